@@ -4,7 +4,7 @@ import { parse } from "csv-parse/sync";
 import { XMLValidator } from "fast-xml-parser";
 import { describe, expect, test } from "vitest";
 import { AGENT, assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
-import { cli, realCli, recording, scratch } from "./support/cli.js";
+import { cli, realCli, recording, reportOf, scratch } from "./support/cli.js";
 import { bash, conversation, edit, read } from "./support/conversation.js";
 import { expectedOf } from "./support/fixtures.js";
 import { HOSTILE, hostileFiles } from "./support/hostile.js";
@@ -80,6 +80,19 @@ describe.each(Object.entries(COMMANDS))("%s", (command, argsFor) => {
     expect(await run()).toContain("SECRET");
     expect(await run("--redact")).not.toContain("SECRET");
   });
+});
+
+test("--redact numbers the values of kept attributes, and takes the account out of a model's id", async () => {
+  const model = "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.claude-opus-4-6-v1";
+  const teams = ["SECRET-a", "SECRET-a", "SECRET-b", undefined];
+  const events = jsonl(logsRequest(teams.map((team, index) => requestAttributes(index, { team, model }))));
+  const report = await reportOf({ events }, "--redact", "--keep-attribute", "team", "--by", "team");
+  expect(report.groups).toMatchObject([
+    { key: "team-1", requests: 3 },
+    { key: "team-2", requests: 1 },
+  ]);
+  expect(report.models).toEqual([model.replace("123456789012", "")]);
+  expect(JSON.stringify(report)).not.toMatch(/SECRET|123456789012/);
 });
 
 test("hostile names stay inert in JUnit and in GitHub's annotations", async () => {

@@ -42,8 +42,10 @@ test("with -p, stdout stays the client's; without events, it says why and report
 });
 
 test("the user's own debug file is used and kept", async () => {
-  const { done, file, HOME } = run([], ["--debug-file", "mine.log"]);
-  expect((await done).stdout).toContain("$0.280 spent");
+  const { done, file, HOME } = run(["--format", "json"], ["--debug-file", "mine.log"]);
+  const { totals, warnings } = JSON.parse((await done).stdout.slice(ANSWER.length));
+  expectSpend(totals, expectedOf(NAME));
+  expect(codes(warnings)).toEqual(["no-events"]);
   expect(file("seen.json").args).toEqual(["--debug-file", "mine.log"]);
   expect(existsSync(join(HOME, "mine.log"))).toBe(true);
 });

@@ -10,7 +10,7 @@ import { readStore } from "../src/store/read.js";
 import { MIGRATIONS } from "../src/store/schema.js";
 import { sumEvents } from "../src/store/sums.js";
 import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
-import { cli, expectSpend, json, recording, scratch } from "./support/cli.js";
+import { cli, codes, expectSpend, json, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES } from "./support/fixtures.js";
 import { FREE_PORTS, post, receiver, receiverProcess } from "./support/receiver.js";
 
@@ -61,6 +61,27 @@ test("sums made in SQL give the figures of the events themselves", async () => {
     itemised.sessions,
     itemised.findings,
   ]);
+});
+
+test("past 20,000 events the receiver's report is summed in SQL: all of the cost, and the costliest sessions", async () => {
+  const running = await receiver({ grpcPort: null, by: "day" });
+  const send = (first, count) =>
+    post(
+      running,
+      logsRequest(
+        Array.from({ length: count }, (_, index) =>
+          requestAttributes(first + index, { "session.id": `s${index % 25}` }),
+        ),
+      ),
+    );
+  for (let first = 0; first < 20_000; first += 5000) await send(first, 5000);
+  expect(running.report()).toMatchObject({ sessions: { length: 25 }, by: "day", warnings: [] });
+  await send(20_000, 1);
+  const { totals, scope, sessions, warnings } = running.report();
+  expect([totals.requests, scope.sessions, sessions.length]).toEqual([20_001, 25, 20]);
+  expect(totals.costUsd).toBeCloseTo(200.01, 7);
+  expect(sessions[0]).toMatchObject({ id: "s0", requests: 801 });
+  expect(codes(warnings)).toEqual(["groups-left-out"]);
 });
 
 test("a period is a range of the query, over any number of pages", async () => {
