@@ -12,19 +12,19 @@ import type {
   ReceiveOptions,
   RunningReceiver,
 } from "./api/options.js";
-import type { ContextReport } from "./model/context-report.js";
-import type { Report } from "./model/report.js";
+import type { ContextReport } from "./report/context-report.js";
+import type { Report } from "./report/report.js";
 
 export type { Check, Status, Verdict } from "./analysis/budgets.js";
 export type { Change, Comparison } from "./analysis/comparison.js";
 export type { Estimate } from "./analysis/estimate.js";
 export type * from "./api/options.js";
-export type * from "./model/context-report.js";
-export { UserError } from "./model/errors.js";
-export type { ModelPrice, PriceFile, Rates } from "./model/prices.js";
-export type * from "./model/report.js";
-export type { Basis, Tokens } from "./model/usage.js";
-export type { Warning } from "./model/warnings.js";
+export type { ModelPrice, PriceFile, Rates } from "./claude/prices.js";
+export type { Basis, Tokens } from "./claude/usage.js";
+export type { Warning } from "./facts/warnings.js";
+export type * from "./report/context-report.js";
+export type * from "./report/report.js";
+export { UserError } from "./util/errors.js";
 
 /** Cost by source, summary share and unseen spend. With no paths, it reads the Claude folder and the default store. */
 export async function analyze(paths: string[] = [], options: AnalyzeOptions = {}): Promise<Report> {

@@ -134,7 +134,7 @@ test("property: the requests are the lines that were not cancelled, among any no
         ...(each.fails ? [[second, "API error (attempt 1/11): 529"]] : []),
       ]);
       const { facts } = await readChunks(cut(Buffer.from(debugLog(...lines)), fractions));
-      const sources = facts.pieces.flatMap((piece) => piece.requests.map((request) => request.source));
+      const sources = facts.segments.flatMap((segment) => segment.requests.map((request) => request.source));
       expect(sources).toEqual(steps.filter((each) => !each.fails).map((each) => each.source));
     }),
   );

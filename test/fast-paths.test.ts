@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asTime } from "../src/model/values.js";
+import { asTime } from "../src/facts/values.js";
 import { USED_ATTRIBUTES } from "../src/otlp/events.js";
 import { JsonRecords } from "../src/sources/io/json-records.js";
 import { CompactJson } from "../src/sources/otlp/compact-json.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { costOf, PriceTable } from "../src/model/prices.js";
+import { costOf, PriceTable } from "../src/claude/prices.js";
 import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, reportOf, scratch } from "./support/cli.js";
 

@@ -1,10 +1,10 @@
+import { isSubagent, UNKNOWN_SOURCE } from "../claude/query-source.js";
+import type { SummaryTick } from "../facts/log.js";
 import type { Agent, Entry } from "../ledger/ledger.js";
-import { MINUTE } from "../model/calendar.js";
-import { sum } from "../model/collections.js";
-import type { SummaryTick } from "../model/facts.js";
-import { isSubagent, UNKNOWN_SOURCE } from "../model/query-source.js";
-import type { Account, SummaryCounts } from "../model/report.js";
-import { Census, type Part } from "./census.js";
+import type { Account, SummaryCounts } from "../report/report.js";
+import { MINUTE } from "../util/calendar.js";
+import { sum } from "../util/collections.js";
+import { AccountBuilder, type Part } from "./account-builder.js";
 import { tidy } from "./spend.js";
 
 /** A part of the ledger: a session, a group, or all of it. */
@@ -15,16 +15,16 @@ export interface Slice {
   agents: Agent[] | null;
 }
 
-/** `whole`: see `Tally`. */
+/** `whole`: see `Sum`. */
 export function accountOf({ entries, ticks, agents }: Slice, whole: boolean): Account {
-  const census = new Census(whole);
-  for (const entry of entries) census.add(entry);
-  const spend = census.total.spend();
-  const summary = census.summaryPart();
-  const unseen = census.unseenPart();
-  const bySource = census.bySource();
+  const builder = new AccountBuilder(whole);
+  for (const entry of entries) builder.add(entry);
+  const spend = builder.total.spend();
+  const summary = builder.summaryPart();
+  const unseen = builder.unseenPart();
+  const bySource = builder.bySource();
   const hasSource = (test: (source: string) => boolean): boolean => bySource.some(({ source }) => test(source));
-  const knowsSummaries = census.watched > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
+  const knowsSummaries = builder.watched > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
   const fraction = (part: Part): number =>
     part.count === entries.length
       ? Number(part.count > 0)
@@ -36,20 +36,20 @@ export function accountOf({ entries, ticks, agents }: Slice, whole: boolean): Ac
     tokens: spend.tokens,
     costUsd: spend.costUsd,
     basis: spend.basis,
-    costIsFloor: spend.costUsd !== null && (census.total.hasGap || census.mayLackCost),
-    requestsIsFloor: spend.requests !== null && census.watched < entries.length,
+    costIsFloor: spend.costUsd !== null && (builder.total.hasGap || builder.mayLackCost),
+    requestsIsFloor: spend.requests !== null && builder.watched < entries.length,
     bySource,
     summaryShare: shareOf(summary),
     summaryShareBasis: shareOf(summary) === null ? null : summary.basis,
-    summaries: Object.assign({ sent: knowsSummaries ? census.summariesSent : null }, tickCounts(ticks)),
+    summaries: Object.assign({ sent: knowsSummaries ? builder.summariesSent : null }, tickCounts(ticks)),
     hidden: {
-      requests: census.unseenRequests(),
+      requests: builder.unseenRequests(),
       costUsd: unseen.usd === null ? null : tidy(unseen.usd),
       share: shareOf(unseen),
       basis: unseen.usd === null ? null : unseen.basis,
     },
     coverage: { summaries: fraction(summary), hidden: fraction(unseen) },
-    peakTokens: census.peakTokens,
+    peakTokens: builder.peakTokens,
     agentMinutes:
       agents === null || (agents.length === 0 && (hasSource(isSubagent) || entries.length === 0))
         ? null

@@ -1,7 +1,8 @@
 /** Holds a report against budgets. A budget that the inputs cannot judge is never passed. */
-import { maxBy } from "../model/collections.js";
-import type { Account, Report } from "../model/report.js";
-import type { Basis } from "../model/usage.js";
+
+import type { Basis } from "../claude/usage.js";
+import type { Account, Report } from "../report/report.js";
+import { maxBy } from "../util/collections.js";
 import { type Comparison, compareReports } from "./comparison.js";
 
 /** Shares are fractions. */
@@ -44,7 +45,7 @@ export interface Verdict {
 }
 
 /** A figure, and the range that the true one lies in. */
-interface Reading {
+interface Measure {
   value: number | null;
   basis: Basis | null;
   least: number;
@@ -66,16 +67,16 @@ const LOST_DATA = new Set([
   "overnested-lines",
 ]);
 
-const READINGS: Record<keyof Limits, (account: Account) => Reading> = {
+const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
   maxSummaryShare: (account) =>
-    shareReading(
+    shareMeasure(
       account.summaryShare,
       account.summaryShareBasis,
       account.coverage.summaries,
       "the summary share needs a debug log or events, with dollars, for every session",
     ),
   maxHiddenShare: ({ hidden, coverage }) =>
-    shareReading(
+    shareMeasure(
       hidden.share,
       hidden.basis,
       coverage.hidden,
@@ -98,7 +99,7 @@ const READINGS: Record<keyof Limits, (account: Account) => Reading> = {
 };
 
 /** The dollars that are not covered could be all of that kind, or none. */
-function shareReading(share: number | null, basis: Basis | null, covered: number, why: string): Reading {
+function shareMeasure(share: number | null, basis: Basis | null, covered: number, why: string): Measure {
   return {
     value: share,
     basis,
@@ -109,7 +110,7 @@ function shareReading(share: number | null, basis: Basis | null, covered: number
 }
 
 function judge(
-  { value, basis, least, most, why }: Reading,
+  { value, basis, least, most, why }: Measure,
   limit: number,
 ): Pick<Check, "value" | "basis" | "status" | "note"> {
   const status = least > limit + ROUNDING ? "over" : most <= limit + ROUNDING ? "within" : "unknown";
@@ -118,7 +119,7 @@ function judge(
 
 export function checkBudgets(report: Report, { total = {}, perSession = {}, baseline }: Budgets): Verdict {
   const limitsOf = (limits: Limits): [keyof Limits, number][] =>
-    (Object.keys(READINGS) as (keyof Limits)[]).flatMap((name) =>
+    (Object.keys(MEASURES) as (keyof Limits)[]).flatMap((name) =>
       limits[name] === undefined ? [] : [[name, limits[name]]],
     );
   const comparison = baseline ? compareReports(baseline.report, report) : null;
@@ -137,14 +138,14 @@ export function checkBudgets(report: Report, { total = {}, perSession = {}, base
 }
 
 function totalCheck({ totals, sessions }: Report, budget: keyof Limits, limit: number): Check {
-  const reading = READINGS[budget](totals);
-  if (budget === "maxContext" && sessions.some((session) => session.peakTokens === null)) reading.most = UNBOUNDED;
-  return { budget, scope: "total", sessionId: null, limit, ...judge(reading, limit) };
+  const measure = MEASURES[budget](totals);
+  if (budget === "maxContext" && sessions.some((session) => session.peakTokens === null)) measure.most = UNBOUNDED;
+  return { budget, scope: "total", sessionId: null, limit, ...judge(measure, limit) };
 }
 
 function sessionCheck(report: Report, budget: keyof Limits, limit: number): Check {
   const { sessions, scope, totals } = report;
-  const judged = sessions.map((session) => ({ sessionId: session.id, ...judge(READINGS[budget](session), limit) }));
+  const judged = sessions.map((session) => ({ sessionId: session.id, ...judge(MEASURES[budget](session), limit) }));
   const over = judged.filter(({ status }) => status === "over");
   const highest = (list: typeof judged): (typeof judged)[number] | undefined => maxBy(list, ({ value }) => value ?? 0);
   const worst = highest(over) ?? judged.find(({ status }) => status === "unknown") ?? highest(judged);
@@ -172,12 +173,12 @@ function increaseCheck({ before, after, changes: { costUsd } }: Comparison, limi
       : after.costIsFloor
         ? FLOOR
         : "the baseline's cost is only a floor";
-  const reading: Reading = {
+  const measure: Measure = {
     value,
     basis: before.basis === "estimated" || after.basis === "estimated" ? "estimated" : after.basis,
     least: value === null || before.costIsFloor ? -1 : value,
     most: value === null || after.costIsFloor ? UNBOUNDED : value,
     why,
   };
-  return { budget: "maxIncrease", scope: "total", sessionId: null, limit, ...judge(reading, limit) };
+  return { budget: "maxIncrease", scope: "total", sessionId: null, limit, ...judge(measure, limit) };
 }

@@ -1,8 +1,8 @@
+import type { Warning } from "../facts/warnings.js";
 import { type Entry, isUncosted } from "../ledger/ledger.js";
-import { groupBy, sum } from "../model/collections.js";
-import { formatShare } from "../model/format.js";
-import type { Account } from "../model/report.js";
-import type { Warning } from "../model/warnings.js";
+import { formatShare } from "../report/format.js";
+import type { Account } from "../report/report.js";
+import { groupBy, sum } from "../util/collections.js";
 
 export function caveatsOfPrices(entries: Entry[]): Warning[] {
   const unpriced = groupBy(

@@ -1,11 +1,12 @@
 /** The data behind each chart. */
+
+import { isConversation, isMain, SUMMARY } from "../claude/query-source.js";
 import type { Ledger, Session } from "../ledger/ledger.js";
-import type { Calendar } from "../model/calendar.js";
-import { groupBy } from "../model/collections.js";
-import { isConversation, isMain, SUMMARY } from "../model/query-source.js";
-import type { Account } from "../model/report.js";
+import type { Account } from "../report/report.js";
+import type { Calendar } from "../util/calendar.js";
+import { groupBy } from "../util/collections.js";
 import { groupsOf, NO_KEY } from "./groups.js";
-import { spanOf } from "./sessions.js";
+import { timeRangeOf } from "./sessions.js";
 
 /** Dollars, with the part that no transcript lists set apart. */
 export interface SplitBar {
@@ -54,7 +55,7 @@ export function accountsByDay(ledger: Ledger, calendar: Calendar): (Account & { 
 }
 
 export function timelineOf(session: Session): Timeline | null {
-  const { start, end } = spanOf(session.entries);
+  const { start, end } = timeRangeOf(session.entries);
   if (start === null || end === null || end <= start || !session.itemised) return null;
   const requests = session.entries.filter((entry) => entry.requests === 1 && entry.time !== null);
   const timesOf = (entries: { time: number | null }[]): number[] => entries.map((entry) => entry.time ?? start);

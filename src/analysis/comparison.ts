@@ -1,11 +1,12 @@
 /** Two reports side by side. `compare` prints this, and `ci --baseline` judges by it. */
-import { sum } from "../model/collections.js";
-import { formatShare, listOf } from "../model/format.js";
-import { parseModelId } from "../model/model-id.js";
-import { isConversation, SUMMARY } from "../model/query-source.js";
-import type { Account, Report } from "../model/report.js";
-import { allTokens } from "../model/usage.js";
-import type { Warning } from "../model/warnings.js";
+
+import { parseModelId } from "../claude/model-id.js";
+import { isConversation, SUMMARY } from "../claude/query-source.js";
+import { allTokens } from "../claude/usage.js";
+import type { Warning } from "../facts/warnings.js";
+import { formatShare, listOf } from "../report/format.js";
+import type { Account, Report } from "../report/report.js";
+import { sum } from "../util/collections.js";
 import { tidy } from "./spend.js";
 
 export interface Change {

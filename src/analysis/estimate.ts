@@ -1,9 +1,10 @@
 /** What progress summaries would cost, from a model of what they send. */
-import { UserError } from "../model/errors.js";
-import { formatCount } from "../model/format.js";
-import { costOf, type PriceTable } from "../model/prices.js";
-import { notesSummaryUsage, SUMMARY_INTERVAL_SECONDS, SUMMARY_OUTPUT_TOKENS } from "../model/summary-usage.js";
-import { noUsage, promptTokens, type Usage } from "../model/usage.js";
+
+import { costOf, type PriceTable } from "../claude/prices.js";
+import { notesSummaryUsage, SUMMARY_INTERVAL_SECONDS, SUMMARY_OUTPUT_TOKENS } from "../claude/summary-usage.js";
+import { noUsage, promptTokens, type Usage } from "../claude/usage.js";
+import { formatCount } from "../report/format.js";
+import { UserError } from "../util/errors.js";
 import { tidy } from "./spend.js";
 
 export type SummaryMode = "fork" | "notes";

@@ -1,9 +1,9 @@
+import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
 import { Entry, type Ledger, type Session } from "../ledger/ledger.js";
 import { splitRemainder } from "../ledger/select.js";
-import type { Calendar } from "../model/calendar.js";
-import { compareText, getOrAdd } from "../model/collections.js";
-import { agentTypeOf, isMain, SUMMARY } from "../model/query-source.js";
-import type { Account } from "../model/report.js";
+import type { Account } from "../report/report.js";
+import type { Calendar } from "../util/calendar.js";
+import { compareText, getOrAdd } from "../util/collections.js";
 import { accountOf, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 

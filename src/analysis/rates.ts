@@ -1,6 +1,6 @@
+import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../claude/prices.js";
+import type { Basis } from "../claude/usage.js";
 import type { Entry } from "../ledger/ledger.js";
-import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../model/prices.js";
-import type { Basis } from "../model/usage.js";
 
 export interface PaidRates extends Rates {
   /** For the cache lifetime that the request wrote with. */

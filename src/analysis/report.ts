@@ -1,13 +1,13 @@
+import { isConversation } from "../claude/query-source.js";
 import type { Entry, Ledger } from "../ledger/ledger.js";
-import type { Calendar, Period } from "../model/calendar.js";
-import { compareText, concat } from "../model/collections.js";
-import { isConversation } from "../model/query-source.js";
-import type { Report, Scope } from "../model/report.js";
+import type { Report, Scope } from "../report/report.js";
+import type { Calendar, Period } from "../util/calendar.js";
+import { compareText, concat } from "../util/collections.js";
 import { accountOf, type Slice } from "./account.js";
 import { caveatsOf } from "./caveats.js";
 import { costFindings, ranked } from "./findings/index.js";
 import { groupsOf } from "./groups.js";
-import { sessionReport, spanOf } from "./sessions.js";
+import { sessionReport, timeRangeOf } from "./sessions.js";
 import { costliestFirst } from "./spend.js";
 
 export interface ReportOptions {
@@ -62,7 +62,7 @@ function everything({ sessions }: Ledger): Slice {
 }
 
 export function scopeOf(ledger: Ledger, entries: Entry[], { calendar, period, by }: ReportOptions): Scope {
-  const { start, end } = spanOf(entries);
+  const { start, end } = timeRangeOf(entries);
   const stamp = (time: number | null): string | null => (time === null ? null : calendar.stamp(time));
   const dependsOnZone = by !== undefined || period.since !== null || period.until !== null;
   return {

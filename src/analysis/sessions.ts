@@ -1,14 +1,14 @@
+import { SUMMARY } from "../claude/query-source.js";
+import type { SummaryTick } from "../facts/log.js";
 import type { Agent, Entry, Session } from "../ledger/ledger.js";
-import type { Calendar } from "../model/calendar.js";
-import { earliest, groupBy, latest, maxBy, sum } from "../model/collections.js";
-import type { SummaryTick } from "../model/facts.js";
-import { SUMMARY } from "../model/query-source.js";
-import type { AgentReport, SessionReport, Spend } from "../model/report.js";
+import type { AgentReport, SessionReport, Spend } from "../report/report.js";
+import type { Calendar } from "../util/calendar.js";
+import { earliest, groupBy, latest, maxBy, sum } from "../util/collections.js";
 import { accountOf, minutesOf, tickCounts } from "./account.js";
 import { spendOf, tidy } from "./spend.js";
 
 export function sessionReport(session: Session, calendar: Calendar): SessionReport {
-  const { start, end } = spanOf(session.entries);
+  const { start, end } = timeRangeOf(session.entries);
   const entries = groupBy(session.entries, (entry) => entry.agentId);
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);
   // If a summary names no agent, an agent without any may still have had some.
@@ -30,7 +30,7 @@ export function sessionReport(session: Session, calendar: Calendar): SessionRepo
   };
 }
 
-export function spanOf(entries: Entry[]): { start: number | null; end: number | null } {
+export function timeRangeOf(entries: Entry[]): { start: number | null; end: number | null } {
   let start: number | null = null;
   let end: number | null = null;
   for (const { sentAt, time } of entries) {

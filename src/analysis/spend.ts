@@ -1,6 +1,6 @@
+import { type Basis, type Tokens, weakest } from "../claude/usage.js";
 import type { Entry } from "../ledger/ledger.js";
-import type { Spend } from "../model/report.js";
-import { type Basis, type Tokens, weakest } from "../model/usage.js";
+import type { Spend } from "../report/report.js";
 
 /** Sums of many small prices carry binary noise; a billionth of a dollar is far below any price. */
 export function tidy(amount: number): number {
@@ -11,9 +11,9 @@ export function tidy(amount: number): number {
  * Adds up entries. `whole` says that they include the remainders of their running totals, as a session's or a day's
  * do: then a request without dollars of its own is not missing, and the sum is as good as the client's total.
  */
-export class Tally {
+export class Sum {
   costUsd: number | null = null;
-  /** Some dollars are unknown, and nothing in this tally holds them. */
+  /** Some dollars are unknown, and nothing in this sum holds them. */
   hasGap = false;
   private requests: number | null = null;
   private tokens: Tokens | null = null;
@@ -55,9 +55,9 @@ export class Tally {
 }
 
 export function spendOf(entries: Entry[]): Spend {
-  const tally = new Tally(false);
-  for (const entry of entries) tally.add(entry);
-  return tally.spend();
+  const sum = new Sum(false);
+  for (const entry of entries) sum.add(entry);
+  return sum.spend();
 }
 
 export function costliestFirst(a: { costUsd: number | null }, b: { costUsd: number | null }): number {

@@ -1,9 +1,9 @@
+import type { PriceTable } from "../claude/prices.js";
+import type { Sums } from "../facts/sums.js";
 import { entriesOf, sessionsOf } from "../ledger/from-sums.js";
 import type { Agent, Ledger } from "../ledger/ledger.js";
-import { groupBy } from "../model/collections.js";
-import type { PriceTable } from "../model/prices.js";
-import type { Report } from "../model/report.js";
-import type { Sums } from "../model/sums.js";
+import type { Report } from "../report/report.js";
+import { groupBy } from "../util/collections.js";
 import { groupAccounts, NO_KEY } from "./groups.js";
 import { buildReport, type ReportOptions } from "./report.js";
 

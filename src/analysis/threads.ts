@@ -1,6 +1,6 @@
+import { isConversation, isMain } from "../claude/query-source.js";
 import type { Entry, Session } from "../ledger/ledger.js";
-import { groupBy } from "../model/collections.js";
-import { isConversation, isMain } from "../model/query-source.js";
+import { groupBy } from "../util/collections.js";
 
 export type Step = Entry & { promptTokens: number };
 

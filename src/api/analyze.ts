@@ -1,8 +1,8 @@
 import { GROUP_KEYS } from "../analysis/groups.js";
 import { buildReport } from "../analysis/report.js";
-import { UserError } from "../model/errors.js";
-import type { Input } from "../model/facts.js";
-import type { Report } from "../model/report.js";
+import type { Input } from "../facts/input.js";
+import type { Report } from "../report/report.js";
+import { UserError } from "../util/errors.js";
 import { type Loaded, loadLedger } from "./load.js";
 import type { AnalyzeOptions } from "./options.js";
 

@@ -1,8 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import type { Limits } from "../analysis/budgets.js";
-import { UserError } from "../model/errors.js";
-import { parseShare, parseTokens, parseUsd } from "../model/quantities.js";
-import { asObject, type Json } from "../model/values.js";
+import { asObject, type Json } from "../facts/values.js";
+import { UserError } from "../util/errors.js";
+import { parseShare, parseTokens, parseUsd } from "../util/quantities.js";
 import type { LimitOptions } from "./options.js";
 
 export const CONFIG_FILE = "ccunseen.config.json";

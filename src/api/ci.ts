@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type Budgets, checkBudgets, type Verdict } from "../analysis/budgets.js";
-import { UserError } from "../model/errors.js";
+import { UserError } from "../util/errors.js";
 import { type Analysis, runAnalysis } from "./analyze.js";
 import { CONFIG_FILE, type Config, checkConfig, parseIncrease, parseLimits } from "./budget-config.js";
 import { readJsonFile } from "./json-file.js";

@@ -1,8 +1,8 @@
 import { GROUP_KEYS, NO_KEY } from "../analysis/groups.js";
 import { summedReport } from "../analysis/summed-report.js";
-import { Calendar, DAY } from "../model/calendar.js";
-import { UserError } from "../model/errors.js";
 import { readClickHouse } from "../sources/clickhouse/read.js";
+import { Calendar, DAY } from "../util/calendar.js";
+import { UserError } from "../util/errors.js";
 import type { Analysis } from "./analyze.js";
 import { loadPrices } from "./load.js";
 import type { AnalyzeOptions } from "./options.js";

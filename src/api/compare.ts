@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { type Comparison, compareReports } from "../analysis/comparison.js";
-import { UserError } from "../model/errors.js";
-import type { Report } from "../model/report.js";
+import type { Report } from "../report/report.js";
 import { holdsSavedReport } from "../sources/read-file.js";
+import { UserError } from "../util/errors.js";
 import { runAnalysis } from "./analyze.js";
 import { readJsonFile } from "./json-file.js";
 import type { AnalyzeOptions } from "./options.js";

@@ -1,8 +1,8 @@
 import { buildContextReport } from "../analysis/context/report.js";
-import { spanOf } from "../analysis/sessions.js";
+import { timeRangeOf } from "../analysis/sessions.js";
 import { threadsOf } from "../analysis/threads.js";
-import { maxBy } from "../model/collections.js";
-import type { ContextReport } from "../model/context-report.js";
+import type { ContextReport } from "../report/context-report.js";
+import { maxBy } from "../util/collections.js";
 import { loadLedger } from "./load.js";
 import type { ContextOptions } from "./options.js";
 
@@ -26,10 +26,10 @@ async function oneSession(options: ContextOptions): Promise<ContextOptions> {
   const { sessions } = (await loadLedger([], options)).ledger;
   const latest = maxBy(
     sessions.filter((session) => threadsOf(session).size > 0),
-    ({ entries }) => spanOf(entries).end ?? 0,
+    ({ entries }) => timeRangeOf(entries).end ?? 0,
   );
   if (!latest) return {};
-  const { start } = spanOf(latest.entries);
+  const { start } = timeRangeOf(latest.entries);
   const isDated = start !== null && latest.entries.every((entry) => entry.time !== null);
   return { session: latest.key, since: isDated ? new Date(start).toISOString() : undefined };
 }

@@ -1,6 +1,6 @@
 import { type Estimate, estimateSummaries } from "../analysis/estimate.js";
-import { UserError } from "../model/errors.js";
-import { parseTokens } from "../model/quantities.js";
+import { UserError } from "../util/errors.js";
+import { parseTokens } from "../util/quantities.js";
 import { loadPrices } from "./load.js";
 import type { EstimateOptions } from "./options.js";
 

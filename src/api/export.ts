@@ -1,9 +1,9 @@
 import { overviewOf } from "../analysis/report.js";
 import { recordsOf } from "../ledger/export-records.js";
-import { sum } from "../model/collections.js";
-import { UserError } from "../model/errors.js";
 import { destinationOf } from "../otlp/destination.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
+import { sum } from "../util/collections.js";
+import { UserError } from "../util/errors.js";
 import { loadLedger } from "./load.js";
 import type { ExportOptions, ExportResult } from "./options.js";
 

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { errorText, fileProblem, UserError } from "../model/errors.js";
-import { MIB } from "../model/limits.js";
-import { Warnings } from "../model/warnings.js";
+import { Warnings } from "../facts/warnings.js";
 import { asUtf8, fileChunks, gunzipped, isGzip, peek, utf16Order } from "../sources/io/bytes.js";
+import { errorText, fileProblem, UserError } from "../util/errors.js";
+import { MIB } from "../util/limits.js";
 
 const LARGEST_FILE = 256 * MIB;
 

@@ -1,12 +1,12 @@
+import { PriceTable } from "../claude/prices.js";
+import type { Input } from "../facts/input.js";
 import { buildLedger } from "../ledger/build.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { redact } from "../ledger/redact.js";
 import { selectPeriod, selectSession } from "../ledger/select.js";
-import { Calendar, type Period } from "../model/calendar.js";
-import type { Input } from "../model/facts.js";
-import { PriceTable } from "../model/prices.js";
 import { gather } from "../sources/gather.js";
 import { locationsFor } from "../sources/locations.js";
+import { Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
 
 export interface Loaded {
@@ -20,7 +20,7 @@ export interface Loaded {
 export async function loadPrices({ prices, cwd = process.cwd() }: ReadingOptions): Promise<PriceTable> {
   if (prices === undefined) return new PriceTable();
   const [{ checkPriceFile }, { readJsonFile }] = await Promise.all([
-    import("../model/price-file.js"),
+    import("../claude/price-file.js"),
     import("./json-file.js"),
   ]);
   return new PriceTable(

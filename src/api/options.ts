@@ -1,5 +1,5 @@
-import type { PriceFile } from "../model/prices.js";
-import type { Account, Report } from "../model/report.js";
+import type { PriceFile } from "../claude/prices.js";
+import type { Account, Report } from "../report/report.js";
 import type { Environment } from "../sources/locations.js";
 
 /** What every reading function takes. Each option is the command-line flag of the same name. */

@@ -1,8 +1,8 @@
-import { UserError } from "../model/errors.js";
-import { UNKNOWN_SOURCE } from "../model/query-source.js";
-import type { Account, Report, SessionReport, SourceSpend, Spend } from "../model/report.js";
-import { asBasis, TOKEN_KINDS } from "../model/usage.js";
-import { asAmount, asName, asObject, asObjects, type Json } from "../model/values.js";
+import { UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { asBasis, TOKEN_KINDS } from "../claude/usage.js";
+import { asAmount, asName, asObject, asObjects, type Json } from "../facts/values.js";
+import type { Account, Report, SessionReport, SourceSpend, Spend } from "../report/report.js";
+import { UserError } from "../util/errors.js";
 
 const SCHEMA_VERSION = 1;
 const figure = (value: unknown): number | null =>

@@ -1,8 +1,8 @@
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import spawn from "cross-spawn";
-import { errorCode, fileProblem, UserError } from "../model/errors.js";
 import type { Environment } from "../sources/locations.js";
+import { errorCode, fileProblem, UserError } from "../util/errors.js";
 import type { Host } from "./host.js";
 
 const PASSED_ON: NodeJS.Signals[] =

@@ -1,7 +1,7 @@
 /** What `run` needs to know about the client's arguments and settings before it adds its own. */
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { asObject, type Json } from "../model/values.js";
+import { asObject, type Json } from "../facts/values.js";
 import { type Environment, locationsFor } from "../sources/locations.js";
 
 const MANAGED_SETTINGS: Record<string, string> = {

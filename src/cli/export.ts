@@ -1,11 +1,11 @@
 import { runExport } from "../api/export.js";
 import type { ExportResult } from "../api/options.js";
-import { UserError } from "../model/errors.js";
-import { formatCount, formatTotal, plural } from "../model/format.js";
 import { type Document, text } from "../render/document.js";
 import { renderJson } from "../render/json.js";
 import { renderTerminal } from "../render/terminal.js";
 import { sourceTable } from "../render/views/parts.js";
+import { formatCount, formatTotal, plural } from "../report/format.js";
+import { UserError } from "../util/errors.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host, screenOf } from "./host.js";
 import { deliver } from "./present.js";
@@ -26,9 +26,9 @@ export async function exportCommand(host: Host, paths: string[], flags: ExportFl
     runExport(paths, { ...options, endpoint, dryRun, attributes, onSent }),
   ).finally(() => progress.clear());
   const screen = screenOf(host.stdout, host.env);
-  const pieces =
+  const chunks =
     flags.format === "json" ? renderJson(result) : result.failure ? [] : [renderTerminal(outcome(result), screen)];
-  await deliver(host, {}, pieces, { warnings: result.warnings, files: [] });
+  await deliver(host, {}, chunks, { warnings: result.warnings, files: [] });
   if (result.failure === null) return EXIT.done;
   const count = `${formatCount(result.delivered)} of ${plural(result.records, "record")} delivered`;
   throw new UserError(

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { errorText, UserError } from "../model/errors.js";
+import { errorText, UserError } from "../util/errors.js";
 import { EXIT, type Host } from "./host.js";
 import { say } from "./present.js";
 import { buildProgram } from "./program.js";

@@ -12,14 +12,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { errorCode, fileProblem, UserError } from "../model/errors.js";
 import { fileChunks } from "../sources/io/bytes.js";
+import { errorCode, fileProblem, UserError } from "../util/errors.js";
 import type { Output } from "./host.js";
 
 /** Resolves once the text is handed over. A reader that has gone away, as `head` does, is no failure. */
-export async function writeStream(stream: Output, pieces: Iterable<string>): Promise<void> {
-  for (const piece of pieces) {
-    const error = await new Promise((done) => stream.write(piece, done));
+export async function writeStream(stream: Output, chunks: Iterable<string>): Promise<void> {
+  for (const chunk of chunks) {
+    const error = await new Promise((done) => stream.write(chunk, done));
     if (errorCode(error) === "EPIPE") return;
     if (error) throw new UserError(`cannot write the report: ${fileProblem(error)}`);
   }
@@ -51,7 +51,7 @@ export function checkWritable(path: string | undefined, cwd: string): void {
 }
 
 /** Replaces the file only once the new one is whole. */
-export function writeWholeFile(path: string, cwd: string, pieces: Iterable<string>): void {
+export function writeWholeFile(path: string, cwd: string, chunks: Iterable<string>): void {
   let temporary: string | null = null;
   try {
     const existing = statSync(resolve(cwd, path), { throwIfNoEntry: false });
@@ -60,7 +60,7 @@ export function writeWholeFile(path: string, cwd: string, pieces: Iterable<strin
     if (!existing || existing.isFile()) temporary = `${target}.${process.pid}.tmp`;
     const fd = openSync(temporary ?? target, temporary ? "wx" : "w", existing?.mode);
     try {
-      for (const piece of pieces) writeFileSync(fd, piece);
+      for (const chunk of chunks) writeFileSync(fd, chunk);
       if (temporary) fsyncSync(fd);
     } finally {
       closeSync(fd);

@@ -1,11 +1,11 @@
-import { groupBy, sum } from "../model/collections.js";
-import { formatCount } from "../model/format.js";
-import type { Warning } from "../model/warnings.js";
+import type { Warning } from "../facts/warnings.js";
 import type { Sheet } from "../render/csv.js";
 import type { Document } from "../render/document.js";
 import { inert } from "../render/safe-text.js";
 import type { ViewOptions } from "../render/views/parts.js";
 import { wrap } from "../render/wrap.js";
+import { formatCount } from "../report/format.js";
+import { groupBy, sum } from "../util/collections.js";
 import type { Format, OutputFlags } from "./flags.js";
 import { type Host, type Output, screenOf, widthOf } from "./host.js";
 import { refuseToOverwrite, writeStream, writeWholeFile } from "./output.js";
@@ -53,15 +53,15 @@ function fileOf({ output }: OutputFlags): string | undefined {
 export async function deliver(
   host: Host,
   flags: OutputFlags,
-  pieces: Iterable<string>,
+  chunks: Iterable<string>,
   { warnings, files }: Pick<Presentation, "warnings" | "files">,
   stream: Output = host.stdout,
 ): Promise<void> {
   const file = fileOf(flags);
-  if (file === undefined) await writeStream(stream, pieces);
+  if (file === undefined) await writeStream(stream, chunks);
   else {
     refuseToOverwrite(file, host.cwd(), [...files, ...(flags.prices ? [flags.prices] : [])]);
-    writeWholeFile(file, host.cwd(), pieces);
+    writeWholeFile(file, host.cwd(), chunks);
   }
   for (const line of warningLines(warnings)) say(host, `warning: ${line}`);
 }

@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
-import { packageVersion } from "../model/package-version.js";
 import { inert } from "../render/safe-text.js";
+import { packageVersion } from "../util/package-version.js";
 import type { CiFlags } from "./ci.js";
 import type { ContextFlags } from "./context.js";
 import type { EstimateFlags } from "./estimate.js";

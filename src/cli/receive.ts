@@ -1,11 +1,11 @@
 import { type Reception, startReception } from "../api/receive.js";
-import { MINUTE } from "../model/calendar.js";
-import { plural } from "../model/format.js";
 import { telemetrySettings } from "../otlp/client-settings.js";
 import { addressOf } from "../otlp/listener.js";
 import { inert } from "../render/safe-text.js";
 import { renderTerminal } from "../render/terminal.js";
 import { liveView, settingsToPaste } from "../render/views/receiver.js";
+import { plural } from "../report/format.js";
+import { MINUTE } from "../util/calendar.js";
 import { analysisPresentation } from "./analyze.js";
 import type { ReadingFlags } from "./flags.js";
 import { EXIT, type Host, type Output, screenOf } from "./host.js";

@@ -1,8 +1,8 @@
-import { compareText } from "../model/collections.js";
-import type { Input } from "../model/facts.js";
-import type { PriceTable } from "../model/prices.js";
-import { isMain } from "../model/query-source.js";
-import { type Warning, Warnings } from "../model/warnings.js";
+import type { PriceTable } from "../claude/prices.js";
+import { isMain } from "../claude/query-source.js";
+import type { Input } from "../facts/input.js";
+import { type Warning, Warnings } from "../facts/warnings.js";
+import { compareText } from "../util/collections.js";
 import { CostStates } from "./cost-states.js";
 import { assignCoverage } from "./coverage.js";
 import { type Draft, Drafts } from "./draft.js";
@@ -11,9 +11,9 @@ import { addAgentEvents, distinctEvents, joinRequestEvents } from "./events.js";
 import { distinctResults, mainThreadEntries } from "./headless-totals.js";
 import { byTime, type Entry, type Ledger, type Session } from "./ledger.js";
 import { findCarries } from "./log-carry.js";
-import { namePieces } from "./log-names.js";
-import { distinctPieces } from "./log-pieces.js";
-import { joinLogPieces } from "./log-requests.js";
+import { nameSegments } from "./log-names.js";
+import { distinctSegments } from "./log-pieces.js";
+import { joinLogSegments } from "./log-requests.js";
 import { noteText } from "./notes.js";
 import { priceSession } from "./pricing.js";
 import { agentMetas, fileSightings, sightResponses } from "./responses.js";
@@ -32,18 +32,18 @@ export function buildLedger(inputs: Input[], { prices, detail }: BuildOptions): 
   const metas = agentMetas(inputs);
   const sightings = sightResponses(inputs, metas, drafts);
   const events = distinctEvents(inputs);
-  const pieces = distinctPieces(inputs);
+  const segments = distinctSegments(inputs);
   const requests = events.filter((event) => event.name === "api_request");
-  joinRequestEvents(withoutSecondHand(requests, sightings, pieces, drafts), sightings, drafts);
+  joinRequestEvents(withoutSecondHand(requests, sightings, segments, drafts), sightings, drafts);
   fileSightings(sightings, metas);
   addAgentEvents(events, drafts);
 
   for (const draft of drafts.all()) draft.results = distinctResults(draft.results);
-  namePieces(pieces, inputs, events, drafts);
-  const carries = findCarries(pieces);
-  for (const piece of pieces) drafts.get(piece.sessionId as string).pieces.push(piece);
+  nameSegments(segments, inputs, events, drafts);
+  const carries = findCarries(segments);
+  for (const segment of segments) drafts.get(segment.sessionId as string).segments.push(segment);
   for (const draft of drafts.all()) {
-    if (draft.pieces.length > 0) joinLogPieces(draft);
+    if (draft.segments.length > 0) joinLogSegments(draft);
     if (draft.entries.length === 0) draft.entries.push(...mainThreadEntries(draft));
     priceSession(draft, prices);
     draft.entries.sort(inOrder);
@@ -95,7 +95,7 @@ function finished(draft: Draft): Session {
   session.continued =
     draft.lastCopied !== null ||
     firstStep?.detail?.startsLate === true ||
-    (firstStep?.listed !== true && draft.pieces[0]?.resumed === true);
+    (firstStep?.listed !== true && draft.segments[0]?.resumed === true);
   return session;
 }
 
@@ -111,7 +111,7 @@ function countByKind(inputs: Input[]): Ledger["inputs"] {
 }
 
 function warningsOf({ name, facts, warnings }: Input): Warning[] {
-  const hidesRequests = facts.kind === "debug-log" && !facts.pieces.some((piece) => piece.showsRequests);
+  const hidesRequests = facts.kind === "debug-log" && !facts.segments.some((segment) => segment.showsRequests);
   const hidden = hidesRequests ? [{ code: "request-lines-hidden", message: noteText("request-lines-hidden") }] : [];
   return [...warnings, ...hidden].map((warning) => ({ ...warning, file: name }));
 }

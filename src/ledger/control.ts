@@ -1,6 +1,6 @@
-import { sum } from "../model/collections.js";
-import type { ModelTotal, RunningTotal } from "../model/facts.js";
-import { addTo, addUsage, allTokens, noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../model/usage.js";
+import { addTo, addUsage, allTokens, noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
+import type { ModelTotal, RunningTotal } from "../facts/totals.js";
+import { sum } from "../util/collections.js";
 import type { Entry } from "./ledger.js";
 
 /** What the client says that a stretch of a session cost: the difference of two running totals. */

@@ -1,6 +1,7 @@
 /** Turns the `cost-state` records of transcripts into each session's own totals, launch by launch. */
-import { compareText, groupBy, maxBy } from "../model/collections.js";
-import type { CostState } from "../model/facts.js";
+
+import type { CostState } from "../facts/totals.js";
+import { compareText, groupBy, maxBy } from "../util/collections.js";
 import { type Control, controlBetween } from "./control.js";
 import type { Draft } from "./draft.js";
 

@@ -1,10 +1,10 @@
 /** Decides what a settled session's figures can claim. */
-import { isAtLeast, RELEASE } from "../model/client-version.js";
-import { sum } from "../model/collections.js";
-import { isConversation, isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../model/query-source.js";
-import { launchesAgent } from "../model/tool-names.js";
-import { type Basis, weakest } from "../model/usage.js";
-import type { Warnings } from "../model/warnings.js";
+import { isAtLeast, RELEASE } from "../claude/client-version.js";
+import { isConversation, isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { launchesAgent } from "../claude/tool-names.js";
+import { type Basis, weakest } from "../claude/usage.js";
+import type { Warnings } from "../facts/warnings.js";
+import { sum } from "../util/collections.js";
 import type { Draft } from "./draft.js";
 import { type Entry, isUncosted } from "./ledger.js";
 import { note } from "./notes.js";
@@ -15,7 +15,7 @@ const MOST_UNCOSTED = 0.1;
 
 export function assignCoverage(draft: Draft, stretches: Stretch[], warnings: Warnings): void {
   const share = shareBasis(draft.entries, stretches, draft.hasEvents);
-  const countable = draft.hasTranscript || draft.hasEvents || draft.pieces.every((piece) => piece.showsRequests);
+  const countable = draft.hasTranscript || draft.hasEvents || draft.segments.every((segment) => segment.showsRequests);
   const lacksAgents = draft.hasTranscript && lacksAgentTranscripts(draft);
   for (const stretch of stretches) {
     const total: Basis | null = stretch.control && (stretch.control.sure ? "reported" : "estimated");
@@ -37,7 +37,8 @@ export function assignCoverage(draft: Draft, stretches: Stretch[], warnings: War
   const isMissing = (entry: Entry): boolean =>
     isConversation(entry.source) && !entry.listed && entry.basis === "reported";
   if (lacksAgents || (draft.hasTranscript && draft.entries.some(isMissing))) note(warnings, "transcripts-missing");
-  if (draft.pieces.some((piece) => piece.showsRequests && !piece.showsTicks)) note(warnings, "summary-lines-hidden");
+  if (draft.segments.some((segment) => segment.showsRequests && !segment.showsTicks))
+    note(warnings, "summary-lines-hidden");
 }
 
 /** A subagent ran, or the main thread did, and its transcript was not read: it would pass for unseen spend. */

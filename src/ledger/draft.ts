@@ -1,10 +1,12 @@
-import { compareText, earliest, getOrAdd, latest } from "../model/collections.js";
-import type { CostState, HeadlessResult, LogPiece, Response } from "../model/facts.js";
+import type { LogSegment } from "../facts/log.js";
+import type { CostState, HeadlessResult } from "../facts/totals.js";
+import type { ApiResponse } from "../facts/transcript.js";
+import { compareText, earliest, getOrAdd, latest } from "../util/collections.js";
 import { type Agent, type Entry, newSession, type Session } from "./ledger.js";
 
 /** A response that was seen in one or more sessions, and the entry made of it. */
 export interface Sighting {
-  response: Response;
+  response: ApiResponse;
   owner: Draft;
   holders: Draft[];
   entry: Entry;
@@ -16,9 +18,9 @@ export class Draft {
   readonly session: Session;
   readonly agents = new Map<string, Agent>();
   readonly sightings: Sighting[] = [];
-  readonly pieces: LogPiece[] = [];
-  /** The entries of each piece's requests, in the log's order. */
-  readonly logged = new Map<LogPiece, Entry[]>();
+  readonly segments: LogSegment[] = [];
+  /** The entries of each segment's requests, in the log's order. */
+  readonly logged = new Map<LogSegment, Entry[]>();
   /** Entries whose usage is a guess from the length of a summary's notes. */
   readonly guessed = new Set<Entry>();
   costStates: CostState[] = [];

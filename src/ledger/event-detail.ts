@@ -1,8 +1,9 @@
 /** Gives `context` what events can tell: each tool result's size, on the request that called the tool. */
-import { groupBy, maxBy } from "../model/collections.js";
-import type { TelemetryEvent, ToolEvent } from "../model/events.js";
-import { isConversation, isMain } from "../model/query-source.js";
-import { isReadingTool } from "../model/tool-names.js";
+
+import { isConversation, isMain } from "../claude/query-source.js";
+import { isReadingTool } from "../claude/tool-names.js";
+import type { TelemetryEvent, ToolEvent } from "../facts/events.js";
+import { groupBy, maxBy } from "../util/collections.js";
 import type { Drafts } from "./draft.js";
 import { sessionKeyOf } from "./events.js";
 import type { Entry } from "./ledger.js";

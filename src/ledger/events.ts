@@ -1,12 +1,13 @@
 /** Joins telemetry events to the responses that transcripts list, and adds the rest as entries of their own. */
-import { MINUTE } from "../model/calendar.js";
-import { compareText, concat, groupBy, maxBy } from "../model/collections.js";
-import { eventKey, type RequestEvent, type TelemetryEvent } from "../model/events.js";
-import type { Input } from "../model/facts.js";
-import { canonicalModel } from "../model/model-id.js";
-import { agentTypeOf } from "../model/query-source.js";
-import { isReadingTool } from "../model/tool-names.js";
-import { allTokens, promptTokens, samePrompt, type Usage } from "../model/usage.js";
+
+import { canonicalModel } from "../claude/model-id.js";
+import { agentTypeOf } from "../claude/query-source.js";
+import { isReadingTool } from "../claude/tool-names.js";
+import { allTokens, promptTokens, samePrompt, type Usage } from "../claude/usage.js";
+import { eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
+import type { Input } from "../facts/input.js";
+import { MINUTE } from "../util/calendar.js";
+import { compareText, concat, groupBy, maxBy } from "../util/collections.js";
 import type { Draft, Drafts, Sighting } from "./draft.js";
 import { applyCoverageWords, withoutSuperseded } from "./exported.js";
 import { Entry, UNNAMED_SESSION } from "./ledger.js";

@@ -1,9 +1,9 @@
 /** The ledger's entries as the attributes of `claude_code.api_request` log records. */
 import { createHash } from "node:crypto";
-import type { Period } from "../model/calendar.js";
-import { earliest } from "../model/collections.js";
-import { withoutAccountId } from "../model/model-id.js";
+import { withoutAccountId } from "../claude/model-id.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
+import type { Period } from "../util/calendar.js";
+import { earliest } from "../util/collections.js";
 import { coverageWords, SEAM_MS } from "./exported.js";
 import type { Entry, Session } from "./ledger.js";
 

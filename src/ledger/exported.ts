@@ -1,7 +1,8 @@
 /** The rules that keep what `ccunseen export` sent from being counted beside what it repeats. */
-import { getOrAdd, groupBy } from "../model/collections.js";
-import type { RequestEvent, TelemetryEvent } from "../model/events.js";
-import { asBasis } from "../model/usage.js";
+
+import { asBasis } from "../claude/usage.js";
+import type { RequestEvent, TelemetryEvent } from "../facts/events.js";
+import { getOrAdd, groupBy } from "../util/collections.js";
 import { type Coverage, type Entry, NO_COVERAGE, UNNAMED_SESSION } from "./ledger.js";
 
 /** An exported record says what its inputs covered: `watched total=reported share=priced`. */

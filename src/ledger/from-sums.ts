@@ -1,8 +1,9 @@
 /** Makes entries and sessions of a database's sums, so that the same analysis serves them. */
-import { groupBy, maxBy } from "../model/collections.js";
-import type { PriceTable } from "../model/prices.js";
-import { agentTypeOf } from "../model/query-source.js";
-import type { RequestGroup, Sums } from "../model/sums.js";
+
+import type { PriceTable } from "../claude/prices.js";
+import { agentTypeOf } from "../claude/query-source.js";
+import type { RequestGroup, Sums } from "../facts/sums.js";
+import { groupBy, maxBy } from "../util/collections.js";
 import { shareBasis } from "./coverage.js";
 import { Draft } from "./draft.js";
 import { sessionKeyOf } from "./events.js";

@@ -1,7 +1,7 @@
 /** The results of `claude -p` are running totals: within a run, and from 2.1.277 across resumes and forks. */
-import { isAtLeast, RELEASE } from "../model/client-version.js";
-import type { HeadlessResult } from "../model/facts.js";
-import { HEADLESS_MAIN } from "../model/query-source.js";
+import { isAtLeast, RELEASE } from "../claude/client-version.js";
+import { HEADLESS_MAIN } from "../claude/query-source.js";
+import type { HeadlessResult } from "../facts/totals.js";
 import { addControls, type Control, controlBetween, usageOf } from "./control.js";
 import type { Draft } from "./draft.js";
 import { Entry } from "./ledger.js";

@@ -1,9 +1,12 @@
 /** The one list of requests that every report is a function of. */
-import type { Attributes } from "../model/events.js";
-import type { InputKind, StepDetail, SummaryTick } from "../model/facts.js";
-import type { Priceable, PriceTable } from "../model/prices.js";
-import type { Basis, Usage } from "../model/usage.js";
-import type { Warning } from "../model/warnings.js";
+
+import type { Priceable, PriceTable } from "../claude/prices.js";
+import type { Basis, Usage } from "../claude/usage.js";
+import type { StepDetail } from "../facts/detail.js";
+import type { Attributes } from "../facts/events.js";
+import type { InputKind } from "../facts/input.js";
+import type { SummaryTick } from "../facts/log.js";
+import type { Warning } from "../facts/warnings.js";
 
 /** What the inputs can tell about a stretch of a session. Its entries share one object. */
 export interface Coverage {

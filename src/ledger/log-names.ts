@@ -1,10 +1,12 @@
 /** Most debug logs never name their session. This finds it in what the other inputs have. */
-import { MINUTE } from "../model/calendar.js";
-import { groupBy, maxBy } from "../model/collections.js";
-import type { TelemetryEvent } from "../model/events.js";
-import type { Input, LogPiece, LogRequest } from "../model/facts.js";
-import { canonicalModel } from "../model/model-id.js";
-import { familyOf, isConversation, isMain } from "../model/query-source.js";
+
+import { canonicalModel } from "../claude/model-id.js";
+import { isConversation, isMain, kindOfSource } from "../claude/query-source.js";
+import type { TelemetryEvent } from "../facts/events.js";
+import type { Input } from "../facts/input.js";
+import type { LogRequest, LogSegment } from "../facts/log.js";
+import { MINUTE } from "../util/calendar.js";
+import { groupBy, maxBy } from "../util/collections.js";
 import type { Draft, Drafts } from "./draft.js";
 import { sessionKeyOf } from "./events.js";
 import type { Entry } from "./ledger.js";
@@ -13,8 +15,8 @@ const SAME_MOMENT_MS = 250;
 const TURN_END_MS = 3000;
 const LONGEST_FIRST_BLOCK_MS = 10 * MINUTE;
 
-export function namePieces(pieces: LogPiece[], inputs: Input[], events: TelemetryEvent[], drafts: Drafts): void {
-  const unnamed = pieces.filter((piece) => piece.sessionId === null);
+export function nameSegments(segments: LogSegment[], inputs: Input[], events: TelemetryEvent[], drafts: Drafts): void {
+  const unnamed = segments.filter((segment) => segment.sessionId === null);
   const known = drafts.all();
   if (unnamed.length === 0 || known.length === 0) return;
   const owners = ownersOfIds(known, events, drafts);
@@ -29,17 +31,18 @@ export function namePieces(pieces: LogPiece[], inputs: Input[], events: Telemetr
   const timeline = known
     .flatMap((draft) => draft.entries.map((entry) => ({ draft, entry, at: entry.sentAt ?? entry.time ?? 0 })))
     .sort((a, b) => a.at - b.at);
-  for (const piece of unnamed) {
-    const byId = [...piece.agents.map((agent) => agent.id), ...piece.toolUseIds]
+  for (const segment of unnamed) {
+    const byId = [...segment.agents.map((agent) => agent.id), ...segment.toolUseIds]
       .map((id) => owners.get(id))
       .findLast(Boolean);
     // A fork copies its parent's snapshots, so only a session that made requests at the time counts.
     const bySnapshot = (): Draft | undefined =>
-      piece.snapshotIds
+      segment.snapshotIds
         .flatMap((id) => snapshots.get(id) ?? [])
         .map(({ sessionId }) => drafts.get(sessionId))
-        .findLast((draft) => wasActive(draft, piece));
-    piece.sessionId = (byId ?? bySnapshot() ?? byTotal(piece, known) ?? byTimes(piece, timeline))?.session.key ?? null;
+        .findLast((draft) => wasActive(draft, segment));
+    segment.sessionId =
+      (byId ?? bySnapshot() ?? byTotal(segment, known) ?? byTimes(segment, timeline))?.session.key ?? null;
   }
 }
 
@@ -57,7 +60,7 @@ function ownersOfIds(known: Draft[], events: TelemetryEvent[], drafts: Drafts): 
   return owners;
 }
 
-function wasActive({ entries }: Draft, { start, end }: LogPiece): boolean {
+function wasActive({ entries }: Draft, { start, end }: LogSegment): boolean {
   return (
     entries.length === 0 ||
     entries.some(({ time }) => time !== null && time >= (start ?? 0) && time <= (end ?? 0) + MINUTE)
@@ -65,7 +68,7 @@ function wasActive({ entries }: Draft, { start, end }: LogPiece): boolean {
 }
 
 /** A headless result holds no ids at all, but it holds the total of the log's last engine line. */
-function byTotal({ lastTotal }: LogPiece, known: Draft[]): Draft | undefined {
+function byTotal({ lastTotal }: LogSegment, known: Draft[]): Draft | undefined {
   if (!lastTotal) return undefined;
   return known.find(({ results }) =>
     results.some(
@@ -78,14 +81,14 @@ function byTotal({ lastTotal }: LogPiece, known: Draft[]): Draft | undefined {
 
 type Moment = { draft: Draft; entry: Entry; at: number };
 
-/** With no id in common: the session that made most of the piece's requests at the same moments. */
-function byTimes(piece: LogPiece, timeline: Moment[]): Draft | undefined {
-  const requests = piece.requests
+/** With no id in common: the session that made most of the segment's requests at the same moments. */
+function byTimes(segment: LogSegment, timeline: Moment[]): Draft | undefined {
+  const requests = segment.requests
     .filter((request) => request.time !== null && isConversation(request.source))
     .slice(0, 50);
-  const endedAt = piece.lastTotal?.time;
+  const endedAt = segment.lastTotal?.time;
   // A tail may hold nothing but an engine line, which follows the end of a main request.
-  if (requests.length === 0 && endedAt && piece.opening === "unknown") {
+  if (requests.length === 0 && endedAt && segment.opening === "unknown") {
     const ended = timeline.filter(
       ({ entry: { source, time } }) =>
         isMain(source) && time !== null && time <= endedAt && endedAt - time < TURN_END_MS,
@@ -93,30 +96,30 @@ function byTimes(piece: LogPiece, timeline: Moment[]): Draft | undefined {
     return maxBy(ended, ({ entry }) => entry.time ?? 0)?.draft;
   }
   const votes = requests.flatMap((request) => [
-    ...new Set(answersTo(request, piece, timeline).map(({ draft }) => draft)),
+    ...new Set(answersTo(request, segment, timeline).map(({ draft }) => draft)),
   ]);
   const candidates = [...groupBy(votes, (draft) => draft)].filter(([draft, ballots]) => {
     const versionsDiffer =
-      piece.version !== null && draft.session.version !== null && piece.version !== draft.session.version;
-    const toolIdsDiffer = piece.toolUseIds.length > 0 && draft.hasToolIds;
+      segment.version !== null && draft.session.version !== null && segment.version !== draft.session.version;
+    const toolIdsDiffer = segment.toolUseIds.length > 0 && draft.hasToolIds;
     return ballots.length * 2 > requests.length && !versionsDiffer && !toolIdsDiffer;
   });
   return maxBy(candidates, ([, ballots]) => ballots.length)?.[0];
 }
 
-function answersTo(request: LogRequest, piece: LogPiece, timeline: Moment[]): Moment[] {
+function answersTo(request: LogRequest, segment: LogSegment, timeline: Moment[]): Moment[] {
   const sent = request.time ?? 0;
   const firstTry = request.firstTryAt ?? sent;
   const last = Math.max(
     sent + SAME_MOMENT_MS,
-    Math.min(sent + LONGEST_FIRST_BLOCK_MS, piece.lastTotal?.time ?? sent + MINUTE),
+    Math.min(sent + LONGEST_FIRST_BLOCK_MS, segment.lastTotal?.time ?? sent + MINUTE),
   );
   return timeline
     .slice(firstFrom(timeline, firstTry - SAME_MOMENT_MS), firstFrom(timeline, last + 1))
     .filter(({ entry, at }) => {
       if (entry.sentAt !== null ? at > sent + SAME_MOMENT_MS : at < sent) return false;
       return (
-        familyOf(entry.source) === familyOf(request.source) &&
+        kindOfSource(entry.source) === kindOfSource(request.source) &&
         (request.model === null || canonicalModel(request.model) === canonicalModel(entry.model))
       );
     });

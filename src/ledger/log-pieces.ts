@@ -1,14 +1,16 @@
 /** Removes the repeats among debug logs: a file given twice, an earlier copy of it, or its tail. */
-import { compareText, groupBy } from "../model/collections.js";
-import type { Input, LogPiece } from "../model/facts.js";
+
+import type { Input } from "../facts/input.js";
+import type { LogSegment } from "../facts/log.js";
+import { compareText, groupBy } from "../util/collections.js";
 
 /** Shorter than the time between two summaries, so that none can be lost between two parts that are joined. */
 const LONGEST_SEAM_MS = 20_000;
 
-/** Copies of the pieces, by time. */
-export function distinctPieces(inputs: Input[]): LogPiece[] {
+/** Copies of the segments, by time. */
+export function distinctSegments(inputs: Input[]): LogSegment[] {
   const all = inputs.flatMap(({ facts }) =>
-    facts.kind === "debug-log" ? facts.pieces.map((piece) => ({ ...piece })) : [],
+    facts.kind === "debug-log" ? facts.segments.map((segment) => ({ ...segment })) : [],
   );
   all.sort(
     (a, b) =>
@@ -17,28 +19,28 @@ export function distinctPieces(inputs: Input[]): LogPiece[] {
       b.requests.length - a.requests.length ||
       compareText(b.sessionId, a.sessionId),
   );
-  const distinct: LogPiece[] = [];
-  let overlapping: LogPiece[] = [];
-  for (const piece of all.filter((each) => each.start !== null)) {
-    overlapping = overlapping.filter((earlier) => (earlier.end ?? 0) + LONGEST_SEAM_MS >= (piece.start ?? 0));
+  const distinct: LogSegment[] = [];
+  let overlapping: LogSegment[] = [];
+  for (const segment of all.filter((each) => each.start !== null)) {
+    overlapping = overlapping.filter((earlier) => (earlier.end ?? 0) + LONGEST_SEAM_MS >= (segment.start ?? 0));
     const earlier = overlapping.find((each) =>
-      (each.end ?? 0) >= (piece.start ?? 0) ? isSameRun(each, piece) : isSameLaunch(each, piece),
+      (each.end ?? 0) >= (segment.start ?? 0) ? isSameRun(each, segment) : isSameLaunch(each, segment),
     );
-    if (earlier) extend(earlier, piece);
+    if (earlier) extend(earlier, segment);
     else {
-      distinct.push(piece);
-      overlapping.push(piece);
+      distinct.push(segment);
+      overlapping.push(segment);
     }
   }
   // The oldest logs have no times; only their whole content tells them apart.
   const undated = groupBy(
-    all.filter((piece) => piece.start === null),
-    (piece) => JSON.stringify(piece),
+    all.filter((segment) => segment.start === null),
+    (segment) => JSON.stringify(segment),
   );
-  return [...[...undated.values()].map(([piece]) => piece as LogPiece), ...distinct];
+  return [...[...undated.values()].map(([segment]) => segment as LogSegment), ...distinct];
 }
 
-function isSameRun(earlier: LogPiece, later: LogPiece): boolean {
+function isSameRun(earlier: LogSegment, later: LogSegment): boolean {
   if (earlier.sessionId && later.sessionId && earlier.sessionId !== later.sessionId) return false;
   const [tool] = later.toolUseIds;
   const laterEndsInside = (later.end ?? 0) <= (earlier.end ?? 0);
@@ -57,7 +59,7 @@ function isSameRun(earlier: LogPiece, later: LogPiece): boolean {
 }
 
 /** Whether `later`, which begins mid-run, goes on from `earlier`, as the parts of a rotated log do. */
-export function isSameLaunch(earlier: LogPiece, later: LogPiece): boolean {
+export function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
   const [before, after] = [earlier.lastTotal, later.firstTotal];
   if (
     later.opening !== "unknown" ||
@@ -80,19 +82,22 @@ function differ(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && b !== undefined && a !== b;
 }
 
-/** Adds what `later` holds beyond the end of `piece`. */
-function extend(piece: LogPiece, later: LogPiece): void {
-  piece.sessionId ??= later.sessionId;
-  const end = piece.end ?? 0;
+/** Adds what `later` holds beyond the end of `segment`. */
+function extend(segment: LogSegment, later: LogSegment): void {
+  segment.sessionId ??= later.sessionId;
+  const end = segment.end ?? 0;
   if ((later.end ?? 0) <= end) return;
   const isNew = ({ time }: { time: number | null }): boolean => (time ?? 0) > end;
-  const shift = piece.requests.length - later.requests.filter((request) => !isNew(request)).length;
+  const shift = segment.requests.length - later.requests.filter((request) => !isNew(request)).length;
   const moved = later.lastTotal && { ...later.lastTotal, requestsBefore: later.lastTotal.requestsBefore + shift };
-  piece.requests = [...piece.requests, ...later.requests.filter(isNew)];
-  piece.ticks = [...piece.ticks, ...later.ticks.filter(isNew)];
-  piece.agents = [...piece.agents.filter(({ id }) => !later.agents.some((agent) => agent.id === id)), ...later.agents];
-  piece.toolUseIds = [...piece.toolUseIds, ...later.toolUseIds];
-  piece.firstTotal ??= moved;
-  piece.lastTotal = moved ?? piece.lastTotal;
-  piece.end = later.end;
+  segment.requests = [...segment.requests, ...later.requests.filter(isNew)];
+  segment.ticks = [...segment.ticks, ...later.ticks.filter(isNew)];
+  segment.agents = [
+    ...segment.agents.filter(({ id }) => !later.agents.some((agent) => agent.id === id)),
+    ...later.agents,
+  ];
+  segment.toolUseIds = [...segment.toolUseIds, ...later.toolUseIds];
+  segment.firstTotal ??= moved;
+  segment.lastTotal = moved ?? segment.lastTotal;
+  segment.end = later.end;
 }

@@ -1,10 +1,11 @@
 /** Joins a debug log's request lines to the entries that better inputs gave, by source and time. */
-import { groupBy, maxBy } from "../model/collections.js";
-import type { LogPiece, LogRequest } from "../model/facts.js";
-import { canonicalModel } from "../model/model-id.js";
-import { familyOf, SUMMARY, UNKNOWN_SOURCE } from "../model/query-source.js";
-import { notesSummaryUsage } from "../model/summary-usage.js";
-import { promptTokens } from "../model/usage.js";
+
+import { canonicalModel } from "../claude/model-id.js";
+import { kindOfSource, SUMMARY, UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { notesSummaryUsage } from "../claude/summary-usage.js";
+import { promptTokens } from "../claude/usage.js";
+import type { LogRequest, LogSegment } from "../facts/log.js";
+import { groupBy, maxBy } from "../util/collections.js";
 import type { Draft } from "./draft.js";
 import { preferredSource } from "./events.js";
 import { byTime, Entry } from "./ledger.js";
@@ -18,17 +19,17 @@ const SENDING_SLACK_MS = 5000;
 const MISMATCH = 1e9;
 const MOST_WAITING = 256;
 
-export function joinLogPieces(draft: Draft): void {
+export function joinLogSegments(draft: Draft): void {
   const { session } = draft;
   const unjoined = new Set(draft.entries.filter((entry) => entry.requests === 1).sort(byTime));
   const summarised = new Set<string | null>();
   draft.wanted = true;
-  for (const piece of draft.pieces) {
-    const known = unjoined.size > 0 ? match(piece, unjoined) : null;
-    const entries = piece.requests.map((request) => {
+  for (const segment of draft.segments) {
+    const known = unjoined.size > 0 ? match(segment, unjoined) : null;
+    const entries = segment.requests.map((request) => {
       const entry = known?.get(request) ?? new Entry(request.source, request.finishedAt ?? request.time);
       if (!known?.has(request)) draft.entries.push(entry);
-      absorb(entry, request, piece);
+      absorb(entry, request, segment);
       if (request.notesChars !== null && entry.usage === null && entry.costUsd === null) {
         entry.usage = notesSummaryUsage(request.notesChars, !summarised.has(request.agentId));
         draft.guessed.add(entry);
@@ -36,35 +37,36 @@ export function joinLogPieces(draft: Draft): void {
       if (request.source === SUMMARY) summarised.add(request.agentId);
       return entry;
     });
-    draft.logged.set(piece, entries);
-    session.version = piece.version ?? session.version;
-    session.summariesOff ||= piece.summariesOff;
-    session.anchor ??= piece.toolUseIds[0] ?? null;
-    for (const { id, start, end, type, requests } of piece.agents) {
+    draft.logged.set(segment, entries);
+    session.version = segment.version ?? session.version;
+    session.summariesOff ||= segment.summariesOff;
+    session.anchor ??= segment.toolUseIds[0] ?? null;
+    for (const { id, start, end, type, requests } of segment.agents) {
       const agent = draft.agent(id, start, end);
       if (agent.type === null || agent.type === "custom") agent.type = type ?? agent.type;
       if (requests !== null) agent.requests = (agent.requests ?? 0) + requests;
     }
   }
-  if (draft.pieces.every((piece) => piece.showsTicks)) session.ticks = draft.pieces.flatMap((piece) => piece.ticks);
+  if (draft.segments.every((segment) => segment.showsTicks))
+    session.ticks = draft.segments.flatMap((segment) => segment.ticks);
   for (const { entry, advisors } of draft.sightings) for (const advisor of advisors) advisor.watched = entry.watched;
 }
 
 /** In order of their ends, each entry takes the best of the requests sent before; so none is left out needlessly. */
-function match(piece: LogPiece, unjoined: Set<Entry>): Map<LogRequest, Entry> {
+function match(segment: LogSegment, unjoined: Set<Entry>): Map<LogRequest, Entry> {
   const known = new Map<LogRequest, Entry>();
   const queues = new Map(
-    [...groupBy(piece.requests, (request) => familyOf(request.source))].map(([family, all]) => [
+    [...groupBy(segment.requests, (request) => kindOfSource(request.source))].map(([family, all]) => [
       family,
       { all, next: 0, waiting: [] as LogRequest[] },
     ]),
   );
-  const [start, end] = [piece.start ?? 0, piece.end ?? Number.POSITIVE_INFINITY];
+  const [start, end] = [segment.start ?? 0, segment.end ?? Number.POSITIVE_INFINITY];
   for (const entry of unjoined) {
-    const queue = queues.get(familyOf(entry.source));
+    const queue = queues.get(kindOfSource(entry.source));
     const ended = entry.time ?? 0;
     if (!queue || ended < start - CLOCK_SLACK_MS) continue;
-    if (piece.opening === "unknown" && entry.sentAt !== null && entry.sentAt < start - LEAD_MS) continue;
+    if (segment.opening === "unknown" && entry.sentAt !== null && entry.sentAt < start - LEAD_MS) continue;
     if (entry.sentAt === null ? ended > end + 120 * SENDING_SLACK_MS : entry.sentAt > end + SENDING_SLACK_MS) continue;
     for (
       let next = queue.all[queue.next];
@@ -80,7 +82,7 @@ function match(piece: LogPiece, unjoined: Set<Entry>): Map<LogRequest, Entry> {
   }
   // Old events name no source, so they can be of any family.
   for (const entry of [...unjoined].filter(({ source }) => source === UNKNOWN_SOURCE)) {
-    const open = piece.requests.filter(
+    const open = segment.requests.filter(
       (request) =>
         !known.has(request) &&
         Math.abs((request.firstTryAt ?? request.time ?? 0) - (entry.sentAt ?? 0)) <= SENDING_SLACK_MS,
@@ -104,7 +106,7 @@ function distance(request: LogRequest, entry: Entry): number {
   return mismatches * MISMATCH + Math.min(gap(request.time), gap(request.firstTryAt ?? request.time));
 }
 
-function absorb(entry: Entry, request: LogRequest, piece: LogPiece): void {
+function absorb(entry: Entry, request: LogRequest, segment: LogSegment): void {
   // A transcript's source is our own guess, unless it also records the request being sent.
   entry.source =
     entry.watched || (entry.listed && entry.sentAt !== null)
@@ -114,7 +116,7 @@ function absorb(entry: Entry, request: LogRequest, piece: LogPiece): void {
   entry.sentAt ??= request.time;
   entry.model ??= request.model;
   entry.agentId ??= request.agentId;
-  entry.version ??= piece.version;
+  entry.version ??= segment.version;
   if (entry.usage === null && request.usage) {
     entry.usage = request.usage;
     entry.promptTokens = request.pooled ? null : promptTokens(request.usage);

@@ -1,7 +1,9 @@
-/** Turns a piece's last engine line into a control for the entries that had ended by then. */
-import { sum } from "../model/collections.js";
-import type { CostState, LogPiece } from "../model/facts.js";
-import { isMain } from "../model/query-source.js";
+/** Turns a segment's last engine line into a control for the entries that had ended by then. */
+
+import { isMain } from "../claude/query-source.js";
+import type { LogSegment } from "../facts/log.js";
+import type { CostState } from "../facts/totals.js";
+import { sum } from "../util/collections.js";
 import { type Control, canHold, usageOf } from "./control.js";
 import type { Draft, Drafts } from "./draft.js";
 import type { Entry } from "./ledger.js";
@@ -20,24 +22,24 @@ export interface LogTotal {
 
 /** `states` are the totals that transcripts show the session to have had, which are exact where the log's are not. */
 export function logTotal(
-  piece: LogPiece,
+  segment: LogSegment,
   carry: Carry,
   states: CostState[],
   draft: Draft,
   drafts: Drafts,
 ): LogTotal | null {
-  const { firstTotal, lastTotal } = piece;
+  const { firstTotal, lastTotal } = segment;
   if (!firstTotal || !lastTotal) return null;
-  const isFresh = carry.from === "nothing" && carry.sure && piece.opening === "switch";
+  const isFresh = carry.from === "nothing" && carry.sure && segment.opening === "switch";
   const recorded = isFresh
     ? undefined
     : states
-        .filter((state) => (state.after ?? 0) <= (piece.start ?? 0))
+        .filter((state) => (state.after ?? 0) <= (segment.start ?? 0))
         .map(carriedBy)
         .findLast((each) =>
           carry.midRun
             ? carry.from === "nothing" && each.costUsd <= firstTotal.costUsd && each.output <= firstTotal.output
-            : canCarry(each, piece),
+            : canCarry(each, segment),
         );
   const firstTurnUnknown = !recorded && carry.from === "unknown";
   const base =
@@ -53,14 +55,17 @@ export function logTotal(
   };
   const hasEnded = (entry: Entry, index: number, line: typeof lastTotal): boolean =>
     index < line.requestsBefore && (line.time === null || (entry.time ?? 0) <= line.time);
-  const logged = draft.logged.get(piece) ?? [];
+  const logged = draft.logged.get(segment) ?? [];
   const entries = logged.filter(
     (entry, index) => hasEnded(entry, index, lastTotal) && !(firstTurnUnknown && hasEnded(entry, index, firstTotal)),
   );
   if (draft.entries.length > logged.length) {
     const from =
-      (firstTurnUnknown ? firstTotal.time : piece.showsRequests && piece.opening !== "unknown" ? piece.start : null) ??
-      earliestFor(piece, draft);
+      (firstTurnUnknown
+        ? firstTotal.time
+        : segment.showsRequests && segment.opening !== "unknown"
+          ? segment.start
+          : null) ?? earliestFor(segment, draft);
     const isLogged = new Set([...draft.logged.values()].flat());
     for (const entry of draft.entries)
       if (
@@ -77,9 +82,9 @@ export function logTotal(
   return { control, entries: withoutUnfinished(entries, control, draft), firstTurnUnknown };
 }
 
-/** A log without request lines, or without its launch, has no start of its own: it reaches back to the session's previous piece. */
-function earliestFor(piece: LogPiece, { pieces }: Draft): number {
-  return (pieces[pieces.indexOf(piece) - 1]?.end ?? 0) + 1;
+/** A log without request lines, or without its launch, has no start of its own: it reaches back to the session's previous segment. */
+function earliestFor(segment: LogSegment, { segments }: Draft): number {
+  return (segments[segments.indexOf(segment) - 1]?.end ?? 0) + 1;
 }
 
 /** A subagent's response can be in its transcript while it still streams; the total holds it only once it ends. */
@@ -101,11 +106,11 @@ function carriedBy({ costUsd, models, apiMs }: CostState): Carried {
   return { costUsd, input, output, apiMs: apiMs ?? 0 };
 }
 
-function finalTotalOf(piece: LogPiece, drafts: Drafts): Carried {
-  const { costUsd, input, output, apiMs } = piece.lastTotal ?? NOTHING;
-  const logged = drafts.get(piece.sessionId ?? "").logged.get(piece) ?? [];
-  const late = lateRequests(piece)
-    .flatMap((request) => logged[piece.requests.indexOf(request)] ?? [])
+function finalTotalOf(segment: LogSegment, drafts: Drafts): Carried {
+  const { costUsd, input, output, apiMs } = segment.lastTotal ?? NOTHING;
+  const logged = drafts.get(segment.sessionId ?? "").logged.get(segment) ?? [];
+  const late = lateRequests(segment)
+    .flatMap((request) => logged[segment.requests.indexOf(request)] ?? [])
     .filter((entry) => entry.costUsd !== null);
   const usage = usageOf(late);
   return {

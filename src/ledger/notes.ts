@@ -1,4 +1,4 @@
-import type { Warnings } from "../model/warnings.js";
+import type { Warnings } from "../facts/warnings.js";
 
 /** What the ledger could not make add up. A warning's count is of sessions or launches. */
 const NOTES = {

@@ -1,4 +1,4 @@
-import { costOf, highestCostOf, type PriceTable, WEB_SEARCH_USD } from "../model/prices.js";
+import { costOf, highestCostOf, type PriceTable, WEB_SEARCH_USD } from "../claude/prices.js";
 import type { Draft } from "./draft.js";
 import type { Entry } from "./ledger.js";
 

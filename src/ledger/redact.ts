@@ -1,7 +1,7 @@
-import { getOrAdd } from "../model/collections.js";
-import type { Attributes } from "../model/events.js";
-import type { Addition, StepDetail } from "../model/facts.js";
-import { withoutAccountId } from "../model/model-id.js";
+import { withoutAccountId } from "../claude/model-id.js";
+import type { Addition, StepDetail } from "../facts/detail.js";
+import type { Attributes } from "../facts/events.js";
+import { getOrAdd } from "../util/collections.js";
 import type { Ledger } from "./ledger.js";
 
 /**

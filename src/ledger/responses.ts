@@ -1,9 +1,11 @@
 /** Makes one entry of each response in transcripts and headless output, in the session that paid for it. */
-import { compareText, earliest, latest } from "../model/collections.js";
-import { type AgentMeta, type Input, Response, type TranscriptPart } from "../model/facts.js";
-import { agentSource, agentTypeOf } from "../model/query-source.js";
-import { mergeUsage, ResponseIndex } from "../model/response-index.js";
-import { allTokens, promptTokens } from "../model/usage.js";
+
+import { agentSource, agentTypeOf } from "../claude/query-source.js";
+import { allTokens, promptTokens } from "../claude/usage.js";
+import type { Input } from "../facts/input.js";
+import { mergeUsage, ResponseIndex } from "../facts/response-index.js";
+import { type AgentMeta, ApiResponse, type TranscriptPart } from "../facts/transcript.js";
+import { compareText, earliest, latest } from "../util/collections.js";
 import type { Draft, Drafts, Sighting } from "./draft.js";
 import { Entry } from "./ledger.js";
 
@@ -63,20 +65,20 @@ function addTranscriptFacts(draft: Draft, part: TranscriptPart): void {
   for (const state of part.costStates) draft.costStates.push(state);
 }
 
-function mergeSighting(known: Sighting, response: Response, draft: Draft): void {
+function mergeSighting(known: Sighting, response: ApiResponse, draft: Draft): void {
   if (!known.holders.includes(draft)) known.holders.push(draft);
   const takesOver = compareClaims(response, draft, known.response, known.owner) < 0;
   const [kept, other] = takesOver ? [response, known.response] : [known.response, response];
   if (takesOver) known.owner = draft;
   // A copy, since the facts belong to the caller.
-  known.response = Object.assign(new Response(), kept);
+  known.response = Object.assign(new ApiResponse(), kept);
   mergeUsage(known.response, other);
   if (known.owner === draft && known.holders.length === 1) known.response.compactedAfter ||= other.compactedAfter;
   if ((other.tools?.length ?? 0) > (kept.tools?.length ?? 0)) known.response.tools = other.tools;
 }
 
 /** Negative if `a` has the better claim. A fork names no parent; the parent is the one that was closed first. */
-function compareClaims(a: Response, inA: Draft, b: Response, inB: Draft): number {
+function compareClaims(a: ApiResponse, inA: Draft, b: ApiResponse, inB: Draft): number {
   const firstClosed = (draft: Draft): number =>
     draft.costStates.reduce((time, state) => earliest(time, state.after), draft.transcriptEnd) ??
     Number.MAX_SAFE_INTEGER;

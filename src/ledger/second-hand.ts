@@ -1,6 +1,6 @@
-import type { RequestEvent } from "../model/events.js";
-import type { LogPiece } from "../model/facts.js";
-import { isConversation } from "../model/query-source.js";
+import { isConversation } from "../claude/query-source.js";
+import type { RequestEvent } from "../facts/events.js";
+import type { LogSegment } from "../facts/log.js";
 import type { Drafts, Sighting } from "./draft.js";
 import { sessionKeyOf } from "./events.js";
 import { UNNAMED_SESSION } from "./ledger.js";
@@ -13,15 +13,15 @@ import { standInKey } from "./log-carry.js";
 export function withoutSecondHand(
   requests: RequestEvent[],
   sightings: Sighting[],
-  pieces: LogPiece[],
+  segments: LogSegment[],
   drafts: Drafts,
 ): RequestEvent[] {
   if (!requests.some((event) => event.exported)) return requests;
   const toolIds = new Set([
     ...sightings.flatMap(({ response }) => response.tools?.map((call) => call.id) ?? []),
-    ...pieces.flatMap((piece) => piece.toolUseIds),
+    ...segments.flatMap((segment) => segment.toolUseIds),
   ]);
-  const logged = new Set(pieces.map((piece) => piece.sessionId ?? standInKey(piece)));
+  const logged = new Set(segments.map((segment) => segment.sessionId ?? standInKey(segment)));
   const hasFiles = (key: string, anchor: string | null): boolean =>
     drafts.find(key) !== undefined || logged.has(key) || (anchor !== null && toolIds.has(anchor));
   return requests.flatMap((event) => {

@@ -1,7 +1,7 @@
-import { isWithin, type Period } from "../model/calendar.js";
-import { groupBy, sum } from "../model/collections.js";
-import { UserError } from "../model/errors.js";
-import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../model/usage.js";
+import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
+import { isWithin, type Period } from "../util/calendar.js";
+import { groupBy, sum } from "../util/collections.js";
+import { UserError } from "../util/errors.js";
 import type { Entry, Ledger, Session } from "./ledger.js";
 
 /**

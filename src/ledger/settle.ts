@@ -1,7 +1,7 @@
 /** Holds a stretch's entries against the client's total for it, so that they add up to that total. */
-import { apportion, concat, groupBy, latest, sum } from "../model/collections.js";
-import { costOf, highestCostOf, type PriceTable, type Rates, usualRatios, WEB_SEARCH_USD } from "../model/prices.js";
-import { UNATTRIBUTED } from "../model/query-source.js";
+
+import { costOf, highestCostOf, type PriceTable, type Rates, usualRatios, WEB_SEARCH_USD } from "../claude/prices.js";
+import { UNATTRIBUTED } from "../claude/query-source.js";
 import {
   addUsage,
   allTokens,
@@ -12,7 +12,8 @@ import {
   TOKEN_KINDS,
   type Usage,
   weakest,
-} from "../model/usage.js";
+} from "../claude/usage.js";
+import { apportion, concat, groupBy, latest, sum } from "../util/collections.js";
 import { type Control, mergeModels, usageOf } from "./control.js";
 import { Entry } from "./ledger.js";
 

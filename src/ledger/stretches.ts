@@ -1,8 +1,10 @@
 /** Divides a session among the running totals that cover it: `cost-state` first, then headless results, then the log. */
-import { latest, sum } from "../model/collections.js";
-import type { HeadlessResult, LogPiece } from "../model/facts.js";
-import type { PriceTable } from "../model/prices.js";
-import type { Warnings } from "../model/warnings.js";
+
+import type { PriceTable } from "../claude/prices.js";
+import type { LogSegment } from "../facts/log.js";
+import type { HeadlessResult } from "../facts/totals.js";
+import type { Warnings } from "../facts/warnings.js";
+import { latest, sum } from "../util/collections.js";
 import { addControls, type Control, canHold } from "./control.js";
 import type { CostStates, Launch } from "./cost-states.js";
 import type { Draft, Drafts } from "./draft.js";
@@ -23,7 +25,7 @@ export interface Stretch {
 
 export interface Totals {
   costStates: CostStates;
-  carries: Map<LogPiece, Carry>;
+  carries: Map<LogSegment, Carry>;
   results: HeadlessResult[];
   drafts: Drafts;
   prices: PriceTable;
@@ -42,14 +44,16 @@ export function settleSession(draft: Draft, totals: Totals): Stretch[] {
       !isBlind &&
       entries.length > 0 &&
       entries.every((entry) => entry.watched) &&
-      draft.pieces.every((piece) => piece.showsRequests);
+      draft.segments.every((segment) => segment.showsRequests);
     const { remainders, fit } = settle(entries, control, { prices: totals.prices, guessed: draft.guessed, complete });
     for (const entry of entries) entry.settled = true;
     for (const rest of remainders) {
       rest.time ??= endsAt;
       // A filter that hides request lines but not the summaries' still gives their share.
       rest.watched ||=
-        !isBlind && draft.pieces.length > 0 && draft.pieces.every((piece) => !piece.showsRequests && piece.showsTicks);
+        !isBlind &&
+        draft.segments.length > 0 &&
+        draft.segments.every((segment) => !segment.showsRequests && segment.showsTicks);
       draft.entries.push(rest);
     }
     stretches.push({ entries: entries.concat(remainders), control, fit, inherits });
@@ -62,11 +66,14 @@ export function settleSession(draft: Draft, totals: Totals): Stretch[] {
     ...[launches[0]?.base ?? totals.costStates.inheritedBy(draft, null)].flatMap((state) => state ?? []),
     ...draft.costStates,
   ];
-  const fromLog = draft.pieces.flatMap((piece) => {
+  const fromLog = draft.segments.flatMap((segment) => {
     const isSettled =
-      (draft.logged.get(piece) ?? []).some((entry) => entry.settled) || (!piece.showsRequests && stretches.length > 0);
-    const total = isSettled ? null : logTotal(piece, totals.carries.get(piece) as Carry, states, draft, totals.drafts);
-    return total ? [{ ...total, piece }] : [];
+      (draft.logged.get(segment) ?? []).some((entry) => entry.settled) ||
+      (!segment.showsRequests && stretches.length > 0);
+    const total = isSettled
+      ? null
+      : logTotal(segment, totals.carries.get(segment) as Carry, states, draft, totals.drafts);
+    return total ? [{ ...total, segment }] : [];
   });
   const headless = stretches.length === 0 ? headlessTotal(draft, totals.results) : null;
   if (headless && headless.control.costUsd >= sum(fromLog, ({ control }) => control.costUsd - control.tolerance)) {
@@ -77,14 +84,14 @@ export function settleSession(draft: Draft, totals: Totals): Stretch[] {
     if (close(entries, headless.control, headless.until, headless.inherits)) fromLog.length = 0;
     else note(totals.warnings, "total-too-low");
   }
-  for (const { control, entries, firstTurnUnknown, piece } of fromLog) {
+  for (const { control, entries, firstTurnUnknown, segment } of fromLog) {
     if (control.hidesRequests && !draft.hasEvents) note(totals.warnings, "log-starts-late");
     if (firstTurnUnknown) note(totals.warnings, "carried-total");
     if (
       !close(
         entries.filter((entry) => !entry.settled),
         control,
-        piece.end,
+        segment.end,
       )
     )
       note(totals.warnings, "total-too-low");
@@ -114,7 +121,7 @@ function closeLaunches(draft: Draft, launches: Launch[], entries: Entry[], close
     // A launch that was killed wrote no total, and the next one went on from the total before it.
     const began = latest(
       launch.notBefore,
-      draft.pieces.findLast((piece) => (piece.start ?? 0) <= (after ?? 0))?.start ?? null,
+      draft.segments.findLast((segment) => (segment.start ?? 0) <= (after ?? 0))?.start ?? null,
     );
     const sinceThen = own.filter((entry) => (entry.time ?? 0) >= (began ?? 0));
     if (sinceThen.length > 0 && sinceThen.length < own.length && close(sinceThen, control, after)) continue;

@@ -1,4 +1,4 @@
-import { asObject, asObjects, type Json } from "../model/values.js";
+import { asObject, asObjects, type Json } from "../facts/values.js";
 
 export type Scalar = string | number | boolean;
 export type AttributeMap = Map<string, Scalar>;

@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors.js";
+import { UserError } from "../util/errors.js";
 
 export interface Destination {
   url: string;

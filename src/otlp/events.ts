@@ -1,18 +1,17 @@
-import { createInterner, type Interner } from "../model/collections.js";
-import type { Attributes, ExportMark, RequestEvent, TelemetryEvent } from "../model/events.js";
-import { UNKNOWN_SOURCE } from "../model/query-source.js";
-import { asBasis, type Usage } from "../model/usage.js";
+import { UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { asBasis, type Usage } from "../claude/usage.js";
+import type { Attributes, ExportMark, RequestEvent, TelemetryEvent } from "../facts/events.js";
 import {
   asAmount,
   asCount,
   asName,
   asObject,
   asTime,
-  detached,
   type Json,
   MAX_REQUEST_TOKENS,
   MAX_TOTAL_TOKENS,
-} from "../model/values.js";
+} from "../facts/values.js";
+import { createInterner, detached, type Interner } from "../util/strings.js";
 import { type AttributeMap, attributeMap, longValue, type Scalar, scalarOf } from "./attributes.js";
 
 export const EVENT_PREFIX = "claude_code.";

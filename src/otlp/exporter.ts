@@ -6,8 +6,8 @@ import {
   type LogRecordProcessor,
   type ReadableLogRecord,
 } from "@opentelemetry/sdk-logs";
-import { errorCode, errorText } from "../model/errors.js";
-import { packageVersion } from "../model/package-version.js";
+import { errorCode, errorText } from "../util/errors.js";
+import { packageVersion } from "../util/package-version.js";
 import type { Destination } from "./destination.js";
 import { EVENT_PREFIX } from "./events.js";
 

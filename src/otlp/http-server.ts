@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Json } from "../model/values.js";
+import type { Json } from "../facts/values.js";
 import { type Intake, Refusal, type RefusalKind, type Sender } from "./intake.js";
 import { CLOSING_GRACE_MS, cannotListen, type Listener } from "./listener.js";
 import { encodeReply } from "./protobuf.js";

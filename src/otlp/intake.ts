@@ -2,11 +2,11 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { isIPv4 } from "node:net";
 import { gunzipSync } from "node:zlib";
-import { errorCode, errorText } from "../model/errors.js";
-import type { TelemetryEvent } from "../model/events.js";
-import { hasSafeShape } from "../model/json-shape.js";
-import { MAX_JSON_DEPTH, MIB } from "../model/limits.js";
-import { asObject, type Json } from "../model/values.js";
+import type { TelemetryEvent } from "../facts/events.js";
+import { asObject, type Json } from "../facts/values.js";
+import { errorCode, errorText } from "../util/errors.js";
+import { hasSafeShape } from "../util/json-shape.js";
+import { MAX_JSON_DEPTH, MIB } from "../util/limits.js";
 import { EventExtractor } from "./events.js";
 import { decodeLogsRequest } from "./protobuf.js";
 

@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import { errorCode, errorText, UserError } from "../model/errors.js";
+import { errorCode, errorText, UserError } from "../util/errors.js";
 
 /** One transport, listening. */
 export interface Listener {

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs/light.js";
-import type { Json } from "../model/values.js";
+import type { Json } from "../facts/values.js";
 
 const one = (id: number, type: string): protobuf.IField => ({ id, type });
 const many = (id: number, type: string): protobuf.IField => ({ id, type, rule: "repeated" });

@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors.js";
+import { UserError } from "../util/errors.js";
 import { listenHttp } from "./http-server.js";
 import { Intake, type IntakeOptions, isLoopback } from "./intake.js";
 

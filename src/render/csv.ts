@@ -2,8 +2,8 @@ import { stringify } from "csv-stringify/sync";
 import type { Verdict } from "../analysis/budgets.js";
 import type { Change, Comparison } from "../analysis/comparison.js";
 import type { Estimate } from "../analysis/estimate.js";
-import type { ContextReport } from "../model/context-report.js";
-import type { Account, Report, Spend } from "../model/report.js";
+import type { ContextReport } from "../report/context-report.js";
+import type { Account, Report, Spend } from "../report/report.js";
 import { inert } from "./safe-text.js";
 
 /** An empty cell is unknown. */

@@ -8,7 +8,7 @@ function safe(json: string): string {
   return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-/** In pieces, so that a report of any size never has to be one string. Long lists get one item a line. */
+/** In chunks, so that a report of any size never has to be one string. Long lists get one item a line. */
 export function* renderJson(report: object): Generator<string> {
   let chunk = "{";
   for (const [index, [key, value]] of Object.entries(report).entries()) {

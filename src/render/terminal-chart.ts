@@ -1,5 +1,5 @@
 import type { ContextCurve } from "../analysis/charts.js";
-import { formatTokens } from "../model/format.js";
+import { formatTokens } from "../report/format.js";
 
 const HEIGHT = 4;
 const LEVELS = " ▁▂▃▄▅▆▇█";

@@ -1,6 +1,6 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
-import { sum } from "../model/collections.js";
+import { sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
 import { drawContextCurve } from "./terminal-chart.js";

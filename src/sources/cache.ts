@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { DAY } from "../model/calendar.js";
-import { getOrAdd } from "../model/collections.js";
+import { DAY } from "../util/calendar.js";
+import { getOrAdd } from "../util/collections.js";
 import type { InputFile } from "./find-files.js";
 import { NEWLINE } from "./io/lines.js";
 import { pack, unpack } from "./packed.js";

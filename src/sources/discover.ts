@@ -1,8 +1,9 @@
 import { basename, dirname, join, sep } from "node:path";
-import { HOUR } from "../model/calendar.js";
-import { earliest, groupBy, latest, maxBy } from "../model/collections.js";
-import type { Facts, TranscriptPart } from "../model/facts.js";
-import { asTime } from "../model/values.js";
+import type { Facts } from "../facts/input.js";
+import type { TranscriptPart } from "../facts/transcript.js";
+import { asTime } from "../facts/values.js";
+import { HOUR } from "../util/calendar.js";
+import { earliest, groupBy, latest, maxBy } from "../util/collections.js";
 import type { InputFile } from "./find-files.js";
 import { fileChunks } from "./io/bytes.js";
 
@@ -29,7 +30,7 @@ export function cluesIn(inputs: Facts[]): Clues {
         if (event.name === "api_request" && event.sessionId && !event.exported) clues.sessionIds.add(event.sessionId);
       }
     }
-    for (const { sessionId, agents, start, end } of facts.kind === "debug-log" ? facts.pieces : []) {
+    for (const { sessionId, agents, start, end } of facts.kind === "debug-log" ? facts.segments : []) {
       if (sessionId) clues.sessionIds.add(sessionId);
       else clues.unnamed.push({ agentIds: agents.map((agent) => agent.id), start, end });
     }
@@ -50,16 +51,16 @@ export class Candidates {
 
   /** Session and agent ids name their files. Without either, the files of that period are tried. */
   matching({ sessionIds, unnamed }: Clues): InputFile[] {
-    const wantedAgents = new Set(unnamed.flatMap((piece) => piece.agentIds));
+    const wantedAgents = new Set(unnamed.flatMap((segment) => segment.agentIds));
     const foundAgents = new Set<string>();
     const named = this.take(({ id, files }) => {
       const agents = files.map((file) => agentIdOf(file.path)).filter((agent) => wantedAgents.has(agent));
       for (const agent of agents) foundAgents.add(agent);
       return sessionIds.has(id) || agents.length > 0;
     });
-    const unfound = unnamed.filter((piece) => !piece.agentIds.some((agent) => foundAgents.has(agent)));
-    const start = unfound.reduce<number | null>((time, piece) => earliest(time, piece.start), null);
-    const end = unfound.reduce<number | null>((time, piece) => latest(time, piece.end), null);
+    const unfound = unnamed.filter((segment) => !segment.agentIds.some((agent) => foundAgents.has(agent)));
+    const start = unfound.reduce<number | null>((time, segment) => earliest(time, segment.start), null);
+    const end = unfound.reduce<number | null>((time, segment) => latest(time, segment.end), null);
     return start === null || end === null
       ? named
       : [...named, ...this.take((session) => isOfPeriod(session, start, end))];

@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { errorCode, fileProblem, UserError } from "../model/errors.js";
-import type { Warning } from "../model/warnings.js";
+import type { Warning } from "../facts/warnings.js";
+import { errorCode, fileProblem, UserError } from "../util/errors.js";
 
 export interface InputFile {
   /** Absolute, with links resolved, so that a file reached twice is read once. */

@@ -1,9 +1,10 @@
 import { dirname, join } from "node:path";
-import { MINUTE, type Period } from "../model/calendar.js";
-import { earliest, latest } from "../model/collections.js";
-import { UserError } from "../model/errors.js";
-import type { Input, TranscriptPart } from "../model/facts.js";
-import type { Warning } from "../model/warnings.js";
+import type { Input } from "../facts/input.js";
+import type { TranscriptPart } from "../facts/transcript.js";
+import type { Warning } from "../facts/warnings.js";
+import { MINUTE, type Period } from "../util/calendar.js";
+import { earliest, latest } from "../util/collections.js";
+import { UserError } from "../util/errors.js";
 import { Candidates, cluesIn, mayBeFork, sessionPath } from "./discover.js";
 import { FileFinder, type InputFile } from "./find-files.js";
 import { InputLoader, type LoadOptions } from "./load.js";
@@ -95,7 +96,7 @@ function transcriptsOf(loader: InputLoader): { path: string; part: TranscriptPar
 function widened(period: Period, inputs: Input[]): Period {
   let { since, until } = period;
   for (const { facts } of inputs) {
-    for (const { start, end } of "parts" in facts ? facts.parts : "pieces" in facts ? facts.pieces : []) {
+    for (const { start, end } of "parts" in facts ? facts.parts : "segments" in facts ? facts.segments : []) {
       if (start === null || end === null || end < (period.since ?? end) || start >= (period.until ?? start + 1))
         continue;
       if (since !== null) since = earliest(since, start - MINUTE);

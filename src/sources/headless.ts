@@ -1,8 +1,10 @@
-import { createInterner, earliest, getOrAdd, latest } from "../model/collections.js";
-import type { Facts, HeadlessPart, Response } from "../model/facts.js";
-import { HEADLESS_MAIN } from "../model/query-source.js";
-import { mergeUsage, ResponseIndex } from "../model/response-index.js";
-import { asAmount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from "../model/values.js";
+import { HEADLESS_MAIN } from "../claude/query-source.js";
+import type { Facts } from "../facts/input.js";
+import { mergeUsage, ResponseIndex } from "../facts/response-index.js";
+import type { ApiResponse, HeadlessPart } from "../facts/transcript.js";
+import { asAmount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from "../facts/values.js";
+import { earliest, getOrAdd, latest } from "../util/collections.js";
+import { createInterner } from "../util/strings.js";
 import type { RecordHandler } from "./io/json-records.js";
 import { type ReadContext, reportProblem } from "./reader.js";
 import { newPart } from "./transcript/handler.js";
@@ -11,7 +13,7 @@ import { addToolCalls, apiUsage, modelTotals, responseOf, toolUses } from "./tra
 /** Reads what `claude -p` prints as `json` or `stream-json`, and the GitHub Action's execution file. */
 export class HeadlessHandler implements RecordHandler {
   private readonly parts = new Map<string, HeadlessPart>();
-  private readonly index = new ResponseIndex<Response>((response) => response);
+  private readonly index = new ResponseIndex<ApiResponse>((response) => response);
   private readonly intern = createInterner();
   /** By the id of the tool call that launched the agent. */
   private readonly agents = new Map<string, { id: string | null; type: string | null }>();

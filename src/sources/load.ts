@@ -1,7 +1,7 @@
-import type { Period } from "../model/calendar.js";
-import { fileProblem, UserError } from "../model/errors.js";
-import type { Input } from "../model/facts.js";
-import type { Warning } from "../model/warnings.js";
+import type { Input } from "../facts/input.js";
+import type { Warning } from "../facts/warnings.js";
+import type { Period } from "../util/calendar.js";
+import { fileProblem, UserError } from "../util/errors.js";
 import { FactCache } from "./cache.js";
 import { type InputFile, unreadable } from "./find-files.js";
 import type { Chunks } from "./io/bytes.js";

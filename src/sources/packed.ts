@@ -1,13 +1,13 @@
 /** Readings as JSON text, for the cache and for crossing threads. Responses become arrays: a third of the size. */
 
-import { createInterner } from "../model/collections.js";
-import { Response, type TranscriptPart } from "../model/facts.js";
+import { ApiResponse, type TranscriptPart } from "../facts/transcript.js";
+import { createInterner } from "../util/strings.js";
 import type { FileReading } from "./read-file.js";
 
 const FLAGS = ["fast", "usOnly", "sidechain", "stopped", "copied", "listed", "compactedAfter"] as const;
 const intern = createInterner();
 
-function packResponse(response: Response) {
+function packResponse(response: ApiResponse) {
   const { usage, tools } = response;
   return [
     FLAGS.reduce((bits, flag, index) => bits | (Number(response[flag]) << index), 0),
@@ -33,10 +33,10 @@ function packResponse(response: Response) {
 
 type Packed = ReturnType<typeof packResponse>;
 
-function unpackResponse(row: Packed): Response {
+function unpackResponse(row: Packed): ApiResponse {
   const bits = row[0];
   const usage = row[12];
-  const response = new Response();
+  const response = new ApiResponse();
   response.messageId = row[1];
   response.requestId = row[2];
   response.time = row[3];

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
-import { sum } from "../model/collections.js";
-import { MIB } from "../model/limits.js";
+import { sum } from "../util/collections.js";
+import { MIB } from "../util/limits.js";
 import type { InputFile } from "./find-files.js";
 import { unpack } from "./packed.js";
 import { type FileReading, readFile } from "./read-file.js";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { errorCode, fileProblem, UserError } from "../model/errors.js";
+import { errorCode, fileProblem, UserError } from "../util/errors.js";
 import { fileChunks } from "./io/bytes.js";
 import { type Reading, readInput } from "./read-input.js";
 import type { ReadOptions } from "./reader.js";

@@ -1,6 +1,6 @@
-import { UserError } from "../model/errors.js";
-import type { Facts } from "../model/facts.js";
-import { type Warning, Warnings } from "../model/warnings.js";
+import type { Facts } from "../facts/input.js";
+import { type Warning, Warnings } from "../facts/warnings.js";
+import { UserError } from "../util/errors.js";
 import { detect, type Format } from "./detect.js";
 import { asUtf8, CHUNK_BYTES, type Chunks, gunzipped, isGzip, peek, utf16Order } from "./io/bytes.js";
 import { JsonRecords } from "./io/json-records.js";

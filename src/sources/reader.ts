@@ -1,6 +1,6 @@
-import type { Facts } from "../model/facts.js";
-import { MAX_JSON_DEPTH, MAX_RECORD_BYTES, MIB } from "../model/limits.js";
-import type { Warnings } from "../model/warnings.js";
+import type { Facts } from "../facts/input.js";
+import type { Warnings } from "../facts/warnings.js";
+import { MAX_JSON_DEPTH, MAX_RECORD_BYTES, MIB } from "../util/limits.js";
 
 export interface ReadOptions {
   /** Also measure tool results and start-up parts, for `context`. */

@@ -2,7 +2,7 @@ import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readSync } from 
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
-import { errorCode, errorText, UserError } from "../model/errors.js";
+import { errorCode, errorText, UserError } from "../util/errors.js";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
 
 export type Connection = Database.Database;

@@ -1,6 +1,6 @@
-import type { Period } from "../model/calendar.js";
-import { createInterner } from "../model/collections.js";
-import type { TelemetryEvent } from "../model/events.js";
+import type { TelemetryEvent } from "../facts/events.js";
+import type { Period } from "../util/calendar.js";
+import { createInterner } from "../util/strings.js";
 import { type Connection, openForReading, storeError } from "./open.js";
 import { COLUMN_NAMES, eventOf } from "./rows.js";
 

@@ -1,9 +1,10 @@
 /** Between events and the rows of the `events` table, which cross into SQLite as JSON arrays. */
-import type { Interner } from "../model/collections.js";
-import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../model/events.js";
-import { withoutAccountId } from "../model/model-id.js";
-import { UNKNOWN_SOURCE } from "../model/query-source.js";
-import { asBasis } from "../model/usage.js";
+
+import { withoutAccountId } from "../claude/model-id.js";
+import { UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { asBasis } from "../claude/usage.js";
+import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
+import type { Interner } from "../util/strings.js";
 
 type Value = string | number | null | undefined;
 const request =

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type Database from "libsql";
-import type { TelemetryEvent } from "../model/events.js";
-import type { Sums } from "../model/sums.js";
+import type { TelemetryEvent } from "../facts/events.js";
+import type { Sums } from "../facts/sums.js";
 import { BUSY_TIMEOUT_MS, type Connection, openForWriting } from "./open.js";
 import { readEvents } from "./read.js";
 import { COLUMN_NAMES, rowOf } from "./rows.js";

@@ -1,6 +1,6 @@
-import { type RequestGroup, requestGroupOf, type Sums } from "../model/sums.js";
-import { READING_TOOLS } from "../model/tool-names.js";
-import type { Json } from "../model/values.js";
+import { READING_TOOLS } from "../claude/tool-names.js";
+import { type RequestGroup, requestGroupOf, type Sums } from "../facts/sums.js";
+import type { Json } from "../facts/values.js";
 import type { Connection } from "./open.js";
 
 const SESSIONS_LISTED = 20;

@@ -3,15 +3,15 @@ import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { buildContextReport } from "../../dist/analysis/context/report.js";
 import { buildReport } from "../../dist/analysis/report.js";
+import { PriceTable } from "../../dist/claude/prices.js";
 import { buildLedger } from "../../dist/ledger/build.js";
-import { Calendar } from "../../dist/model/calendar.js";
-import { UserError } from "../../dist/model/errors.js";
-import { PriceTable } from "../../dist/model/prices.js";
 import { renderHtml } from "../../dist/render/html/page.js";
 import { analyzeView } from "../../dist/render/views/analyze.js";
 import { chartBlocks } from "../../dist/render/views/charts.js";
 import { contextView } from "../../dist/render/views/context.js";
 import { readInput } from "../../dist/sources/read-input.js";
+import { Calendar } from "../../dist/util/calendar.js";
+import { UserError } from "../../dist/util/errors.js";
 import { recordedFiles } from "../support/fixtures.js";
 
 const TOKENS = [

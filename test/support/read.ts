@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { Warnings } from "../../src/model/warnings.js";
+import { Warnings } from "../../src/facts/warnings.js";
 import { readInput } from "../../src/sources/read-input.js";
 
 export const context = (more = {}) => ({

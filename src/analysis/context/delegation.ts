@@ -1,8 +1,9 @@
 /** What a subagent kept out of the main context, and whether that also saved money. */
+
+import { launchesAgent } from "../../claude/tool-names.js";
 import type { Agent, Session } from "../../ledger/ledger.js";
-import { sum, sumIfKnown } from "../../model/collections.js";
-import type { DelegationReport } from "../../model/context-report.js";
-import { launchesAgent } from "../../model/tool-names.js";
+import type { DelegationReport } from "../../report/context-report.js";
+import { sum, sumIfKnown } from "../../util/collections.js";
 import { usualModel } from "../sessions.js";
 import { spendOf, tidy } from "../spend.js";
 import type { Step } from "../threads.js";

@@ -1,5 +1,5 @@
-import { sum } from "../../model/collections.js";
-import { CHARS_PER_TOKEN } from "../../model/usage.js";
+import { CHARS_PER_TOKEN } from "../../claude/usage.js";
+import { sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
 import type { Thread } from "./thread.js";
 

@@ -1,9 +1,9 @@
+import { isSubagent } from "../../claude/query-source.js";
+import { Warnings } from "../../facts/warnings.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { compareText, concat, sum } from "../../model/collections.js";
-import type { ContextReport, ContextSession } from "../../model/context-report.js";
-import { isSubagent } from "../../model/query-source.js";
-import type { Finding } from "../../model/report.js";
-import { Warnings } from "../../model/warnings.js";
+import type { ContextReport, ContextSession } from "../../report/context-report.js";
+import type { Finding } from "../../report/report.js";
+import { compareText, concat, sum } from "../../util/collections.js";
 import { caveatsOfPrices } from "../caveats.js";
 import { contextFindings } from "../findings/context-rules.js";
 import { ranked } from "../findings/index.js";

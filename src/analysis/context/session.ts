@@ -1,6 +1,8 @@
+import type { PriceTable } from "../../claude/prices.js";
+import { COMPACT } from "../../claude/query-source.js";
+import { mcpServerOf } from "../../claude/tool-names.js";
+import { type Basis, CHARS_PER_TOKEN, weakest } from "../../claude/usage.js";
 import type { Session } from "../../ledger/ledger.js";
-import type { Calendar } from "../../model/calendar.js";
-import { apportion, compareText, concat, groupBy, sum, sumIfKnown } from "../../model/collections.js";
 import type {
   Cause,
   CompactionReport,
@@ -8,13 +10,11 @@ import type {
   ResultReport,
   StartupPartReport,
   ThreadReport,
-} from "../../model/context-report.js";
-import type { PriceTable } from "../../model/prices.js";
-import { COMPACT } from "../../model/query-source.js";
-import { mcpServerOf } from "../../model/tool-names.js";
-import { type Basis, CHARS_PER_TOKEN, weakest } from "../../model/usage.js";
+} from "../../report/context-report.js";
+import type { Calendar } from "../../util/calendar.js";
+import { apportion, compareText, concat, groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import { accountOf } from "../account.js";
-import { spanOf, usualModel } from "../sessions.js";
+import { timeRangeOf, usualModel } from "../sessions.js";
 import { costliestFirst, spendOf, tidy } from "../spend.js";
 import { type Step, threadsOf } from "../threads.js";
 import { delegationOf } from "./delegation.js";
@@ -35,7 +35,7 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   const [first] = reports;
   if (!first) return null;
   const { costUsd, basis, costIsFloor } = accountOf(session, true);
-  const { start, end } = spanOf(session.entries);
+  const { start, end } = timeRangeOf(session.entries);
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
   const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.listed));
   const report: ContextSession = {

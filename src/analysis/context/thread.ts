@@ -1,9 +1,10 @@
 /** Follows one conversation request by request: what each step added, and what carrying that cost. */
-import { apportion } from "../../model/collections.js";
-import type { CarryingCost, Growth } from "../../model/context-report.js";
-import type { Addition } from "../../model/facts.js";
-import type { PriceTable } from "../../model/prices.js";
-import { type Basis, CHARS_PER_TOKEN, weakest } from "../../model/usage.js";
+
+import type { PriceTable } from "../../claude/prices.js";
+import { type Basis, CHARS_PER_TOKEN, weakest } from "../../claude/usage.js";
+import type { Addition } from "../../facts/detail.js";
+import type { CarryingCost, Growth } from "../../report/context-report.js";
+import { apportion } from "../../util/collections.js";
 import { type PaidRates, paidRates } from "../rates.js";
 import type { Step } from "../threads.js";
 

@@ -1,7 +1,7 @@
-import { HOUR, MINUTE } from "../../model/calendar.js";
-import { sumIfKnown } from "../../model/collections.js";
-import { formatDuration, formatTokens, plural } from "../../model/format.js";
-import type { PriceTable } from "../../model/prices.js";
+import type { PriceTable } from "../../claude/prices.js";
+import { formatDuration, formatTokens, plural } from "../../report/format.js";
+import { HOUR, MINUTE } from "../../util/calendar.js";
+import { sumIfKnown } from "../../util/collections.js";
 import { paidRates } from "../rates.js";
 import { type Step, threadsOf } from "../threads.js";
 import type { CostSubject, Rule } from "./rule.js";

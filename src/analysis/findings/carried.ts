@@ -1,5 +1,5 @@
-import { sum, sumIfKnown } from "../../model/collections.js";
-import { type Basis, weakest } from "../../model/usage.js";
+import { type Basis, weakest } from "../../claude/usage.js";
+import { sum, sumIfKnown } from "../../util/collections.js";
 import type { Carried } from "../context/thread.js";
 import type { Evidence } from "./rule.js";
 

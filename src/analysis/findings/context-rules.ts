@@ -1,4 +1,4 @@
-import type { Finding } from "../../model/report.js";
+import type { Finding } from "../../report/report.js";
 import type { ContextSubject } from "../context/session.js";
 import { heavyStartup } from "./heavy-startup.js";
 import { largeToolResult } from "./large-tool-result.js";

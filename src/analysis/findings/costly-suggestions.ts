@@ -1,5 +1,5 @@
-import { formatShare, listOf, plural } from "../../model/format.js";
-import { allTokens } from "../../model/usage.js";
+import { allTokens } from "../../claude/usage.js";
+import { formatShare, listOf, plural } from "../../report/format.js";
 import { spendOf } from "../spend.js";
 import type { CostSubject, Rule } from "./rule.js";
 

@@ -1,7 +1,7 @@
-import { isAtLeast, RELEASE } from "../../model/client-version.js";
-import { formatShare, plural } from "../../model/format.js";
-import { SUMMARY } from "../../model/query-source.js";
-import { allTokens } from "../../model/usage.js";
+import { isAtLeast, RELEASE } from "../../claude/client-version.js";
+import { SUMMARY } from "../../claude/query-source.js";
+import { allTokens } from "../../claude/usage.js";
+import { formatShare, plural } from "../../report/format.js";
 import type { CostSubject, Rule } from "./rule.js";
 
 const LEAST_SHARE = 0.05;

@@ -1,7 +1,7 @@
-import { sum, sumIfKnown } from "../../model/collections.js";
-import { formatUsd } from "../../model/format.js";
-import { costOf } from "../../model/prices.js";
-import { allTokens } from "../../model/usage.js";
+import { costOf } from "../../claude/prices.js";
+import { allTokens } from "../../claude/usage.js";
+import { formatUsd } from "../../report/format.js";
+import { sum, sumIfKnown } from "../../util/collections.js";
 import { usualModel } from "../sessions.js";
 import type { CostSubject, Rule } from "./rule.js";
 

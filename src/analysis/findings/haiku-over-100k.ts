@@ -1,7 +1,7 @@
-import { sum } from "../../model/collections.js";
-import { formatTokens, plural } from "../../model/format.js";
-import { costOf } from "../../model/prices.js";
-import { allTokens } from "../../model/usage.js";
+import { costOf } from "../../claude/prices.js";
+import { allTokens } from "../../claude/usage.js";
+import { formatTokens, plural } from "../../report/format.js";
+import { sum } from "../../util/collections.js";
 import type { CostSubject, Rule } from "./rule.js";
 
 const MODEL = "claude-haiku-5-5";

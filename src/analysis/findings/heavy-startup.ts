@@ -1,4 +1,4 @@
-import { formatTokens, listOf } from "../../model/format.js";
+import { formatTokens, listOf } from "../../report/format.js";
 import type { ContextSubject } from "../context/session.js";
 import type { Rule } from "./rule.js";
 

@@ -1,5 +1,5 @@
-import { compareText } from "../../model/collections.js";
-import type { Finding } from "../../model/report.js";
+import type { Finding } from "../../report/report.js";
+import { compareText } from "../../util/collections.js";
 import { tidy } from "../spend.js";
 import { cacheRewrite } from "./cache-rewrite.js";
 import { costlySuggestions } from "./costly-suggestions.js";

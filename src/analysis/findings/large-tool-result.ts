@@ -1,5 +1,5 @@
-import { formatTokens, lastPathPart, plural } from "../../model/format.js";
-import { launchesAgent, mcpServerOf } from "../../model/tool-names.js";
+import { launchesAgent, mcpServerOf } from "../../claude/tool-names.js";
+import { formatTokens, lastPathPart, plural } from "../../report/format.js";
 import type { ContextSubject } from "../context/session.js";
 import { costOfAll } from "./carried.js";
 import type { Rule } from "./rule.js";

@@ -1,4 +1,4 @@
-import { formatTokens, lastPathPart, listOf, plural } from "../../model/format.js";
+import { formatTokens, lastPathPart, listOf, plural } from "../../report/format.js";
 import type { ContextSubject } from "../context/session.js";
 import type { Carried, Thread } from "../context/thread.js";
 import { costOfAll, pathOf, readKey } from "./carried.js";

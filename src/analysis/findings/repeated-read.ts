@@ -1,5 +1,5 @@
-import { groupBy } from "../../model/collections.js";
-import { formatTokens, lastPathPart, plural } from "../../model/format.js";
+import { formatTokens, lastPathPart, plural } from "../../report/format.js";
+import { groupBy } from "../../util/collections.js";
 import type { ContextSubject } from "../context/session.js";
 import { costOfAll, pathOf, readKey } from "./carried.js";
 import type { Rule } from "./rule.js";

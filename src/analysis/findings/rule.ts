@@ -1,6 +1,6 @@
+import type { PriceTable } from "../../claude/prices.js";
 import type { Session } from "../../ledger/ledger.js";
-import type { PriceTable } from "../../model/prices.js";
-import type { Finding, SessionReport } from "../../model/report.js";
+import type { Finding, SessionReport } from "../../report/report.js";
 
 /** A finding, less what its rule and its session supply. */
 export type Evidence = Omit<Finding, "code" | "sessionId">;

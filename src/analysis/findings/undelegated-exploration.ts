@@ -1,5 +1,5 @@
-import { sumIfKnown } from "../../model/collections.js";
-import { formatTokens } from "../../model/format.js";
+import { formatTokens } from "../../report/format.js";
+import { sumIfKnown } from "../../util/collections.js";
 import type { ContextSubject } from "../context/session.js";
 import type { Carried } from "../context/thread.js";
 import { costOfAll } from "./carried.js";

@@ -1,5 +1,5 @@
-import { groupBy, sum } from "../../model/collections.js";
-import { formatCount, formatTokens, lastPathPart, plural } from "../../model/format.js";
+import { formatCount, formatTokens, lastPathPart, plural } from "../../report/format.js";
+import { groupBy, sum } from "../../util/collections.js";
 import type { ContextSubject } from "../context/session.js";
 import type { Carried, Thread } from "../context/thread.js";
 import { costOfAll, pathOf } from "./carried.js";

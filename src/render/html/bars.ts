@@ -1,7 +1,7 @@
 import { scaleBand, scaleLinear } from "d3-scale";
 import type { PairChart, SplitBar } from "../../analysis/charts.js";
-import { DAY } from "../../model/calendar.js";
-import { formatUsd } from "../../model/format.js";
+import { formatUsd } from "../../report/format.js";
+import { DAY } from "../../util/calendar.js";
 import { type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
 
 const BAR = 16;

@@ -1,7 +1,7 @@
 import { scaleLinear } from "d3-scale";
 import { area, curveStepAfter, line } from "d3-shape";
 import type { ContextCurve } from "../../analysis/charts.js";
-import { formatTokens } from "../../model/format.js";
+import { formatTokens } from "../../report/format.js";
 import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
 
 const [LEFT, TOP, BOTTOM] = [46, 22, 200];

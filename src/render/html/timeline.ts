@@ -1,6 +1,6 @@
 import { scaleLinear } from "d3-scale";
 import type { Timeline } from "../../analysis/charts.js";
-import { formatDuration, plural } from "../../model/format.js";
+import { formatDuration, plural } from "../../report/format.js";
 import { type Drawing, label, shape, shorten, tooltip } from "./svg.js";
 
 const LANE = 28;

@@ -1,3 +1,6 @@
+import { parseModelId } from "../../claude/model-id.js";
+import { UNATTRIBUTED } from "../../claude/query-source.js";
+import { weakest } from "../../claude/usage.js";
 import {
   formatCount,
   formatDuration,
@@ -7,11 +10,8 @@ import {
   lastPathPart,
   plural,
   shortId,
-} from "../../model/format.js";
-import { parseModelId } from "../../model/model-id.js";
-import { UNATTRIBUTED } from "../../model/query-source.js";
-import type { Account, AgentReport, Report, SessionReport } from "../../model/report.js";
-import { weakest } from "../../model/usage.js";
+} from "../../report/format.js";
+import type { Account, AgentReport, Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, table, text } from "../document.js";
 import {
   adviceBlocks,

@@ -1,9 +1,9 @@
 import { accountsByDay, timelineOf } from "../../analysis/charts.js";
 import { contextOf } from "../../analysis/context/session.js";
 import type { Ledger, Session } from "../../ledger/ledger.js";
-import type { Calendar } from "../../model/calendar.js";
-import { formatTotal } from "../../model/format.js";
-import type { Report } from "../../model/report.js";
+import { formatTotal } from "../../report/format.js";
+import type { Report } from "../../report/report.js";
+import type { Calendar } from "../../util/calendar.js";
 import type { Block } from "../document.js";
 import type { ExtraBlocks } from "./analyze.js";
 import { curveOf } from "./context.js";

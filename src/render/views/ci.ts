@@ -1,5 +1,5 @@
 import type { BudgetName, Check, Verdict } from "../../analysis/budgets.js";
-import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../model/format.js";
+import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
 import type { ExtraBlocks } from "./analyze.js";
 import {

@@ -1,7 +1,7 @@
 import type { Change, Comparison } from "../../analysis/comparison.js";
-import { formatCount, formatShare, formatTokens, formatTotal, formatUsd } from "../../model/format.js";
-import type { Account } from "../../model/report.js";
-import { type Basis, weakest } from "../../model/usage.js";
+import { type Basis, weakest } from "../../claude/usage.js";
+import { formatCount, formatShare, formatTokens, formatTotal, formatUsd } from "../../report/format.js";
+import type { Account } from "../../report/report.js";
 import { type Block, type Document, type Row, table, text } from "../document.js";
 import { legendFor, requestsOf } from "./parts.js";
 

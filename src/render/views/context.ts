@@ -1,6 +1,6 @@
 import type { ContextCurve } from "../../analysis/charts.js";
-import { maxBy, sum } from "../../model/collections.js";
-import type { Cause, ContextReport, ContextSession, ResultReport, ThreadReport } from "../../model/context-report.js";
+import { mcpServerOf } from "../../claude/tool-names.js";
+import type { Cause, ContextReport, ContextSession, ResultReport, ThreadReport } from "../../report/context-report.js";
 import {
   formatCount,
   formatShare,
@@ -10,8 +10,8 @@ import {
   lastPathPart,
   plural,
   shortId,
-} from "../../model/format.js";
-import { mcpServerOf } from "../../model/tool-names.js";
+} from "../../report/format.js";
+import { maxBy, sum } from "../../util/collections.js";
 import { type Block, type Document, table, text } from "../document.js";
 import { agentLabel, sessionTitle } from "./analyze.js";
 import { adviceBlocks, legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";

@@ -1,7 +1,7 @@
 import type { Estimate } from "../../analysis/estimate.js";
-import { RELEASE } from "../../model/client-version.js";
-import { formatTokens, formatUsd, plural } from "../../model/format.js";
-import { parseModelId } from "../../model/model-id.js";
+import { RELEASE } from "../../claude/client-version.js";
+import { parseModelId } from "../../claude/model-id.js";
+import { formatTokens, formatUsd, plural } from "../../report/format.js";
 import { type Document, table, text } from "../document.js";
 
 export function estimateView(estimate: Estimate): Document {

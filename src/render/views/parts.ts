@@ -1,9 +1,17 @@
 /** Blocks that several reports share. */
 import type { BarChart } from "../../analysis/charts.js";
-import { groupBy, sum } from "../../model/collections.js";
-import { formatCount, formatShare, formatTokens, formatTotal, formatUsd, plural, shortId } from "../../model/format.js";
-import type { Account, Finding, Scope, Spend } from "../../model/report.js";
-import { allTokens } from "../../model/usage.js";
+import { allTokens } from "../../claude/usage.js";
+import {
+  formatCount,
+  formatShare,
+  formatTokens,
+  formatTotal,
+  formatUsd,
+  plural,
+  shortId,
+} from "../../report/format.js";
+import type { Account, Finding, Scope, Spend } from "../../report/report.js";
+import { groupBy, sum } from "../../util/collections.js";
 import { type Block, table, text } from "../document.js";
 
 export interface ViewOptions {

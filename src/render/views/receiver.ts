@@ -1,5 +1,5 @@
-import { formatCount, formatShare, formatTotal, shortId } from "../../model/format.js";
-import type { Report } from "../../model/report.js";
+import { formatCount, formatShare, formatTotal, shortId } from "../../report/format.js";
+import type { Report } from "../../report/report.js";
 import { type Document, table, text } from "../document.js";
 import { headline, requestsOf, sourceTable } from "./parts.js";
 

@@ -1,7 +1,7 @@
 import { unescape as decode } from "node:querystring";
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
-import { errorCode, errorText, UserError } from "../../model/errors.js";
-import type { Json } from "../../model/values.js";
+import type { Json } from "../../facts/values.js";
+import { errorCode, errorText, UserError } from "../../util/errors.js";
 import type { Environment } from "../locations.js";
 
 export interface Target {

@@ -2,7 +2,7 @@
  * The SQL for the Collector's `otel_logs` table, old and new layouts alike. Everything that a user gave is a bound
  * parameter. The rules are those of `otlp/events.ts` and `ledger/exported.ts`; test/clickhouse holds them together.
  */
-import { MAX_REQUEST_TOKENS, MAX_TOTAL_TOKENS, MAX_USD } from "../../model/values.js";
+import { MAX_REQUEST_TOKENS, MAX_TOTAL_TOKENS, MAX_USD } from "../../facts/values.js";
 
 export interface QueryShape {
   hasDatabase: boolean;

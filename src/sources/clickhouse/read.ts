@@ -1,8 +1,8 @@
-import { sum } from "../../model/collections.js";
-import { UserError } from "../../model/errors.js";
-import { type RequestGroup, requestGroupOf, type Sums } from "../../model/sums.js";
-import { READING_TOOLS } from "../../model/tool-names.js";
-import { asAmount, type Json } from "../../model/values.js";
+import { READING_TOOLS } from "../../claude/tool-names.js";
+import { type RequestGroup, requestGroupOf, type Sums } from "../../facts/sums.js";
+import { asAmount, type Json } from "../../facts/values.js";
+import { sum } from "../../util/collections.js";
+import { UserError } from "../../util/errors.js";
 import { Connection, type Target } from "./connection.js";
 import {
   agentToolsQuery,

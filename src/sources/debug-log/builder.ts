@@ -1,8 +1,7 @@
-import { createInterner } from "../../model/collections.js";
-import type { LogAgent, LogPiece, LogRequest, SummaryTick, TickOutcome } from "../../model/facts.js";
-import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../model/query-source.js";
-import { detached } from "../../model/values.js";
-import type { Warnings } from "../../model/warnings.js";
+import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import type { LogAgent, LogRequest, LogSegment, SummaryTick, TickOutcome } from "../../facts/log.js";
+import type { Warnings } from "../../facts/warnings.js";
+import { createInterner, detached } from "../../util/strings.js";
 import { reportProblem } from "../reader.js";
 import { RequestTracker } from "./requests.js";
 
@@ -10,13 +9,13 @@ const SESSION_IN_NAME = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.txt$/;
 const WHOLE_VALUE =
   /^(?:a[0-9a-f]{16}|repl_main_thread|sdk|compact|generate_session_title|prompt_suggestion|agent_summary)$/;
 
-/** Cuts a log into pieces at each launch and each change of session, and gathers each piece's facts. */
+/** Cuts a log into segments at each launch and each change of session, and gathers each segment's facts. */
 export class LogBuilder {
-  private readonly pieces: LogPiece[] = [];
+  private readonly segments: LogSegment[] = [];
   /** The reader scans bytes as Latin-1, and hands over slices of its block. */
   private readonly intern = createInterner((text) => Buffer.from(text, "latin1").toString());
-  private piece = newPiece("unknown", null);
-  private requests = new RequestTracker(this.piece.requests);
+  private segment = newSegment("unknown", null);
+  private requests = new RequestTracker(this.segment.requests);
   private agents = new Map<string, LogAgent>();
   private time: number | null = null;
   /** Whether the log has lines of other categories than the API's, which a filter would have dropped. */
@@ -25,7 +24,7 @@ export class LogBuilder {
   constructor(private readonly warnings: Warnings) {}
 
   get isEarly(): boolean {
-    return this.piece.version === null || this.piece.firstTotal === null;
+    return this.segment.version === null || this.segment.firstTotal === null;
   }
 
   advanceTo(time: number | null): void {
@@ -35,7 +34,8 @@ export class LogBuilder {
   /** Whether a value at the very end of the file is known to be complete. */
   isWholeValue(value: string | undefined): boolean {
     return (
-      WHOLE_VALUE.test(value ?? "") || this.piece.requests.some((each) => each.source === value || each.model === value)
+      WHOLE_VALUE.test(value ?? "") ||
+      this.segment.requests.some((each) => each.source === value || each.model === value)
     );
   }
 
@@ -45,32 +45,32 @@ export class LogBuilder {
   }
 
   version(version: string): void {
-    this.piece.version ??= this.intern(version);
+    this.segment.version ??= this.intern(version);
   }
 
   leaveSession(id: string): void {
-    this.piece.sessionId = detached(id);
+    this.segment.sessionId = detached(id);
     this.touch();
-    this.cut("switch", this.piece.version);
+    this.cut("switch", this.segment.version);
   }
 
   resumeSession(id: string): void {
-    if (this.piece.requests.length > 0) this.cut("switch", this.piece.version);
-    this.piece.sessionId = detached(id);
-    this.piece.resumed = true;
+    if (this.segment.requests.length > 0) this.cut("switch", this.segment.version);
+    this.segment.sessionId = detached(id);
+    this.segment.resumed = true;
   }
 
   sessionSeen(id: string): void {
-    this.piece.sessionId ??= detached(id);
+    this.segment.sessionId ??= detached(id);
   }
 
   snapshot(id: string): void {
-    this.piece.snapshotIds.push(detached(id));
+    this.segment.snapshotIds.push(detached(id));
   }
 
   toolUse(id: string): void {
     this.unfiltered = true;
-    this.piece.toolUseIds.push(detached(id));
+    this.segment.toolUseIds.push(detached(id));
   }
 
   agentSeen(id: string): LogAgent {
@@ -78,7 +78,7 @@ export class LogBuilder {
     if (!agent) {
       agent = { id: detached(id), type: null, start: this.time, end: null, requests: null };
       this.agents.set(agent.id, agent);
-      this.piece.agents.push(agent);
+      this.segment.agents.push(agent);
     }
     agent.end = this.time;
     this.touch();
@@ -97,11 +97,11 @@ export class LogBuilder {
   }
 
   firstByte(ms: number): void {
-    if (!this.piece.firstTotal) this.piece.firstByteMs += ms;
+    if (!this.segment.firstTotal) this.segment.firstByteMs += ms;
   }
 
   request(source: string | null): void {
-    this.piece.showsRequests = true;
+    this.segment.showsRequests = true;
     this.requests.send(this.intern(source ?? UNKNOWN_SOURCE), this.time);
     this.touch();
   }
@@ -128,11 +128,19 @@ export class LogBuilder {
       reportProblem(this.warnings, "bad-values");
       return;
     }
-    const previous = this.piece.lastTotal;
+    const previous = this.segment.lastTotal;
     if (previous && costUsd < previous.costUsd) this.cutAfter(previous.requestsBefore, previous.time);
-    const total = { turn, time: this.time, input, output, costUsd, apiMs, requestsBefore: this.piece.requests.length };
-    this.piece.firstTotal ??= total;
-    this.piece.lastTotal = total;
+    const total = {
+      turn,
+      time: this.time,
+      input,
+      output,
+      costUsd,
+      apiMs,
+      requestsBefore: this.segment.requests.length,
+    };
+    this.segment.firstTotal ??= total;
+    this.segment.lastTotal = total;
     this.unfiltered = true;
     this.touch();
   }
@@ -143,7 +151,7 @@ export class LogBuilder {
 
   summaryTimer(agentId: string): void {
     const { id } = this.agentSeen(agentId);
-    this.piece.ticks.push({ time: this.time, agentId: id, timerFired: true, outcome: "unknown", messages: 0 });
+    this.segment.ticks.push({ time: this.time, agentId: id, timerFired: true, outcome: "unknown", messages: 0 });
     this.requests.timerFired(id);
   }
 
@@ -167,20 +175,20 @@ export class LogBuilder {
 
   summariesOff(agentId: string): void {
     this.agentSeen(agentId);
-    this.piece.summariesOff = true;
+    this.segment.summariesOff = true;
   }
 
-  finish(path: string): LogPiece[] {
+  finish(path: string): LogSegment[] {
     this.cut("unknown", null);
     // `--debug` and `/debug` name their file after the session.
-    const [only] = this.pieces;
-    if (only && this.pieces.length === 1) only.sessionId ??= SESSION_IN_NAME.exec(path)?.[1] ?? null;
-    return this.pieces;
+    const [only] = this.segments;
+    if (only && this.segments.length === 1) only.sessionId ??= SESSION_IN_NAME.exec(path)?.[1] ?? null;
+    return this.segments;
   }
 
   /** A decision line follows its timer line; one that comes later, after a hold, stands alone. */
   private decide(agentId: string | null, outcome: TickOutcome): SummaryTick {
-    const { ticks } = this.piece;
+    const { ticks } = this.segment;
     let tick = ticks
       .slice(-16)
       .findLast((each) => each.outcome === "unknown" && (agentId === null || each.agentId === agentId));
@@ -194,36 +202,37 @@ export class LogBuilder {
   }
 
   private touch(): void {
-    this.piece.start ??= this.time;
-    this.piece.end = this.time ?? this.piece.end;
+    this.segment.start ??= this.time;
+    this.segment.end = this.time ?? this.segment.end;
   }
 
-  private cut(opening: LogPiece["opening"], version: string | null): void {
-    const { piece } = this;
-    this.requests.finish(piece.showsRequests);
-    const sent = (test: (source: string) => boolean): boolean => piece.requests.some((request) => test(request.source));
+  private cut(opening: LogSegment["opening"], version: string | null): void {
+    const { segment } = this;
+    this.requests.finish(segment.showsRequests);
+    const sent = (test: (source: string) => boolean): boolean =>
+      segment.requests.some((request) => test(request.source));
     const mayHideTicks =
-      sent((source) => source === SUMMARY) || !piece.showsRequests || (!this.unfiltered && sent(isSubagent));
-    piece.showsTicks = piece.ticks.length > 0 || piece.summariesOff || !mayHideTicks;
-    if (piece.requests.length > 0 || piece.lastTotal || piece.agents.length > 0) this.pieces.push(piece);
-    this.piece = newPiece(opening, version);
-    this.requests = new RequestTracker(this.piece.requests);
+      sent((source) => source === SUMMARY) || !segment.showsRequests || (!this.unfiltered && sent(isSubagent));
+    segment.showsTicks = segment.ticks.length > 0 || segment.summariesOff || !mayHideTicks;
+    if (segment.requests.length > 0 || segment.lastTotal || segment.agents.length > 0) this.segments.push(segment);
+    this.segment = newSegment(opening, version);
+    this.requests = new RequestTracker(this.segment.requests);
     this.agents = new Map();
   }
 
   /** A running total that falls was reset by a change of session that left no line of its own. */
   private cutAfter(requestCount: number, time: number | null): void {
-    const old = this.piece;
+    const old = this.segment;
     const requests: LogRequest[] = old.requests.splice(requestCount);
     old.end = time;
     this.cut("switch", old.version);
-    for (const request of requests) this.piece.requests.push(request);
-    this.piece.showsRequests = old.showsRequests;
-    this.piece.start = requests[0]?.time ?? null;
+    for (const request of requests) this.segment.requests.push(request);
+    this.segment.showsRequests = old.showsRequests;
+    this.segment.start = requests[0]?.time ?? null;
   }
 }
 
-function newPiece(opening: LogPiece["opening"], version: string | null): LogPiece {
+function newSegment(opening: LogSegment["opening"], version: string | null): LogSegment {
   return {
     opening,
     sessionId: null,

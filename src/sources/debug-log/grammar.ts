@@ -1,4 +1,4 @@
-import { asAmount, asCount, MAX_TOTAL_TOKENS } from "../../model/values.js";
+import { asAmount, asCount, MAX_TOTAL_TOKENS } from "../../facts/values.js";
 import type { LogBuilder } from "./builder.js";
 
 /**
@@ -10,7 +10,7 @@ export interface Row {
   rest: RegExp;
   /** The line ends in a value, so it cannot be trusted without its newline. */
   openEnded?: boolean;
-  /** The line is frequent, and says nothing new once a piece has its version and its first total. */
+  /** The line is frequent, and says nothing new once a segment has its version and its first total. */
   onlyEarly?: boolean;
   apply(log: LogBuilder, match: (string | undefined)[]): void;
 }

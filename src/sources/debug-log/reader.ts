@@ -1,6 +1,6 @@
-import { groupBy } from "../../model/collections.js";
-import type { Facts } from "../../model/facts.js";
-import { asTime, isoTimeAt } from "../../model/values.js";
+import type { Facts } from "../../facts/input.js";
+import { asTime, isoTimeAt } from "../../facts/values.js";
+import { groupBy } from "../../util/collections.js";
 import { LineBlocks, NEWLINE } from "../io/lines.js";
 import { type ReadContext, type Reader, reportProblem } from "../reader.js";
 import { LogBuilder } from "./builder.js";
@@ -42,7 +42,7 @@ export class DebugLogReader implements Reader {
 
   finish(): Facts {
     this.lines.finish();
-    return { kind: "debug-log", pieces: this.log.finish(this.context.path) };
+    return { kind: "debug-log", segments: this.log.finish(this.context.path) };
   }
 
   private scan(text: string, terminated: boolean): void {

@@ -1,6 +1,6 @@
-import type { LogRequest } from "../../model/facts.js";
-import { COMPACT, SUMMARY } from "../../model/query-source.js";
-import { noUsage, type Usage } from "../../model/usage.js";
+import { COMPACT, SUMMARY } from "../../claude/query-source.js";
+import { noUsage, type Usage } from "../../claude/usage.js";
+import type { LogRequest } from "../../facts/log.js";
 
 /** A dispatch line that no request line followed this soon belongs to a request that was never sent. */
 const DISPATCH_LIFETIME_MS = 5000;

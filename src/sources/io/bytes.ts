@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { errorCode, UserError } from "../../model/errors.js";
-import { MAX_GZIP_RATIO, UNCHECKED_GZIP_BYTES } from "../../model/limits.js";
-import type { Warnings } from "../../model/warnings.js";
+import type { Warnings } from "../../facts/warnings.js";
+import { errorCode, UserError } from "../../util/errors.js";
+import { MAX_GZIP_RATIO, UNCHECKED_GZIP_BYTES } from "../../util/limits.js";
 import { reportProblem } from "../reader.js";
 
 /** Each chunk is valid only until the next one is asked for. */

@@ -1,4 +1,4 @@
-import { MAX_RECORD_BYTES } from "../../model/limits.js";
+import { MAX_RECORD_BYTES } from "../../util/limits.js";
 
 const SMALL = 1024 * 1024;
 

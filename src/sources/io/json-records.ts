@@ -1,5 +1,7 @@
 import { isAscii } from "node:buffer";
-import type { Facts } from "../../model/facts.js";
+import type { Facts } from "../../facts/input.js";
+import { asObject, type Json } from "../../facts/values.js";
+import type { Warnings } from "../../facts/warnings.js";
 import {
   CLOSE_BRACE,
   CLOSE_BRACKET,
@@ -9,10 +11,8 @@ import {
   OPEN_BRACE,
   OPEN_BRACKET,
   QUOTE,
-} from "../../model/json-shape.js";
-import { UNCHECKED_JSON_BYTES } from "../../model/limits.js";
-import { asObject, type Json } from "../../model/values.js";
-import type { Warnings } from "../../model/warnings.js";
+} from "../../util/json-shape.js";
+import { UNCHECKED_JSON_BYTES } from "../../util/limits.js";
 import { type Reader, reportProblem } from "../reader.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 import { LineBlocks, NEWLINE } from "./lines.js";

@@ -1,4 +1,4 @@
-import type { Warnings } from "../../model/warnings.js";
+import type { Warnings } from "../../facts/warnings.js";
 import { reportProblem } from "../reader.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 

@@ -1,9 +1,9 @@
 import { gunzipSync } from "node:zlib";
-import type { Facts } from "../../model/facts.js";
-import { hasSafeShape, OPEN_BRACE } from "../../model/json-shape.js";
-import { MAX_RECORD_BYTES, MIB } from "../../model/limits.js";
-import type { Json } from "../../model/values.js";
+import type { Facts } from "../../facts/input.js";
+import type { Json } from "../../facts/values.js";
 import { decodeLogsRequest } from "../../otlp/protobuf.js";
+import { hasSafeShape, OPEN_BRACE } from "../../util/json-shape.js";
+import { MAX_RECORD_BYTES, MIB } from "../../util/limits.js";
 import { GrowingBuffer } from "../io/growing-buffer.js";
 import { parseObject } from "../io/json-records.js";
 import { type ReadContext, type Reader, reportProblem } from "../reader.js";

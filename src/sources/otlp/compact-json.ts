@@ -2,7 +2,7 @@
  * A fast path for OTLP/JSON as exporters write it: without spaces, and with their order of keys. It builds no objects
  * for the records and attributes that we do not keep. Anything it is not sure of, it leaves to `JSON.parse`.
  */
-import { asObject, asObjects, type Json } from "../../model/values.js";
+import { asObject, asObjects, type Json } from "../../facts/values.js";
 import { type AttributeMap, attributeMap, type Scalar, scalarOf } from "../../otlp/attributes.js";
 import { KEPT_EVENTS, USED_ATTRIBUTES } from "../../otlp/events.js";
 import { parseObject } from "../io/json-records.js";

@@ -1,6 +1,6 @@
-import type { TelemetryEvent } from "../../model/events.js";
-import type { Facts } from "../../model/facts.js";
-import type { Json } from "../../model/values.js";
+import type { TelemetryEvent } from "../../facts/events.js";
+import type { Facts } from "../../facts/input.js";
+import type { Json } from "../../facts/values.js";
 import { EventExtractor, type Faults } from "../../otlp/events.js";
 import type { RecordHandler } from "../io/json-records.js";
 import { type ReadContext, reportProblem } from "../reader.js";

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
-import type { AgentMeta, Facts } from "../../model/facts.js";
-import { asName, type Json } from "../../model/values.js";
+import type { Facts } from "../../facts/input.js";
+import type { AgentMeta } from "../../facts/transcript.js";
+import { asName, type Json } from "../../facts/values.js";
 import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 

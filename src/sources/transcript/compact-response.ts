@@ -2,8 +2,8 @@
  * A fast path for assistant lines as the client writes them. Two regular expressions check all of the line but its
  * content and pick out the fields that we use, in a third of the time that building its sixty keys would take.
  */
-import type { Json } from "../../model/values.js";
-import { detached } from "../../model/values.js";
+import type { Json } from "../../facts/values.js";
+import { detached } from "../../util/strings.js";
 import { parseObject } from "../io/json-records.js";
 
 const TEXT = "[ !#-[\\]-~]*";

@@ -1,5 +1,5 @@
-import { sum } from "../../model/collections.js";
-import { asObjects, type Json } from "../../model/values.js";
+import { asObjects, type Json } from "../../facts/values.js";
+import { sum } from "../../util/collections.js";
 
 /** An image costs about 1,500 tokens, whatever the length of its data. */
 const IMAGE_CHARS = 6000;

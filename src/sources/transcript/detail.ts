@@ -1,6 +1,7 @@
-import type { Interner } from "../../model/collections.js";
-import type { Addition, Response, StepDetail } from "../../model/facts.js";
-import { asCount, asName, asObject, asObjects, detached, type Json, MAX_TOTAL_TOKENS } from "../../model/values.js";
+import type { Addition, StepDetail } from "../../facts/detail.js";
+import type { ApiResponse } from "../../facts/transcript.js";
+import { asCount, asName, asObject, asObjects, type Json, MAX_TOTAL_TOKENS } from "../../facts/values.js";
+import { detached, type Interner } from "../../util/strings.js";
 import { contentChars, textOf } from "./content.js";
 import { type Call, describeCall, fileAccess } from "./file-access.js";
 import { toolUses } from "./messages.js";
@@ -14,7 +15,7 @@ const LARGE_ATTACHMENT_CHARS = 2000;
 
 /** Measures what each line added to its thread's context. It keeps sizes, names and paths, never content. */
 export class DetailCollector {
-  private readonly calls = new Map<string, Call & { response: Response }>();
+  private readonly calls = new Map<string, Call & { response: ApiResponse }>();
   private readonly seenEntries = new Set<unknown>();
   private readonly startup = new StartupCollector();
   /** False until a thread's first response, and again when another thread begins in the same file. */
@@ -30,7 +31,7 @@ export class DetailCollector {
     return type !== "user" && (!type.startsWith("attachment:") || type === "attachment:prompt_snapshot");
   }
 
-  takeReply(response: Response, record: Json, message: Json, isFirstOfThread: boolean): void {
+  takeReply(response: ApiResponse, record: Json, message: Json, isFirstOfThread: boolean): void {
     this.hasStarted = true;
     if (this.isRepeat(record)) return;
     const detail = detailOf(response);
@@ -48,7 +49,7 @@ export class DetailCollector {
   }
 
   /** `previous` is the latest response of the line's thread. */
-  take(record: Json, previous: Response | null): void {
+  take(record: Json, previous: ApiResponse | null): void {
     if (record.type === "api-request-shape" || record.type === "api-request-blob") {
       if (!this.hasStarted) this.startup.add(record);
     } else if (
@@ -69,7 +70,7 @@ export class DetailCollector {
     return this.seenEntries.size === this.seenEntries.add(uuid).size;
   }
 
-  private takeUser(record: Json, previous: Response): void {
+  private takeUser(record: Json, previous: ApiResponse): void {
     const content = asObject(record.message)?.content;
     const results = asObjects(content).filter((block) => block.type === "tool_result");
     if (results.length === 0) detailOf(previous).additions.push(message(textOf(content), contentChars(content)));
@@ -77,14 +78,14 @@ export class DetailCollector {
       this.takeResult(block, results.length === 1 ? asObject(record.toolUseResult) : null, previous);
   }
 
-  private takeAttachment(record: Json, previous: Response): void {
+  private takeAttachment(record: Json, previous: ApiResponse): void {
     const attachment = asObject(record.attachment);
     const queued = attachment?.type === "queued_command" ? textOf(attachment.prompt) : "";
     const chars = queued.length || renderedChars(record);
     if (queued || chars > LARGE_ATTACHMENT_CHARS) detailOf(previous).additions.push(message(queued, chars));
   }
 
-  private takeResult(block: Json, outcome: Json | null, previous: Response): void {
+  private takeResult(block: Json, outcome: Json | null, previous: ApiResponse): void {
     const id = asName(block.tool_use_id) ?? "";
     const call = this.calls.get(id);
     this.calls.delete(id);
@@ -104,7 +105,7 @@ export class DetailCollector {
   }
 }
 
-function detailOf(response: Response): StepDetail {
+function detailOf(response: ApiResponse): StepDetail {
   response.detail ??= { replyChars: 0, additions: [], startup: null };
   return response.detail;
 }

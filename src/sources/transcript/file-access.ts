@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { crc32 } from "node:zlib";
-import { sum } from "../../model/collections.js";
-import type { FileAccess } from "../../model/facts.js";
-import { asCount, asObject, asObjects, type Json } from "../../model/values.js";
+import type { FileAccess } from "../../facts/detail.js";
+import { asCount, asObject, asObjects, type Json } from "../../facts/values.js";
+import { sum } from "../../util/collections.js";
 import { countLines } from "./content.js";
 import { onlyReads, targetOf } from "./tools.js";
 

@@ -1,9 +1,12 @@
 import { basename } from "node:path";
-import { createInterner, earliest, getOrAdd, latest } from "../../model/collections.js";
-import type { CostState, Facts, Response, TranscriptPart } from "../../model/facts.js";
-import { HEADLESS_MAIN, MAIN, UNKNOWN_SOURCE } from "../../model/query-source.js";
-import { mergeUsage, ResponseIndex } from "../../model/response-index.js";
-import { asAmount, asName, asObject, asTime, type Json } from "../../model/values.js";
+import { HEADLESS_MAIN, MAIN, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import type { Facts } from "../../facts/input.js";
+import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
+import type { CostState } from "../../facts/totals.js";
+import type { ApiResponse, TranscriptPart } from "../../facts/transcript.js";
+import { asAmount, asName, asObject, asTime, type Json } from "../../facts/values.js";
+import { earliest, getOrAdd, latest } from "../../util/collections.js";
+import { createInterner } from "../../util/strings.js";
 import type { RecordHandler } from "../io/json-records.js";
 import { type ReadContext, reportProblem } from "../reader.js";
 import { compactResponse } from "./compact-response.js";
@@ -27,9 +30,9 @@ const intern = createInterner();
 
 interface SessionState {
   part: TranscriptPart;
-  index: ResponseIndex<Response>;
+  index: ResponseIndex<ApiResponse>;
   /** By agent id; the main thread's is under null. */
-  lastResponse: Map<string | null, Response>;
+  lastResponse: Map<string | null, ApiResponse>;
 }
 
 export function newPart(sessionId: string): TranscriptPart {
@@ -109,7 +112,7 @@ export class TranscriptHandler implements RecordHandler {
     if (this.current?.part.sessionId !== id) {
       this.current = getOrAdd(this.sessions, id, () => ({
         part: newPart(intern(id)),
-        index: new ResponseIndex<Response>((each) => each),
+        index: new ResponseIndex<ApiResponse>((each) => each),
         lastResponse: new Map(),
       }));
     }
@@ -129,7 +132,7 @@ export class TranscriptHandler implements RecordHandler {
     return intern(asName(record.agentId) ?? inName);
   }
 
-  private lastResponseFor(record: Json): Response | null {
+  private lastResponseFor(record: Json): ApiResponse | null {
     const session = this.sessions.get(asName(record.sessionId) ?? this.current?.part.sessionId ?? "");
     return session?.lastResponse.get(this.agentOf(record)) ?? null;
   }
@@ -151,7 +154,7 @@ export class TranscriptHandler implements RecordHandler {
     session.lastResponse.set(seen.agentId, response);
   }
 
-  private describe(response: Response, record: Json): void {
+  private describe(response: ApiResponse, record: Json): void {
     const agentId = this.agentOf(record);
     const sent = typeof record.requestRef === "string" ? this.sentRequests.get(record.requestRef) : undefined;
     const sideRequest = !agentId?.includes("-") ? undefined : SIDE_REQUEST_AGENT.exec(agentId)?.[1];

@@ -1,5 +1,5 @@
 /** Tells a line's type from its first bytes, so that the many long lines without usage are never decoded. */
-import { COMMA, closingQuote, OPEN_BRACE, QUOTE } from "../../model/json-shape.js";
+import { COMMA, closingQuote, OPEN_BRACE, QUOTE } from "../../util/json-shape.js";
 
 const HEAD_BYTES = 1024;
 const TAIL_BYTES = 640;

@@ -1,6 +1,8 @@
 /** Reads the API's message and usage objects, which transcripts and headless output share. */
-import { type ModelTotal, Response, type ToolCall } from "../../model/facts.js";
-import { promptTokens, type Usage } from "../../model/usage.js";
+
+import { promptTokens, type Usage } from "../../claude/usage.js";
+import type { ModelTotal } from "../../facts/totals.js";
+import { ApiResponse, type ToolCall } from "../../facts/transcript.js";
 import {
   asAmount,
   asCount,
@@ -10,8 +12,8 @@ import {
   asTime,
   type Json,
   MAX_TOTAL_TOKENS,
-} from "../../model/values.js";
-import type { Warnings } from "../../model/warnings.js";
+} from "../../facts/values.js";
+import type { Warnings } from "../../facts/warnings.js";
 import { reportProblem } from "../reader.js";
 import { onlyReads } from "./tools.js";
 
@@ -30,12 +32,12 @@ export function apiUsage(value: unknown, limit?: number): Usage | null {
 }
 
 /** Null for what is no billed response, such as the client's own error notices. */
-export function responseOf(record: Json, message: Json, warnings: Warnings): Response | null {
+export function responseOf(record: Json, message: Json, warnings: Warnings): ApiResponse | null {
   if (message.model === SYNTHETIC_MODEL || record.isApiErrorMessage === true) return null;
   const given = asObject(message.usage);
   const usage = apiUsage(given);
   if (!usage && message.usage !== undefined && message.usage !== null) reportProblem(warnings, "bad-values");
-  const response = new Response();
+  const response = new ApiResponse();
   response.requestId = asName(record.requestId ?? record.request_id);
   response.messageId = asName(message.id) ?? response.requestId ?? asName(record.uuid);
   response.time = asTime(record.timestamp);
@@ -60,7 +62,7 @@ export function toolUses(message: Json): Json[] {
   return asObjects(message.content).filter((block) => block.type === "tool_use");
 }
 
-export function addToolCalls(response: Response, message: Json, intern: (text: string) => string): void {
+export function addToolCalls(response: ApiResponse, message: Json, intern: (text: string) => string): void {
   for (const block of toolUses(message)) {
     const name = intern(asName(block.name) ?? "unknown");
     const call: ToolCall = { id: asName(block.id), name, onlyRead: onlyReads(name, asObject(block.input)) };

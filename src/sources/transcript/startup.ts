@@ -1,7 +1,7 @@
-import { sum } from "../../model/collections.js";
-import type { StartupPart, StepDetail } from "../../model/facts.js";
-import { mcpServerOf } from "../../model/tool-names.js";
-import { asName, asObject, asObjects, type Json } from "../../model/values.js";
+import { mcpServerOf } from "../../claude/tool-names.js";
+import type { StartupPart, StepDetail } from "../../facts/detail.js";
+import { asName, asObject, asObjects, type Json } from "../../facts/values.js";
+import { sum } from "../../util/collections.js";
 import { contentChars, jsonChars } from "./content.js";
 
 const ATTACHMENT_PARTS = new Map([

@@ -1,5 +1,6 @@
-import { isReadingTool } from "../../model/tool-names.js";
-import { detached, type Json } from "../../model/values.js";
+import { isReadingTool } from "../../claude/tool-names.js";
+import type { Json } from "../../facts/values.js";
+import { detached } from "../../util/strings.js";
 
 const READING_COMMAND =
   /^\s*(?:cat|nl|bat|head|tail|less|grep|egrep|fgrep|rg|ag|ls|tree|find|fd|wc|sort|uniq|cut|jq|file|stat|du|pwd|cd|echo|diff|sed -n|git (?:log|show|diff|status|blame|grep|ls-files))(?:\s|$)/;

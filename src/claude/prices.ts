@@ -1,4 +1,4 @@
-import { getOrAdd } from "./collections.js";
+import { getOrAdd } from "../util/collections.js";
 import { type ModelId, parseModelId, withoutAccountId } from "./model-id.js";
 import listPrices from "./prices.json" with { type: "json" };
 import type { Usage } from "./usage.js";

@@ -1,4 +1,4 @@
-import type { Basis, Usage } from "./usage.js";
+import type { Basis, Usage } from "../claude/usage.js";
 
 /** Values of the attributes that the user opted in to, as `[key, value]` pairs. */
 export type Attributes = [string, string][];

@@ -32,7 +32,7 @@ export function isConversation(source: string): boolean {
 }
 
 /** Inputs spell one source in several ways; the family is the same in all of them. */
-export function familyOf(source: string): string {
+export function kindOfSource(source: string): string {
   if (isMain(source)) return MAIN;
   return isSubagent(source) ? "agent" : source;
 }

@@ -1,4 +1,4 @@
-import { getOrAdd } from "./collections.js";
+import { getOrAdd } from "../util/collections.js";
 
 export interface ModelId {
   /** The id without provider prefix, date or suffix, such as `claude-sonnet-4-5`. */

@@ -1,5 +1,5 @@
 /** How figures read in prose and tables. Unknown is `?`, an estimate starts with `~`, a floor with `≥`. */
-import type { Basis } from "./usage.js";
+import type { Basis } from "../claude/usage.js";
 
 export const UNKNOWN = "?";
 

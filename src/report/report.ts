@@ -1,7 +1,8 @@
 /** The JSON of `analyze`. Scripts depend on these names. What the inputs cannot tell is null, never 0. */
-import type { InputKind } from "./facts.js";
-import type { Basis, Tokens } from "./usage.js";
-import type { Warning } from "./warnings.js";
+
+import type { Basis, Tokens } from "../claude/usage.js";
+import type { InputKind } from "../facts/input.js";
+import type { Warning } from "../facts/warnings.js";
 
 export interface Spend {
   requests: number | null;

@@ -1,5 +1,3 @@
-import { detached } from "./values.js";
-
 export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   let value = map.get(key);
   if (value === undefined) {
@@ -81,23 +79,4 @@ export function apportion(total: number, weights: number[]): number[] {
     given += part;
     return part;
   });
-}
-
-export type Interner = <T extends string | null>(text: T) => T;
-
-const MOST_INTERNED = 20_000;
-
-/** Returns one shared copy of each distinct text, so that repeated names cost no memory. */
-export function createInterner(copyOf: (text: string) => string = detached): Interner {
-  const known = new Map<string, string>();
-  return <T extends string | null>(text: T): T => {
-    if (text === null) return text;
-    let copy = known.get(text);
-    if (copy === undefined) {
-      if (known.size >= MOST_INTERNED) known.clear();
-      copy = copyOf(text);
-      known.set(copy === text ? copy : detached(text), copy);
-    }
-    return copy as T;
-  };
 }

@@ -1,4 +1,5 @@
 /** Checked reads of values that come from parsed input. Anything out of range is unknown, never 0. */
+import { detached } from "../util/strings.js";
 
 export type Json = Record<string, unknown>;
 
@@ -64,9 +65,4 @@ export function isoTimeAt(text: string, at: number): number | null {
 function digitAt(text: string, at: number): number {
   const digit = text.charCodeAt(at) - 48;
   return digit >= 0 && digit <= 9 ? digit : Number.NaN;
-}
-
-/** A copy of a slice. The slice itself would keep the whole of a long text in memory. */
-export function detached(text: string): string {
-  return ` ${text}`.slice(1);
 }

@@ -1,6 +1,6 @@
 /** Requests as a database adds them up, when there are too many to read one by one. */
-import { UNKNOWN_SOURCE } from "./query-source.js";
-import { asBasis, type Basis, type Usage } from "./usage.js";
+import { UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { asBasis, type Basis, type Usage } from "../claude/usage.js";
 import { asAmount, asName, type Json } from "./values.js";
 
 /** Requests that are alike in everything that their price and their place in a report depend on. */

@@ -1,7 +1,8 @@
 /** The JSON of `context`. */
+
+import type { Basis } from "../claude/usage.js";
+import type { Warning } from "../facts/warnings.js";
 import type { Finding, Scope } from "./report.js";
-import type { Basis } from "./usage.js";
-import type { Warning } from "./warnings.js";
 
 export interface CarryingCost {
   /** From the billed prompts. */

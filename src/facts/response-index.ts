@@ -1,7 +1,7 @@
-import { HOUR } from "./calendar.js";
-import { earliest, latest } from "./collections.js";
-import type { Response } from "./facts.js";
-import { promptTokens, samePrompt } from "./usage.js";
+import { promptTokens, samePrompt } from "../claude/usage.js";
+import { HOUR } from "../util/calendar.js";
+import { earliest, latest } from "../util/collections.js";
+import type { ApiResponse } from "./transcript.js";
 
 /**
  * Finds the earlier sighting of a response: another of its content blocks, a fork's copy or a replay.
@@ -12,7 +12,7 @@ export class ResponseIndex<T> {
   private readonly byId = new Map<string, T>();
   private readonly byIdAndPrompt = new Map<string, T>();
 
-  constructor(private readonly responseOf: (item: T) => Response) {}
+  constructor(private readonly responseOf: (item: T) => ApiResponse) {}
 
   /** The item that holds the same response; if there is none, `item` is remembered. */
   findOrAdd(item: T): T | null {
@@ -31,11 +31,11 @@ export class ResponseIndex<T> {
   }
 }
 
-function promptKey(id: string, { usage }: Response): string {
+function promptKey(id: string, { usage }: ApiResponse): string {
   return `${id} ${usage?.input} ${usage?.cacheRead} ${usage?.cacheWrite}`;
 }
 
-function isSame(a: Response, b: Response): boolean {
+function isSame(a: ApiResponse, b: ApiResponse): boolean {
   // Copies keep their time, and no response streams for an hour.
   if (
     a.requestId === null &&
@@ -54,7 +54,7 @@ function isSame(a: Response, b: Response): boolean {
 }
 
 /** Usage grows while a response streams, and its entries come in either order: keep the largest. */
-export function mergeUsage(into: Response, from: Response): void {
+export function mergeUsage(into: ApiResponse, from: ApiResponse): void {
   into.time = earliest(into.time, from.time);
   into.lastAt = latest(into.lastAt, from.lastAt);
   into.requestId ??= from.requestId;

@@ -1,6 +1,6 @@
-import { UserError } from "./errors.js";
+import { asObject, type Json } from "../facts/values.js";
+import { UserError } from "../util/errors.js";
 import type { ModelPrice, PriceFile, Rates } from "./prices.js";
-import { asObject, type Json } from "./values.js";
 
 const RATE_NAMES = ["input", "cacheWrite5m", "cacheWrite1h", "cacheRead", "output"] as const;
 

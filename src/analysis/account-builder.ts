@@ -1,9 +1,9 @@
+import { isConversation, SUMMARY, UNATTRIBUTED } from "../claude/query-source.js";
+import { type Basis, weakest } from "../claude/usage.js";
 import { type Entry, isUncosted } from "../ledger/ledger.js";
-import { compareText } from "../model/collections.js";
-import { isConversation, SUMMARY, UNATTRIBUTED } from "../model/query-source.js";
-import type { SourceSpend } from "../model/report.js";
-import { type Basis, weakest } from "../model/usage.js";
-import { costliestFirst, Tally } from "./spend.js";
+import type { SourceSpend } from "../report/report.js";
+import { compareText } from "../util/collections.js";
+import { costliestFirst, Sum } from "./spend.js";
 
 /** Some of the dollars of the entries for which such a thing can be told. */
 export interface Part {
@@ -15,8 +15,8 @@ export interface Part {
   uncosted: boolean;
 }
 
-interface SourceCensus {
-  tally: Tally;
+interface SourceSum {
+  sum: Sum;
   isConversation: boolean;
   /** Null until an entry comes for which that can be told. */
   unseen: boolean | null;
@@ -25,29 +25,29 @@ interface SourceCensus {
 const newPart = (): Part => ({ usd: null, ofUsd: 0, count: 0, basis: null, uncosted: false });
 
 /** All that an account needs from its entries, gathered in one pass: a large ledger does not fit the CPU's cache. */
-export class Census {
-  readonly total: Tally;
+export class AccountBuilder {
+  readonly total: Sum;
   watched = 0;
   summariesSent = 0;
   mayLackCost = false;
   peakTokens: number | null = null;
-  private readonly sources = new Map<string, SourceCensus>();
+  private readonly sources = new Map<string, SourceSum>();
   private readonly summary = newPart();
   private readonly unseen = newPart();
   private anyUncosted = false;
   /** Of the entries for which transcripts were read. */
   private readonly compared = { entries: 0, watched: 0, unlistedRequests: 0 };
 
-  /** `whole`: see `Tally`. */
+  /** `whole`: see `Sum`. */
   constructor(private readonly whole: boolean) {
-    this.total = new Tally(whole);
+    this.total = new Sum(whole);
   }
 
   add(entry: Entry): void {
     const { coverage, watched, listed, source } = entry;
     const ofSource = this.sources.get(source) ?? this.addSource(source);
     this.total.add(entry);
-    ofSource.tally.add(entry);
+    ofSource.sum.add(entry);
     if (source === UNATTRIBUTED ? coverage.unseen !== null : coverage.transcripts)
       ofSource.unseen = ofSource.unseen !== false && !listed;
     if (ofSource.isConversation && (entry.promptTokens ?? 0) > (this.peakTokens ?? 0))
@@ -83,8 +83,8 @@ export class Census {
 
   bySource(): SourceSpend[] {
     const rows: SourceSpend[] = [];
-    for (const [source, { tally, unseen }] of this.sources) {
-      const { requests, tokens, costUsd, basis } = tally.spend();
+    for (const [source, { sum, unseen }] of this.sources) {
+      const { requests, tokens, costUsd, basis } = sum.spend();
       rows.push({ source, requests, tokens, costUsd, basis, unseen });
     }
     return rows.sort(
@@ -92,10 +92,10 @@ export class Census {
     );
   }
 
-  private addSource(source: string): SourceCensus {
-    const census = { tally: new Tally(false), isConversation: isConversation(source), unseen: null };
-    this.sources.set(source, census);
-    return census;
+  private addSource(source: string): SourceSum {
+    const ofSource = { sum: new Sum(false), isConversation: isConversation(source), unseen: null };
+    this.sources.set(source, ofSource);
+    return ofSource;
   }
 
   private addToPart(part: Part, entry: Entry, basis: Basis | null, belongs: boolean): void {

@@ -1,0 +1,24 @@
+/** What the readers learn from each kind of input. Plain data: it crosses threads and goes into the cache. */
+
+import type { TelemetryEvent } from "./events.js";
+import type { LogSegment } from "./log.js";
+import type { AgentMeta, HeadlessPart, TranscriptPart } from "./transcript.js";
+import type { Warning } from "./warnings.js";
+
+export type Facts =
+  | { kind: "transcript"; parts: TranscriptPart[] }
+  | { kind: "agent-meta"; meta: AgentMeta | null }
+  | { kind: "debug-log"; segments: LogSegment[] }
+  | { kind: "events" | "store"; events: TelemetryEvent[] }
+  | { kind: "headless"; parts: HeadlessPart[] };
+
+export type InputKind = Facts["kind"];
+
+/** One input that was read. */
+export interface Input {
+  name: string;
+  facts: Facts;
+  warnings: Warning[];
+  /** Found by us and not asked for: it only counts for sessions that another input has. */
+  discovered: boolean;
+}

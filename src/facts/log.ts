@@ -1,0 +1,70 @@
+/** What a debug log tells. */
+import type { Usage } from "../claude/usage.js";
+
+export interface LogRequest {
+  time: number | null;
+  /** When the first try was sent, if this is a retry. */
+  firstTryAt: number | null;
+  finishedAt: number | null;
+  source: string;
+  model: string | null;
+  agentId: string | null;
+  usage: Usage | null;
+  /** The usage line covered several requests: the last has all of it, the others none. */
+  pooled: boolean;
+  notesChars: number | null;
+}
+
+export type TickOutcome = "forked" | "fromNotes" | "skippedUnchanged" | "skippedOther" | "unknown";
+
+/** One decision about a progress summary. */
+export interface SummaryTick {
+  time: number | null;
+  agentId: string | null;
+  timerFired: boolean;
+  outcome: TickOutcome;
+  messages: number;
+}
+
+export interface EngineTotal {
+  /** Counts from 1 in each launch. */
+  turn: number;
+  time: number | null;
+  input: number;
+  output: number;
+  costUsd: number;
+  apiMs: number;
+  /** How many of the segment's requests were sent before this line. */
+  requestsBefore: number;
+}
+
+export interface LogAgent {
+  id: string;
+  type: string | null;
+  start: number | null;
+  end: number | null;
+  requests: number | null;
+}
+
+/** A stretch of a debug log that belongs to one session and one launch. */
+export interface LogSegment {
+  opening: "launch" | "switch" | "unknown";
+  sessionId: string | null;
+  resumed: boolean;
+  version: string | null;
+  start: number | null;
+  end: number | null;
+  requests: LogRequest[];
+  ticks: SummaryTick[];
+  agents: LogAgent[];
+  firstTotal: EngineTotal | null;
+  lastTotal: EngineTotal | null;
+  toolUseIds: string[];
+  snapshotIds: string[];
+  /** The sum of the times to first byte before `firstTotal`: the least that those requests took. */
+  firstByteMs: number;
+  /** A level or a filter can hide either kind of line. */
+  showsRequests: boolean;
+  showsTicks: boolean;
+  summariesOff: boolean;
+}

@@ -1,0 +1,68 @@
+/** What transcripts and headless output tell. */
+import type { Usage } from "../claude/usage.js";
+import type { StepDetail } from "./detail.js";
+import type { CostState, HeadlessResult } from "./totals.js";
+
+export interface ToolCall {
+  id: string | null;
+  name: string;
+  onlyRead: boolean;
+}
+
+export class ApiResponse {
+  messageId: string | null = null;
+  requestId: string | null = null;
+  /** When its first and its last block were written. */
+  time: number | null = null;
+  lastAt: number | null = null;
+  /** When the request was sent. Only the session that made the request records this. */
+  sentAt: number | null = null;
+  source: string | null = null;
+  model: string | null = null;
+  agentId: string | null = null;
+  agentType: string | null = null;
+  version: string | null = null;
+  branch: string | null = null;
+  usage: Usage | null = null;
+  /** The size of the context; differs from the usage when that sums several iterations. */
+  promptTokens: number | null = null;
+  fast = false;
+  usOnly = false;
+  webSearches = 0;
+  advisors: { model: string | null; usage: Usage }[] | null = null;
+  sidechain = false;
+  /** Whether any of its entries has a stop reason. */
+  stopped = false;
+  /** Known to be a fork's copy of another session's response. */
+  copied = false;
+  /** False for a side request that is recorded without an assistant entry. */
+  listed = true;
+  compactedAfter = false;
+  tools: ToolCall[] | null = null;
+  detail: StepDetail | null = null;
+}
+
+/** One session's share of one transcript file. */
+export interface TranscriptPart {
+  sessionId: string;
+  cwd: string | null;
+  version: string | null;
+  headless: boolean;
+  start: number | null;
+  end: number | null;
+  responses: ApiResponse[];
+  costStates: CostState[];
+  snapshotIds: string[];
+}
+
+export interface AgentMeta {
+  agentId: string;
+  type: string;
+  builtIn: boolean | null;
+  /** Of the call that launched it. */
+  toolUseId: string | null;
+}
+
+export interface HeadlessPart extends TranscriptPart {
+  results: HeadlessResult[];
+}
