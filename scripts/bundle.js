@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
 /** These exist only as ES modules, which not every supported Node can `require`. */
-const INLINED = ["chalk", "d3-scale", "d3-shape"];
+const INLINED = ["@exodus/bytes", "chalk", "d3-scale", "d3-shape"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
 

@@ -1,12 +1,23 @@
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { expect, test } from "vitest";
 import { READER_VERSION } from "../src/sources/cache.js";
+import { factsOf } from "../src/sources/file-facts.js";
+import { pack } from "../src/sources/packed.js";
 import { assistant, costState, jsonl, OTHER_SESSION, SESSION, T0 } from "./support/builders.js";
-import { codes, json, realCli, recording, scratch } from "./support/cli.js";
-import { expectedOf, FIXTURES, filesIn, ROOT } from "./support/fixtures.js";
+import { codes, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
+import { expectedOf, FIXTURES, filesIn, ROOT, recordedFiles, recordingsWith } from "./support/fixtures.js";
 
 const text = [
   { type: "text", text: "SECRET" },
@@ -49,7 +60,7 @@ test("the cache holds facts and no text, is used, and gives way to a changed fil
   const doubled = (body) => body.replace("[1000000,", "[2000000,");
   forge(doubled);
   expect([(await totals()).tokens.input, (await totals("--no-cache")).tokens.input]).toEqual([2_000_005, 1_000_005]);
-  forge((body) => body.replace(`[${READER_VERSION},`, `[${READER_VERSION + 1},`));
+  forge((body) => body.replace(`["${READER_VERSION} `, `["${READER_VERSION + 1} `));
   expect((await totals()).tokens.input).toBe(1_000_005);
   forge(doubled);
   appendFileSync(join(folder, "a.jsonl"), jsonl(assistant("c", { input: 10 })));
@@ -93,6 +104,22 @@ test("runs at the same time, with and without worker threads, give the same repo
   expect(await run("context", "--threads", "3")).toEqual(await run("context", "--threads", "1"));
 });
 
+test("a worker thread that dies at its start is reported, and its files are still read", async () => {
+  const installed = scratch();
+  for (const folder of ["bin", "dist/bundle"]) cpSync(join(ROOT, folder), join(installed, folder), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(installed, "node_modules"), "junction");
+  const name = "2.1.312-three-agents";
+  const run = async () => {
+    const args = [recording(name), "--threads", "2", "--no-cache", "-f", "json"];
+    return JSON.parse((await realCli(args, { bin: join(installed, "bin", "ccunseen.js") })).stdout);
+  };
+  expect((await run()).warnings).toEqual([]);
+  writeFileSync(join(installed, "dist", "bundle", "worker.js"), "throw new Error('broken');");
+  const { totals, warnings } = await run();
+  expectSpend(totals, expectedOf(name));
+  expect(codes(warnings)).toEqual(["thread-failed"]);
+});
+
 test("--since leaves older files closed, but opens those that a session in the period needs", async () => {
   const agent = `${SESSION}/subagents/agent-a1.jsonl`;
   const folder = scratch({
@@ -125,19 +152,11 @@ test("--since does not charge a fork for a parent whose file is older", async ()
   );
 });
 
-test("READER_VERSION is raised whenever the code behind cached facts changes", () => {
-  const folders = ["sources/transcript", "sources/io"].flatMap((folder) =>
-    filesIn(join(ROOT, "src", folder)).map((file) => `${folder}/${file}`),
-  );
-  const files = [
-    ...folders,
-    "sources/packed.ts",
-    "sources/detect.ts",
-    "model/facts.ts",
-    "model/response-index.ts",
-    "model/values.ts",
-  ];
-  const code = files.map((file) => readFileSync(join(ROOT, "src", file), "utf8").replace(/\s/g, "")).join("");
-  // After such a change, raise the version in src/sources/cache.ts and record both here.
-  expect([READER_VERSION, createHash("sha256").update(code).digest("hex").slice(0, 12)]).toEqual([1, "e714234a9c69"]);
+test("READER_VERSION is raised whenever the cached facts change", async () => {
+  const hash = createHash("sha256");
+  for (const name of recordingsWith("projects").sort())
+    for (const [path, bytes] of recordedFiles(name).filter(([path]) => path.startsWith("projects")))
+      hash.update(pack(await factsOf([bytes], path, { detail: false, keepAttributes: [] })));
+  // After a change of the readers, raise the version in src/sources/cache.ts. Then record both here.
+  expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([2, "42704e284552"]);
 });

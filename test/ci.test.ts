@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { expect, test } from "vitest";
-import { CONFIG_KEYS } from "../src/api/budget-config.js";
+import { CONFIG_ENTRIES } from "../src/api/budget-config.js";
 import { assistant, jsonl, logsRequest, OTHER_SESSION, requestAttributes } from "./support/builders.js";
 import { cli, json, realCli, recording, scratch } from "./support/cli.js";
 import { FIXTURES, ROOT } from "./support/fixtures.js";
@@ -99,7 +99,7 @@ test("budgets come from the configuration file, for the total or per session, an
 test("the schema and the validator agree, and a misspelt key gets a suggestion", async () => {
   const schema = JSON.parse(readFileSync(join(ROOT, "docs", "config.schema.json"), "utf8"));
   const isValid = new Ajv({ allowUnionTypes: true }).compile(schema);
-  expect(Object.keys(schema.properties).sort()).toEqual([...CONFIG_KEYS].sort());
+  expect(Object.keys(schema.properties).sort()).toEqual(Object.keys(CONFIG_ENTRIES).sort());
   const run = (config) =>
     cli(["ci", recording(RUN), "--max-cost", "5"], {
       cwd: scratch({ "ccunseen.config.json": JSON.stringify(config) }),

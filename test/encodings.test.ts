@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { json, recording, reportOf } from "./support/cli.js";
+import { cli, json, recording, reportOf } from "./support/cli.js";
 import { expectedOf, filesIn } from "./support/fixtures.js";
 
 const NAME = "2.1.358-headless";
@@ -34,7 +34,7 @@ const VARIANTS = {
   CRLF: (input) => input.replaceAll("\n", "\r\n"),
   "a BOM": (input) => `\ufeff${input}`,
   "UTF-16 from PowerShell": (input) => Buffer.from(`\ufeff${input.replaceAll("\n", "\r\n")}`, "utf16le"),
-  "UTF-16 big-endian without a BOM, gzipped": (input) => gzipSync(Buffer.from(input, "utf16le").swap16()),
+  "UTF-16 big-endian, gzipped": (input) => gzipSync(Buffer.from(`\ufeff${input}`, "utf16le").swap16()),
   "colour codes": eachLine((line) => `\x1b[2m${line.slice(0, 24)}\x1b[0m${line.slice(24)}\x1b[0m`),
   "GitHub's time prefix": eachLine((line, at) => `2026-12-25T09:00:00.${1_000_000 + at}Z ${line}`),
   "Jenkins's prefix": eachLine((line) => `[2026-12-25T09:00:00.000Z] ${line}`),
@@ -55,6 +55,11 @@ describe.each(Object.entries(INPUTS))("%s", (_kind, input) => {
     const { totals, warnings } = await reportOf({ file: vary(input()) });
     expect(totals).toEqual(await clean());
     if (name !== "a cut last line") expect(warnings).toEqual([]);
+  });
+
+  test("as UTF-16 without a BOM is refused as unrecognised", async () => {
+    const { status, stderr } = await cli(["-"], { stdin: [Buffer.from(input(), "utf16le")] });
+    expect([status, stderr]).toEqual([2, expect.stringContaining("not a Claude Code debug log")]);
   });
 
   test("from standard input, in small pieces", async () => {

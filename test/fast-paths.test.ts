@@ -7,7 +7,6 @@ import { JsonRecords } from "../src/sources/io/json-records.js";
 import { CompactJson } from "../src/sources/otlp/compact-json.js";
 import { OtlpHandler } from "../src/sources/otlp/json-handler.js";
 import { pack, unpack } from "../src/sources/packed.js";
-import { compactResponse } from "../src/sources/transcript/compact-response.js";
 import { TranscriptHandler } from "../src/sources/transcript/handler.js";
 import { provenType, sentRequestOf } from "../src/sources/transcript/line-type.js";
 import { logsRequest, requestAttributes } from "./support/builders.js";
@@ -81,22 +80,12 @@ test("the fast paths are really taken on the client's own lines", () => {
   const [responses, others] = [true, false].map((wanted) =>
     lines.filter((line) => (JSON.parse(line).type === "assistant") === wanted),
   );
-  expect(responses.filter((line) => !compactResponse(line, 0, line.length))).toEqual([]);
   expect(others.filter((line) => !provenType(line, 0, line.length))).toEqual([]);
   const responseIds = new Set(responses.map((line) => JSON.parse(line).message.id));
   const sent = others.filter((line) => JSON.parse(line).type === "api-request");
   expect(sent.filter((line) => sentRequestOf(line, 0, line.length))).toHaveLength(responseIds.size);
   const body = Buffer.from(JSON.stringify(logsRequest([requestAttributes(1)])));
   expect(new CompactJson([]).read(body, 0, body.length)).toHaveLength(1);
-});
-
-test("a response with thousands of unknown keys leaves the fast path without backtracking through them", () => {
-  const { parentUuid, isSidechain, message } = recordsOf(transcriptsOf("2.1.358-three-agents")[0]).find(
-    ({ type }) => type === "assistant",
-  );
-  const unknown = Object.fromEntries(Array.from({ length: 6000 }, (_, index) => [`k${index}`, 0]));
-  const line = Buffer.from(JSON.stringify({ parentUuid, isSidechain, message, ...unknown, type: "assistant" }));
-  expect(compactResponse(line, 0, line.length)).toBeNull();
 });
 
 test("property: transcripts, with keys in any order, any spacing, odd values and cuts at any byte", () => {

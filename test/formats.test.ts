@@ -31,6 +31,17 @@ test.each(FORMATS)("the real CLI writes %s with the right total", async (format)
   });
 });
 
+test("wide characters take two columns: a name is cut only when it must be, and no line is over 80", async () => {
+  const tableOf = async (cwd, ...args) =>
+    (await cli([...args, scratch({ t: jsonl(conversation([bash(`cat ${cwd}`, 6000)], { cwd })) })])).stdout;
+  expect(await tableOf("/開発/在庫管理システム", "--by", "project")).toMatch(/^\/開発\/在庫管理システム /m);
+  const long = `/${"在庫管理".repeat(20)}末尾`;
+  const [grouped, context] = [await tableOf(long, "--by", "project"), await tableOf(long, "context")];
+  expect(grouped).toMatch(/^….*末尾 /m);
+  const columnsOf = (line) => line.length + (line.match(/\p{Script=Han}/gu)?.length ?? 0);
+  expect(`${grouped}${context}`.split("\n").filter((line) => columnsOf(line) > 80)).toEqual([]);
+});
+
 test("CSV has one row for each group, and leaves the unknown empty", async () => {
   const { stdout } = await cli([recording("2.1.358-clear-and-resume", "projects"), "--by", "session", "-f", "csv"]);
   expect(parse(stdout, { columns: true }).map((row) => [row.summary_share, row.basis])).toEqual(

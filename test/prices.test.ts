@@ -73,6 +73,11 @@ test("--prices overrides the table and names opaque ids, but never outranks the 
 
 test.each([
   ["{", "not valid JSON"],
+  [[], "the file must be a JSON object"],
+  [{ models: { m: { ...RATES, input: undefined, imput: 1 } } }, 'models.m has the unknown key "imput". Use input, '],
+  [{ models: { m: { ...RATES, input: undefined } } }, "models.m.input is missing"],
+  [{ models: { m: { ...RATES, earlier: { ...RATES, until: "2026-13-01" } } } }, "until must be a day"],
+  [{ aliases: { m: 1 } }, "aliases.m must be a model id"],
   [{ modles: {} }, 'unknown key "modles"'],
   [{ models: { m: { ...RATES, output: -1 } } }, "models.m.output"],
   [{ models: { m: { ...RATES, fast: { factor: 2, until: "soon" } } } }, "models.m.fast.until"],

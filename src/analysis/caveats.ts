@@ -1,4 +1,4 @@
-import type { Warning } from "../facts/warnings.js";
+import { type Warning, type WarningKey, warning } from "../facts/warnings.js";
 import { type Entry, isUncosted } from "../ledger/ledger.js";
 import { formatShare } from "../report/format.js";
 import type { Account } from "../report/report.js";
@@ -9,11 +9,12 @@ export function caveatsOfPrices(entries: Entry[]): Warning[] {
     entries.filter((entry) => entry.usage && isUncosted(entry)),
     (entry) => entry.model,
   );
-  return [...unpriced].map(([model, ofModel]) => ({
-    code: "unpriced-model",
-    message: `No price is known for ${model ?? "requests that name no model"}. Its tokens are counted, its dollars are not. Give a price with --prices FILE.`,
-    count: sum(ofModel, (entry) => entry.requests),
-  }));
+  return [...unpriced].map(([model, ofModel]) =>
+    warning("unpriced-model", {
+      detail: model ?? "requests that name no model",
+      count: sum(ofModel, (entry) => entry.requests),
+    }),
+  );
 }
 
 /** What a reader must know about the totals of these entries. */
@@ -22,18 +23,12 @@ export function caveatsOf(entries: Entry[], totals: Account): Warning[] {
   const warnings = caveatsOfPrices(uncosted);
   if (totals.costIsFloor) {
     const count = sum(uncosted, (entry) => (entry.coverage.total === null ? entry.requests : 0));
-    const cause =
-      count > 0
-        ? "some requests have no known cost"
-        : "transcripts and streamed output leave out some requests, and no running total covers them all (the client was killed, is still running, or is too old to write one)";
-    warnings.push({ code: "cost-is-floor", message: `The total is a floor: ${cause}.`, ...(count > 0 && { count }) });
+    warnings.push(count > 0 ? warning("cost-is-floor:uncosted", { count }) : warning("cost-is-floor:no-total"));
   }
-  const partly = (what: string, fraction: number): void => {
-    if (fraction <= 0 || fraction >= 1) return;
-    const message = `${what} known for only ${formatShare(Math.min(fraction, 0.999))} of the dollars. The counts and the share are of that part.`;
-    warnings.push({ code: "partial-coverage", message });
+  const partly = (key: WarningKey, fraction: number): void => {
+    if (fraction > 0 && fraction < 1) warnings.push(warning(key, { detail: formatShare(Math.min(fraction, 0.999)) }));
   };
-  partly("Summaries are", totals.coverage.summaries);
-  partly("Unseen spend is", totals.coverage.hidden);
+  partly("partial-coverage:summaries", totals.coverage.summaries);
+  partly("partial-coverage:unseen", totals.coverage.hidden);
   return warnings;
 }

@@ -2,11 +2,13 @@
 
 import { isConversation, isMain, SUMMARY } from "../claude/query-source.js";
 import type { Ledger, Session } from "../ledger/ledger.js";
-import type { Account } from "../report/report.js";
+import type { ContextSession } from "../report/context-report.js";
+import type { Account, Report } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { groupBy } from "../util/collections.js";
+import { contextOf } from "./context/session.js";
 import { groupsOf, NO_KEY } from "./groups.js";
-import { timeRangeOf } from "./sessions.js";
+import { rankedSessions, timeRangeOf } from "./sessions.js";
 
 /** Dollars, with the part that no transcript lists set apart. */
 export interface SplitBar {
@@ -50,11 +52,36 @@ export interface PairChart {
 
 export type Chart = BarChart | Timeline | ContextCurve | PairChart;
 
-export function accountsByDay(ledger: Ledger, calendar: Calendar): (Account & { key: string })[] {
-  return groupsOf(ledger, "day", calendar).filter(({ key }) => key !== NO_KEY);
+export interface SessionCharts {
+  timeline: Timeline | null;
+  context: ContextSession | null;
 }
 
-export function timelineOf(session: Session): Timeline | null {
+/** What the charts need beyond the report, which holds no single requests. */
+export interface ReportCharts {
+  days: (Account & { key: string })[];
+  /** Of the report's first sessions, in its order. */
+  sessions: SessionCharts[];
+}
+
+/** This keeps a page under 2 MB. */
+const SESSIONS_CHARTED = 12;
+
+export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): ReportCharts {
+  const isItemised = ledger.sessions.every((session) => session.itemised);
+  const days = report.by === "day" ? (report.groups ?? []) : isItemised ? groupsOf(ledger, "day", calendar) : [];
+  return {
+    days: days.filter(({ key }) => key !== NO_KEY),
+    sessions: rankedSessions(ledger, calendar)
+      .slice(0, SESSIONS_CHARTED)
+      .map(({ session }) => ({
+        timeline: timelineOf(session),
+        context: contextOf(session, ledger.prices, calendar)?.report ?? null,
+      })),
+  };
+}
+
+function timelineOf(session: Session): Timeline | null {
   const { start, end } = timeRangeOf(session.entries);
   if (start === null || end === null || end <= start || !session.itemised) return null;
   const requests = session.entries.filter((entry) => entry.requests === 1 && entry.time !== null);

@@ -2,13 +2,12 @@ import { isConversation } from "../claude/query-source.js";
 import type { Entry, Ledger } from "../ledger/ledger.js";
 import type { Report, Scope } from "../report/report.js";
 import type { Calendar, Period } from "../util/calendar.js";
-import { compareText, concat } from "../util/collections.js";
+import { concat } from "../util/collections.js";
 import { accountOf, type Slice } from "./account.js";
 import { caveatsOf } from "./caveats.js";
 import { costFindings, ranked } from "./findings/index.js";
 import { groupsOf } from "./groups.js";
-import { sessionReport, timeRangeOf } from "./sessions.js";
-import { costliestFirst } from "./spend.js";
+import { rankedSessions, timeRangeOf } from "./sessions.js";
 
 export interface ReportOptions {
   calendar: Calendar;
@@ -25,8 +24,7 @@ export function buildReport(
   const all = summed?.all ?? everything(ledger);
   const { calendar, by } = options;
   const { totals, warnings } = overviewOf(ledger, all);
-  const sessions = ledger.sessions.map((session) => ({ session, report: sessionReport(session, calendar) }));
-  sessions.sort((a, b) => costliestFirst(a.report, b.report) || compareText(a.session.key, b.session.key));
+  const sessions = rankedSessions(ledger, calendar);
   return {
     schemaVersion: 1,
     scope: scopeOf(ledger, all.entries, options),

@@ -1,13 +1,23 @@
 import { SUMMARY } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
-import type { Agent, Entry, Session } from "../ledger/ledger.js";
+import type { Agent, Entry, Ledger, Session } from "../ledger/ledger.js";
 import type { AgentReport, SessionReport, Spend } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
-import { earliest, groupBy, latest, maxBy, sum } from "../util/collections.js";
+import { compareText, earliest, groupBy, latest, maxBy, sum } from "../util/collections.js";
 import { accountOf, minutesOf, tickCounts } from "./account.js";
-import { spendOf, tidy } from "./spend.js";
+import { costliestFirst, spendOf, tidy } from "./spend.js";
 
-export function sessionReport(session: Session, calendar: Calendar): SessionReport {
+/** Costliest first. */
+export function rankedSessions(
+  { sessions }: Ledger,
+  calendar: Calendar,
+): { session: Session; report: SessionReport }[] {
+  return sessions
+    .map((session) => ({ session, report: sessionReport(session, calendar) }))
+    .sort((a, b) => costliestFirst(a.report, b.report) || compareText(a.session.key, b.session.key));
+}
+
+function sessionReport(session: Session, calendar: Calendar): SessionReport {
   const { start, end } = timeRangeOf(session.entries);
   const entries = groupBy(session.entries, (entry) => entry.agentId);
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);

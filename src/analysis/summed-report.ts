@@ -1,5 +1,6 @@
 import type { PriceTable } from "../claude/prices.js";
 import type { Sums } from "../facts/sums.js";
+import { warning } from "../facts/warnings.js";
 import { entriesOf, sessionsOf } from "../ledger/from-sums.js";
 import type { Agent, Ledger } from "../ledger/ledger.js";
 import type { Report } from "../report/report.js";
@@ -14,17 +15,8 @@ export function summedReport(
   inputs: Ledger["inputs"],
   options: ReportOptions,
 ): { report: Report; ledger: Ledger } {
-  const unusable = {
-    code: "damaged-lines",
-    message: "Rows with neither usable token counts nor a usable cost were skipped.",
-    count: sums.unusable,
-  };
-  const ledger: Ledger = {
-    sessions: sessionsOf(sums, prices),
-    prices,
-    inputs,
-    warnings: sums.unusable > 0 ? [unusable] : [],
-  };
+  const warnings = sums.unusable > 0 ? [warning("damaged-lines:rows", { count: sums.unusable })] : [];
+  const ledger: Ledger = { sessions: sessionsOf(sums, prices), prices, inputs, warnings };
   const allAgents: Agent[] =
     sums.agentMs === null
       ? []

@@ -1,32 +1,24 @@
 import { GROUP_KEYS } from "../analysis/groups.js";
 import { buildReport } from "../analysis/report.js";
-import type { Input } from "../facts/input.js";
-import type { Report } from "../report/report.js";
+import type { InputOptions } from "../sources/inputs.js";
 import { UserError } from "../util/errors.js";
-import { type Loaded, loadLedger } from "./load.js";
+import { type Analysis, analysisOf } from "./analysis.js";
+import { readLedger } from "./ledger.js";
 import type { AnalyzeOptions } from "./options.js";
 
-export interface Analysis extends Loaded {
-  report: Report;
-}
-
-export async function runAnalysis(
-  paths: string[],
-  options: AnalyzeOptions,
-  extra: { detail?: boolean; given?: Input[] } = {},
-): Promise<Analysis> {
+export async function runAnalysis(paths: string[], options: AnalyzeOptions & InputOptions): Promise<Analysis> {
   if (options.clickhouse !== undefined)
     return (await import("./clickhouse.js")).analyzeClickHouse(options.clickhouse, paths, options);
-  const loaded = await loadLedger(paths, options, extra);
+  const selected = await readLedger(paths, options);
   const { by } = options;
   // A store can hold attributes that this run was not told to keep.
   const isStored =
     by !== undefined &&
-    loaded.ledger.sessions.some(({ entries }) =>
+    selected.ledger.sessions.some(({ entries }) =>
       entries.some((entry) => entry.attributes?.some(([key]) => key === by)),
     );
   if (!isStored) checkGroupKey(by, options.keepAttributes ?? []);
-  return { ...loaded, report: buildReport(loaded.ledger, { ...loaded, by }) };
+  return analysisOf(buildReport(selected.ledger, { ...selected, by }), selected);
 }
 
 export function checkGroupKey(by: string | undefined, keptAttributes: string[]): void {

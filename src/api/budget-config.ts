@@ -1,8 +1,9 @@
 import { closest } from "fastest-levenshtein";
+import * as v from "valibot";
 import type { Limits } from "../analysis/budgets.js";
-import { asObject, type Json } from "../facts/values.js";
-import { UserError } from "../util/errors.js";
+import type { Json } from "../facts/values.js";
 import { parseShare, parseTokens, parseUsd } from "../util/quantities.js";
+import { checked, objectWith } from "../util/schema.js";
 import type { LimitOptions } from "./options.js";
 
 export const CONFIG_FILE = "ccunseen.config.json";
@@ -20,8 +21,7 @@ const PARSERS: Record<keyof Limits, (name: string, value: unknown) => number> = 
   maxCost: parseUsd,
   maxContext: parseTokens,
 };
-export const LIMIT_KEYS = Object.keys(PARSERS) as (keyof Limits)[];
-export const CONFIG_KEYS = [...LIMIT_KEYS, "perSession", "baseline", "maxIncrease", "$schema"];
+const LIMIT_KEYS = Object.keys(PARSERS) as (keyof Limits)[];
 
 export function parseLimits(given: LimitOptions | Json, nameOf: (key: string) => string): Limits {
   return Object.fromEntries(
@@ -33,25 +33,26 @@ export function parseIncrease(name: string, value: unknown): number | undefined 
   return value === undefined ? undefined : parseShare(name, value, Number.POSITIVE_INFINITY);
 }
 
+const suggestion = (unknownKey: string, keys: string[]): string => `Did you mean "${closest(unknownKey, keys)}"?`;
+const NOT_AN_OBJECT = 'must be a JSON object, such as {"maxCost": "$5"}.';
+/** Amounts are left to the parsers that the flags use too. */
+const anyValue = v.optional(v.unknown());
+const LIMITS = v.entriesFromList(LIMIT_KEYS, anyValue);
 /** docs/config.schema.json says the same to editors; a test holds the two together. */
+export const CONFIG_ENTRIES = {
+  ...LIMITS,
+  perSession: v.nullish(objectWith(LIMITS, suggestion, NOT_AN_OBJECT), {}),
+  baseline: v.optional(v.string("must be a path, in quotes.")),
+  maxIncrease: anyValue,
+  $schema: anyValue,
+};
+
 export function checkConfig(value: unknown): Config {
-  const config = objectWith(value, "the file", CONFIG_KEYS);
-  const perSession = objectWith(config.perSession ?? {}, "perSession", LIMIT_KEYS);
-  if (config.baseline !== undefined && typeof config.baseline !== "string")
-    throw new UserError("baseline must be a path, in quotes.");
+  const config = checked(objectWith(CONFIG_ENTRIES, suggestion, NOT_AN_OBJECT), value);
   return {
     total: parseLimits(config, (key) => key),
-    perSession: parseLimits(perSession, (key) => `perSession.${key}`),
+    perSession: parseLimits(config.perSession, (key) => `perSession.${key}`),
     baseline: config.baseline,
     maxIncrease: parseIncrease("maxIncrease", config.maxIncrease),
   };
-}
-
-function objectWith(value: unknown, where: string, keys: string[]): Json {
-  const object = asObject(value);
-  if (!object) throw new UserError(`${where} must be a JSON object, such as {"maxCost": "$5"}.`);
-  const stray = Object.keys(object).find((key) => !keys.includes(key));
-  if (stray !== undefined)
-    throw new UserError(`${where} has the unknown key "${stray}". Did you mean "${closest(stray, keys)}"?`);
-  return object;
 }

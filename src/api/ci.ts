@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type Budgets, checkBudgets, type Verdict } from "../analysis/budgets.js";
+import type { InputOptions } from "../sources/inputs.js";
 import { UserError } from "../util/errors.js";
-import { type Analysis, runAnalysis } from "./analyze.js";
+import type { Analysis } from "./analysis.js";
+import { runAnalysis } from "./analyze.js";
 import { CONFIG_FILE, type Config, checkConfig, parseIncrease, parseLimits } from "./budget-config.js";
 import { readJsonFile } from "./json-file.js";
 import type { CiOptions } from "./options.js";
@@ -10,11 +12,10 @@ import { checkSavedReport } from "./saved-report.js";
 
 export async function runGate(
   paths: string[],
-  options: CiOptions,
-  extra: { detail?: boolean } = {},
+  options: CiOptions & InputOptions,
 ): Promise<Analysis & { verdict: Verdict }> {
   const { budgets, files } = await budgetsOf(options);
-  const analysis = await runAnalysis(paths, options, extra);
+  const analysis = await runAnalysis(paths, options);
   return { ...analysis, files: [...analysis.files, ...files], verdict: checkBudgets(analysis.report, budgets) };
 }
 

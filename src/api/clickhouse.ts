@@ -3,9 +3,9 @@ import { summedReport } from "../analysis/summed-report.js";
 import { readClickHouse } from "../sources/clickhouse/read.js";
 import { Calendar, DAY } from "../util/calendar.js";
 import { UserError } from "../util/errors.js";
-import type { Analysis } from "./analyze.js";
-import { loadPrices } from "./load.js";
+import { type Analysis, analysisOf } from "./analysis.js";
 import type { AnalyzeOptions } from "./options.js";
+import { loadPrices } from "./prices.js";
 
 const USUAL_PERIOD = 7 * DAY;
 
@@ -39,5 +39,5 @@ export async function analyzeClickHouse(url: string, paths: string[], options: A
     for (const [index, group] of (report.groups ?? []).entries())
       if (group.key !== NO_KEY) group.key = `${by}-${index + 1}`;
   }
-  return { report, ledger, calendar, period, files: [] };
+  return analysisOf(report, { ledger, calendar, period, files: [] });
 }

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { type Comparison, compareReports } from "../analysis/comparison.js";
 import type { Report } from "../report/report.js";
-import { holdsSavedReport } from "../sources/read-file.js";
+import { factsOf } from "../sources/file-facts.js";
+import { firstChunk } from "../sources/io/bytes.js";
 import { UserError } from "../util/errors.js";
 import { runAnalysis } from "./analyze.js";
 import { readJsonFile } from "./json-file.js";
@@ -41,7 +42,8 @@ async function sideOf(side: string, options: AnalyzeOptions): Promise<Side> {
   const cwd = options.cwd ?? process.cwd();
   const [, since, until] = (options.clickhouse && PERIOD.exec(side)) || [];
   if (since) return runAnalysis([], { ...options, since, until });
-  if (side !== "-" && (await holdsSavedReport(resolve(cwd, side))))
+  const head = side === "-" ? null : firstChunk(resolve(cwd, side));
+  if (head && (await factsOf([head], side, { detail: false, keepAttributes: [] })).kind === "report")
     return { report: await readJsonFile(side, cwd, checkSavedReport), files: [side] };
   const analysis = await runAnalysis([side], { ...options, clickhouse: undefined });
   if (analysis.report.scope.sessions > 0) return analysis;

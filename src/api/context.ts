@@ -3,7 +3,7 @@ import { timeRangeOf } from "../analysis/sessions.js";
 import { threadsOf } from "../analysis/threads.js";
 import type { ContextReport } from "../report/context-report.js";
 import { maxBy } from "../util/collections.js";
-import { loadLedger } from "./load.js";
+import { readLedger } from "./ledger.js";
 import type { ContextOptions } from "./options.js";
 
 export async function runContext(
@@ -12,18 +12,14 @@ export async function runContext(
 ): Promise<{ report: ContextReport; files: string[] }> {
   const wantsOne =
     paths.length === 0 && !options.since && !options.until && (!options.all || options.session !== undefined);
-  const loaded = await loadLedger(
-    paths,
-    { ...options, ...(wantsOne && (await oneSession(options))) },
-    { detail: true },
-  );
-  const period = wantsOne ? { since: null, until: null } : loaded.period;
-  return { report: buildContextReport(loaded.ledger, { ...loaded, period }), files: loaded.files };
+  const selected = await readLedger(paths, { ...options, ...(wantsOne && (await oneSession(options))), detail: true });
+  const period = wantsOne ? { since: null, until: null } : selected.period;
+  return { report: buildContextReport(selected.ledger, { ...selected, period }), files: selected.files };
 }
 
 /** The named or the latest session. A quick pass finds it, so that the thorough one can leave older files closed. */
 async function oneSession(options: ContextOptions): Promise<ContextOptions> {
-  const { sessions } = (await loadLedger([], options)).ledger;
+  const { sessions } = (await readLedger([], options)).ledger;
   const latest = maxBy(
     sessions.filter((session) => threadsOf(session).size > 0),
     ({ entries }) => timeRangeOf(entries).end ?? 0,

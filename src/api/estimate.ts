@@ -1,8 +1,8 @@
 import { type Estimate, estimateSummaries } from "../analysis/estimate.js";
 import { UserError } from "../util/errors.js";
 import { parseTokens } from "../util/quantities.js";
-import { loadPrices } from "./load.js";
 import type { EstimateOptions } from "./options.js";
+import { loadPrices } from "./prices.js";
 
 const MOST_CONTEXT_TOKENS = 10_000_000;
 

@@ -1,10 +1,11 @@
 import { overviewOf } from "../analysis/report.js";
+import { warning } from "../facts/warnings.js";
 import { recordsOf } from "../ledger/export-records.js";
 import { destinationOf } from "../otlp/destination.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
 import { sum } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
-import { loadLedger } from "./load.js";
+import { readLedger } from "./ledger.js";
 import type { ExportOptions, ExportResult } from "./options.js";
 
 export async function runExport(paths: string[], options: ExportOptions): Promise<ExportResult> {
@@ -12,26 +13,14 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   const destination = destinationOf(options.endpoint, options.env ?? process.env);
   if (!destination && !dryRun)
     throw new UserError("there is nowhere to send to. Give --endpoint URL, or set OTEL_EXPORTER_OTLP_ENDPOINT.");
-  const loaded = await loadLedger(paths, options);
-  const { sessions } = loaded.ledger;
-  const { totals, warnings } = overviewOf(loaded.ledger);
+  const selected = await readLedger(paths, options);
+  const { sessions } = selected.ledger;
+  const { totals, warnings } = overviewOf(selected.ledger);
   const records = sum(sessions, ({ entries }) => entries.filter((entry) => entry.time !== null).length);
   const undated = sum(sessions, ({ entries }) => entries.length) - records;
-  if (undated > 0)
-    warnings.push({
-      code: "undated-requests",
-      message: "Requests without a time cannot be exported, and were left out.",
-      count: undated,
-    });
+  if (undated > 0) warnings.push(warning("undated-requests:export", { count: undated }));
   const unnamed = sessions.filter((session) => session.id === null && session.anchor === null).length;
-  if (unnamed > 0) {
-    warnings.push({
-      code: "unnamed-session",
-      message:
-        "A session has no id in these inputs, so it cannot be told from events that the client sent itself. Add its transcript.",
-      count: unnamed,
-    });
-  }
+  if (unnamed > 0) warnings.push(warning("unnamed-session", { count: unnamed }));
   const result: ExportResult = {
     schemaVersion: 1,
     endpoint: destination?.shownAs ?? null,
@@ -45,7 +34,7 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   };
   if (!destination || dryRun || records === 0) return result;
 
-  const context = { exportedAt: Date.now(), period: loaded.period, keepAttributes };
+  const context = { exportedAt: Date.now(), period: selected.period, keepAttributes };
   function* all(): Generator<OutgoingRecord> {
     for (const session of sessions) yield* recordsOf(session, context);
   }

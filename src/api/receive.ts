@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { buildReport } from "../analysis/report.js";
 import { summedReport } from "../analysis/summed-report.js";
+import { warning } from "../facts/warnings.js";
 import { buildLedger } from "../ledger/build.js";
 import { redact } from "../ledger/redact.js";
 import { checkExposure, startReceiver } from "../otlp/receiver.js";
@@ -9,9 +10,10 @@ import { locationsFor } from "../sources/locations.js";
 import { Store } from "../store/store.js";
 import { Calendar, HOUR, parseDuration } from "../util/calendar.js";
 import { errorText, fileProblem, UserError } from "../util/errors.js";
-import { type Analysis, checkGroupKey } from "./analyze.js";
-import { loadPrices } from "./load.js";
+import { type Analysis, analysisOf } from "./analysis.js";
+import { checkGroupKey } from "./analyze.js";
 import type { ReceiveOptions, RunningReceiver } from "./options.js";
+import { loadPrices } from "./prices.js";
 
 /** With more events than this, the report is added up in SQL, so that memory stays flat. */
 const MOST_ITEMISED_EVENTS = 20_000;
@@ -56,20 +58,16 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   const context = { calendar, period: { since: null, until: null }, files: [path] };
   const analysis = (): Analysis => {
     if (store.added > MOST_ITEMISED_EVENTS) {
-      const summed = summedReport(store.newSums(), prices, { store: 1 }, context);
-      if (by !== undefined)
-        summed.report.warnings.push({
-          code: "groups-left-out",
-          message: "There are too many events to group here. Run analyze --by on the store.",
-        });
-      return { ...context, ...summed };
+      const { report, ledger } = summedReport(store.newSums(), prices, { store: 1 }, context);
+      if (by !== undefined) report.warnings.push(warning("groups-left-out"));
+      return analysisOf(report, { ...context, ledger });
     }
     const built = buildLedger(
       [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
       { prices },
     );
     const ledger = options.redact ? redact(built) : built;
-    return { ...context, ledger, report: buildReport(ledger, { ...context, by }) };
+    return analysisOf(buildReport(ledger, { ...context, by }), { ...context, ledger });
   };
   let stopped: Promise<void> | undefined;
   const stop = (): Promise<void> => {

@@ -1,111 +1,93 @@
+/** What `compare` and `ci --baseline` need of a saved report. A field that is faulty or missing is unknown. */
+
+import * as v from "valibot";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, TOKEN_KINDS } from "../claude/usage.js";
-import { asAmount, asName, asObject, asObjects, type Json } from "../facts/values.js";
-import type { Account, Report, SessionReport, SourceSpend, Spend } from "../report/report.js";
+import { asName, asObject } from "../facts/values.js";
+import type { Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
 
 const SCHEMA_VERSION = 1;
-const figure = (value: unknown): number | null =>
-  typeof value === "number" ? asAmount(value, Number.MAX_SAFE_INTEGER) : null;
 
-/**
- * What `compare` and `ci --baseline` need of a saved report. Every figure is checked, and a field that the release
- * which wrote it did not have is unknown.
- */
+const amount = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
+const figure = v.fallback(v.nullable(amount), null);
+const name = v.fallback(v.pipe(v.unknown(), v.transform(asName)), null);
+const basis = v.fallback(v.pipe(v.unknown(), v.transform(asBasis)), null);
+const flag = v.fallback(v.boolean(), false);
+
+function section<Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.GenericSchema<unknown, v.InferOutput<v.ObjectSchema<Entries, undefined>>> {
+  return v.fallback(v.object(entries), v.parse(v.object(entries), {}));
+}
+
+const SPEND = {
+  requests: figure,
+  tokens: v.fallback(v.nullable(v.object(v.entriesFromList(TOKEN_KINDS, amount))), null),
+  costUsd: figure,
+  basis,
+};
+const SOURCE = section({
+  source: v.fallback(v.string(), UNKNOWN_SOURCE),
+  ...SPEND,
+  unseen: v.fallback(v.nullable(v.boolean()), null),
+});
+const ACCOUNT = {
+  ...SPEND,
+  costIsFloor: flag,
+  requestsIsFloor: flag,
+  bySource: v.fallback(v.array(SOURCE), []),
+  summaryShare: figure,
+  summaryShareBasis: basis,
+  summaries: section(
+    v.entriesFromList(
+      ["sent", "timerFired", "forked", "fromNotes", "skippedUnchanged", "skippedOther", "messagesReread"],
+      figure,
+    ),
+  ),
+  hidden: section({ requests: figure, costUsd: figure, share: figure, basis }),
+  coverage: section({ summaries: v.fallback(amount, 0), hidden: v.fallback(amount, 0) }),
+  peakTokens: figure,
+  agentMinutes: figure,
+};
+const REPORT = v.object({
+  schemaVersion: v.literal(SCHEMA_VERSION),
+  scope: section({ sessions: figure }),
+  totals: v.object({ ...ACCOUNT, coverage: section({ summaries: figure, hidden: figure }) }),
+  sessions: v.fallback(v.array(section({ id: name, clientVersion: name, ...ACCOUNT, summariesOff: flag })), []),
+  by: v.fallback(v.optional(v.string()), undefined),
+  groups: v.fallback(v.optional(v.array(section({ key: v.fallback(v.string(), ""), ...ACCOUNT }))), undefined),
+  models: v.fallback(v.array(v.string()), []),
+});
+
 export function checkSavedReport(value: unknown): Report {
-  const file = asObject(value);
   // `ci --format json` holds the report whole.
-  const saved = asObject(file?.report) ?? file;
-  const totals = asObject(saved?.totals);
+  const saved = asObject(asObject(value)?.report) ?? asObject(value);
   if (Number(saved?.schemaVersion) > SCHEMA_VERSION)
     throw new UserError(`it was written by a newer release (schema version ${saved?.schemaVersion}). Update ccunseen.`);
-  if (saved?.schemaVersion !== SCHEMA_VERSION || !totals)
-    throw new UserError("it is not a saved report. Make one with `ccunseen analyze --format json`.");
-  const sessions = asObjects(saved.sessions).map(sessionOf);
+  const { success, output } = v.safeParse(REPORT, saved);
+  if (!success) throw new UserError("it is not a saved report. Make one with `ccunseen analyze --format json`.");
+  const sessions = output.scope.sessions ?? output.sessions.length;
+  const { coverage, summaryShare, hidden } = output.totals;
   return {
-    schemaVersion: SCHEMA_VERSION,
-    scope: {
-      from: null,
-      to: null,
-      since: null,
-      until: null,
-      timezone: "UTC",
-      inputs: {},
-      sessions: figure(asObject(saved.scope)?.sessions) ?? sessions.length,
+    ...output,
+    totals: {
+      ...output.totals,
+      coverage: {
+        summaries: coverage.summaries ?? Number(summaryShare !== null),
+        hidden: coverage.hidden ?? Number(hidden.share !== null),
+      },
     },
-    totals: accountOf(totals),
-    sessions,
-    by: asName(saved.by) ?? undefined,
-    groups: Array.isArray(saved.groups)
-      ? asObjects(saved.groups).map((group) => ({ key: asName(group.key) ?? "", ...accountOf(group) }))
-      : undefined,
-    models: Array.isArray(saved.models) ? saved.models.flatMap((model) => asName(model) ?? []) : [],
+    scope: { from: null, to: null, since: null, until: null, timezone: "UTC", inputs: {}, sessions },
+    sessions: output.sessions.map((each) => ({
+      ...each,
+      project: null,
+      branch: null,
+      start: null,
+      end: null,
+      agents: [],
+    })),
     findings: [],
     warnings: [],
   };
-}
-
-function figures<Key extends string>(value: unknown, keys: readonly Key[]): Record<Key, number | null> {
-  const object = asObject(value);
-  return Object.fromEntries(keys.map((key) => [key, figure(object?.[key])])) as Record<Key, number | null>;
-}
-
-function spendOf(saved: Json): Spend {
-  const tokens = figures(saved.tokens, TOKEN_KINDS);
-  return {
-    requests: figure(saved.requests),
-    tokens: Object.values(tokens).includes(null) ? null : (tokens as Spend["tokens"]),
-    costUsd: figure(saved.costUsd),
-    basis: asBasis(saved.basis),
-  };
-}
-
-function accountOf(saved: Json): Account {
-  const hidden = {
-    ...figures(saved.hidden, ["requests", "costUsd", "share"]),
-    basis: asBasis(asObject(saved.hidden)?.basis),
-  };
-  const summaryShare = figure(saved.summaryShare);
-  const coverage = figures(saved.coverage, ["summaries", "hidden"]);
-  const rowOf = (row: Json): SourceSpend => ({
-    source: asName(row.source) ?? UNKNOWN_SOURCE,
-    ...spendOf(row),
-    unseen: typeof row.unseen === "boolean" ? row.unseen : null,
-  });
-  return {
-    ...spendOf(saved),
-    costIsFloor: saved.costIsFloor === true,
-    requestsIsFloor: saved.requestsIsFloor === true,
-    bySource: asObjects(saved.bySource).map(rowOf),
-    summaryShare,
-    summaryShareBasis: asBasis(saved.summaryShareBasis),
-    summaries: figures(saved.summaries, [
-      "sent",
-      "timerFired",
-      "forked",
-      "fromNotes",
-      "skippedUnchanged",
-      "skippedOther",
-      "messagesReread",
-    ]),
-    hidden,
-    coverage: {
-      summaries: coverage.summaries ?? Number(summaryShare !== null),
-      hidden: coverage.hidden ?? Number(hidden.share !== null),
-    },
-    peakTokens: figure(saved.peakTokens),
-    agentMinutes: figure(saved.agentMinutes),
-  };
-}
-
-function sessionOf(saved: Json): SessionReport {
-  const names = {
-    id: asName(saved.id),
-    clientVersion: asName(saved.clientVersion),
-    project: null,
-    branch: null,
-    start: null,
-    end: null,
-  };
-  return { ...names, ...accountOf(saved), summariesOff: saved.summariesOff === true, agents: [] };
 }

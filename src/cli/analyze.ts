@@ -1,6 +1,5 @@
-import { type Analysis, runAnalysis } from "../api/analyze.js";
-import type { ExtraBlocks } from "../render/views/analyze.js";
-import type { ViewOptions } from "../render/views/parts.js";
+import type { Analysis } from "../api/analysis.js";
+import { runAnalysis } from "../api/analyze.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host } from "./host.js";
 import { formatOf, type Presentation, present } from "./present.js";
@@ -8,16 +7,9 @@ import { formatOf, type Presentation, present } from "./present.js";
 export async function analyzeCommand(host: Host, paths: string[], flags: ReadingFlags): Promise<number> {
   // The page labels the context's jumps with the results that caused them.
   const detail = formatOf(flags) === "html";
-  const analysis = await reading(host, flags, (options) => runAnalysis(paths, options, { detail }));
+  const analysis = await reading(host, flags, (options) => runAnalysis(paths, { ...options, detail }));
   await present(host, flags, analysisPresentation(analysis));
   return EXIT.done;
-}
-
-export async function chartsOf(
-  { report, ledger, calendar }: Analysis,
-  { charts }: ViewOptions,
-): Promise<ExtraBlocks | undefined> {
-  return charts ? (await import("../render/views/charts.js")).chartBlocks(report, ledger, calendar) : undefined;
 }
 
 export function analysisPresentation(analysis: Analysis): Presentation {
@@ -25,7 +17,11 @@ export function analysisPresentation(analysis: Analysis): Presentation {
   return {
     json: report,
     view: async (options) =>
-      (await import("../render/views/analyze.js")).analyzeView(report, options, await chartsOf(analysis, options)),
+      (await import("../render/views/analyze.js")).analyzeView(
+        report,
+        options,
+        options.charts ? await analysis.charts() : undefined,
+      ),
     sheet: (sheets) => sheets.reportSheet(report),
     warnings: report.warnings,
     files,

@@ -5,11 +5,11 @@ import type { CiOptions } from "../api/options.js";
 import { annotation, annotationsOf } from "../render/github.js";
 import { renderJunit, renderJunitError } from "../render/junit.js";
 import { ciView } from "../render/views/ci.js";
+import { firstChunk } from "../sources/io/bytes.js";
 import { fileProblem, UserError } from "../util/errors.js";
-import { chartsOf } from "./analyze.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host } from "./host.js";
-import { refuseToOverwrite, startsWith, writeWholeFile } from "./output.js";
+import { refuseToOverwrite, writeWholeFile } from "./output.js";
 import { formatOf, type Presentation, present, render, say } from "./present.js";
 
 export interface CiFlags
@@ -38,13 +38,16 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
   // The runner reads commands on both streams; only a table can share stdout with them.
   const commands = formatOf(flags) === "table" || flags.output ? host.stdout : host.stderr;
   const detail = formatOf(flags) === "html";
-  const gate = await reading(host, flags, (options) => runGate(paths, { ...flags, ...options }, { detail })).catch(
+  const gate = await reading(host, flags, (options) => runGate(paths, { ...flags, ...options, detail })).catch(
     (error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       const message = flags.redact ? "The budgets could not be judged. The job's log says why." : error.message;
       if (onGithub) commands.write(annotation("error", "ccunseen cannot judge the budgets", message));
       // Which files are inputs is not known here, so only an earlier JUnit file is replaced.
-      if (flags.junit && startsWith(flags.junit, host.cwd(), "<?xml") !== false)
+      if (
+        flags.junit &&
+        (firstChunk(resolve(host.cwd(), flags.junit))?.toString("latin1", 0, 5) ?? "<?xml") === "<?xml"
+      )
         writeWholeFile(flags.junit, host.cwd(), [renderJunitError(message)]);
       throw error;
     },
@@ -52,7 +55,7 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
   const { verdict, report, files } = gate;
   const presentation: Presentation = {
     json: verdict,
-    view: async (options) => ciView(verdict, options, await chartsOf(gate, options)),
+    view: async (options) => ciView(verdict, options, options.charts ? await gate.charts() : undefined),
     sheet: (sheets) => sheets.verdictSheet(verdict),
     warnings: report.warnings,
     files,

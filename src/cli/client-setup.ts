@@ -1,6 +1,7 @@
 /** What `run` needs to know about the client's arguments and settings before it adds its own. */
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { asObject, type Json } from "../facts/values.js";
 import { type Environment, locationsFor } from "../sources/locations.js";
 
@@ -51,12 +52,12 @@ export function existingExport(args: string[], env: Environment, cwd: string): s
   const given = flagValue(args, "--settings");
   const managed = MANAGED_SETTINGS[process.platform];
   const places: [string, Json][] = [
-    ["managed settings", managed ? envOf(() => readFileSync(managed, "utf8")) : {}],
+    ["managed settings", managed ? envOf(() => readText(managed)) : {}],
     [
       "--settings",
-      given ? envOf(() => (given.trimStart().startsWith("{") ? given : readFileSync(resolve(cwd, given), "utf8"))) : {},
+      given ? envOf(() => (given.trimStart().startsWith("{") ? given : readText(resolve(cwd, given)))) : {},
     ],
-    ["settings.json", envOf(() => readFileSync(join(locationsFor(env).claudeFolder, "settings.json"), "utf8"))],
+    ["settings.json", envOf(() => readText(join(locationsFor(env).claudeFolder, "settings.json")))],
     ["the environment", env],
   ];
   const isOn = places.some(
@@ -71,9 +72,13 @@ export function existingExport(args: string[], env: Environment, cwd: string): s
   return null;
 }
 
+function readText(path: string): string {
+  return legacyHookDecode(readFileSync(path));
+}
+
 function envOf(read: () => string): Json {
   try {
-    return asObject(asObject(JSON.parse(read().replace(/^\ufeff/, "")))?.env) ?? {};
+    return asObject(asObject(JSON.parse(read()))?.env) ?? {};
   } catch {
     // The client reports its own settings' faults.
     return {};

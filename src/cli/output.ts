@@ -12,7 +12,6 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { fileChunks } from "../sources/io/bytes.js";
 import { errorCode, fileProblem, UserError } from "../util/errors.js";
 import type { Output } from "./host.js";
 
@@ -70,15 +69,4 @@ export function writeWholeFile(path: string, cwd: string, chunks: Iterable<strin
     if (errorCode(error) !== "ENOTDIR" && temporary) rmSync(temporary, { force: true });
     throw errorCode(error) ? new UserError(`cannot write ${path}: ${fileProblem(error)}`) : error;
   }
-}
-
-/** Null if there is no such file. */
-export function startsWith(path: string, cwd: string, text: string): boolean | null {
-  try {
-    for (const head of statSync(resolve(cwd, path)).isFile() ? fileChunks(resolve(cwd, path)) : [])
-      return head.toString("latin1", 0, text.length) === text;
-  } catch {
-    // Writing it will say what is wrong.
-  }
-  return null;
 }

@@ -2,9 +2,10 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { checkGroupKey, runAnalysis } from "../api/analyze.js";
-import { loadPrices } from "../api/load.js";
+import { loadPrices } from "../api/prices.js";
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Input } from "../facts/input.js";
+import { type Warning, warning } from "../facts/warnings.js";
 import { telemetrySettings } from "../otlp/client-settings.js";
 import { type Receiver, startReceiver } from "../otlp/receiver.js";
 import type { Store } from "../store/store.js";
@@ -21,9 +22,6 @@ import { formatOf, present, say } from "./present.js";
 export interface RunFlags extends ReadingFlags {
   store?: string;
 }
-
-const NO_EVENTS =
-  "No telemetry events came, so the report is from the debug log and transcripts. Managed settings can redirect telemetry or turn it off, and a client that is killed loses its last events.";
 
 export async function runCommand(host: Host, command: string[], flags: RunFlags): Promise<number> {
   // A mistake in our own flags should not come to light only after the session.
@@ -60,11 +58,10 @@ export async function runCommand(host: Host, command: string[], flags: RunFlags)
     // The client sends its last batch before it exits; this waits for whatever is still arriving.
     await receiver?.close();
 
-    const kept = `Your telemetry already goes to a collector (${collector}) and was left as it is, so the report is from the debug log and transcripts.`;
     const note = collector
-      ? { code: "own-collector", message: kept }
+      ? warning("own-collector", { detail: collector })
       : events.length === 0
-        ? { code: "no-events", message: NO_EVENTS }
+        ? warning("no-events")
         : null;
     try {
       await report(host, { ...flags, since }, sizeOf(log) > 0 ? [log] : [], events, note, isPrintMode(command));
@@ -129,7 +126,7 @@ async function report(
   flags: RunFlags,
   logs: string[],
   events: TelemetryEvent[],
-  note: { code: string; message: string } | null,
+  note: Warning | null,
   isPrint: boolean,
 ): Promise<void> {
   const given: Input = {
@@ -138,11 +135,11 @@ async function report(
     warnings: [],
     discovered: events.length === 0,
   };
-  const analysis = await reading(host, flags, (options) => runAnalysis(logs, options, { given: [given] })).catch(
+  const analysis = await reading(host, flags, (options) => runAnalysis(logs, { ...options, given: [given] })).catch(
     (error: unknown) => {
       if (!(error instanceof UserError) || logs.length === 0) throw error;
       say(host, `warning: ${error.message}`);
-      return reading(host, flags, (options) => runAnalysis([], options, { given: [given] }));
+      return reading(host, flags, (options) => runAnalysis([], { ...options, given: [given] }));
     },
   );
   if (note) analysis.report.warnings.unshift(note);

@@ -16,7 +16,10 @@ export type InputKind = Facts["kind"];
 
 /** One input that was read. */
 export interface Input {
+  /** As the user would write it. */
   name: string;
+  /** Absolute. Facts that came from no file have none. */
+  path?: string;
   facts: Facts;
   warnings: Warning[];
   /** Found by us and not asked for: it only counts for sessions that another input has. */

@@ -1,3 +1,5 @@
+import { MAX_JSON_DEPTH, MAX_RECORD_BYTES, MIB } from "../util/limits.js";
+
 export interface Warning {
   code: string;
   /** Never holds a path or text from the inputs' content. */
@@ -6,18 +8,90 @@ export interface Warning {
   count?: number;
 }
 
-/** Collects warnings. Repeats of one code and message become one warning with their counts added. */
-export class Warnings {
-  private readonly byText = new Map<string, Warning & { count: number }>();
+/** Every warning's wording. A key is the code, or `code:case` where one code has several. `{}` takes a detail. */
+export const WORDINGS = {
+  // Reading. The count is of lines or records.
+  "unreadable-file": "Not read, so its requests are missing: {}",
+  "damaged-lines": "Damaged lines or records were skipped. Requests in them are missing from the figures.",
+  "damaged-lines:rows": "Rows with neither usable token counts nor a usable cost were skipped.",
+  "cut-last-line": "The last line or record is cut off and was skipped. The file may still be being written.",
+  "oversized-lines": `Lines or records over ${MAX_RECORD_BYTES / MIB} MiB were skipped.`,
+  "overnested-lines": `JSON nested over ${MAX_JSON_DEPTH} levels deep, or with over a million values, was skipped.`,
+  "bad-values": "Token counts or costs that are negative, huge or not numbers were read as unknown.",
+  "damaged-gzip": "The gzip data is cut off or damaged. What comes before the fault was read.",
+  "unknown-summary-wording":
+    "Some [AgentSummary] lines have a wording that this release does not know. Summaries sent are still counted; forks, notes and skips may be too low. Update ccunseen.",
+  "thread-failed":
+    "A reading thread failed ({}), so the main thread read its files. The figures are complete. Reinstall ccunseen, or use --threads 1.",
 
-  add(code: string, message: string, count = 1): void {
-    const key = `${code} ${message}`;
-    const known = this.byText.get(key);
-    if (known) known.count += count;
-    else this.byText.set(key, { code, message, count });
+  // The ledger. The count is of sessions or launches.
+  "price-gap":
+    "The client's prices differ from our price table, or a model is missing from it. The client's total stands; its split over requests is an estimate.",
+  "guessed-price": "The client had no price for a model and guessed one, so its total is an estimate.",
+  "total-too-low": "A running total of the client's is below the requests that it should hold, and was set aside.",
+  "carried-total":
+    "A debug log goes on from a total that is not in the inputs, so the cost of its first turn is unknown. Add the session's transcript or the earlier log.",
+  "log-starts-late":
+    "A debug log starts in the middle of a session, so its counts are floors. Start Claude Code with --debug-file to log all of it.",
+  "sources-unknown":
+    "Some events do not say what their request was for, so the summaries are unknown. Update Claude Code, or add a debug log.",
+  "inherited-total":
+    "A total includes what was spent before a resume or a fork, in runs that were not read. Add them to tell the two apart.",
+  "transcripts-missing":
+    "Some main-thread or subagent requests are in no transcript that was read. Give the whole project folder, with its subagents folders.",
+  "unfinished-usage":
+    "Some subagent responses were saved before their output was counted, as happens before Claude Code 2.1.307. Their cost is a lower bound.",
+  "summary-lines-hidden":
+    "The debug log has no [AgentSummary] lines: a filter hides them. Timer and skip counts are unknown. Log with a plain --debug-file.",
+  "request-lines-hidden":
+    "The debug log has no request lines, so its requests and summaries are unknown, not 0. Either no prompt was sent, or a level or filter hides them: unset CLAUDE_CODE_DEBUG_LOG_LEVEL, drop --debug=FILTER, and use Claude Code 2.1.84 or later.",
+
+  // Reports and commands.
+  "unpriced-model":
+    "No price is known for {}. Its tokens are counted, its dollars are not. Give a price with --prices FILE.",
+  "cost-is-floor:uncosted": "The total is a floor: some requests have no known cost.",
+  "cost-is-floor:no-total":
+    "The total is a floor: transcripts and streamed output leave out some requests, and no running total covers them all (the client was killed, is still running, or is too old to write one).",
+  "partial-coverage:summaries":
+    "Summaries are known for only {} of the dollars. The counts and the share are of that part.",
+  "partial-coverage:unseen":
+    "Unseen spend is known for only {} of the dollars. The counts and the share are of that part.",
+  "undated-requests:period": "Requests without a time were left out of the period.",
+  "undated-requests:export": "Requests without a time cannot be exported, and were left out.",
+  "unnamed-session":
+    "A session has no id in these inputs, so it cannot be told from events that the client sent itself. Add its transcript.",
+  "no-request-sizes":
+    "A debug log or a bare result does not give the size of each request, so a session was left out. Add its transcript or its events.",
+  "needs-transcripts":
+    "Start-up parts, file names, commands, spilled outputs, repeated reads and narrow edits need the session's transcripts.",
+  "unmeasured-results":
+    "Some tool results came when the context shrank, so the billed prompts do not show their size. They are not listed.",
+  "agents-not-told-apart": "These events do not say which subagent made a request, so only the main thread is shown.",
+  "groups-left-out": "There are too many events to group here. Run analyze --by on the store.",
+  "own-collector":
+    "Your telemetry already goes to a collector ({}) and was left as it is, so the report is from the debug log and transcripts.",
+  "no-events":
+    "No telemetry events came, so the report is from the debug log and transcripts. Managed settings can redirect telemetry or turn it off, and a client that is killed loses its last events.",
+};
+
+export type WarningKey = keyof typeof WORDINGS;
+
+export function warning(
+  key: WarningKey,
+  { detail = "", ...more }: Pick<Warning, "file" | "count"> & { detail?: string } = {},
+): Warning {
+  return { code: key.replace(/:.*/, ""), message: WORDINGS[key].replace("{}", () => detail), ...more };
+}
+
+/** Counts warnings, so that repeats become one. */
+export class Warnings {
+  private readonly counts = new Map<WarningKey, number>();
+
+  add(key: WarningKey, count = 1): void {
+    if (count > 0) this.counts.set(key, (this.counts.get(key) ?? 0) + count);
   }
 
   list(): Warning[] {
-    return [...this.byText.keys()].sort().map((key) => this.byText.get(key) as Warning);
+    return [...this.counts.keys()].sort().map((key) => warning(key, { count: this.counts.get(key) }));
   }
 }

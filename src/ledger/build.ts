@@ -1,7 +1,7 @@
 import type { PriceTable } from "../claude/prices.js";
 import { isMain } from "../claude/query-source.js";
 import type { Input } from "../facts/input.js";
-import { type Warning, Warnings } from "../facts/warnings.js";
+import { type Warning, Warnings, warning } from "../facts/warnings.js";
 import { compareText } from "../util/collections.js";
 import { CostStates } from "./cost-states.js";
 import { assignCoverage } from "./coverage.js";
@@ -14,7 +14,6 @@ import { findCarries } from "./log-carry.js";
 import { nameSegments } from "./log-names.js";
 import { distinctSegments } from "./log-pieces.js";
 import { joinLogSegments } from "./log-requests.js";
-import { noteText } from "./notes.js";
 import { priceSession } from "./pricing.js";
 import { agentMetas, fileSightings, sightResponses } from "./responses.js";
 import { withoutSecondHand } from "./second-hand.js";
@@ -112,6 +111,6 @@ function countByKind(inputs: Input[]): Ledger["inputs"] {
 
 function warningsOf({ name, facts, warnings }: Input): Warning[] {
   const hidesRequests = facts.kind === "debug-log" && !facts.segments.some((segment) => segment.showsRequests);
-  const hidden = hidesRequests ? [{ code: "request-lines-hidden", message: noteText("request-lines-hidden") }] : [];
-  return [...warnings, ...hidden].map((warning) => ({ ...warning, file: name }));
+  const hidden = hidesRequests ? [warning("request-lines-hidden")] : [];
+  return [...warnings, ...hidden].map((each) => ({ ...each, file: name }));
 }

@@ -7,7 +7,6 @@ import type { Warnings } from "../facts/warnings.js";
 import { sum } from "../util/collections.js";
 import type { Draft } from "./draft.js";
 import { type Entry, isUncosted } from "./ledger.js";
-import { note } from "./notes.js";
 import type { Stretch } from "./stretches.js";
 
 /** With more of the requests uncosted than this, a share would mislead. */
@@ -30,15 +29,15 @@ export function assignCoverage(draft: Draft, stretches: Stretch[], warnings: War
     };
     for (const entry of stretch.entries) entry.coverage = coverage;
   }
-  if (stretches.some(({ fit }) => fit === "scaled")) note(warnings, "price-gap");
-  if (draft.entries.some((entry) => entry.source === UNKNOWN_SOURCE)) note(warnings, "sources-unknown");
-  if (draft.costStates.some((state) => state.guessed)) note(warnings, "guessed-price");
-  if (draft.entries.some((entry) => entry.partial && entry.listed)) note(warnings, "unfinished-usage");
+  if (stretches.some(({ fit }) => fit === "scaled")) warnings.add("price-gap");
+  if (draft.entries.some((entry) => entry.source === UNKNOWN_SOURCE)) warnings.add("sources-unknown");
+  if (draft.costStates.some((state) => state.guessed)) warnings.add("guessed-price");
+  if (draft.entries.some((entry) => entry.partial && entry.listed)) warnings.add("unfinished-usage");
   const isMissing = (entry: Entry): boolean =>
     isConversation(entry.source) && !entry.listed && entry.basis === "reported";
-  if (lacksAgents || (draft.hasTranscript && draft.entries.some(isMissing))) note(warnings, "transcripts-missing");
+  if (lacksAgents || (draft.hasTranscript && draft.entries.some(isMissing))) warnings.add("transcripts-missing");
   if (draft.segments.some((segment) => segment.showsRequests && !segment.showsTicks))
-    note(warnings, "summary-lines-hidden");
+    warnings.add("summary-lines-hidden");
 }
 
 /** A subagent ran, or the main thread did, and its transcript was not read: it would pass for unseen spend. */

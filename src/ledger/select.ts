@@ -1,4 +1,5 @@
 import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
+import { warning } from "../facts/warnings.js";
 import { isWithin, type Period } from "../util/calendar.js";
 import { groupBy, sum } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
@@ -68,12 +69,8 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
     const continued = session.continued || entries[0] !== session.entries[0];
     return [{ ...session, entries, agents, continued, ticks: session.ticks?.filter(inside) ?? null }];
   });
-  const warning = {
-    code: "undated-requests",
-    message: "Requests without a time were left out of the period.",
-    count: undated,
-  };
-  return { ...ledger, sessions, warnings: undated > 0 ? [...ledger.warnings, warning] : ledger.warnings };
+  const leftOut = undated > 0 ? [warning("undated-requests:period", { count: undated })] : [];
+  return { ...ledger, sessions, warnings: [...ledger.warnings, ...leftOut] };
 }
 
 /** By its id or the start of it. */

@@ -12,7 +12,6 @@ import { headlessTotal } from "./headless-totals.js";
 import { type Entry, NO_COVERAGE } from "./ledger.js";
 import type { Carry } from "./log-carry.js";
 import { logTotal } from "./log-totals.js";
-import { note } from "./notes.js";
 import { type PriceFit, settle } from "./settle.js";
 
 export interface Stretch {
@@ -80,13 +79,13 @@ export function settleSession(draft: Draft, totals: Totals): Stretch[] {
     const entries = open.filter(
       (entry) => headless.until === null || (entry.sentAt ?? entry.time ?? 0) <= headless.until,
     );
-    if (headless.inherits) note(totals.warnings, "inherited-total");
+    if (headless.inherits) totals.warnings.add("inherited-total");
     if (close(entries, headless.control, headless.until, headless.inherits)) fromLog.length = 0;
-    else note(totals.warnings, "total-too-low");
+    else totals.warnings.add("total-too-low");
   }
   for (const { control, entries, firstTurnUnknown, segment } of fromLog) {
-    if (control.hidesRequests && !draft.hasEvents) note(totals.warnings, "log-starts-late");
-    if (firstTurnUnknown) note(totals.warnings, "carried-total");
+    if (control.hidesRequests && !draft.hasEvents) totals.warnings.add("log-starts-late");
+    if (firstTurnUnknown) totals.warnings.add("carried-total");
     if (
       !close(
         entries.filter((entry) => !entry.settled),
@@ -94,7 +93,7 @@ export function settleSession(draft: Draft, totals: Totals): Stretch[] {
         segment.end,
       )
     )
-      note(totals.warnings, "total-too-low");
+      totals.warnings.add("total-too-low");
   }
   const rest = open.filter((entry) => !entry.settled);
   if (rest.length > 0) stretches.push({ entries: rest, control: null, fit: "same", inherits: false });
@@ -115,7 +114,7 @@ function closeLaunches(draft: Draft, launches: Launch[], entries: Entry[], close
     postponed = null;
     const inherits = index === 0 && launch.base === null && holdsParentsSpend(draft);
     if (close(own, control, after, inherits)) {
-      if (inherits) note(warnings, "inherited-total");
+      if (inherits) warnings.add("inherited-total");
       continue;
     }
     // A launch that was killed wrote no total, and the next one went on from the total before it.
@@ -126,7 +125,7 @@ function closeLaunches(draft: Draft, launches: Launch[], entries: Entry[], close
     const sinceThen = own.filter((entry) => (entry.time ?? 0) >= (began ?? 0));
     if (sinceThen.length > 0 && sinceThen.length < own.length && close(sinceThen, control, after)) continue;
     if (index < launches.length - 1) postponed = { entries: own, control };
-    else note(warnings, "total-too-low");
+    else warnings.add("total-too-low");
   }
 }
 

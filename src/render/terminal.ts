@@ -1,10 +1,11 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
+import stringWidth from "string-width";
 import { sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
 import { drawContextCurve } from "./terminal-chart.js";
-import { wrap } from "./wrap.js";
+import { countThatFit, wrap } from "./wrap.js";
 
 export interface TerminalOptions {
   width: number;
@@ -71,7 +72,9 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
     ...row,
     cells: row.cells.map(inert),
   }));
-  const widths = columns.map((_, index) => all.reduce((most, row) => Math.max(most, row.cells[index]?.length ?? 0), 1));
+  const widths = columns.map((_, index) =>
+    all.reduce((most, row) => Math.max(most, stringWidth(row.cells[index] ?? "")), 1),
+  );
   const spare = (): number => width - sum(widths, (each) => each + GAP) + GAP;
   while (spare() < 0) {
     const textWidths = widths.map((each, index) => (columns[index]?.holds === "figure" ? 0 : each));
@@ -105,7 +108,9 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
 }
 
 function keepEnd(text: string, width: number): string {
-  return text.length > width && /^(?:[A-Za-z]:)?[/\\]/.test(text) ? `…${text.slice(1 - width)}` : text;
+  if (stringWidth(text) <= width || !/^(?:[A-Za-z]:)?[/\\]/.test(text)) return text;
+  const characters = [...text];
+  return `…${characters.slice(-countThatFit(characters.toReversed(), width - 1)).join("")}`;
 }
 
 function barOf(cells: number): string {
@@ -120,7 +125,11 @@ function adviceLines(items: Advice[], width: number, chalk: ChalkInstance): stri
     const number = `${index + 1}. `;
     const indent = " ".repeat(number.length);
     const [first = "", ...rest] = wrap(inert(message), textWidth - number.length);
-    const head = (number + first).padEnd(textWidth) + chalk.green(saving.padStart(savingTitle.length));
+    const head =
+      number +
+      first +
+      " ".repeat(Math.max(0, textWidth - stringWidth(number + first))) +
+      chalk.green(saving.padStart(savingTitle.length));
     return [
       head,
       ...rest.map((line) => indent + line),

@@ -1,12 +1,22 @@
+import stringWidth from "string-width";
+
+/** How many of the characters fit in so many columns of a terminal, where some take two. At least one does. */
+export function countThatFit(characters: string[], width: number): number {
+  let used = 0;
+  const count = characters.findIndex((character) => {
+    used += character <= "~" ? 1 : stringWidth(character);
+    return used > width;
+  });
+  return count < 0 ? characters.length : Math.max(1, count);
+}
+
 /** Breaks at spaces, and inside a word only if it is longer than a line. */
 export function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  let rest = text;
-  while (rest.length > width) {
-    const space = rest.lastIndexOf(" ", width);
-    lines.push(rest.slice(0, space > 0 ? space : width));
-    // A cut inside a word must not leave a CI runner's `::command` at the start of a line.
-    rest = space > 0 ? rest.slice(space + 1) : rest.slice(width).replace(/^::/, ": :");
-  }
-  return [...lines, rest];
+  const characters = [...text];
+  const fitting = characters.slice(0, countThatFit(characters, width)).join("").length;
+  if (fitting === text.length) return [text];
+  const space = text.lastIndexOf(" ", fitting);
+  // A cut inside a word must not leave a CI runner's `::command` at the start of a line.
+  const rest = space > 0 ? text.slice(space + 1) : text.slice(fitting).replace(/^::/, ": :");
+  return [text.slice(0, space > 0 ? space : fitting), ...wrap(rest, width)];
 }

@@ -3,22 +3,25 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { DAY } from "../util/calendar.js";
 import { getOrAdd } from "../util/collections.js";
+import { packageVersion } from "../util/package-version.js";
+import type { FileFacts } from "./file-facts.js";
 import type { InputFile } from "./find-files.js";
 import { NEWLINE } from "./io/lines.js";
 import { pack, unpack } from "./packed.js";
-import type { Reading } from "./read-input.js";
 
-/** Raise this with every change to what the transcript readers return. A test holds it against their source. */
-export const READER_VERSION = 1;
+/** Raise this with every change to what the transcript readers return. A test holds it against their facts. */
+export const READER_VERSION = 2;
+/** Each release starts afresh, since no test sees every change. */
+const VERSION = `${READER_VERSION} ${packageVersion()}`;
 const SHARDS = 64;
 const SMALL_SHARD_BYTES = 32 * 1024;
 const TAB = 0x09;
 
-/** One cached file: a line of `checksum`, `[version, path, stamp]` and its reading, with tabs between. */
+/** One cached file: a line of `checksum`, `[version, path, stamp]` and its facts, with tabs between. */
 interface Row {
   stamp: string;
   line: Buffer;
-  readingAt: number;
+  factsAt: number;
 }
 
 interface Shard {
@@ -35,19 +38,19 @@ export class FactCache {
 
   constructor(private readonly folder: string) {}
 
-  get(file: InputFile): Reading | null {
+  get(file: InputFile): FileFacts | null {
     const row = this.shardOf(file.path).rows.get(file.path);
-    return row?.stamp === file.stamp ? (unpack(row.line.toString("utf8", row.readingAt)) as Reading) : null;
+    return row?.stamp === file.stamp ? unpack(row.line.toString("utf8", row.factsAt)) : null;
   }
 
   /** Logs change with every run, and events can hold opted-in personal attributes: neither is kept. */
-  set(file: InputFile, reading: Reading): void {
-    if (reading.kind !== "facts" || (reading.facts.kind !== "transcript" && reading.facts.kind !== "agent-meta"))
-      return;
-    const body = `${JSON.stringify([READER_VERSION, file.path, file.stamp])}\t${pack(reading)}`;
+  set(file: InputFile, result: FileFacts): void {
+    const kind = result.kind === "facts" && file.size > 0 ? result.facts.kind : null;
+    if (kind !== "transcript" && kind !== "agent-meta") return;
+    const body = `${JSON.stringify([VERSION, file.path, file.stamp])}\t${pack(result)}`;
     const line = Buffer.from(`${crc32(body)}\t${body}\n`);
     const shard = this.shardOf(file.path);
-    shard.rows.set(file.path, { stamp: file.stamp, line, readingAt: line.lastIndexOf(TAB) + 1 });
+    shard.rows.set(file.path, { stamp: file.stamp, line, factsAt: line.lastIndexOf(TAB) + 1 });
     shard.changed = true;
   }
 
@@ -113,8 +116,8 @@ export class FactCache {
 function addRow(shard: Shard, line: Buffer): boolean {
   const keyAt = line.indexOf(TAB) + 1;
   if (keyAt === 0 || line.toString("latin1", 0, keyAt - 1) !== `${crc32(line.subarray(keyAt, -1))}`) return false;
-  const readingAt = line.indexOf(TAB, keyAt) + 1;
-  const [version, path, stamp] = JSON.parse(line.toString("utf8", keyAt, readingAt)) as [number, string, string];
-  if (version === READER_VERSION) shard.rows.set(path, { stamp, line, readingAt });
-  return version === READER_VERSION;
+  const factsAt = line.indexOf(TAB, keyAt) + 1;
+  const [version, path, stamp] = JSON.parse(line.toString("utf8", keyAt, factsAt)) as [string, string, string];
+  if (version === VERSION) shard.rows.set(path, { stamp, line, factsAt });
+  return version === VERSION;
 }

@@ -28,7 +28,7 @@ const HEADLESS_SIGN =
   /"(?:parent_tool_use_id|total_cost_usd|total_cost|claude_code_version|num_turns)"\s*:|"subtype"\s*:\s*"(?:init|hook_started)"/;
 const ASSISTANT_SIGN = /"type"\s*:\s*"assistant"/;
 
-/** Tells an input's kind from its first bytes, once gzip and UTF-16 are undone. */
+/** Tells an input's kind from its first bytes, as `plainBytes` gives them. */
 export function detect(head: Buffer): Format | null {
   const magic = head.toString("latin1", 0, SQLITE_MAGIC.length);
   if (magic === SQLITE_MAGIC) return { kind: "store" };
@@ -40,7 +40,7 @@ export function detect(head: Buffer): Format | null {
 }
 
 function detectText(raw: string, lastResort: boolean): Format | null {
-  const text = withoutColours(raw).replace(/^\xef\xbb\xbf/, "");
+  const text = withoutColours(raw);
   let json: Format | null | undefined;
   for (let start = 0; start < text.length; ) {
     const newline = text.indexOf("\n", start);

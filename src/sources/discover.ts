@@ -1,11 +1,11 @@
 import { basename, dirname, join, sep } from "node:path";
-import type { Facts } from "../facts/input.js";
+import type { Input } from "../facts/input.js";
 import type { TranscriptPart } from "../facts/transcript.js";
 import { asTime } from "../facts/values.js";
 import { HOUR } from "../util/calendar.js";
 import { earliest, groupBy, latest, maxBy } from "../util/collections.js";
-import type { InputFile } from "./find-files.js";
-import { fileChunks } from "./io/bytes.js";
+import { FileFinder, type InputFile } from "./find-files.js";
+import { firstChunk } from "./io/bytes.js";
 
 /** The files of one session: `<project>/<id>.jsonl` and everything under `<project>/<id>/`. */
 interface SessionFiles {
@@ -14,28 +14,46 @@ interface SessionFiles {
   files: InputFile[];
 }
 
-/** What the inputs that are not transcripts say about where their transcripts are. */
-export interface Clues {
+/** What the inputs say about transcripts that were not read yet. */
+interface Clues {
   sessionIds: Set<string>;
-  /** For each stretch of a log whose session is unnamed. */
+  /** For each segment of a log whose session is unnamed. */
   unnamed: { agentIds: string[]; start: number | null; end: number | null }[];
 }
 
-export function cluesIn(inputs: Facts[]): Clues {
+export function cluesIn(inputs: Input[]): Clues {
   const clues: Clues = { sessionIds: new Set(), unnamed: [] };
-  for (const facts of inputs) {
+  for (const { facts } of inputs) {
     if (facts.kind === "headless") for (const part of facts.parts) clues.sessionIds.add(part.sessionId);
-    if (facts.kind === "events" || facts.kind === "store") {
-      for (const event of facts.events) {
-        if (event.name === "api_request" && event.sessionId && !event.exported) clues.sessionIds.add(event.sessionId);
-      }
+    for (const event of "events" in facts ? facts.events : []) {
+      if (event.name === "api_request" && event.sessionId && !event.exported) clues.sessionIds.add(event.sessionId);
     }
     for (const { sessionId, agents, start, end } of facts.kind === "debug-log" ? facts.segments : []) {
       if (sessionId) clues.sessionIds.add(sessionId);
       else clues.unnamed.push({ agentIds: agents.map((agent) => agent.id), start, end });
     }
   }
+  for (const { part } of transcriptsOf(inputs)) clues.sessionIds.delete(part.sessionId);
   return clues;
+}
+
+/** The Claude folder's transcripts if there are clues, and the neighbours of each transcript that was named. */
+export function candidatesFor(clues: Clues, inputs: Input[], given: FileFinder, claudeFolder: string): Candidates {
+  // Files that were not asked for cannot be missed, so faults in listing them are not reported.
+  const finder = new FileFinder(given.cwd, []);
+  if (clues.sessionIds.size + clues.unnamed.length > 0) finder.addIfThere(join(claudeFolder, "projects"));
+  for (const { path, part } of transcriptsOf(inputs)) {
+    if (given.hasWalked(dirname(path)) || path !== `${sessionPath(path)}.jsonl`) continue;
+    if (mayBeFork(part)) finder.addSiblings(dirname(path), ".jsonl");
+    finder.addIfThere(join(sessionPath(path), "subagents"));
+  }
+  return new Candidates([...finder.files.values()].filter((file) => !given.files.has(file.path)));
+}
+
+function transcriptsOf(inputs: Input[]): { path: string; part: TranscriptPart }[] {
+  return inputs.flatMap(({ facts, path }) =>
+    path && facts.kind === "transcript" ? facts.parts.map((part) => ({ path, part })) : [],
+  );
 }
 
 /** Picks, from files that were listed but not opened, the ones worth opening. */
@@ -67,7 +85,8 @@ export class Candidates {
   }
 
   /** The rest of each session, and whatever may be its parent: a fork's totals include the parent's. */
-  relatedTo(read: { path: string; part: TranscriptPart }[]): InputFile[] {
+  relatedTo(inputs: Input[]): InputFile[] {
+    const read = this.sessions.size > 0 ? transcriptsOf(inputs) : [];
     const own = new Set(read.map(({ path }) => sessionPath(path)));
     const forks = groupBy(
       read.filter(({ part }) => mayBeFork(part)),
@@ -87,12 +106,12 @@ export class Candidates {
 }
 
 /** `<project>/<id>`, for any of a session's files. */
-export function sessionPath(path: string): string {
+function sessionPath(path: string): string {
   const subagents = path.lastIndexOf(`${sep}subagents${sep}`);
   return subagents > 0 ? path.slice(0, subagents) : join(dirname(path), basename(path).split(".", 1)[0] ?? "");
 }
 
-export function mayBeFork({ responses: [first], costStates }: TranscriptPart): boolean {
+function mayBeFork({ responses: [first], costStates }: TranscriptPart): boolean {
   return first !== undefined && !first.sidechain && first.sentAt === null && (first.copied || costStates.length > 0);
 }
 
@@ -111,12 +130,6 @@ function isOfPeriod(session: SessionFiles, start: number, end: number): boolean 
 
 /** From the head of the file alone; 0 if that has no time. */
 function firstTime(file: InputFile | undefined): number {
-  try {
-    for (const head of file ? fileChunks(file.path) : []) {
-      return asTime(/"timestamp":\s*"([^"]{20,40})"/.exec(head.toString("latin1", 0, 32_768))?.[1]) ?? 0;
-    }
-  } catch {
-    // The full read will say what is wrong.
-  }
-  return 0;
+  const head = file && firstChunk(file.path)?.toString("latin1", 0, 32_768);
+  return asTime(/"timestamp":\s*"([^"]{20,40})"/.exec(head ?? "")?.[1]) ?? 0;
 }

@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import type { Warning } from "../facts/warnings.js";
+import { type Warning, warning } from "../facts/warnings.js";
 import { errorCode, fileProblem, UserError } from "../util/errors.js";
 
 export interface InputFile {
@@ -27,7 +27,7 @@ export class FileFinder {
   private readonly listedFolders = new Set<string>();
 
   constructor(
-    private readonly cwd: string,
+    readonly cwd: string,
     private readonly warnings: Warning[],
   ) {}
 
@@ -73,7 +73,8 @@ export class FileFinder {
       action();
     } catch (error) {
       const code = errorCode(error);
-      if (code !== "ENOENT" && code !== "ELOOP" && code !== "ENOTDIR") this.warnings.push(unreadable(shownAs, error));
+      if (code !== "ENOENT" && code !== "ELOOP" && code !== "ENOTDIR")
+        this.warnings.push(warning("unreadable-file", { detail: fileProblem(error), file: shownAs }));
     }
   }
 
@@ -114,8 +115,4 @@ export class FileFinder {
       else this.addPath(path, shownAs, false);
     });
   }
-}
-
-export function unreadable(file: string, error: unknown): Warning {
-  return { code: "unreadable-file", message: `Not read, so its requests are missing: ${fileProblem(error)}`, file };
 }

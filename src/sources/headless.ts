@@ -6,7 +6,7 @@ import { asAmount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from 
 import { earliest, getOrAdd, latest } from "../util/collections.js";
 import { createInterner } from "../util/strings.js";
 import type { RecordHandler } from "./io/json-records.js";
-import { type ReadContext, reportProblem } from "./reader.js";
+import type { ReadContext } from "./reader.js";
 import { newPart } from "./transcript/handler.js";
 import { addToolCalls, apiUsage, modelTotals, responseOf, toolUses } from "./transcript/messages.js";
 
@@ -68,7 +68,7 @@ export class HeadlessHandler implements RecordHandler {
   private takeResult(part: HeadlessPart, record: Json, time: number | null): void {
     const costUsd = asAmount(record.total_cost_usd ?? record.total_cost);
     const models = modelTotals(record.modelUsage);
-    if (costUsd === null || models === null) reportProblem(this.context.warnings, "bad-values");
+    if (costUsd === null || models === null) this.context.warnings.add("bad-values");
     // After a crash the result holds zeros, which mean unknown and not free.
     if (!costUsd) return;
     const added =

@@ -1,8 +1,8 @@
-/** Readings as JSON text, for the cache and for crossing threads. Responses become arrays: a third of the size. */
+/** Facts as JSON text, for the cache and for crossing threads. Responses become arrays: a third of the size. */
 
 import { ApiResponse, type TranscriptPart } from "../facts/transcript.js";
 import { createInterner } from "../util/strings.js";
-import type { FileReading } from "./read-file.js";
+import type { FileFacts } from "./file-facts.js";
 
 const FLAGS = ["fast", "usOnly", "sidechain", "stopped", "copied", "listed", "compactedAfter"] as const;
 const intern = createInterner();
@@ -70,16 +70,15 @@ function unpackResponse(row: Packed): ApiResponse {
   return response;
 }
 
-export function pack(reading: FileReading): string {
-  if (reading.kind !== "facts" || reading.facts.kind !== "transcript") return JSON.stringify(reading);
-  const parts = reading.facts.parts.map((part) => ({ ...part, responses: part.responses.map(packResponse) }));
-  return JSON.stringify({ ...reading, facts: { kind: "transcript", parts } });
+export function pack(file: FileFacts): string {
+  if (file.kind !== "facts" || file.facts.kind !== "transcript") return JSON.stringify(file);
+  const parts = file.facts.parts.map((part) => ({ ...part, responses: part.responses.map(packResponse) }));
+  return JSON.stringify({ ...file, facts: { kind: "transcript", parts } });
 }
 
-export function unpack(text: string): FileReading {
-  const reading = JSON.parse(text) as FileReading;
-  const parts: TranscriptPart[] =
-    reading.kind === "facts" && reading.facts.kind === "transcript" ? reading.facts.parts : [];
+export function unpack(text: string): FileFacts {
+  const file = JSON.parse(text) as FileFacts;
+  const parts: TranscriptPart[] = file.kind === "facts" && file.facts.kind === "transcript" ? file.facts.parts : [];
   for (const part of parts) part.responses = (part.responses as unknown as Packed[]).map(unpackResponse);
-  return reading;
+  return file;
 }

@@ -1,17 +1,16 @@
 // A seeded, mutation-based fuzzer over the built code: detection, every reader, the ledger and the reports.
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
+import { chartsOf } from "../../dist/analysis/charts.js";
 import { buildContextReport } from "../../dist/analysis/context/report.js";
 import { buildReport } from "../../dist/analysis/report.js";
 import { PriceTable } from "../../dist/claude/prices.js";
 import { buildLedger } from "../../dist/ledger/build.js";
 import { renderHtml } from "../../dist/render/html/page.js";
 import { analyzeView } from "../../dist/render/views/analyze.js";
-import { chartBlocks } from "../../dist/render/views/charts.js";
 import { contextView } from "../../dist/render/views/context.js";
-import { readInput } from "../../dist/sources/read-input.js";
+import { factsOf } from "../../dist/sources/file-facts.js";
 import { Calendar } from "../../dist/util/calendar.js";
-import { UserError } from "../../dist/util/errors.js";
 import { recordedFiles } from "../support/fixtures.js";
 
 const TOKENS = [
@@ -117,11 +116,8 @@ function assertSane(value, path) {
 export async function checkCase(files, detail) {
   const inputs = [];
   for (const bytes of files) {
-    const reading = await readInput([bytes], "input", { detail, keepAttributes: [] }).catch((error) =>
-      assert.ok(error instanceof UserError, error),
-    );
-    if (reading?.kind === "facts")
-      inputs.push({ name: "input", facts: reading.facts, warnings: reading.warnings, discovered: false });
+    const { kind, facts, warnings } = await factsOf([bytes], "input", { detail, keepAttributes: [] });
+    if (kind === "facts") inputs.push({ name: "input", facts, warnings, discovered: false });
   }
   const ledger = buildLedger(inputs, { prices: new PriceTable(), detail });
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" };
@@ -133,7 +129,7 @@ export async function checkCase(files, detail) {
   }
   const view = { all: true, charts: true };
   for (const page of [
-    analyzeView(report, view, chartBlocks(report, ledger, options.calendar)),
+    analyzeView(report, view, chartsOf(report, ledger, options.calendar)),
     contextView(context, view),
   ])
     assert.doesNotMatch(renderHtml(page), /NaN|Infinity/);

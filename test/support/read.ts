@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { Warnings } from "../../src/facts/warnings.js";
-import { readInput } from "../../src/sources/read-input.js";
+import { factsOf } from "../../src/sources/file-facts.js";
 
 export const context = (more = {}) => ({
   path: "input",
@@ -11,7 +11,7 @@ export const context = (more = {}) => ({
 });
 
 export function readChunks(chunks, options = {}) {
-  return readInput(chunks, "input", { detail: false, keepAttributes: [], ...options });
+  return factsOf(chunks, "input", { detail: false, keepAttributes: [], ...options });
 }
 
 /** Where to cut bytes into chunks, as fractions of their length. */

@@ -1,9 +1,8 @@
-import { parseModelId } from "../../claude/model-id.js";
+import type { ReportCharts } from "../../analysis/charts.js";
 import { UNATTRIBUTED } from "../../claude/query-source.js";
 import { weakest } from "../../claude/usage.js";
 import {
   formatCount,
-  formatDuration,
   formatShare,
   formatTotal,
   formatUsd,
@@ -11,8 +10,10 @@ import {
   plural,
   shortId,
 } from "../../report/format.js";
-import type { Account, AgentReport, Report, SessionReport } from "../../report/report.js";
+import type { Account, Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, table, text } from "../document.js";
+import { dayChart, sessionCharts } from "./charts.js";
+import { agentLabel, sessionTitle } from "./labels.js";
 import {
   adviceBlocks,
   headline,
@@ -27,23 +28,16 @@ import {
   type ViewOptions,
 } from "./parts.js";
 
-/** Charts that need the ledger, for the formats that draw them. */
-export interface ExtraBlocks {
-  overall: Block[];
-  ofSession(index: number): Block[];
-}
-
 const SESSIONS_SHOWN = 10;
 const AGENTS_SHOWN = 10;
 const GROUPS_SHOWN = 40;
 const SOURCES_SHOWN = 25;
 /** With this few sessions, each gets its own tables. */
 const FEW_SESSIONS = 3;
-/** These keep a page under 2 MB. */
-const PAGE_SESSIONS_DETAILED = 12;
+/** This keeps a page under 2 MB. */
 const PAGE_ROWS = 500;
 
-export function analyzeView(report: Report, options: ViewOptions, extra?: ExtraBlocks): Document {
+export function analyzeView(report: Report, options: ViewOptions, charts?: ReportCharts): Document {
   const { scope, totals, sessions } = report;
   const title = "Claude Code cost report";
   const [only] = scope.sessions === 1 ? sessions : [];
@@ -57,8 +51,8 @@ export function analyzeView(report: Report, options: ViewOptions, extra?: ExtraB
     options.charts ? (options.all ? PAGE_ROWS : usual * 2) : options.all ? Number.POSITIVE_INFINITY : usual;
   const detailed = only
     ? []
-    : options.charts
-      ? sessions.slice(0, PAGE_SESSIONS_DETAILED)
+    : charts
+      ? sessions.slice(0, charts.sessions.length)
       : sessions.length <= FEW_SESSIONS && !report.groups
         ? sessions
         : [];
@@ -75,7 +69,7 @@ export function analyzeView(report: Report, options: ViewOptions, extra?: ExtraB
     text(headline(totals), "strong"),
     ...sourceChart(totals),
     sourceTable(totals, limit(SOURCES_SHOWN)),
-    ...(!only && extra ? extra.overall : []),
+    ...(only ? [] : dayChart(charts)),
     ...(only
       ? agentBlocks(only, limit(AGENTS_SHOWN))
       : report.by === "session"
@@ -84,32 +78,15 @@ export function analyzeView(report: Report, options: ViewOptions, extra?: ExtraB
     ...groupTable(report, limit(GROUPS_SHOWN)),
     ...(options.charts ? [] : detailed.flatMap((session) => sessionBlocks(session, limit))),
     ...adviceBlocks(report.findings, !only, options),
-    ...(only && extra ? [...extra.ofSession(0), ...extra.overall] : []),
+    ...(only ? [...sessionCharts(charts?.sessions[0]), ...dayChart(charts)] : []),
     ...(options.charts
       ? detailed.flatMap((session, index) => [
           ...sessionBlocks(session, () => SOURCES_SHOWN),
-          ...(extra?.ofSession(index) ?? []),
+          ...sessionCharts(charts?.sessions[index]),
         ])
       : []),
   ];
   return { title, blocks: [...blocks, { kind: "notes", lines: [...legendFor(blocks), ...footnotes(report)] }] };
-}
-
-export function sessionTitle({
-  id,
-  project,
-  clientVersion,
-  start,
-  end,
-}: Pick<SessionReport, "id" | "project" | "clientVersion" | "start" | "end">): string {
-  const duration = start && end && start !== end ? formatDuration(Date.parse(end) - Date.parse(start)) : null;
-  const parts = [
-    id === null ? "Session (no id in the inputs)" : `Session ${shortId(id)}`,
-    project && lastPathPart(project),
-    clientVersion && `Claude Code ${clientVersion}`,
-    duration,
-  ];
-  return parts.filter(Boolean).join(" · ");
 }
 
 function sessionBlocks(session: SessionReport, limit: (usual: number) => number): Block[] {
@@ -119,10 +96,6 @@ function sessionBlocks(session: SessionReport, limit: (usual: number) => number)
     sourceTable(session, limit(SOURCES_SHOWN)),
     ...agentBlocks(session, limit(AGENTS_SHOWN)),
   ];
-}
-
-export function agentLabel({ id, type, model }: Pick<AgentReport, "id" | "type" | "model">): string {
-  return [type ?? id, model && parseModelId(model).label].filter(Boolean).join(", ");
 }
 
 function agentBlocks({ agents, summariesOff }: SessionReport, most: number): Block[] {

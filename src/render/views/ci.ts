@@ -1,7 +1,8 @@
 import type { BudgetName, Check, Verdict } from "../../analysis/budgets.js";
+import type { ReportCharts } from "../../analysis/charts.js";
 import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
-import type { ExtraBlocks } from "./analyze.js";
+import { dayChart, sessionCharts } from "./charts.js";
 import {
   adviceBlocks,
   headline,
@@ -51,7 +52,7 @@ function verdictLine({ status, checks }: Verdict): string {
     : `NO VERDICT: ${count} of ${plural(checks.length, "budget")} cannot be judged`;
 }
 
-export function ciView(verdict: Verdict, options: ViewOptions, extra?: ExtraBlocks): Document {
+export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCharts): Document {
   const { checks, comparison, report } = verdict;
   const { scope, totals } = report;
   const rows = checks.map((check) => ({
@@ -81,8 +82,8 @@ export function ciView(verdict: Verdict, options: ViewOptions, extra?: ExtraBloc
     ...(against.length > 0 ? [text(against.join(" "))] : []),
     ...(scope.sessions > 0 ? spend : []),
     ...adviceBlocks(report.findings, scope.sessions > 1, options),
-    ...(extra?.overall ?? []),
-    ...(extra && scope.sessions === 1 ? extra.ofSession(0) : []),
+    ...dayChart(charts),
+    ...(scope.sessions === 1 ? sessionCharts(charts?.sessions[0]) : []),
   ];
   return { title: "Claude Code budget check", blocks: [...blocks, { kind: "notes", lines: legendFor(blocks) }] };
 }

@@ -1,5 +1,3 @@
-import type { ContextCurve } from "../../analysis/charts.js";
-import { mcpServerOf } from "../../claude/tool-names.js";
 import type { Cause, ContextReport, ContextSession, ResultReport, ThreadReport } from "../../report/context-report.js";
 import {
   formatCount,
@@ -13,7 +11,8 @@ import {
 } from "../../report/format.js";
 import { maxBy, sum } from "../../util/collections.js";
 import { type Block, type Document, table, text } from "../document.js";
-import { agentLabel, sessionTitle } from "./analyze.js";
+import { curveOf } from "./charts.js";
+import { agentLabel, resultLabel, sessionTitle } from "./labels.js";
 import { adviceBlocks, legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
 
 const RESULTS_SHOWN = 8;
@@ -51,15 +50,6 @@ export function contextView(report: ContextReport, options: ViewOptions): Docume
     ...(report.findings.length > 0 ? ["For lines to put in CLAUDE.md, add --rules."] : []),
   ];
   return { title: "Claude Code context report", blocks: [...blocks, { kind: "notes", lines: notes }] };
-}
-
-function resultLabel({ tool, target }: ResultReport, project: string | null): string {
-  const server = mcpServerOf(tool);
-  const name = server === null ? tool : `MCP ${server} ${tool.slice(`mcp__${server}__`.length)}`;
-  if (target === null) return name;
-  const isInProject = project !== null && target.startsWith(project) && /[/\\]/.test(target.charAt(project.length));
-  const isPath = /^(?:[A-Za-z]:)?[/\\]\S*$/.test(target);
-  return `${name} ${isInProject ? target.slice(project.length + 1) : isPath && target.length > 32 ? `…/${lastPathPart(target)}` : target}`;
 }
 
 function resultCells(result: ResultReport): string[] {
@@ -110,27 +100,6 @@ function causeTable({ byTool, byServer }: { byTool: Cause[]; byServer: Cause[] }
     bar: cause.costUsd,
   }));
   return rows.length === 0 ? [] : [table(["By tool", "Calls", "Added", "Re-read", "Cost"], rows)];
-}
-
-export function curveOf(session: ContextSession, { agentId, promptTokens }: ThreadReport): ContextCurve {
-  const compacted = new Set(
-    session.compactions.filter((each) => each.agentId === agentId).map((each) => each.afterRequest),
-  );
-  const largest = new Map<number, ResultReport>();
-  for (const result of session.results) {
-    if (result.agentId === agentId && result.addedTokens > (largest.get(result.afterRequest)?.addedTokens ?? 0))
-      largest.set(result.afterRequest, result);
-  }
-  const points = promptTokens.map((tokens, index) => {
-    const cause = largest.get(index);
-    return {
-      tokens,
-      compactedAfter: compacted.has(index + 1),
-      addedTokens: tokens - (promptTokens[index - 1] ?? tokens),
-      cause: cause ? resultLabel(cause, session.project) : null,
-    };
-  });
-  return { type: "context", points };
 }
 
 function threadBlocks(session: ContextSession, thread: ThreadReport, most: number): Block[] {

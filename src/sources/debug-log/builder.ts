@@ -2,7 +2,6 @@ import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.j
 import type { LogAgent, LogRequest, LogSegment, SummaryTick, TickOutcome } from "../../facts/log.js";
 import type { Warnings } from "../../facts/warnings.js";
 import { createInterner, detached } from "../../util/strings.js";
-import { reportProblem } from "../reader.js";
 import { RequestTracker } from "./requests.js";
 
 const SESSION_IN_NAME = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.txt$/;
@@ -114,7 +113,7 @@ export class LogBuilder {
     const [input = null, output = null, cacheRead = null, cacheWrite = null] = counts;
     this.touch();
     if (input === null || output === null || cacheRead === null || cacheWrite === null) {
-      reportProblem(this.warnings, "bad-values");
+      this.warnings.add("bad-values");
       return;
     }
     // Behind some gateways the line shows a prompt of 0, which means unknown.
@@ -125,7 +124,7 @@ export class LogBuilder {
 
   engineTotal(turn: number, input: number | null, output: number | null, costUsd: number | null, apiMs: number): void {
     if (input === null || output === null || costUsd === null) {
-      reportProblem(this.warnings, "bad-values");
+      this.warnings.add("bad-values");
       return;
     }
     const previous = this.segment.lastTotal;
@@ -146,7 +145,7 @@ export class LogBuilder {
   }
 
   damagedLine(): void {
-    reportProblem(this.warnings, "damaged-lines");
+    this.warnings.add("damaged-lines");
   }
 
   summaryTimer(agentId: string): void {

@@ -2,7 +2,7 @@ import type { Facts } from "../../facts/input.js";
 import { asTime, isoTimeAt } from "../../facts/values.js";
 import { groupBy } from "../../util/collections.js";
 import { LineBlocks, NEWLINE } from "../io/lines.js";
-import { type ReadContext, type Reader, reportProblem } from "../reader.js";
+import type { ReadContext, Reader } from "../reader.js";
 import { LogBuilder } from "./builder.js";
 import { GRAMMAR, type Row, SUMMARY_TAG } from "./grammar.js";
 
@@ -56,8 +56,7 @@ export class DebugLogReader implements Reader {
       const time = timeOfLine(text, found.index + 2);
       if (time === undefined || this.readLine(WORDINGS.get(starts) ?? [], found[2] as string, time, terminated))
         continue;
-      if (starts === SUMMARY_TAG)
-        reportProblem(this.context.warnings, terminated ? "unknown-summary-wording" : "cut-last-line");
+      if (starts === SUMMARY_TAG) this.context.warnings.add(terminated ? "unknown-summary-wording" : "cut-last-line");
     }
   }
 
@@ -69,7 +68,7 @@ export class DebugLogReader implements Reader {
       if (terminated || !row.openEnded || this.log.isWholeValue(match[1])) {
         this.log.advanceTo(time);
         row.apply(this.log, match);
-      } else reportProblem(this.context.warnings, "cut-last-line");
+      } else this.context.warnings.add("cut-last-line");
       return true;
     }
     return false;

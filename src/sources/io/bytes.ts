@@ -1,13 +1,14 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { Warnings } from "../../facts/warnings.js";
 import { errorCode, UserError } from "../../util/errors.js";
 import { MAX_GZIP_RATIO, UNCHECKED_GZIP_BYTES } from "../../util/limits.js";
-import { reportProblem } from "../reader.js";
 
 /** Each chunk is valid only until the next one is asked for. */
 export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 
 export const CHUNK_BYTES = 256 * 1024;
+const LONGEST_MARK = 3;
 const spareBuffers: Buffer[] = [];
 
 /** Stops at the size that the file had when opened, so that a growing file ends too. */
@@ -27,6 +28,14 @@ export function* fileChunks(path: string, onBytes?: (count: number) => void): Ge
     spareBuffers.push(buffer);
     closeSync(fd);
   }
+}
+
+/** Null if the file is empty or unreadable, which a full read will explain, or a pipe, whose head would be used up. */
+export function firstChunk(path: string): Buffer | null {
+  try {
+    for (const chunk of statSync(path).isFile() ? fileChunks(path) : []) return Buffer.from(chunk);
+  } catch {}
+  return null;
 }
 
 /** The same bytes, but the first chunk is at least `size` long unless the input is shorter. */
@@ -59,11 +68,21 @@ export async function peek(
   return { head, all };
 }
 
-export function isGzip(head: Buffer): boolean {
-  return head[0] === 0x1f && head[1] === 0x8b;
+/** The bytes without gzip. Text that starts with a byte order mark becomes UTF-8 without one. */
+export async function* plainBytes(source: Chunks, warnings: Warnings): AsyncGenerator<Buffer> {
+  const original = await peek(source, LONGEST_MARK);
+  const isGzip = original.head[0] === 0x1f && original.head[1] === 0x8b;
+  try {
+    const { head, all } = isGzip ? await peek(gunzipped(original.all, warnings), LONGEST_MARK) : original;
+    const encoding = getBOMEncoding(head);
+    const decoder = encoding && new TextDecoder(encoding);
+    for await (const chunk of all) yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
+  } finally {
+    await original.all.return?.();
+  }
 }
 
-export async function* gunzipped(chunks: Chunks, warnings: Warnings): AsyncGenerator<Buffer> {
+async function* gunzipped(chunks: Chunks, warnings: Warnings): AsyncGenerator<Buffer> {
   const [{ createGunzip, constants }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
   // Sync flushing hands over everything before a cut; the missing trailer still raises an error.
   const gunzip = createGunzip({ chunkSize: 64 * 1024, flush: constants.Z_SYNC_FLUSH });
@@ -107,19 +126,5 @@ export async function* gunzipped(chunks: Chunks, warnings: Warnings): AsyncGener
   }
   if (!ended.error) return;
   if (!errorCode(ended.error)?.startsWith("Z_")) throw ended.error;
-  reportProblem(warnings, "damaged-gzip");
-}
-
-/** By its byte order mark, or by the zero bytes between ASCII characters. */
-export function utf16Order(head: Buffer): "utf-16le" | "utf-16be" | null {
-  if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
-  if (head[0] === 0xfe && head[1] === 0xff) return "utf-16be";
-  const zerosAt = (parity: number): boolean =>
-    head.length >= 16 && head.subarray(0, 16).every((byte, at) => (byte === 0) === (at % 2 === parity));
-  return zerosAt(1) ? "utf-16le" : zerosAt(0) ? "utf-16be" : null;
-}
-
-export async function* asUtf8(chunks: Chunks, encoding: string): AsyncGenerator<Buffer> {
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+  warnings.add("damaged-gzip");
 }

@@ -13,7 +13,7 @@ import {
   QUOTE,
 } from "../../util/json-shape.js";
 import { UNCHECKED_JSON_BYTES } from "../../util/limits.js";
-import { type Reader, reportProblem } from "../reader.js";
+import type { Reader } from "../reader.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 import { LineBlocks, NEWLINE } from "./lines.js";
 
@@ -52,7 +52,7 @@ export class JsonRecords implements Reader {
 
   finish(): Facts | null {
     this.lines.finish();
-    if (this.depth > 0) reportProblem(this.warnings, "cut-last-line");
+    if (this.depth > 0) this.warnings.add("cut-last-line");
     return this.handler.finish();
   }
 
@@ -62,7 +62,6 @@ export class JsonRecords implements Reader {
       let end = block.indexOf(NEWLINE, start);
       if (end < 0) end = block.length;
       next = end + 1;
-      if (block[start] === 0xef && block[start + 1] === 0xbb && block[start + 2] === 0xbf) start += 3;
       if (this.prefix) {
         start +=
           this.prefix.exec(block.toString("latin1", start, Math.min(end, start + LONGEST_PREFIX)))?.[0].length ?? 0;
@@ -85,7 +84,7 @@ export class JsonRecords implements Reader {
       first === OPEN_BRACE &&
       this.startsRecord(looksWhole, end - start)
     ) {
-      reportProblem(this.warnings, "damaged-lines");
+      this.warnings.add("damaged-lines");
       this.depth = 0;
       this.open.clear();
     }
@@ -115,7 +114,7 @@ export class JsonRecords implements Reader {
         from = at;
       } else if (byte === (this.inArray ? CLOSE_BRACKET : OPEN_BRACKET)) this.inArray = !this.inArray;
       else if (byte > SPACE && byte !== COMMA) {
-        reportProblem(this.warnings, "damaged-lines");
+        this.warnings.add("damaged-lines");
         this.inArray = false;
         return;
       }
@@ -125,7 +124,7 @@ export class JsonRecords implements Reader {
 
   private close(bytes: Buffer, from: number, end: number): void {
     this.open.append(bytes, from, end);
-    if (this.open.overflowed) reportProblem(this.warnings, "oversized-lines");
+    if (this.open.overflowed) this.warnings.add("oversized-lines");
     else this.readRecord(this.open.view(), 0, this.open.length, true);
     this.open.clear();
   }
@@ -135,12 +134,12 @@ export class JsonRecords implements Reader {
     if (looksWhole && terminated && this.handler.takeHead?.(bytes, start, end)) return;
     if (looksWhole && this.handler.takeBytes?.(bytes, start, end)) return;
     if (end - start > UNCHECKED_JSON_BYTES && !hasSafeShape(bytes, start, end)) {
-      reportProblem(this.warnings, "overnested-lines");
+      this.warnings.add("overnested-lines");
       return;
     }
     const record = looksWhole ? parseObject(decode(bytes, start, end)) : null;
     if (record) this.handler.take(record);
-    else reportProblem(this.warnings, terminated ? "damaged-lines" : "cut-last-line");
+    else this.warnings.add(terminated ? "damaged-lines" : "cut-last-line");
   }
 }
 

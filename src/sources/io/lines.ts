@@ -1,5 +1,4 @@
 import type { Warnings } from "../../facts/warnings.js";
-import { reportProblem } from "../reader.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 
 export const NEWLINE = 0x0a;
@@ -40,7 +39,7 @@ export class LineBlocks {
   }
 
   private flushPartial(terminated: boolean): void {
-    if (this.partial.overflowed) reportProblem(this.warnings, "oversized-lines");
+    if (this.partial.overflowed) this.warnings.add("oversized-lines");
     else this.emit(this.partial.view(), terminated);
     this.partial.clear();
   }

@@ -6,7 +6,7 @@ import { hasSafeShape, OPEN_BRACE } from "../../util/json-shape.js";
 import { MAX_RECORD_BYTES, MIB } from "../../util/limits.js";
 import { GrowingBuffer } from "../io/growing-buffer.js";
 import { parseObject } from "../io/json-records.js";
-import { type ReadContext, type Reader, reportProblem } from "../reader.js";
+import type { ReadContext, Reader } from "../reader.js";
 import { type Framing, frameAt } from "./framing.js";
 import { OtlpHandler } from "./json-handler.js";
 
@@ -37,7 +37,7 @@ export class OtlpBinaryReader implements Reader {
   }
 
   finish(): Facts | null {
-    if (!this.pending.isEmpty && !this.lostTrack) reportProblem(this.context.warnings, "cut-last-line");
+    if (!this.pending.isEmpty && !this.lostTrack) this.context.warnings.add("cut-last-line");
     return this.handler.finish();
   }
 
@@ -48,11 +48,11 @@ export class OtlpBinaryReader implements Reader {
       const frame = frameAt(bytes, at, this.framing);
       if (frame === null) {
         this.lostTrack = true;
-        reportProblem(this.context.warnings, "damaged-lines");
+        this.context.warnings.add("damaged-lines");
       }
       if (frame === null || frame === "short") break;
       if (frame.end > MAX_RECORD_BYTES) {
-        reportProblem(this.context.warnings, "oversized-lines");
+        this.context.warnings.add("oversized-lines");
         this.bytesToSkip = Math.max(0, at + frame.end - bytes.length);
       } else if (at + frame.end > bytes.length) break;
       else this.readMessage(bytes.subarray(at + frame.start, at + frame.end), frame.gzipped);
@@ -66,7 +66,7 @@ export class OtlpBinaryReader implements Reader {
   private readMessage(bytes: Buffer, gzipped: boolean): void {
     const request = decode(bytes, gzipped);
     if (request) this.handler.take(request);
-    else reportProblem(this.context.warnings, "damaged-lines");
+    else this.context.warnings.add("damaged-lines");
   }
 }
 

@@ -3,7 +3,7 @@ import type { Facts } from "../../facts/input.js";
 import type { Json } from "../../facts/values.js";
 import { EventExtractor, type Faults } from "../../otlp/events.js";
 import type { RecordHandler } from "../io/json-records.js";
-import { type ReadContext, reportProblem } from "../reader.js";
+import type { ReadContext } from "../reader.js";
 import { CompactJson } from "./compact-json.js";
 
 /** Collects the events of OTLP requests. Metrics and traces describe the same spend again, and are passed over. */
@@ -37,8 +37,8 @@ export class OtlpHandler implements RecordHandler {
   }
 
   private report({ rejected, badValues }: Faults): void {
-    reportProblem(this.context.warnings, "damaged-lines", rejected);
-    reportProblem(this.context.warnings, "bad-values", badValues);
+    this.context.warnings.add("damaged-lines", rejected);
+    this.context.warnings.add("bad-values", badValues);
   }
 
   finish(): Facts | null {

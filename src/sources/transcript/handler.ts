@@ -8,8 +8,7 @@ import { asAmount, asName, asObject, asTime, type Json } from "../../facts/value
 import { earliest, getOrAdd, latest } from "../../util/collections.js";
 import { createInterner } from "../../util/strings.js";
 import type { RecordHandler } from "../io/json-records.js";
-import { type ReadContext, reportProblem } from "../reader.js";
-import { compactResponse } from "./compact-response.js";
+import type { ReadContext } from "../reader.js";
 import { DetailCollector } from "./detail.js";
 import { endsLikeResponse, provenType, sentRequestOf } from "./line-type.js";
 import { addToolCalls, modelTotals, responseOf } from "./messages.js";
@@ -75,12 +74,6 @@ export class TranscriptHandler implements RecordHandler {
     if ((!sent && COST_TYPES.has(type)) || endsLikeResponse(bytes, start, end)) return false;
     if (sent) this.takeSentRequest(sent);
     return true;
-  }
-
-  takeBytes(bytes: Buffer, start: number, end: number): boolean {
-    const record = compactResponse(bytes, start, end, this.detail !== null);
-    if (record) this.take(record);
-    return record !== null;
   }
 
   take(record: Json): void {
@@ -181,7 +174,7 @@ export class TranscriptHandler implements RecordHandler {
     const costUsd = asAmount(record.totalCostUSD);
     const models = modelTotals(record.modelUsage);
     if (costUsd === null || models === null) {
-      reportProblem(this.context.warnings, "bad-values");
+      this.context.warnings.add("bad-values");
       return;
     }
     const state: CostState = {

@@ -14,7 +14,6 @@ import {
   MAX_TOTAL_TOKENS,
 } from "../../facts/values.js";
 import type { Warnings } from "../../facts/warnings.js";
-import { reportProblem } from "../reader.js";
 import { onlyReads } from "./tools.js";
 
 const SYNTHETIC_MODEL = "<synthetic>";
@@ -36,7 +35,7 @@ export function responseOf(record: Json, message: Json, warnings: Warnings): Api
   if (message.model === SYNTHETIC_MODEL || record.isApiErrorMessage === true) return null;
   const given = asObject(message.usage);
   const usage = apiUsage(given);
-  if (!usage && message.usage !== undefined && message.usage !== null) reportProblem(warnings, "bad-values");
+  if (!usage && message.usage !== undefined && message.usage !== null) warnings.add("bad-values");
   const response = new ApiResponse();
   response.requestId = asName(record.requestId ?? record.request_id);
   response.messageId = asName(message.id) ?? response.requestId ?? asName(record.uuid);

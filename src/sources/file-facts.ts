@@ -1,41 +1,49 @@
 import type { Facts } from "../facts/input.js";
 import { type Warning, Warnings } from "../facts/warnings.js";
-import { UserError } from "../util/errors.js";
+import { errorCode, fileProblem, UserError } from "../util/errors.js";
 import { detect, type Format } from "./detect.js";
-import { asUtf8, CHUNK_BYTES, type Chunks, gunzipped, isGzip, peek, utf16Order } from "./io/bytes.js";
+import { CHUNK_BYTES, type Chunks, peek, plainBytes } from "./io/bytes.js";
 import { JsonRecords } from "./io/json-records.js";
 import type { ReadContext, Reader, ReadOptions } from "./reader.js";
 
-/** What one input held. A store and a saved report are only recognised here; they are opened elsewhere. */
-export type Reading =
+/** What one file held. A store and a saved report are only recognised here; they are opened elsewhere. */
+export type FileFacts =
   | { kind: "facts"; facts: Facts; warnings: Warning[] }
-  | { kind: "store" | "report" | "empty" | "unrecognised"; warnings: Warning[] };
+  | { kind: "store"; warnings: Warning[] }
+  | { kind: "report" | "empty" | "unrecognised"; warnings: Warning[] }
+  | { kind: "failed"; problem: string; vanished: boolean };
 
-/** Undoes gzip and UTF-16, tells the kind from the content, and streams the bytes through that kind's reader. */
-export async function readInput(source: Chunks, path: string, options: ReadOptions): Promise<Reading> {
-  const context: ReadContext = { ...options, path, warnings: new Warnings() };
-  const nothing = (kind: Exclude<Reading["kind"], "facts">): Reading => ({ kind, warnings: context.warnings.list() });
-  const original = await peek(source, 16);
-  let { head, all } = original;
+/**
+ * Unpacks the bytes, tells their format from the content, and streams them through that format's reader.
+ * A file that cannot be read is a result, not an exception, so that it can cross from a worker thread.
+ */
+export async function factsOf(bytes: Chunks, path: string, options: ReadOptions): Promise<FileFacts> {
+  const warnings = new Warnings();
+  const stream = plainBytes(bytes, warnings);
   try {
-    if (isGzip(head)) ({ head, all } = await peek(gunzipped(all, context.warnings), 16));
-    const encoding = utf16Order(head);
-    if (encoding) ({ head, all } = await peek(asUtf8(all, encoding), 16));
-    // A file's first chunk is enough; a pipe's can be a few bytes.
-    let format = head.length >= 1024 ? detect(head) : null;
+    // A file's first chunk is mostly enough to tell its format; a pipe's can be a few bytes.
+    let { head, all } = await peek(stream, 1024);
+    let format = detect(head);
     if (!format) {
       ({ head, all } = await peek(all, CHUNK_BYTES));
       format = detect(head);
     }
-    if (!format) return nothing(head.length < CHUNK_BYTES && head.toString().trim() === "" ? "empty" : "unrecognised");
-    if (format.kind === "store" || format.kind === "report") return nothing(format.kind);
-    const reader = await readerFor(format, context);
+    if (!format) {
+      const isEmpty = head.length < CHUNK_BYTES && head.toString().trim() === "";
+      return { kind: isEmpty ? "empty" : "unrecognised", warnings: warnings.list() };
+    }
+    if (format.kind === "store" || format.kind === "report") return { kind: format.kind, warnings: [] };
+    const reader = await readerFor(format, { ...options, path, warnings });
     for await (const chunk of all) reader.push(chunk);
     const facts = reader.finish();
-    return facts ? { kind: "facts", facts, warnings: context.warnings.list() } : nothing("unrecognised");
+    return facts
+      ? { kind: "facts", facts, warnings: warnings.list() }
+      : { kind: "unrecognised", warnings: warnings.list() };
+  } catch (error) {
+    if (!(error instanceof UserError) && errorCode(error) === null) throw error;
+    return { kind: "failed", problem: fileProblem(error), vanished: errorCode(error) === "ENOENT" };
   } finally {
-    await all.return?.();
-    await original.all.return?.();
+    await stream.return(undefined);
   }
 }
 

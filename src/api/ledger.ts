@@ -1,0 +1,28 @@
+import { buildLedger } from "../ledger/build.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { redact } from "../ledger/redact.js";
+import { selectPeriod, selectSession } from "../ledger/select.js";
+import { type InputOptions, readInputs } from "../sources/inputs.js";
+import { Calendar, type Period } from "../util/calendar.js";
+import type { ReadingOptions } from "./options.js";
+import { loadPrices } from "./prices.js";
+
+/** The part of the ledger that the options ask for. */
+export interface SelectedLedger {
+  ledger: Ledger;
+  calendar: Calendar;
+  period: Period;
+  /** The files that were read, which no output may replace. */
+  files: string[];
+}
+
+export async function readLedger(paths: string[], options: ReadingOptions & InputOptions): Promise<SelectedLedger> {
+  const calendar = new Calendar(options.timezone);
+  const period = calendar.period(options.since, options.until, Date.now());
+  const prices = await loadPrices(options);
+  const { inputs, warnings, files } = await readInputs(paths, period, options);
+  const built = buildLedger(inputs, { prices, detail: options.detail });
+  const whole = { ...built, warnings: [...warnings, ...built.warnings] };
+  const ledger = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
+  return { ledger: options.redact ? redact(ledger) : ledger, calendar, period, files };
+}
