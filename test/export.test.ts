@@ -4,8 +4,8 @@ import { assistant, jsonl, logsRequest, requestAttributes } from "./support/buil
 import { cli, expectSpend, json, realCli, recording, rowOf, scratch } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 import { mockServer } from "./support/mock-server.js";
+import { clientBatches, OVERLAPPED, OVERLAPS } from "./support/overlaps.js";
 import { post, receiver } from "./support/receiver.js";
-import { clientBatches, RETELLINGS, RETOLD } from "./support/retellings.js";
 
 const AS_JSON = { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" };
 const responses = (count) =>
@@ -53,17 +53,17 @@ test.each(["http/protobuf", "http/json", "grpc"])(
   },
 );
 
-test.each(RETELLINGS)("%s counts once, in reports and in the store's view", async (_name, steps, summaries) => {
+test.each(OVERLAPS)("%s counts once, in reports and in the store's view", async (_name, steps, summaries) => {
   const running = await receiver({ grpcPort: null });
   for (const step of steps) {
-    if (Array.isArray(step)) await exportTo(running, step, { cwd: recording(RETOLD) });
+    if (Array.isArray(step)) await exportTo(running, step, { cwd: recording(OVERLAPPED) });
     else for (const body of clientBatches(step)) await post(running, body);
   }
   const { totals, sessions } = await json([running.store]);
   expect([sessions.length, totals.summaries.sent]).toEqual([1, summaries]);
-  expect(totals.costUsd).toBeCloseTo(expectedOf(RETOLD).costUsd, 7);
+  expect(totals.costUsd).toBeCloseTo(expectedOf(OVERLAPPED).costUsd, 7);
   expect(firstValue(openForReading(running.store), "SELECT sum(cost_usd) FROM requests")).toBeCloseTo(
-    expectedOf(RETOLD).costUsd,
+    expectedOf(OVERLAPPED).costUsd,
     7,
   );
 });
@@ -76,10 +76,10 @@ test.each([
   [".", "."],
 ])("an export of %s read beside %s counts once", async (exported, local) => {
   const running = await receiver({ grpcPort: null });
-  await exportTo(running, [recording(RETOLD, exported)]);
-  const { totals, sessions, warnings } = await json([running.store, recording(RETOLD, local), "--no-discover"]);
+  await exportTo(running, [recording(OVERLAPPED, exported)]);
+  const { totals, sessions, warnings } = await json([running.store, recording(OVERLAPPED, local), "--no-discover"]);
   expect([sessions.length, warnings]).toEqual([1, []]);
-  expect(totals.costUsd).toBeCloseTo(expectedOf(RETOLD).costUsd, 3);
+  expect(totals.costUsd).toBeCloseTo(expectedOf(OVERLAPPED).costUsd, 3);
 });
 
 test("it honours the standard variables, keeps times and sessions, and sends nothing personal", async () => {

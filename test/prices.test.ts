@@ -7,7 +7,7 @@ import { cli, reportOf, scratch } from "./support/cli.js";
 function price(model, { input = 0, hour = 0, write = hour, read = 0, output = 0, day = "2026-12-01", ...more }) {
   const rates = new PriceTable().ratesFor({
     model,
-    time: Date.parse(day),
+    endedAt: Date.parse(day),
     promptTokens: input + write + read,
     fast: false,
     usOnly: false,

@@ -27,7 +27,7 @@ const newPart = (): Part => ({ usd: null, ofUsd: 0, count: 0, basis: null, uncos
 /** All that an account needs from its entries, gathered in one pass: a large ledger does not fit the CPU's cache. */
 export class AccountBuilder {
   readonly total: Sum;
-  watched = 0;
+  complete = 0;
   summariesSent = 0;
   mayLackCost = false;
   peakTokens: number | null = null;
@@ -36,7 +36,7 @@ export class AccountBuilder {
   private readonly unseen = newPart();
   private anyUncosted = false;
   /** Of the entries for which transcripts were read. */
-  private readonly compared = { entries: 0, watched: 0, unlistedRequests: 0 };
+  private readonly compared = { entries: 0, complete: 0, unseenRequests: 0 };
 
   /** `whole`: see `Sum`. */
   constructor(private readonly whole: boolean) {
@@ -44,25 +44,25 @@ export class AccountBuilder {
   }
 
   add(entry: Entry): void {
-    const { coverage, watched, listed, source } = entry;
+    const { coverage, complete, inTranscript, source } = entry;
     const ofSource = this.sources.get(source) ?? this.addSource(source);
     this.total.add(entry);
     ofSource.sum.add(entry);
     if (source === UNATTRIBUTED ? coverage.unseen !== null : coverage.transcripts)
-      ofSource.unseen = ofSource.unseen !== false && !listed;
+      ofSource.unseen = ofSource.unseen !== false && !inTranscript;
     if (ofSource.isConversation && (entry.promptTokens ?? 0) > (this.peakTokens ?? 0))
       this.peakTokens = entry.promptTokens;
-    if (watched) this.watched++;
+    if (complete) this.complete++;
     if (source === SUMMARY) this.summariesSent += entry.requests ?? 0;
-    this.mayLackCost ||= coverage.total === null && (!watched || entry.partial);
+    this.mayLackCost ||= coverage.total === null && (!complete || entry.partial);
     this.anyUncosted ||= isUncosted(entry);
-    if (watched && coverage.share)
+    if (complete && coverage.share)
       this.addToPart(this.summary, entry, weakest(coverage.share, coverage.total), source === SUMMARY);
-    if (coverage.unseen) this.addToPart(this.unseen, entry, coverage.unseen, !listed);
+    if (coverage.unseen) this.addToPart(this.unseen, entry, coverage.unseen, !inTranscript);
     if (!coverage.transcripts) return;
     this.compared.entries++;
-    if (watched) this.compared.watched++;
-    if (!listed) this.compared.unlistedRequests += entry.requests ?? 0;
+    if (complete) this.compared.complete++;
+    if (!inTranscript) this.compared.unseenRequests += entry.requests ?? 0;
   }
 
   summaryPart(): Part {
@@ -77,8 +77,8 @@ export class AccountBuilder {
   }
 
   unseenRequests(): number | null {
-    const { entries, watched, unlistedRequests } = this.compared;
-    return entries > 0 && watched === entries ? unlistedRequests : null;
+    const { entries, complete, unseenRequests } = this.compared;
+    return entries > 0 && complete === entries ? unseenRequests : null;
   }
 
   bySource(): SourceSpend[] {

@@ -9,10 +9,10 @@ import { tidy } from "./spend.js";
 
 /** A part of the ledger: a session, a group, or all of it. */
 export interface Slice {
-  entries: Entry[];
-  ticks: SummaryTick[] | null;
+  entries: readonly Entry[];
+  ticks: readonly SummaryTick[] | null;
   /** Null where agents cannot be assigned, as to a day. */
-  agents: Agent[] | null;
+  agents: readonly Agent[] | null;
 }
 
 /** `whole`: see `Sum`. */
@@ -24,7 +24,7 @@ export function accountOf({ entries, ticks, agents }: Slice, whole: boolean): Ac
   const unseen = builder.unseenPart();
   const bySource = builder.bySource();
   const hasSource = (test: (source: string) => boolean): boolean => bySource.some(({ source }) => test(source));
-  const knowsSummaries = builder.watched > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
+  const knowsSummaries = builder.complete > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
   const fraction = (part: Part): number =>
     part.count === entries.length
       ? Number(part.count > 0)
@@ -37,7 +37,7 @@ export function accountOf({ entries, ticks, agents }: Slice, whole: boolean): Ac
     costUsd: spend.costUsd,
     basis: spend.basis,
     costIsFloor: spend.costUsd !== null && (builder.total.hasGap || builder.mayLackCost),
-    requestsIsFloor: spend.requests !== null && builder.watched < entries.length,
+    requestsIsFloor: spend.requests !== null && builder.complete < entries.length,
     bySource,
     summaryShare: shareOf(summary),
     summaryShareBasis: shareOf(summary) === null ? null : summary.basis,
@@ -65,7 +65,7 @@ function shareOf({ usd, ofUsd }: Part): number | null {
   return usd === null ? null : usd === 0 ? 0 : tidy(usd / ofUsd);
 }
 
-export function tickCounts(ticks: SummaryTick[] | null): Omit<SummaryCounts, "sent"> {
+export function tickCounts(ticks: readonly SummaryTick[] | null): Omit<SummaryCounts, "sent"> {
   if (!ticks)
     return {
       timerFired: null,

@@ -4,7 +4,7 @@ import { formatShare } from "../report/format.js";
 import type { Account } from "../report/report.js";
 import { groupBy, sum } from "../util/collections.js";
 
-export function caveatsOfPrices(entries: Entry[]): Warning[] {
+export function caveatsOfPrices(entries: readonly Entry[]): Warning[] {
   const unpriced = groupBy(
     entries.filter((entry) => entry.usage && isUncosted(entry)),
     (entry) => entry.model,
@@ -18,7 +18,7 @@ export function caveatsOfPrices(entries: Entry[]): Warning[] {
 }
 
 /** What a reader must know about the totals of these entries. */
-export function caveatsOf(entries: Entry[], totals: Account): Warning[] {
+export function caveatsOf(entries: readonly Entry[], totals: Account): Warning[] {
   const uncosted = entries.filter(isUncosted);
   const warnings = caveatsOfPrices(uncosted);
   if (totals.costIsFloor) {

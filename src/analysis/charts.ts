@@ -1,7 +1,7 @@
 /** The data behind each chart. */
 
 import { isConversation, isMain, SUMMARY } from "../claude/query-source.js";
-import type { Ledger, Session } from "../ledger/ledger.js";
+import type { Entry, Ledger, Session } from "../ledger/ledger.js";
 import type { ContextSession } from "../report/context-report.js";
 import type { Account, Report } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
@@ -84,8 +84,8 @@ export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): Re
 function timelineOf(session: Session): Timeline | null {
   const { start, end } = timeRangeOf(session.entries);
   if (start === null || end === null || end <= start || !session.itemised) return null;
-  const requests = session.entries.filter((entry) => entry.requests === 1 && entry.time !== null);
-  const timesOf = (entries: { time: number | null }[]): number[] => entries.map((entry) => entry.time ?? start);
+  const requests = session.entries.filter((entry) => entry.requests === 1 && entry.endedAt !== null);
+  const timesOf = (entries: Entry[]): number[] => entries.map((entry) => entry.endedAt ?? start);
   const byAgent = groupBy(requests, (entry) => entry.agentId);
   const skips = groupBy(
     session.ticks?.filter((tick) => tick.outcome.startsWith("skipped")) ?? [],
@@ -107,7 +107,7 @@ function timelineOf(session: Session): Timeline | null {
       end: Math.min(end, agent.end ?? end),
       requests: timesOf(own.filter((entry) => isConversation(entry.source))),
       sent: timesOf(own.filter((entry) => entry.source === SUMMARY)),
-      skipped: timesOf(skips.get(agent.id) ?? []),
+      skipped: (skips.get(agent.id) ?? []).map((tick) => tick.time ?? start),
     };
   });
   return { type: "timeline", start, end, lanes: [main, ...agents] };

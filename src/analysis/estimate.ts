@@ -53,13 +53,7 @@ export function estimateSummaries(job: Job, prices: PriceTable, now: number): Es
   const notes = notesSummaryUsage(NOTES_CHARS, false);
   const on = (model: string): ModelEstimate => {
     const cost = (usage: Usage): number => {
-      const rates = prices.ratesFor({
-        model,
-        time: now,
-        promptTokens: promptTokens(usage),
-        fast: false,
-        usOnly: false,
-      });
+      const rates = prices.ratesFor({ model, endedAt: now, promptTokens: promptTokens(usage) });
       if (!rates)
         throw new UserError(
           `--model ${model}: no price is known for it. Use one such as ${newestModels(prices).join(", ")}, or give --prices FILE.`,

@@ -1,5 +1,6 @@
 import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
-import { Entry, type Ledger, type Session } from "../ledger/ledger.js";
+import type { SummaryTick } from "../facts/log.js";
+import { type Agent, type Entry, type JoinedEntry, type Ledger, newEntry, type Session } from "../ledger/ledger.js";
 import { splitRemainder } from "../ledger/select.js";
 import type { Account } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
@@ -28,9 +29,11 @@ export function isTimeKey(by: string): by is (typeof TIME_KEYS)[number] {
   return (TIME_KEYS as readonly string[]).includes(by);
 }
 
+type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };
+
 export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Account & { key: string })[] {
-  const slices = new Map<string, Slice>();
-  const sliceOf = (key: string): Slice =>
+  const slices = new Map<string, NewSlice>();
+  const sliceOf = (key: string): NewSlice =>
     getOrAdd(slices, key, () => ({
       entries: [],
       ticks: null,
@@ -38,7 +41,7 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
     }));
   for (const session of ledger.sessions) {
     const keyOf = keyFunction(by, session, calendar);
-    const touched = new Set<Slice>();
+    const touched = new Set<NewSlice>();
     for (const entry of session.entries) {
       for (const [key, part] of CROSS_CUTS.includes(by)
         ? [[keyOf(entry), entry] as const]
@@ -54,8 +57,8 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
     }
     const lastOfAgent = new Map(session.ticks?.length ? session.entries.map((entry) => [entry.agentId, entry]) : []);
     for (const tick of session.ticks ?? []) {
-      const like = lastOfAgent.get(tick.agentId) ?? new Entry(SUMMARY, null);
-      const slice = sliceOf(keyOf(like.with({ source: SUMMARY, time: tick.time, agentId: tick.agentId })));
+      const like = lastOfAgent.get(tick.agentId) ?? newEntry(SUMMARY, null);
+      const slice = sliceOf(keyOf({ ...like, source: SUMMARY, endedAt: tick.time, agentId: tick.agentId }));
       slice.ticks ??= [];
       slice.ticks.push(tick);
     }
@@ -69,7 +72,7 @@ export function groupAccounts(slices: Map<string, Slice>, by: string): (Account 
     .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
 }
 
-export function agentKey(entry: Entry, typeOf: (agentId: string) => string | null | undefined): string {
+function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null | undefined): string {
   if (isMain(entry.source)) return "(main thread)";
   return (
     (entry.agentId === null ? null : typeOf(entry.agentId)) ??
@@ -79,8 +82,8 @@ export function agentKey(entry: Entry, typeOf: (agentId: string) => string | nul
   );
 }
 
-function keyFunction(by: string, session: Session, calendar: Calendar): (entry: Entry) => string {
-  if (isTimeKey(by)) return ({ time }) => (time === null ? NO_KEY : calendar[by](time));
+function keyFunction(by: string, session: Session, calendar: Calendar): (entry: JoinedEntry) => string {
+  if (isTimeKey(by)) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
   switch (by) {
     case "source":
       return (entry) => entry.source;

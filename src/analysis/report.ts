@@ -44,7 +44,7 @@ export function overviewOf(ledger: Ledger, all: Slice = everything(ledger)): Pic
   return { totals, warnings: [...ledger.warnings, ...caveatsOf(all.entries, totals)] };
 }
 
-function modelsOf(entries: Entry[]): string[] {
+function modelsOf(entries: readonly Entry[]): string[] {
   const models = new Set<string>();
   for (const { source, model } of entries)
     if (model !== null && !models.has(model) && isConversation(source)) models.add(model);
@@ -59,7 +59,7 @@ function everything({ sessions }: Ledger): Slice {
   };
 }
 
-export function scopeOf(ledger: Ledger, entries: Entry[], { calendar, period, by }: ReportOptions): Scope {
+export function scopeOf(ledger: Ledger, entries: readonly Entry[], { calendar, period, by }: ReportOptions): Scope {
   const { start, end } = timeRangeOf(entries);
   const stamp = (time: number | null): string | null => (time === null ? null : calendar.stamp(time));
   const dependsOnZone = by !== undefined || period.since !== null || period.until !== null;

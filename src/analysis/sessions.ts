@@ -23,7 +23,7 @@ function sessionReport(session: Session, calendar: Calendar): SessionReport {
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);
   // If a summary names no agent, an agent without any may still have had some.
   const knowsSummaries =
-    session.entries.some((entry) => entry.watched) &&
+    session.entries.some((entry) => entry.complete) &&
     !entries.get(null)?.some((entry) => entry.source === SUMMARY && entry.requests !== 0);
   return {
     id: session.id,
@@ -40,19 +40,19 @@ function sessionReport(session: Session, calendar: Calendar): SessionReport {
   };
 }
 
-export function timeRangeOf(entries: Entry[]): { start: number | null; end: number | null } {
+export function timeRangeOf(entries: readonly Entry[]): { start: number | null; end: number | null } {
   let start: number | null = null;
   let end: number | null = null;
-  for (const { sentAt, time } of entries) {
-    start = earliest(start, sentAt ?? time);
-    end = latest(end, time);
+  for (const { sentAt, endedAt } of entries) {
+    start = earliest(start, sentAt ?? endedAt);
+    end = latest(end, endedAt);
   }
   return { start, end };
 }
 
 function agentReport(
   agent: Agent,
-  entries: Entry[],
+  entries: readonly Entry[],
   ticks: SummaryTick[] | null,
   knowsSummaries: boolean,
 ): AgentReport {
@@ -66,7 +66,7 @@ function agentReport(
     costUsd: 0,
     basis: "reported",
   };
-  const isUnwatched = own.length > 0 && !own.some((entry) => entry.watched);
+  const isIncomplete = own.length > 0 && !own.some((entry) => entry.complete);
   return {
     id: agent.id,
     type: agent.type,
@@ -77,13 +77,13 @@ function agentReport(
     costUsd: spend.costUsd,
     basis: spend.basis,
     summaries: Object.assign(
-      summaries.length === 0 && knowsSummaries && !isUnwatched ? none : spendOf(summaries),
+      summaries.length === 0 && knowsSummaries && !isIncomplete ? none : spendOf(summaries),
       tickCounts(ticks),
     ),
   };
 }
 
-export function usualModel(entries: Entry[]): string | null {
+export function usualModel(entries: readonly Entry[]): string | null {
   const model = entries[0]?.model ?? null;
   if (entries.every((entry) => entry.model === model)) return model;
   return (

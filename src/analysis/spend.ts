@@ -54,7 +54,7 @@ export class Sum {
   }
 }
 
-export function spendOf(entries: Entry[]): Spend {
+export function spendOf(entries: readonly Entry[]): Spend {
   const sum = new Sum(false);
   for (const entry of entries) sum.add(entry);
   return sum.spend();

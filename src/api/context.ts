@@ -26,6 +26,6 @@ async function oneSession(options: ContextOptions): Promise<ContextOptions> {
   );
   if (!latest) return {};
   const { start } = timeRangeOf(latest.entries);
-  const isDated = start !== null && latest.entries.every((entry) => entry.time !== null);
+  const isDated = start !== null && latest.entries.every((entry) => entry.endedAt !== null);
   return { session: latest.key, since: isDated ? new Date(start).toISOString() : undefined };
 }

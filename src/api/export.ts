@@ -16,7 +16,7 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   const selected = await readLedger(paths, options);
   const { sessions } = selected.ledger;
   const { totals, warnings } = overviewOf(selected.ledger);
-  const records = sum(sessions, ({ entries }) => entries.filter((entry) => entry.time !== null).length);
+  const records = sum(sessions, ({ entries }) => entries.filter((entry) => entry.endedAt !== null).length);
   const undated = sum(sessions, ({ entries }) => entries.length) - records;
   if (undated > 0) warnings.push(warning("undated-requests:export", { count: undated }));
   const unnamed = sessions.filter((session) => session.id === null && session.anchor === null).length;

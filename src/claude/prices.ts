@@ -28,10 +28,10 @@ export interface PriceFile {
 /** What decides the rates of one request. */
 export interface Priceable {
   model: string | null;
-  time: number | null;
-  promptTokens: number | null;
-  fast: boolean;
-  usOnly: boolean;
+  endedAt: number | null;
+  promptTokens?: number | null;
+  fast?: boolean;
+  usOnly?: boolean;
 }
 
 export const WEB_SEARCH_USD = 0.01;
@@ -69,7 +69,7 @@ export class PriceTable {
     const exact = this.exact.get(request.model);
     const price = exact ?? this.models.get(id.canonical);
     if (!price) return null;
-    const { time } = request;
+    const time = request.endedAt;
     const generation = id.generation ?? Number.POSITIVE_INFINITY;
     let factor = 1;
     if ((request.fast || (id.fast && !exact)) && price.fast && applies(price.fast, time)) factor *= price.fast.factor;

@@ -45,6 +45,12 @@ export function addTo(total: Usage, part: Usage): Usage {
   return total;
 }
 
+export function usageOf(items: readonly { usage: Usage | null }[]): Usage {
+  const total = noUsage();
+  for (const { usage } of items) if (usage) addTo(total, usage);
+  return total;
+}
+
 export function addUsage(a: Usage, b: Usage): Usage {
   return addTo(addTo(noUsage(), a), b);
 }

@@ -19,7 +19,7 @@ export interface ExportMark {
   requests: number | null;
   /** A hash of all that one export said about this session, so that sending the same again changes nothing. */
   batch: string;
-  /** The stretch of the session that the export covers. */
+  /** The period of the session that the export covers. */
   from: number;
   to: number;
   exportedAt: number;
@@ -27,8 +27,8 @@ export interface ExportMark {
   spanStart: number;
   /** The session's first tool-use id, by which an export that lacks the session's id is known. */
   anchor: string | null;
-  /** What the exported inputs covered, as words: see `ledger/exported.ts`. */
-  coverage: string;
+  /** What the exported inputs covered, as words: see `ledger/coverage-words.ts`. */
+  coverageWords: string;
 }
 
 export interface RequestEvent extends EventBase {

@@ -2,10 +2,10 @@
 import type { Usage } from "../claude/usage.js";
 
 export interface LogRequest {
-  time: number | null;
+  sentAt: number | null;
   /** When the first try was sent, if this is a retry. */
   firstTryAt: number | null;
-  finishedAt: number | null;
+  endedAt: number | null;
   source: string;
   model: string | null;
   agentId: string | null;
@@ -46,9 +46,10 @@ export interface LogAgent {
   requests: number | null;
 }
 
-/** A stretch of a debug log that belongs to one session and one launch. */
+/** The lines of a debug log that belong to one session and one launch. */
 export interface LogSegment {
-  opening: "launch" | "switch" | "unknown";
+  /** With a launch, with a change of session such as `/clear`, or with nothing that tells. */
+  beginning: "launch" | "switch" | "unknown";
   sessionId: string | null;
   resumed: boolean;
   version: string | null;

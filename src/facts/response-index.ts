@@ -4,7 +4,7 @@ import { earliest, latest } from "../util/collections.js";
 import type { ApiResponse } from "./transcript.js";
 
 /**
- * Finds the earlier sighting of a response: another of its content blocks, a fork's copy or a replay.
+ * Finds the response where it was seen before: another of its content blocks, a fork's copy or a replay.
  * The message id identifies it, except behind relays that give every response the same id. There the prompt's token
  * counts tell responses apart.
  */
@@ -40,9 +40,9 @@ function isSame(a: ApiResponse, b: ApiResponse): boolean {
   if (
     a.requestId === null &&
     b.requestId === null &&
-    a.time !== null &&
-    b.time !== null &&
-    Math.abs(a.time - b.time) > HOUR
+    a.firstBlockAt !== null &&
+    b.firstBlockAt !== null &&
+    Math.abs(a.firstBlockAt - b.firstBlockAt) > HOUR
   )
     return false;
   if (!a.usage || !b.usage || samePrompt(a.usage, b.usage)) return true;
@@ -55,8 +55,8 @@ function isSame(a: ApiResponse, b: ApiResponse): boolean {
 
 /** Usage grows while a response streams, and its entries come in either order: keep the largest. */
 export function mergeUsage(into: ApiResponse, from: ApiResponse): void {
-  into.time = earliest(into.time, from.time);
-  into.lastAt = latest(into.lastAt, from.lastAt);
+  into.firstBlockAt = earliest(into.firstBlockAt, from.firstBlockAt);
+  into.endedAt = latest(into.endedAt, from.endedAt);
   into.requestId ??= from.requestId;
   into.stopped ||= from.stopped;
   into.fast ||= from.fast;

@@ -13,7 +13,7 @@ export interface RequestGroup {
   version: string | null;
   fast: boolean;
   /** Of exported records; null for the client's own. */
-  exported: { basis: Basis | null; coverage: string } | null;
+  exported: { basis: Basis | null; coverageWords: string } | null;
   requests: number | null;
   usage: Usage | null;
   costUsd: number | null;
@@ -60,7 +60,7 @@ export function requestGroupOf(row: Json): RequestGroup {
     fast: number("fast") === 1,
     exported:
       number("is_exported") === 1
-        ? { basis: asBasis(row.export_basis), coverage: asName(row.export_coverage) ?? "" }
+        ? { basis: asBasis(row.export_basis), coverageWords: asName(row.export_coverage) ?? "" }
         : null,
     requests: number("sum_requests"),
     usage: input === null ? null : { input, output, cacheRead, cacheWrite, cacheWrite1h: number("sum_cache_write_1h") },

@@ -13,7 +13,7 @@ export interface RunningTotal {
   costUsd: number;
   models: ModelTotal[];
   /** The client met a model that it had no price for. */
-  guessed: boolean;
+  guessedPrice: boolean;
 }
 
 export interface CostState extends RunningTotal {

@@ -13,8 +13,8 @@ export class ApiResponse {
   messageId: string | null = null;
   requestId: string | null = null;
   /** When its first and its last block were written. */
-  time: number | null = null;
-  lastAt: number | null = null;
+  firstBlockAt: number | null = null;
+  endedAt: number | null = null;
   /** When the request was sent. Only the session that made the request records this. */
   sentAt: number | null = null;
   source: string | null = null;
@@ -36,7 +36,7 @@ export class ApiResponse {
   /** Known to be a fork's copy of another session's response. */
   copied = false;
   /** False for a side request that is recorded without an assistant entry. */
-  listed = true;
+  inTranscript = true;
   compactedAfter = false;
   tools: ToolCall[] | null = null;
   detail: StepDetail | null = null;

@@ -1,10 +1,12 @@
 /** The ledger's entries as the attributes of `claude_code.api_request` log records. */
+
 import { createHash } from "node:crypto";
 import { withoutAccountId } from "../claude/model-id.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
 import type { Period } from "../util/calendar.js";
 import { earliest } from "../util/collections.js";
-import { coverageWords, SEAM_MS } from "./exported.js";
+import { coverageWords } from "./coverage-words.js";
+import { SEAM_MS } from "./dedupe/overlaps.js";
 import type { Entry, Session } from "./ledger.js";
 
 /** Above any number of the client's, so that ours never collide with them. */
@@ -17,7 +19,7 @@ export interface ExportContext {
   keepAttributes: string[];
 }
 
-type Dated = Entry & { time: number };
+type Dated = Entry & { endedAt: number };
 type Values = Record<string, string | number | null | undefined>;
 
 /** Entries without a time are left out: a log record needs one. */
@@ -25,7 +27,7 @@ export function* recordsOf(
   session: Session,
   { exportedAt, period, keepAttributes }: ExportContext,
 ): Generator<OutgoingRecord> {
-  const entries = session.entries.filter((entry): entry is Dated => entry.time !== null);
+  const entries = session.entries.filter((entry): entry is Dated => entry.endedAt !== null);
   const hash = createHash("sha256");
   for (const entry of entries) hash.update(JSON.stringify(attributesOf(entry)));
   const began = entries.reduce(
@@ -39,7 +41,7 @@ export function* recordsOf(
     "ccunseen.batch": hash.digest("hex").slice(0, 16),
     // Within the period asked for, so that exports of neighbouring periods do not overlap.
     "ccunseen.from": Math.floor(Math.max(began, period.since ?? 0)),
-    "ccunseen.to": Math.min((entries.at(-1)?.time ?? 0) + SEAM_MS, (period.until ?? Number.POSITIVE_INFINITY) - 1),
+    "ccunseen.to": Math.min((entries.at(-1)?.endedAt ?? 0) + SEAM_MS, (period.until ?? Number.POSITIVE_INFINITY) - 1),
     "ccunseen.anchor": session.anchor,
   };
   for (const [index, entry] of entries.entries()) {
@@ -53,20 +55,20 @@ export function* recordsOf(
       "app.version": entry.version ?? session.version,
     };
     const known = Object.entries(all).filter(([, value]) => value !== null && value !== undefined);
-    yield { time: entry.time, attributes: Object.fromEntries(known) as OutgoingRecord["attributes"] };
+    yield { time: entry.endedAt, attributes: Object.fromEntries(known) as OutgoingRecord["attributes"] };
   }
 }
 
-function spanStart({ among, time }: Dated): number {
-  return (among ?? []).reduce<number | null>((start, entry) => earliest(start, entry.time), time) ?? time;
+function spanStart({ among, endedAt }: Dated): number {
+  return (among ?? []).reduce<number | null>((start, entry) => earliest(start, entry.endedAt), endedAt) ?? endedAt;
 }
 
 function attributesOf(entry: Dated): Values {
-  const { time, usage, sentAt } = entry;
+  const { endedAt, usage, sentAt } = entry;
   const hour =
     usage && usage.cacheWrite1h !== null ? Math.min(Math.max(0, usage.cacheWrite1h), usage.cacheWrite) : null;
   return {
-    "event.timestamp": new Date(time).toISOString(),
+    "event.timestamp": new Date(endedAt).toISOString(),
     query_source: entry.source,
     model: entry.model && withoutAccountId(entry.model),
     agent_id: entry.agentId,
@@ -78,7 +80,7 @@ function attributesOf(entry: Dated): Values {
     cache_creation_5m_tokens: usage && hour !== null ? usage.cacheWrite - hour : null,
     cache_creation_1h_tokens: hour,
     cost_usd: entry.costUsd,
-    duration_ms: sentAt !== null && sentAt <= time ? time - sentAt : null,
+    duration_ms: sentAt !== null && sentAt <= endedAt ? endedAt - sentAt : null,
     speed: entry.fast ? "fast" : "normal",
     "ccunseen.basis": entry.basis,
     "ccunseen.requests": entry.requests,

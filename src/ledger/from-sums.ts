@@ -1,34 +1,33 @@
 /** Makes entries and sessions of a database's sums, so that the same analysis serves them. */
 
 import type { PriceTable } from "../claude/prices.js";
-import { agentTypeOf } from "../claude/query-source.js";
 import type { RequestGroup, Sums } from "../facts/sums.js";
-import { groupBy, maxBy } from "../util/collections.js";
-import { shareBasis } from "./coverage.js";
-import { Draft } from "./draft.js";
-import { sessionKeyOf } from "./events.js";
-import { applyCoverageWords } from "./exported.js";
-import { byTime, Entry, NO_COVERAGE, type Session } from "./ledger.js";
-import { priceEntry } from "./pricing.js";
+import { groupBy } from "../util/collections.js";
+import { COMPLETE_WORD, fromCoverageWords } from "./coverage-words.js";
+import { AgentList } from "./join/agents.js";
+import { priceEntry } from "./join/pricing.js";
+import { byEnd, type Coverage, type Entry, type JoinedEntry, type NewEntry, newEntry, type Session } from "./ledger.js";
+import { shareBasis } from "./reconcile/coverage.js";
+import { isStandIn, sessionKeyOf } from "./session-keys.js";
 
 export function entriesOf(groups: RequestGroup[], prices: PriceTable): Entry[] {
-  const entries = groups.map((group) => entryOf(group, prices)).sort(byTime);
-  const own = entries.filter((entry) => entry.coverage === NO_COVERAGE);
-  const coverage = { ...NO_COVERAGE, share: shareBasis(own, [{ entries: own, control: null }], true) };
-  for (const entry of own) entry.coverage = coverage;
-  return entries;
+  const entries = groups.map((group) => entryOf(group, prices)).sort(byEnd);
+  const own = entries.filter((entry) => entry.coverage === null);
+  const share = shareBasis(own, [{ entries: own, total: null }], true);
+  const coverage: Coverage = { total: null, transcripts: false, unseen: null, share, countable: true };
+  return entries.map((entry) => ({ ...entry, among: null, coverage: entry.coverage ?? coverage }));
 }
 
-function entryOf(group: RequestGroup, prices: PriceTable): Entry {
+function entryOf(group: RequestGroup, prices: PriceTable): JoinedEntry {
   const { source, model, agentId, version, fast, requests, usage, costUsd, exported } = group;
-  const entry = new Entry(source, group.lastEnded || null).with({
+  const entry: NewEntry = {
+    ...newEntry(source, group.lastEnded || null),
     ...{ model, agentId, version, fast, requests, usage, costUsd },
     sentAt: group.firstSent || null,
     promptTokens: group.peakPrompt,
     basis: costUsd === null ? null : exported ? (exported.basis ?? "estimated") : "reported",
-    watched: true,
-  });
-  if (exported) applyCoverageWords(entry, exported.coverage);
+    ...fromCoverageWords(exported?.coverageWords ?? COMPLETE_WORD),
+  };
   priceEntry(entry, prices);
   return entry;
 }
@@ -36,17 +35,27 @@ function entryOf(group: RequestGroup, prices: PriceTable): Entry {
 export function sessionsOf({ bySession, agentTools }: Sums, prices: PriceTable): Session[] {
   const tools = groupBy(agentTools, ({ sessionId }) => sessionId);
   return [...groupBy(bySession, ({ key }) => sessionKeyOf({ sessionId: key }))].map(([key, groups]) => {
-    const draft = new Draft(key);
     const entries = entriesOf(groups, prices);
-    for (const { agentId, sentAt, time, source } of entries)
-      if (agentId !== null) draft.agent(agentId, sentAt, time).type ??= agentTypeOf(source);
+    const agents = new AgentList();
+    for (const entry of entries) agents.addEntry(entry);
     for (const { agentId, calls, readingCalls } of tools.get(key) ?? [])
-      Object.assign(draft.agents.get(agentId) ?? {}, { toolCalls: calls, readingCalls });
-    const version =
-      maxBy(
-        entries.filter((entry) => entry.version !== null),
-        (entry) => entry.time ?? 0,
-      )?.version ?? null;
-    return { ...draft.session, entries, version, agents: draft.agentsInOrder(), itemised: false };
+      Object.assign(agents.byId.get(agentId) ?? {}, { toolCalls: calls, readingCalls });
+    return {
+      id: isStandIn(key) ? null : key,
+      key,
+      version: entries.findLast((entry) => entry.version !== null)?.version ?? null,
+      entries,
+      agents: agents.inOrder(),
+      itemised: false,
+      ...{
+        project: null,
+        branch: null,
+        attributes: null,
+        ticks: null,
+        summariesOff: false,
+        continued: false,
+        anchor: null,
+      },
+    };
   });
 }

@@ -1,147 +1,165 @@
-/** The one list of requests that every report is a function of. */
+/** The one list of requests that every report is a function of. docs/architecture.md has a glossary. */
 
-import type { Priceable, PriceTable } from "../claude/prices.js";
+import type { PriceTable } from "../claude/prices.js";
 import type { Basis, Usage } from "../claude/usage.js";
 import type { StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
-import type { InputKind } from "../facts/input.js";
 import type { SummaryTick } from "../facts/log.js";
 import type { Warning } from "../facts/warnings.js";
+import type { Scope } from "../report/report.js";
+import { compareText, type Writable } from "../util/collections.js";
 
-/** What the inputs can tell about a stretch of a session. Its entries share one object. */
+/** What the inputs can tell about a span of a session. Its entries share one object. */
 export interface Coverage {
-  /** A running total of the client's holds the entries' dollars, also the ones that are unknown one by one. */
-  total: Basis | null;
-  /** Whether transcripts were read for it, so that `listed` means something. */
-  transcripts: boolean;
+  /** A client total holds the entries' dollars, also the ones that are unknown one by one. */
+  readonly total: Basis | null;
+  /** Whether transcripts were read for it, so that `inTranscript` means something. */
+  readonly transcripts: boolean;
   /** How well the dollars that no transcript lists are known. */
-  unseen: Basis | null;
-  /** How well the summaries' share of the watched entries is known. */
-  share: Basis | null;
+  readonly unseen: Basis | null;
+  /** How well the summaries' share of the complete entries is known. */
+  readonly share: Basis | null;
   /** False when a log's filter hid most requests. */
-  countable: boolean;
+  readonly countable: boolean;
 }
 
-/** A request, a group of like requests, or the remainder of a running total. */
-export class Entry implements Priceable {
-  model: string | null = null;
-  promptTokens: number | null = null;
-  fast = false;
-  usOnly = false;
-  /** When it ended, as nearly as is known. */
-  time: number | null;
-  sentAt: number | null = null;
-  source: string;
-  agentId: string | null = null;
-  requestId: string | null = null;
-  sequence: number | null = null;
+/** A request, a group of like requests, or the remainder of a client total. */
+export interface JoinedEntry {
+  readonly source: string;
+  readonly sentAt: number | null;
+  /** As nearly as is known. */
+  readonly endedAt: number | null;
+  readonly model: string | null;
+  readonly agentId: string | null;
+  readonly requestId: string | null;
+  readonly sequence: number | null;
   /** Null for a remainder of unknown requests; 0 for dollars whose requests have entries of their own. */
-  requests: number | null = 1;
-  usage: Usage | null = null;
-  costUsd: number | null = null;
-  basis: Basis | null = null;
+  readonly requests: number | null;
+  readonly usage: Readonly<Usage> | null;
+  readonly promptTokens: number | null;
+  readonly fast: boolean;
+  readonly usOnly: boolean;
+  readonly costUsd: number | null;
+  readonly basis: Basis | null;
   /** Its output count is a placeholder, so its cost is a lower bound. */
-  partial = false;
+  readonly partial: boolean;
+  /** It is a summary whose usage was estimated from the length of its notes. */
+  readonly fromNotes: boolean;
   /** Its dollars are in a remainder of the same source. */
-  pooled = false;
-  /** A running total has been held against it. */
-  settled = false;
+  readonly pooled: boolean;
   /** It has an assistant entry in a transcript. */
-  listed = false;
+  readonly inTranscript: boolean;
   /** It lies where events or a debug log show every request. */
-  watched = false;
-  compactedAfter = false;
-  coverage: Coverage = NO_COVERAGE;
+  readonly complete: boolean;
+  readonly compactedAfter: boolean;
   /** For a remainder: the entries that its total also holds. They say when it was spent. */
-  among: Entry[] | null = null;
-  version: string | null = null;
-  branch: string | null = null;
-  attributes: Attributes | null = null;
-  detail: StepDetail | null = null;
-
-  constructor(source: string, time: number | null) {
-    this.source = source;
-    this.time = time;
-  }
-
-  /** A changed copy. Unlike a spread, it keeps the one shape that makes loops over entries fast. */
-  with(changes: Partial<Entry>): Entry {
-    return Object.assign(new Entry(this.source, this.time), this, changes);
-  }
+  readonly among: readonly this[] | null;
+  readonly version: string | null;
+  readonly branch: string | null;
+  readonly attributes: Attributes | null;
+  readonly detail: StepDetail | null;
+  /** Before reconciling, only an export can state it. */
+  readonly coverage: Coverage | null;
 }
+
+/** An entry after reconciling. */
+export interface Entry extends JoinedEntry {
+  readonly coverage: Coverage;
+}
+
+/** An entry inside the stage that makes it. */
+export type NewEntry = Writable<JoinedEntry>;
 
 export interface Agent {
-  id: string;
-  type: string | null;
-  start: number | null;
-  end: number | null;
+  readonly id: string;
+  readonly type: string | null;
+  readonly start: number | null;
+  readonly end: number | null;
   /** The count that the debug log gives when the agent ends. */
-  requests: number | null;
-  toolCalls: number;
-  readingCalls: number;
+  readonly requests: number | null;
+  readonly toolCalls: number;
+  readonly readingCalls: number;
 }
 
-export interface Session {
-  id: string | null;
+export interface Session<E extends JoinedEntry = Entry> {
+  readonly id: string | null;
   /** The id, or a stand-in for it that is the same in every run. */
-  key: string;
-  version: string | null;
-  project: string | null;
-  branch: string | null;
-  attributes: Attributes | null;
+  readonly key: string;
+  readonly version: string | null;
+  readonly project: string | null;
+  readonly branch: string | null;
+  readonly attributes: Attributes | null;
   /** By time. */
-  entries: Entry[];
+  readonly entries: readonly E[];
   /** Null when no debug log shows the summary timer's decisions. */
-  ticks: SummaryTick[] | null;
-  agents: Agent[];
-  summariesOff: boolean;
+  readonly ticks: readonly SummaryTick[] | null;
+  readonly agents: readonly Agent[];
+  readonly summariesOff: boolean;
   /** Its first request continues a conversation that began in another session, or before the inputs do. */
-  continued: boolean;
+  readonly continued: boolean;
   /** False when the entries are sums made by a database. */
-  itemised: boolean;
+  readonly itemised: boolean;
   /** Its first tool-use id, by which it is known where it has no id. */
-  anchor: string | null;
+  readonly anchor: string | null;
 }
 
 export interface Ledger {
-  sessions: Session[];
-  prices: PriceTable;
-  inputs: Partial<Record<InputKind | "clickhouse", number>>;
-  warnings: Warning[];
+  readonly sessions: readonly Session[];
+  readonly prices: PriceTable;
+  readonly inputs: Scope["inputs"];
+  readonly warnings: readonly Warning[];
 }
 
-export const NO_COVERAGE: Coverage = Object.freeze({
-  total: null,
-  transcripts: false,
-  unseen: null,
-  share: null,
-  countable: true,
-});
-export const UNNAMED_SESSION = "unnamed-";
-
-export function newSession(key: string): Session {
+/** Every field from the start, so that all entries have the one shape that keeps loops over them fast. */
+export function newEntry(source: string, endedAt: number | null): NewEntry {
   return {
-    id: key.startsWith(UNNAMED_SESSION) ? null : key,
-    key,
+    source,
+    sentAt: null,
+    endedAt,
+    model: null,
+    agentId: null,
+    requestId: null,
+    sequence: null,
+    requests: 1,
+    usage: null,
+    promptTokens: null,
+    fast: false,
+    usOnly: false,
+    costUsd: null,
+    basis: null,
+    partial: false,
+    fromNotes: false,
+    pooled: false,
+    inTranscript: false,
+    complete: false,
+    compactedAfter: false,
+    among: null,
     version: null,
-    project: null,
     branch: null,
     attributes: null,
-    entries: [],
-    ticks: null,
-    agents: [],
-    summariesOff: false,
-    continued: false,
-    itemised: true,
-    anchor: null,
+    detail: null,
+    coverage: null,
   };
 }
 
 /** It has no dollars of its own, and no remainder of its source holds them. */
-export function isUncosted(entry: Entry): boolean {
+export function isUncosted(entry: JoinedEntry): boolean {
   return entry.costUsd === null && !entry.pooled;
 }
 
-export function byTime(a: { time: number | null }, b: { time: number | null }): number {
-  return (a.time ?? 0) - (b.time ?? 0);
+export function byEnd(a: JoinedEntry | undefined, b: JoinedEntry | undefined): number {
+  return (a?.endedAt ?? 0) - (b?.endedAt ?? 0);
+}
+
+export function compareEntries(a: JoinedEntry, b: JoinedEntry): number {
+  return (
+    byEnd(a, b) ||
+    Number(a.among !== null) - Number(b.among !== null) ||
+    (a.sequence ?? 0) - (b.sequence ?? 0) ||
+    compareText(a.agentId, b.agentId)
+  );
+}
+
+export function compareSessions(a: Session<JoinedEntry>, b: Session<JoinedEntry>): number {
+  return byEnd(a.entries[0], b.entries[0]) || compareText(a.key, b.key);
 }

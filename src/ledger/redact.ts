@@ -2,11 +2,11 @@ import { withoutAccountId } from "../claude/model-id.js";
 import type { Addition, StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
 import { getOrAdd } from "../util/collections.js";
-import type { Ledger } from "./ledger.js";
+import type { Entry, Ledger } from "./ledger.js";
 
 /**
- * Replaces paths, project and branch names, commands and kept attributes with numbered stand-ins, in place. Equal
- * names get equal stand-ins, so grouping and findings work as before, and no format has anything to leak.
+ * Replaces paths, project and branch names, commands and kept attributes with numbered stand-ins. Equal names
+ * get equal stand-ins, so grouping and findings work as before, and no format has anything to leak.
  */
 export function redact(ledger: Ledger): Ledger {
   const tables = new Map<string, Map<string, string>>();
@@ -31,21 +31,23 @@ export function redact(ledger: Ledger): Ledger {
     additions: detail.additions.map(hideAddition),
     startup: detail.startup?.map((part) => ({ ...part, target: hide("file", part.target) })) ?? null,
   });
-  for (const session of ledger.sessions) {
-    session.project = hide("project", session.project);
-    session.branch = hide("branch", session.branch);
-    session.attributes = hideValues(session.attributes);
-    for (const entry of session.entries) {
-      entry.model &&= withoutAccountId(entry.model);
-      entry.branch = hide("branch", entry.branch);
-      entry.attributes = hideValues(entry.attributes);
-      entry.detail &&= hideDetail(entry.detail);
-    }
-  }
-  return {
-    ...ledger,
-    warnings: ledger.warnings.map((warning) =>
-      warning.file ? { ...warning, file: hide("input", warning.file) } : warning,
-    ),
-  };
+  const copies = new Map<Entry, Entry>();
+  const hideEntry = (entry: Entry): Entry =>
+    getOrAdd(copies, entry, () => ({
+      ...entry,
+      model: entry.model && withoutAccountId(entry.model),
+      branch: hide("branch", entry.branch),
+      attributes: hideValues(entry.attributes),
+      detail: entry.detail && hideDetail(entry.detail),
+      among: entry.among?.map(hideEntry) ?? null,
+    }));
+  const sessions = ledger.sessions.map((session) => ({
+    ...session,
+    project: hide("project", session.project),
+    branch: hide("branch", session.branch),
+    attributes: hideValues(session.attributes),
+    entries: session.entries.map(hideEntry),
+  }));
+  const warnings = ledger.warnings.map((each) => (each.file ? { ...each, file: hide("input", each.file) } : each));
+  return { ...ledger, sessions, warnings };
 }

@@ -14,7 +14,8 @@ export function splitRemainder<K>(rest: Entry, keyOf: (entry: Entry) => K): [K, 
   const groups = [...groupBy(rest.among, keyOf)];
   if (groups.length === 1) return groups.map(([key]) => [key, rest]);
   const byCost = rest.among.every((entry) => entry.costUsd);
-  const weightOf = (entries: Entry[]): number => (byCost ? sum(entries, (entry) => entry.costUsd) : entries.length);
+  const weightOf = (entries: readonly Entry[]): number =>
+    byCost ? sum(entries, (entry) => entry.costUsd) : entries.length;
   const whole = weightOf(rest.among);
   const coverage = {
     ...rest.coverage,
@@ -28,17 +29,8 @@ export function splitRemainder<K>(rest: Entry, keyOf: (entry: Entry) => K): [K, 
     const usage = upTo && subtractUsage(upTo, given);
     given = upTo ?? given;
     const costUsd = rest.costUsd === null ? null : (rest.costUsd * weightOf(among)) / whole;
-    return [
-      key,
-      rest.with({
-        time: among.at(-1)?.time ?? null,
-        among,
-        usage,
-        costUsd,
-        basis: costUsd === null ? null : "estimated",
-        coverage,
-      }),
-    ];
+    const basis = costUsd === null ? null : "estimated";
+    return [key, { ...rest, endedAt: among.at(-1)?.endedAt ?? null, among, usage, costUsd, basis, coverage }];
   });
 }
 
@@ -50,8 +42,8 @@ function fractionOf(usage: Usage, fraction: number): Usage {
 
 export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   if (period.since === null && period.until === null) return ledger;
-  const inside = ({ time }: { time: number | null }): boolean => isWithin(time, period);
-  const undated = sum(ledger.sessions, ({ entries }) => entries.filter((entry) => entry.time === null).length);
+  const inside = ({ endedAt }: Entry): boolean => isWithin(endedAt, period);
+  const undated = sum(ledger.sessions, ({ entries }) => entries.filter((entry) => entry.endedAt === null).length);
   const sessions = ledger.sessions.flatMap((session): Session[] => {
     const entries = session.entries.flatMap((entry) =>
       splitRemainder(entry, inside).flatMap(([isInside, part]) => (isInside ? [part] : [])),
@@ -67,7 +59,15 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
         : [start === agent.start && end === agent.end ? agent : { ...agent, start, end, requests: null }];
     });
     const continued = session.continued || entries[0] !== session.entries[0];
-    return [{ ...session, entries, agents, continued, ticks: session.ticks?.filter(inside) ?? null }];
+    return [
+      {
+        ...session,
+        entries,
+        agents,
+        continued,
+        ticks: session.ticks?.filter(({ time }) => isWithin(time, period)) ?? null,
+      },
+    ];
   });
   const leftOut = undated > 0 ? [warning("undated-requests:period", { count: undated })] : [];
   return { ...ledger, sessions, warnings: [...ledger.warnings, ...leftOut] };

@@ -209,6 +209,6 @@ function exportMark(own: AttributeMap): ExportMark | null {
     exportedAt,
     spanStart: time("ccunseen.span_start"),
     anchor: idOf(own, "ccunseen.anchor"),
-    coverage: idOf(own, "ccunseen.coverage") ?? "",
+    coverageWords: idOf(own, "ccunseen.coverage") ?? "",
   };
 }

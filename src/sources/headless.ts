@@ -49,7 +49,7 @@ export class HeadlessHandler implements RecordHandler {
     if (!message || !seen) return;
     const launchedBy = asName(record.parent_tool_use_id);
     const agent = this.agents.get(launchedBy ?? "");
-    seen.listed = false;
+    seen.inTranscript = false;
     seen.sidechain = launchedBy !== null;
     seen.source = seen.sidechain ? null : HEADLESS_MAIN;
     seen.agentId = agent?.id ?? null;
@@ -78,7 +78,7 @@ export class HeadlessHandler implements RecordHandler {
       time,
       costUsd,
       models: models ?? [],
-      guessed: Object.values(asObject(record.modelUsage) ?? {}).some(
+      guessedPrice: Object.values(asObject(record.modelUsage) ?? {}).some(
         (total) => asObject(total)?.costBasis === "unknown",
       ),
       mainUsage: apiUsage(record.usage, MAX_TOTAL_TOKENS),

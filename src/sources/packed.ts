@@ -4,7 +4,7 @@ import { ApiResponse, type TranscriptPart } from "../facts/transcript.js";
 import { createInterner } from "../util/strings.js";
 import type { FileFacts } from "./file-facts.js";
 
-const FLAGS = ["fast", "usOnly", "sidechain", "stopped", "copied", "listed", "compactedAfter"] as const;
+const FLAGS = ["fast", "usOnly", "sidechain", "stopped", "copied", "inTranscript", "compactedAfter"] as const;
 const intern = createInterner();
 
 function packResponse(response: ApiResponse) {
@@ -13,8 +13,8 @@ function packResponse(response: ApiResponse) {
     FLAGS.reduce((bits, flag, index) => bits | (Number(response[flag]) << index), 0),
     response.messageId,
     response.requestId,
-    response.time,
-    response.lastAt,
+    response.firstBlockAt,
+    response.endedAt,
     response.sentAt,
     response.source,
     response.model,
@@ -39,8 +39,8 @@ function unpackResponse(row: Packed): ApiResponse {
   const response = new ApiResponse();
   response.messageId = row[1];
   response.requestId = row[2];
-  response.time = row[3];
-  response.lastAt = row[4];
+  response.firstBlockAt = row[3];
+  response.endedAt = row[4];
   response.sentAt = row[5];
   response.source = intern(row[6]);
   response.model = intern(row[7]);
@@ -65,7 +65,7 @@ function unpackResponse(row: Packed): ApiResponse {
   response.sidechain = (bits & 4) > 0;
   response.stopped = (bits & 8) > 0;
   response.copied = (bits & 16) > 0;
-  response.listed = (bits & 32) > 0;
+  response.inTranscript = (bits & 32) > 0;
   response.compactedAfter = (bits & 64) > 0;
   return response;
 }

@@ -45,7 +45,7 @@ const COLUMNS = {
   export_to_ms: request((event) => event.exported?.to),
   export_span_start_ms: request((event) => event.exported?.spanStart),
   export_anchor: request((event) => event.exported?.anchor),
-  export_coverage: request((event) => event.exported?.coverage),
+  export_coverage: request((event) => event.exported?.coverageWords),
 } satisfies Record<string, (event: TelemetryEvent) => Value>;
 
 type Column = keyof typeof COLUMNS;
@@ -132,7 +132,7 @@ export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
             exportedAt,
             spanStart: count("export_span_start_ms"),
             anchor: text("export_anchor"),
-            coverage: shared("export_coverage") ?? "",
+            coverageWords: shared("export_coverage") ?? "",
           },
   };
 }

@@ -80,3 +80,10 @@ export function apportion(total: number, weights: number[]): number[] {
     return part;
   });
 }
+
+/** Both are known, and they are not the same. */
+export function differ<T>(a: T | null | undefined, b: T | null | undefined): boolean {
+  return a !== null && a !== undefined && b !== null && b !== undefined && a !== b;
+}
+
+export type Writable<T> = { -readonly [Key in keyof T]: T[Key] };

@@ -4,7 +4,7 @@ import { jsonl, logsRequest, requestAttributes } from "../support/builders.js";
 import { expectSpend, json, realCli, recording, scratch } from "../support/cli.js";
 import { expectedOf, recordingsWith } from "../support/fixtures.js";
 import { mockServer } from "../support/mock-server.js";
-import { clientBatches, RETELLINGS, RETOLD } from "../support/retellings.js";
+import { clientBatches, OVERLAPPED, OVERLAPS } from "../support/overlaps.js";
 import { LAYOUTS, startEngine } from "./engine.js";
 
 const NAMES = recordingsWith("otlp", "projects");
@@ -138,9 +138,9 @@ test("an empty range is an error, and ci and compare work from the table", async
   ).toBe(0.02);
 });
 
-test.each(RETELLINGS)("%s counts once", async (_name, steps, summaries) => {
+test.each(OVERLAPS)("%s counts once", async (_name, steps, summaries) => {
   const collector = await mockServer();
-  const options = { cwd: recording(RETOLD), env: { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" } };
+  const options = { cwd: recording(OVERLAPPED), env: { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" } };
   for (const step of steps.filter(Array.isArray))
     await json(["export", ...step, "--no-discover", "--endpoint", collector.url], options);
   const bodies = [
@@ -149,5 +149,5 @@ test.each(RETELLINGS)("%s counts once", async (_name, steps, summaries) => {
   ];
   const { totals, scope } = await report("--table", tableOf(bodies.map((body) => JSON.parse(body))), ...PERIOD);
   expect([scope.sessions, totals.summaries.sent]).toEqual([1, summaries]);
-  expect(totals.costUsd).toBeCloseTo(expectedOf(RETOLD).costUsd, 7);
+  expect(totals.costUsd).toBeCloseTo(expectedOf(OVERLAPPED).costUsd, 7);
 });

@@ -39,14 +39,14 @@ export function delegationOf(agent: Agent, own: Thread, threads: Thread[], sessi
 
 /** Events do not say which agent a result launched; the time does. The report is the growth after the agent's end. */
 function returnedByTime(own: Thread, main: Thread): Carried[] {
-  const began = own.steps[0]?.sentAt ?? own.steps[0]?.time ?? 0;
+  const began = own.steps[0]?.sentAt ?? own.steps[0]?.endedAt ?? 0;
   const launch = main.carried.findLast(
     ({ addition, step }) =>
-      launchesAgent(addition.tool) && (main.steps[step]?.sentAt ?? main.steps[step]?.time ?? 0) <= began,
+      launchesAgent(addition.tool) && (main.steps[step]?.sentAt ?? main.steps[step]?.endedAt ?? 0) <= began,
   );
   if (!launch) return [];
-  const ended = own.steps.at(-1)?.time ?? 0;
-  const index = main.steps.findIndex((step) => (step.time ?? 0) > ended) - 1;
+  const ended = own.steps.at(-1)?.endedAt ?? 0;
+  const index = main.steps.findIndex((step) => (step.endedAt ?? 0) > ended) - 1;
   const [step, next] = [main.steps[index], main.steps[index + 1]];
   if (index <= launch.step || !step || !next || step.detail || step.compactedAfter) return [launch];
   return [

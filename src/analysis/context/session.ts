@@ -37,7 +37,7 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   const { costUsd, basis, costIsFloor } = accountOf(session, true);
   const { start, end } = timeRangeOf(session.entries);
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
-  const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.listed));
+  const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.inTranscript));
   const report: ContextSession = {
     id: session.id,
     clientVersion: session.version,
@@ -154,8 +154,8 @@ function compactionsOf({ agentId, steps }: Thread, { entries }: Session): Compac
       (entry) =>
         entry.source === COMPACT &&
         entry.agentId === agentId &&
-        (entry.time ?? 0) >= (step.time ?? 0) &&
-        (entry.time ?? 0) <= (next.time ?? 0),
+        (entry.endedAt ?? 0) >= (step.endedAt ?? 0) &&
+        (entry.endedAt ?? 0) <= (next.endedAt ?? 0),
     );
     const { costUsd, basis } = spendOf(requests);
     return [

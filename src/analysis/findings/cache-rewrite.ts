@@ -47,7 +47,8 @@ function rewritesIn(steps: Step[], prices: PriceTable): Rewrite[] {
     const previous = steps[index - 1];
     if (!previous?.usage || !step.usage) return [];
     if (previous.usage.cacheWrite > 0) lifetime = previous.usage.cacheWrite1h ? HOUR : SHORT_LIFETIME;
-    const pauseMs = (step.sentAt ?? step.time ?? 0) - (previous.sentAt ?? previous.time ?? Number.POSITIVE_INFINITY);
+    const pauseMs =
+      (step.sentAt ?? step.endedAt ?? 0) - (previous.sentAt ?? previous.endedAt ?? Number.POSITIVE_INFINITY);
     const tokens = Math.min(step.usage.cacheWrite, previous.promptTokens - step.usage.cacheRead);
     if (pauseMs <= lifetime || tokens < LEAST_TOKENS || previous.compactedAfter || previous.model !== step.model)
       return [];

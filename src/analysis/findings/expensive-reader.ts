@@ -17,12 +17,12 @@ export const expensiveReader: Rule<CostSubject> = {
       // Its summaries run on its model, so they would get cheaper too.
       const entries = session.entries.filter((entry) => entry.agentId === agent.id && entry.costUsd !== null);
       const model = usualModel(entries);
-      const rates = prices.ratesFor({ model, time: agent.start, promptTokens: 0, fast: false, usOnly: false });
+      const rates = prices.ratesFor({ model, endedAt: agent.start });
       if (model === null || !rates || rates.input < COSTLY_INPUT_PRICE) return [];
       const costUsd = sum(entries, (entry) => entry.costUsd);
       const cheapUsd = sumIfKnown(entries, (entry) => {
-        const { time, promptTokens, usOnly } = entry;
-        const cheap = prices.ratesFor({ model: CHEAP_MODEL, time, promptTokens, fast: false, usOnly });
+        const { endedAt, promptTokens, usOnly } = entry;
+        const cheap = prices.ratesFor({ model: CHEAP_MODEL, endedAt, promptTokens, usOnly });
         return cheap && entry.usage && costOf(entry.usage, cheap);
       });
       if (cheapUsd === null || cheapUsd >= costUsd) return [];

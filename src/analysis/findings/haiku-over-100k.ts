@@ -15,8 +15,8 @@ export const haikuOver100k: Rule<CostSubject> = {
         (promptTokens ?? 0) > TIER_TOKENS && model !== null && prices.identify(model).canonical === MODEL,
     );
     const savingUsd = sum(crossed, (entry) => {
-      const { model, time, fast, usOnly } = entry;
-      const low = prices.ratesFor({ model, time, fast, usOnly, promptTokens: TIER_TOKENS });
+      const { model, endedAt, fast, usOnly } = entry;
+      const low = prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens: TIER_TOKENS });
       return low && entry.usage && entry.costUsd ? Math.max(0, entry.costUsd - costOf(entry.usage, low)) : 0;
     });
     // A client or a contract without the higher tier paid nothing for it.

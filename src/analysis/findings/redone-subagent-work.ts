@@ -13,7 +13,7 @@ export const redoneSubagentWork: Rule<ContextSubject> = {
     "Ask a subagent for findings with file names, line numbers and the lines that matter, and do not re-read what it read.",
   check({ threads: [main, ...agents] }) {
     if (main?.agentId !== null || agents.length === 0) return [];
-    const timeOf = (thread: Thread, read: Carried): number => thread.steps[read.step]?.time ?? 0;
+    const timeOf = (thread: Thread, read: Carried): number => thread.steps[read.step]?.endedAt ?? 0;
     const firstRead = new Map<string | null, number>();
     for (const agent of agents) {
       for (const read of agent.carried.filter(readKey))

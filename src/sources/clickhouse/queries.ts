@@ -1,6 +1,6 @@
 /**
  * The SQL for the Collector's `otel_logs` table, old and new layouts alike. Everything that a user gave is a bound
- * parameter. The rules are those of `otlp/events.ts` and `ledger/exported.ts`; test/clickhouse holds them together.
+ * parameter. The rules are those of `otlp/events.ts` and `ledger/dedupe/overlaps.ts`; test/clickhouse holds them together.
  */
 import { MAX_REQUEST_TOKENS, MAX_TOTAL_TOKENS, MAX_USD } from "../../facts/values.js";
 
@@ -78,29 +78,29 @@ function distinctRequests(shape: QueryShape, where: string): string {
       if(${text("event.sequence")} != '', ${text("event.sequence")}, concat(source, ' ', toString(counts))))`;
 }
 
-/** Where a session is told twice, by the client and by exports, only the fuller account. */
+/** Where the client and exports overlap in a session, only the fuller batch. */
 function countedRequests(shape: QueryShape, where = "1"): string {
   if (!shape.hasExports) return `(${distinctRequests(shape, where)})`;
   const exportRows = (more: string): string =>
     rowsOf(shape, "api_request", `${text("ccunseen.exported_at")} != '' AND ${more}`);
-  const retold = `(${distinctRequests(shape, `${SESSION} IN (SELECT ${SESSION} ${exportRows(where)})`)})`;
+  const overlapping = `(${distinctRequests(shape, `${SESSION} IN (SELECT ${SESSION} ${exportRows(where)})`)})`;
   const anchors = (isNamed: boolean): string =>
     `SELECT ${text("ccunseen.anchor")} ${exportRows(`${isNamed ? "NOT " : ""}startsWith(${SESSION}, 'unnamed-')`)}`;
-  // Each account is (rank, from, to, whether all its requests are the client's own and have ids).
-  const accounts = `
-    SELECT session AS told_session, groupArray((rank, from_ms, to_ms, identified)) AS told FROM (
+  // Each batch is (rank, from, to, whether all its requests are the client's own and have ids).
+  const ranked = `
+    SELECT session AS batch_session, groupArray((rank, from_ms, to_ms, identified)) AS batches FROM (
       SELECT session, (countIf(batch = '' OR (request_count = 1 AND cost IS NOT NULL)), batch = '', count(), max(exported_ms), batch) AS rank,
         min(if(batch = '', sent_ms, toFloat64(export_from))) AS from_ms,
         least(max(if(batch = '', time_ms + 1000, export_to)), max(time_ms) + 1000) AS to_ms, min(batch = '' AND request_id != '') AS identified
-      FROM ${retold} WHERE usable GROUP BY session, batch)
+      FROM ${overlapping} WHERE usable GROUP BY session, batch)
     GROUP BY session`;
   return `(
     SELECT * FROM (
-      SELECT requests.*, told, (session, request_id) IN (SELECT session, request_id FROM ${retold} WHERE usable AND batch = '') AS sent_by_client,
-        arrayFirst(account -> account.1.5 = batch, told).1 AS own_rank
-      FROM (${distinctRequests(shape, where)}) AS requests LEFT JOIN (${accounts}) AS accounts ON session = told_session)
+      SELECT requests.*, batches, (session, request_id) IN (SELECT session, request_id FROM ${overlapping} WHERE usable AND batch = '') AS sent_by_client,
+        arrayFirst(each -> each.1.5 = batch, batches).1 AS own_rank
+      FROM (${distinctRequests(shape, where)}) AS requests LEFT JOIN (${ranked}) AS ranked ON session = batch_session)
     WHERE NOT arrayExists(other -> other.1 > own_rank
-        AND if(other.4 AND request_id != '', sent_by_client, other.2 <= time_ms AND other.3 >= if(batch = '', time_ms, span_start)), told)
+        AND if(other.4 AND request_id != '', sent_by_client, other.2 <= time_ms AND other.3 >= if(batch = '', time_ms, span_start)), batches)
       AND NOT (startsWith(session, 'unnamed-') AND anchor != '' AND (anchor IN (${anchors(true)})
         OR anchor IN (SELECT ${text("tool_use_id")} ${rowsOf(shape, "tool_result", `${text("tool_use_id")} IN (${anchors(false)})`)}))))`;
 }

@@ -205,7 +205,7 @@ export class LogBuilder {
     this.segment.end = this.time ?? this.segment.end;
   }
 
-  private cut(opening: LogSegment["opening"], version: string | null): void {
+  private cut(beginning: LogSegment["beginning"], version: string | null): void {
     const { segment } = this;
     this.requests.finish(segment.showsRequests);
     const sent = (test: (source: string) => boolean): boolean =>
@@ -214,7 +214,7 @@ export class LogBuilder {
       sent((source) => source === SUMMARY) || !segment.showsRequests || (!this.unfiltered && sent(isSubagent));
     segment.showsTicks = segment.ticks.length > 0 || segment.summariesOff || !mayHideTicks;
     if (segment.requests.length > 0 || segment.lastTotal || segment.agents.length > 0) this.segments.push(segment);
-    this.segment = newSegment(opening, version);
+    this.segment = newSegment(beginning, version);
     this.requests = new RequestTracker(this.segment.requests);
     this.agents = new Map();
   }
@@ -227,13 +227,13 @@ export class LogBuilder {
     this.cut("switch", old.version);
     for (const request of requests) this.segment.requests.push(request);
     this.segment.showsRequests = old.showsRequests;
-    this.segment.start = requests[0]?.time ?? null;
+    this.segment.start = requests[0]?.sentAt ?? null;
   }
 }
 
-function newSegment(opening: LogSegment["opening"], version: string | null): LogSegment {
+function newSegment(beginning: LogSegment["beginning"], version: string | null): LogSegment {
   return {
-    opening,
+    beginning,
     sessionId: null,
     resumed: false,
     version,

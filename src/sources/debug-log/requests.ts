@@ -41,9 +41,9 @@ export class RequestTracker {
     const retried = announced ? undefined : this.failed.get(source);
     if (retried) this.failed.delete(source);
     const request = announced ?? retried ?? newRequest(source, time);
-    if (retried) request.firstTryAt ??= retried.time;
+    if (retried) request.firstTryAt ??= retried.sentAt;
     if (source === SUMMARY) request.agentId ??= announced ? null : this.lastTimerAgent;
-    request.time = time;
+    request.sentAt = time;
     request.model = this.takeDispatch(time) ?? request.model;
     this.requests.push(request);
     this.latest = request;
@@ -57,13 +57,13 @@ export class RequestTracker {
     this.failed.set(request.source, request);
     // Parallel requests can fail together, one line each.
     const before = this.requests.at(-1);
-    const together = before && before.finishedAt === null && (request.time ?? 0) - (before.time ?? 0) < 250;
+    const together = before && before.endedAt === null && (request.sentAt ?? 0) - (before.sentAt ?? 0) < 250;
     this.latest = together ? before : null;
   }
 
   forkDone(label: string, messages: number, usage: Usage | null, time: number | null): void {
     if (label === SUMMARY) {
-      this.settleUnclaimed();
+      this.placeUnclaimed();
       this.unclaimed = { usage, time };
       return;
     }
@@ -88,12 +88,12 @@ export class RequestTracker {
   }
 
   finish(showsRequests: boolean): void {
-    this.settleUnclaimed();
+    this.placeUnclaimed();
     if (!showsRequests) for (const request of this.announced.splice(0)) this.requests.push(request);
   }
 
   /** A summary that came back empty has a usage line but no result line. */
-  private settleUnclaimed(): void {
+  private placeUnclaimed(): void {
     const request = this.unclaimed && this.open(SUMMARY).find((each) => each.notesChars === null);
     if (request && this.unclaimed) this.answer(request, this.unclaimed.usage, this.unclaimed.time);
     this.unclaimed = null;
@@ -107,7 +107,7 @@ export class RequestTracker {
 
   private answer(request: LogRequest, usage: Usage | null, time: number | null): void {
     request.usage = usage;
-    request.finishedAt = time;
+    request.endedAt = time;
     this.answered.add(request);
   }
 
@@ -123,9 +123,9 @@ export class RequestTracker {
 
 function newRequest(source: string, time: number | null): LogRequest {
   return {
-    time,
+    sentAt: time,
     firstTryAt: null,
-    finishedAt: null,
+    endedAt: null,
     source,
     model: null,
     agentId: null,

@@ -180,7 +180,7 @@ export class TranscriptHandler implements RecordHandler {
     const state: CostState = {
       costUsd,
       models,
-      guessed: record.hasUnknownModelCost === true,
+      guessedPrice: record.hasUnknownModelCost === true,
       lineage: asTime(record.startTime),
       durationMs: asAmount(record.totalDuration, 1e13),
       apiMs: asAmount(record.totalAPIDuration, 1e13),
@@ -231,7 +231,7 @@ export class TranscriptHandler implements RecordHandler {
     );
     if (!response) return;
     const session = this.sessionOf(record);
-    Object.assign(response, { source: asName(call.source) ?? UNKNOWN_SOURCE, listed: false, stopped: true });
+    Object.assign(response, { source: asName(call.source) ?? UNKNOWN_SOURCE, inTranscript: false, stopped: true });
     if (!session.index.findOrAdd(response)) session.part.responses.push(response);
   }
 }

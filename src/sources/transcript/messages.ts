@@ -39,8 +39,8 @@ export function responseOf(record: Json, message: Json, warnings: Warnings): Api
   const response = new ApiResponse();
   response.requestId = asName(record.requestId ?? record.request_id);
   response.messageId = asName(message.id) ?? response.requestId ?? asName(record.uuid);
-  response.time = asTime(record.timestamp);
-  response.lastAt = response.time;
+  response.firstBlockAt = asTime(record.timestamp);
+  response.endedAt = response.firstBlockAt;
   response.model = asName(message.model);
   response.usage = usage;
   response.promptTokens = usage && promptTokens(usage);

@@ -1,10 +1,10 @@
-import { addTo, addUsage, allTokens, noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
-import type { ModelTotal, RunningTotal } from "../facts/totals.js";
-import { sum } from "../util/collections.js";
-import type { Entry } from "./ledger.js";
+import { addUsage, allTokens, type Basis, noUsage, subtractUsage, TOKEN_KINDS, usageOf } from "../../claude/usage.js";
+import type { ModelTotal, RunningTotal } from "../../facts/totals.js";
+import { sum } from "../../util/collections.js";
+import type { JoinedEntry } from "../ledger.js";
 
-/** What the client says that a stretch of a session cost: the difference of two running totals. */
-export interface Control {
+/** What the client says that a span of a session cost: the difference of two running totals. */
+export interface ClientTotal {
   costUsd: number;
   /** Empty when the total has no parts by model. */
   models: ModelTotal[];
@@ -14,14 +14,18 @@ export interface Control {
   tolerance: number;
   sure: boolean;
   /** It is known to hold requests that the log which gave it does not show. */
-  hidesRequests?: boolean;
+  hidesRequests?: boolean | undefined;
 }
 
 const FLOAT_NOISE_USD = 1e-7;
 /** An event may give its cost only in whole millionths. */
 const MICRO_ROUNDING_USD = 5e-7;
 
-export function controlBetween(base: RunningTotal | null, total: RunningTotal): Control {
+export function basisOf({ sure }: ClientTotal): Basis {
+  return sure ? "reported" : "estimated";
+}
+
+export function totalBetween(base: RunningTotal | null, total: RunningTotal): ClientTotal {
   const negated = (base?.models ?? []).map((each) => ({
     ...each,
     usage: subtractUsage(noUsage(), each.usage),
@@ -35,11 +39,11 @@ export function controlBetween(base: RunningTotal | null, total: RunningTotal): 
     models: hasParts(total) && hasParts(base) ? mergeModels([...total.models, ...negated]) : [],
     uncached: null,
     tolerance: FLOAT_NOISE_USD,
-    sure: !total.guessed,
+    sure: !total.guessedPrice,
   };
 }
 
-export function addControls(a: Control, b: Control): Control {
+export function addTotals(a: ClientTotal, b: ClientTotal): ClientTotal {
   const models = a.models.length > 0 && b.models.length > 0 ? mergeModels([...a.models, ...b.models]) : [];
   return {
     costUsd: a.costUsd + b.costUsd,
@@ -72,23 +76,17 @@ export function mergeModels(totals: ModelTotal[], keyOf: (model: string) => stri
   );
 }
 
-export function usageOf(items: { usage: Usage | null }[]): Usage {
-  const total = noUsage();
-  for (const { usage } of items) if (usage) addTo(total, usage);
-  return total;
-}
-
-/** Whether the control can hold the entries at all. If not, it belongs to fewer of them, or it is damaged. */
-export function canHold(control: Control, entries: Entry[], guessed: Set<Entry>): boolean {
+/** Whether the total can hold the entries at all. If not, it belongs to fewer of them, or it is damaged. */
+export function canHold(total: ClientTotal, entries: readonly JoinedEntry[]): boolean {
   const reported = sum(entries, (entry) => (entry.basis === "reported" ? entry.costUsd : 0));
   if (
-    control.costUsd + control.tolerance + entries.length * MICRO_ROUNDING_USD < reported ||
-    control.models.some((total) => TOKEN_KINDS.some((kind) => total.usage[kind] < 0))
+    total.costUsd + total.tolerance + entries.length * MICRO_ROUNDING_USD < reported ||
+    total.models.some(({ usage }) => TOKEN_KINDS.some((kind) => usage[kind] < 0))
   )
     return false;
-  const known = usageOf(entries.filter((entry) => !guessed.has(entry)));
-  if (control.uncached) return known.input <= control.uncached.input && known.output <= control.uncached.output;
-  if (control.models.length === 0) return control.costUsd * 2 >= sum(entries, (entry) => entry.costUsd);
-  const total = usageOf(control.models);
-  return TOKEN_KINDS.every((kind) => known[kind] <= total[kind]);
+  const known = usageOf(entries.filter((entry) => !entry.fromNotes));
+  if (total.uncached) return known.input <= total.uncached.input && known.output <= total.uncached.output;
+  if (total.models.length === 0) return total.costUsd * 2 >= sum(entries, (entry) => entry.costUsd);
+  const all = usageOf(total.models);
+  return TOKEN_KINDS.every((kind) => known[kind] <= all[kind]);
 }

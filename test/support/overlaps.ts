@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { recording } from "./cli.js";
 
-export const RETOLD = "2.1.358-suggestions";
+export const OVERLAPPED = "2.1.358-suggestions";
 const MIDWAY = "2026-12-25T09:03:50Z";
 const [LOG, TRANSCRIPTS, EVENTS] = ["claude-debug.log", "projects", "otlp"];
 
@@ -9,7 +9,7 @@ const [LOG, TRANSCRIPTS, EVENTS] = ["claude-debug.log", "projects", "otlp"];
  * Ways in which one session reaches a collector more than once; each must give its true cost. A number is that many of
  * the client's own batches, a list is the arguments of an export. The last item is the number of summaries, if known.
  */
-export const RETELLINGS = [
+export const OVERLAPS = [
   [
     "the same export twice",
     [
@@ -37,7 +37,7 @@ export const RETELLINGS = [
 ];
 
 export function clientBatches(count) {
-  return readFileSync(recording(RETOLD, "otlp", "logs.jsonl"), "utf8")
+  return readFileSync(recording(OVERLAPPED, "otlp", "logs.jsonl"), "utf8")
     .trim()
     .split("\n")
     .slice(0, count);

@@ -1,14 +1,14 @@
 /** Removes the repeats among debug logs: a file given twice, an earlier copy of it, or its tail. */
 
-import type { Input } from "../facts/input.js";
-import type { LogSegment } from "../facts/log.js";
-import { compareText, groupBy } from "../util/collections.js";
+import type { Input } from "../../facts/input.js";
+import type { LogSegment } from "../../facts/log.js";
+import { compareText, differ, groupBy } from "../../util/collections.js";
 
 /** Shorter than the time between two summaries, so that none can be lost between two parts that are joined. */
 const LONGEST_SEAM_MS = 20_000;
 
 /** Copies of the segments, by time. */
-export function distinctSegments(inputs: Input[]): LogSegment[] {
+export function distinctSegments(inputs: readonly Input[]): LogSegment[] {
   const all = inputs.flatMap(({ facts }) =>
     facts.kind === "debug-log" ? facts.segments.map((segment) => ({ ...segment })) : [],
   );
@@ -41,7 +41,7 @@ export function distinctSegments(inputs: Input[]): LogSegment[] {
 }
 
 function isSameRun(earlier: LogSegment, later: LogSegment): boolean {
-  if (earlier.sessionId && later.sessionId && earlier.sessionId !== later.sessionId) return false;
+  if (differ(earlier.sessionId, later.sessionId)) return false;
   const [tool] = later.toolUseIds;
   const laterEndsInside = (later.end ?? 0) <= (earlier.end ?? 0);
   if (tool && laterEndsInside && earlier.toolUseIds.length > 0) return earlier.toolUseIds.includes(tool);
@@ -51,20 +51,20 @@ function isSameRun(earlier: LogSegment, later: LogSegment): boolean {
       earlier.start === later.start || (later.lastTotal !== null && earlier.lastTotal?.time === later.lastTotal.time)
     );
   if (
-    later.opening !== "unknown" &&
+    later.beginning !== "unknown" &&
     (earlier.start !== later.start || differ(earlier.snapshotIds[0], later.snapshotIds[0]))
   )
     return false;
-  return earlier.requests.some((request) => request.time === first.time && request.source === first.source);
+  return earlier.requests.some((request) => request.sentAt === first.sentAt && request.source === first.source);
 }
 
 /** Whether `later`, which begins mid-run, goes on from `earlier`, as the parts of a rotated log do. */
 export function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
   const [before, after] = [earlier.lastTotal, later.firstTotal];
   if (
-    later.opening !== "unknown" ||
+    later.beginning !== "unknown" ||
     (earlier.end ?? 0) > (later.start ?? 0) ||
-    differ(earlier.sessionId ?? undefined, later.sessionId ?? undefined)
+    differ(earlier.sessionId, later.sessionId)
   )
     return false;
   if (before && after && (after.turn <= before.turn || after.costUsd < before.costUsd || after.output < before.output))
@@ -78,20 +78,16 @@ export function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
   );
 }
 
-function differ(a: string | undefined, b: string | undefined): boolean {
-  return a !== undefined && b !== undefined && a !== b;
-}
-
 /** Adds what `later` holds beyond the end of `segment`. */
 function extend(segment: LogSegment, later: LogSegment): void {
   segment.sessionId ??= later.sessionId;
   const end = segment.end ?? 0;
   if ((later.end ?? 0) <= end) return;
-  const isNew = ({ time }: { time: number | null }): boolean => (time ?? 0) > end;
-  const shift = segment.requests.length - later.requests.filter((request) => !isNew(request)).length;
+  const newRequests = later.requests.filter(({ sentAt }) => (sentAt ?? 0) > end);
+  const shift = segment.requests.length - (later.requests.length - newRequests.length);
   const moved = later.lastTotal && { ...later.lastTotal, requestsBefore: later.lastTotal.requestsBefore + shift };
-  segment.requests = [...segment.requests, ...later.requests.filter(isNew)];
-  segment.ticks = [...segment.ticks, ...later.ticks.filter(isNew)];
+  segment.requests = [...segment.requests, ...newRequests];
+  segment.ticks = [...segment.ticks, ...later.ticks.filter(({ time }) => (time ?? 0) > end)];
   segment.agents = [
     ...segment.agents.filter(({ id }) => !later.agents.some((agent) => agent.id === id)),
     ...later.agents,

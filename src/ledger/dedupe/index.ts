@@ -1,0 +1,49 @@
+/** The first stage: each fact once, however many inputs hold it. It compares only facts of one kind. */
+
+import type { TelemetryEvent } from "../../facts/events.js";
+import type { Input } from "../../facts/input.js";
+import type { LogSegment } from "../../facts/log.js";
+import type { AgentMeta } from "../../facts/transcript.js";
+import { distinctEvents } from "./events.js";
+import { withoutExportsOf, withoutOverlaps } from "./overlaps.js";
+import { type SeenResponse, seenResponses } from "./responses.js";
+import { distinctSegments } from "./segments.js";
+import { partsOf, type RecordedSession, recordedSessions } from "./sessions.js";
+
+export interface DistinctFacts {
+  /** By session id. */
+  readonly sessions: ReadonlyMap<string, RecordedSession>;
+  readonly responses: readonly SeenResponse[];
+  /** By agent id. */
+  readonly agentMetas: ReadonlyMap<string, AgentMeta>;
+  /** The ids of the tool calls that launched the subagents which have a meta file and no transcript. */
+  readonly launchesOfMissing: ReadonlySet<string>;
+  /** By time. */
+  readonly events: readonly TelemetryEvent[];
+  /** By time. */
+  readonly segments: readonly LogSegment[];
+}
+
+export function dedupe(inputs: readonly Input[]): DistinctFacts {
+  const parts = partsOf(inputs);
+  const sessions = recordedSessions(parts);
+  const responses = seenResponses(parts, sessions);
+  const segments = distinctSegments(inputs);
+  const events = withoutExportsOf({ sessions, responses, segments }, withoutOverlaps(distinctEvents(inputs)));
+  return { sessions, responses, ...agentFiles(inputs, responses), events, segments };
+}
+
+function agentFiles(
+  inputs: readonly Input[],
+  responses: SeenResponse[],
+): Pick<DistinctFacts, "agentMetas" | "launchesOfMissing"> {
+  const metas = inputs.flatMap(({ facts }) => (facts.kind === "agent-meta" && facts.meta) || []);
+  const read = new Set(
+    inputs.map(({ name, facts }) => facts.kind === "transcript" && /agent-([^./\\]+)\.[^/\\]*$/.exec(name)?.[1]),
+  );
+  for (const { response } of responses) if (response.agentId !== null) read.add(response.agentId);
+  return {
+    agentMetas: new Map(metas.map((meta) => [meta.agentId, meta])),
+    launchesOfMissing: new Set(metas.flatMap(({ agentId, toolUseId }) => (read.has(agentId) ? [] : (toolUseId ?? [])))),
+  };
+}

@@ -1,0 +1,56 @@
+/** Each response of transcripts and headless output once, with the session that paid for it. */
+
+import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
+import { ApiResponse } from "../../facts/transcript.js";
+import { compareText, type Writable } from "../../util/collections.js";
+import type { InputPart, RecordedSession } from "./sessions.js";
+
+export interface SeenResponse {
+  readonly response: Readonly<ApiResponse>;
+  readonly owner: string;
+  /** Every session whose files have it, the owner too. */
+  readonly holders: readonly string[];
+}
+
+type Sessions = ReadonlyMap<string, RecordedSession>;
+
+export function seenResponses(parts: InputPart[], sessions: Sessions): SeenResponse[] {
+  const index = new ResponseIndex<Writable<SeenResponse>>((seen) => seen.response);
+  const distinct: SeenResponse[] = [];
+  for (const { part } of parts) {
+    const holders = [part.sessionId];
+    for (const response of part.responses) {
+      const seen = { response, owner: part.sessionId, holders };
+      const known = index.findOrAdd(seen);
+      if (known) Object.assign(known, merged(known, seen, sessions));
+      else distinct.push(seen);
+    }
+  }
+  return distinct;
+}
+
+function merged(known: SeenResponse, again: SeenResponse, sessions: Sessions): SeenResponse {
+  const [kept, other] = compareClaims(again, known, sessions) < 0 ? [again, known] : [known, again];
+  const holders = known.holders.includes(again.owner) ? known.holders : [...known.holders, again.owner];
+  const response: ApiResponse = Object.assign(new ApiResponse(), kept.response);
+  mergeUsage(response, other.response);
+  // A fork's compaction is not its parent's.
+  if (holders.length === 1) response.compactedAfter ||= other.response.compactedAfter;
+  if ((other.response.tools?.length ?? 0) > (response.tools?.length ?? 0)) response.tools = other.response.tools;
+  return { response, owner: kept.owner, holders };
+}
+
+/** Negative if `first` has the better claim. A fork names no parent; the parent is the one that was closed first. */
+function compareClaims(first: SeenResponse, second: SeenResponse, sessions: Sessions): number {
+  const [a, b] = [first.response, second.response];
+  const closedAt = ({ owner }: SeenResponse): number => sessions.get(owner)?.firstClosedAt ?? Number.MAX_SAFE_INTEGER;
+  return (
+    Number(b.inTranscript) - Number(a.inTranscript) ||
+    Number(b.sentAt !== null) - Number(a.sentAt !== null) ||
+    Number(a.sidechain) - Number(b.sidechain) ||
+    Number(a.copied) - Number(b.copied) ||
+    closedAt(first) - closedAt(second) ||
+    compareText(first.owner, second.owner) ||
+    (b.detail?.additions.length ?? 0) - (a.detail?.additions.length ?? 0)
+  );
+}

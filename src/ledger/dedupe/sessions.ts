@@ -1,0 +1,73 @@
+/** What transcripts and headless output say about each session, apart from its responses. */
+
+import type { Input } from "../../facts/input.js";
+import type { CostState, HeadlessResult } from "../../facts/totals.js";
+import type { HeadlessPart, TranscriptPart } from "../../facts/transcript.js";
+import { compareText, concat, earliest, groupBy, latest, maxBy } from "../../util/collections.js";
+
+export interface RecordedSession {
+  /** An input that the user gave has it. */
+  readonly wanted: boolean;
+  readonly hasTranscript: boolean;
+  /** Lines could not be read, and may have been responses. */
+  readonly isDamaged: boolean;
+  readonly project: string | null;
+  readonly version: string | null;
+  /** When the client first left it. */
+  readonly firstClosedAt: number | null;
+  readonly snapshotIds: readonly string[];
+  /** Each once, by time. */
+  readonly costStates: readonly CostState[];
+  readonly results: readonly HeadlessResult[];
+}
+
+export interface InputPart {
+  part: TranscriptPart | HeadlessPart;
+  input: Input;
+}
+
+/** By time, since the order of the inputs must not matter. */
+export function partsOf(inputs: readonly Input[]): InputPart[] {
+  return inputs
+    .flatMap((input) => ("parts" in input.facts ? input.facts.parts.map((part) => ({ part, input })) : []))
+    .sort((a, b) => (a.part.start ?? 0) - (b.part.start ?? 0) || compareText(a.part.sessionId, b.part.sessionId));
+}
+
+export function recordedSessions(parts: InputPart[]): Map<string, RecordedSession> {
+  return new Map([...groupBy(parts, ({ part }) => part.sessionId)].map(([id, own]) => [id, recordedSession(own)]));
+}
+
+export function recordedSession(own: InputPart[]): RecordedSession {
+  const parts = own.map(({ part }) => part);
+  const transcripts = parts.filter((part) => !("results" in part));
+  const costStates = distinctStates(parts.flatMap((part) => part.costStates));
+  const end = transcripts.reduce<number | null>((time, part) => latest(time, part.end), null);
+  return {
+    wanted: own.some(({ input }) => !input.discovered),
+    hasTranscript: transcripts.length > 0,
+    isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line")),
+    project: parts.find((part) => part.cwd !== null)?.cwd ?? null,
+    version: parts.findLast((part) => part.version !== null)?.version ?? null,
+    firstClosedAt: costStates.reduce((time, state) => earliest(time, state.after), end),
+    snapshotIds: concat(parts.map((part) => part.snapshotIds)),
+    costStates,
+    results: distinctResults(parts.flatMap((part) => ("results" in part ? part.results : []))),
+  };
+}
+
+/** The client writes each total twice, and a file can have copies. */
+function distinctStates(states: CostState[]): CostState[] {
+  const merged = [...groupBy(states, (state) => `${state.lineage} ${state.costUsd}`).values()].map((same) => {
+    const first = maxBy(same, (state) => -(state.after ?? 0) - (state.durationMs ?? 0) / 1e15) as CostState;
+    const last = maxBy(same, (state) => (state.after ?? 0) + (state.before === null ? 0 : 0.5)) as CostState;
+    return { ...first, before: last.before };
+  });
+  return merged.sort((a, b) => (a.after ?? 0) - (b.after ?? 0) || a.costUsd - b.costUsd);
+}
+
+function distinctResults(results: HeadlessResult[]): HeadlessResult[] {
+  const byContent = new Map(results.map((result) => [JSON.stringify(result), result]));
+  return [...byContent.values()].sort(
+    (a, b) => (a.time ?? 0) - (b.time ?? 0) || a.costUsd - b.costUsd || Number(b.isFirstOfRun) - Number(a.isFirstOfRun),
+  );
+}

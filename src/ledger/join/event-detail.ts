@@ -1,0 +1,56 @@
+/** Gives `context` what events can tell: each tool result's size, on the request that called the tool. */
+import { isConversation, isMain } from "../../claude/query-source.js";
+import { isReadingTool } from "../../claude/tool-names.js";
+import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
+import { groupBy, maxBy } from "../../util/collections.js";
+import type { NewEntry } from "../ledger.js";
+
+/** An event's duration can start a little before the result that it carries was logged. */
+const LEAD_MS = 100;
+
+/** The entries must be in order of time. */
+export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEntry[]): void {
+  if (events.length === 0) return;
+  const steps = entries.filter((entry) => isConversation(entry.source) && entry.requests === 1);
+  const threads = groupBy(steps, (entry) => entry.agentId ?? (isMain(entry.source) ? null : entry.source));
+  const byRequestId = groupBy(steps, (entry) => entry.requestId);
+  const hasAgentIds = steps.every((entry) => isMain(entry.source) || entry.agentId !== null);
+  for (const event of events) {
+    const thread = threads.get(event.agentId) ?? [];
+    if (event.name === "compaction") {
+      const last = thread.findLast((entry) => (entry.endedAt ?? 0) <= event.time);
+      if (last && !last.inTranscript && (hasAgentIds || threads.size === 1)) last.compactedAfter = true;
+    } else if (event.name === "tool_result") {
+      const [named, another] = event.requestId === null ? [] : (byRequestId.get(event.requestId) ?? []);
+      const caller = named && !another ? named : callerByTime(event, hasAgentIds ? [thread] : [...threads.values()]);
+      if (caller && !caller.inTranscript) addResult(caller, event);
+    }
+  }
+}
+
+/** A result sets off its thread's next request, so the caller is the request before that one. */
+function callerByTime(event: ToolEvent, threads: NewEntry[][]): NewEntry | undefined {
+  const pairs = threads.flatMap((thread) => {
+    const next = thread.findIndex(
+      (entry) => (entry.endedAt ?? 0) > event.time && (entry.sentAt ?? entry.endedAt ?? 0) >= event.time - LEAD_MS,
+    );
+    const [caller, carrier] = [thread[next - 1], thread[next]];
+    return caller && carrier ? [{ caller, carrier }] : [];
+  });
+  // The launch of a background agent also sets off that agent's first request, which has no caller.
+  return maxBy(pairs, ({ carrier }) => -(carrier.sentAt ?? carrier.endedAt ?? 0))?.caller;
+}
+
+function addResult(caller: NewEntry, { tool, resultBytes }: ToolEvent): void {
+  caller.detail ??= { replyChars: 0, additions: [], startup: null };
+  caller.detail.additions.push({
+    kind: "result",
+    chars: resultBytes ?? 1,
+    tool,
+    target: null,
+    agentId: null,
+    spilledChars: null,
+    onlyRead: isReadingTool(tool),
+    file: null,
+  });
+}

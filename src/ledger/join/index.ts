@@ -1,0 +1,55 @@
+/** The second stage: the facts of one request become one priced entry, in the session that made it. */
+
+import type { PriceTable } from "../../claude/prices.js";
+import type { LogSegment } from "../../facts/log.js";
+import { groupBy } from "../../util/collections.js";
+import type { DistinctFacts } from "../dedupe/index.js";
+import { compareSessions } from "../ledger.js";
+import { sessionKeyOf } from "../session-keys.js";
+import { type KnownRequest, pairEvents } from "./events.js";
+import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
+import { closingBalance, type Opening, openingsOf } from "./opening-balances.js";
+import { nameSegments, sessionKeysOf } from "./segment-sessions.js";
+import { SessionBuilder } from "./session-builder.js";
+
+export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean): JoinedSession[] {
+  const requestEvents = facts.events.filter((event) => event.name === "api_request");
+  const otherEvents = facts.events.filter((event) => event.name !== "api_request");
+  const requests = pairEvents(facts.responses, requestEvents);
+  const [requestsOf, eventsOf] = [groupBy(requests, (each) => each.sessionKey), groupBy(otherEvents, sessionKeyOf)];
+  const newBuilder = (key: string): SessionBuilder =>
+    new SessionBuilder(key, facts, requestsOf.get(key) ?? [], eventsOf.get(key) ?? []);
+  const builders = new Map(
+    [...new Set([...facts.sessions.keys(), ...requestsOf.keys()])].map((key) => [key, newBuilder(key)]),
+  );
+
+  // A log seldom names its session, so its segments come once the other inputs have shown the sessions.
+  const segments = nameSegments(facts.segments, [...builders.values()], otherEvents);
+  const openings = openingsOf(segments);
+  const keys = sessionKeysOf(segments, openings);
+  for (const [key, own] of groupBy(segments, (segment) => keys.get(segment) as string)) {
+    if (!builders.has(key)) builders.set(key, newBuilder(key));
+    builders.get(key)?.addSegments(own);
+  }
+  for (const builder of builders.values()) builder.price(prices);
+
+  const balanceOf = (segment: LogSegment): OpeningBalance => {
+    const { from, ...opening } = openings.get(segment) as Opening;
+    if (typeof from !== "object") return { ...opening, from };
+    const sessionKey = keys.get(from) as string;
+    return { ...opening, from: { sessionKey, ...closingBalance(from, builders.get(sessionKey)?.logged.get(from)) } };
+  };
+  const copies = copiesByHolder(requests);
+  return [...builders.values()]
+    .map((builder) => builder.finish(copies.get(builder.key) ?? [], balanceOf, detail))
+    .sort((a, b) => compareSessions(a.session, b.session));
+}
+
+function copiesByHolder(requests: KnownRequest[]): Map<string, Copy[]> {
+  const copies: (Copy & { holder: string })[] = [];
+  for (const { seen, sessionKey: owner } of requests)
+    for (const holder of seen?.holders ?? [])
+      if (holder !== owner) copies.push({ holder, owner, time: seen?.response.firstBlockAt ?? null });
+  copies.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
+  return groupBy(copies, ({ holder }) => holder);
+}

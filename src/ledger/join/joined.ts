@@ -1,0 +1,43 @@
+/** What `join` hands to `reconcile`. */
+
+import type { EngineTotal, LogSegment } from "../../facts/log.js";
+import type { ApiResponse } from "../../facts/transcript.js";
+import type { RecordedSession } from "../dedupe/sessions.js";
+import type { JoinedEntry, Session } from "../ledger.js";
+
+/** A session's priced requests, beside the running totals that they have not been held against yet. */
+export interface JoinedSession extends RecordedSession {
+  readonly session: Session<JoinedEntry>;
+  readonly hasEvents: boolean;
+  /** Those that it paid for. */
+  readonly responses: readonly Readonly<ApiResponse>[];
+  /** A meta file shows a subagent of its own whose transcript was not read. */
+  readonly lacksAgentFile: boolean;
+  /** By time. A fork's parent is the owner of the last. */
+  readonly copies: readonly Copy[];
+  readonly segments: readonly JoinedSegment[];
+}
+
+/** A response in a session's files that another session paid for. */
+export interface Copy {
+  readonly owner: string;
+  readonly time: number | null;
+}
+
+export interface JoinedSegment extends Readonly<LogSegment> {
+  /** Of its requests, in the log's order. */
+  readonly entries: readonly JoinedEntry[];
+  readonly opening: OpeningBalance;
+}
+
+/** The four figures of an engine line. */
+export type Balance = Pick<EngineTotal, "costUsd" | "input" | "output" | "apiMs">;
+
+/** What a segment's totals started from. */
+export interface OpeningBalance<From = Balance & { sessionKey: string }> {
+  /** "unknown": something that is not in the inputs. */
+  readonly from: From | "nothing" | "unknown";
+  readonly sure: boolean;
+  /** The log begins, or begins again, in the middle of a launch: its totals hold requests that it does not show. */
+  readonly midRun?: boolean | undefined;
+}

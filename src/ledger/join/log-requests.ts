@@ -1,0 +1,73 @@
+/** Matches a debug log's request lines to the entries that better inputs gave, by source and time. */
+
+import { canonicalModel } from "../../claude/model-id.js";
+import { kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import type { LogRequest, LogSegment } from "../../facts/log.js";
+import { differ, groupBy, maxBy } from "../../util/collections.js";
+import type { NewEntry } from "../ledger.js";
+
+/** Two inputs log one moment a few milliseconds apart. */
+const CLOCK_SLACK_MS = 50;
+/** A request is timed from a little before its line is logged. */
+const LEAD_MS = 500;
+const SENDING_SLACK_MS = 5000;
+/** Outweighs any difference in time. */
+const MISMATCH = 1e9;
+const MOST_WAITING = 256;
+
+/**
+ * In order of their ends, each entry takes the best of the requests sent before, so none is left out needlessly.
+ * The entries that find one are taken out of `unmatched`.
+ */
+export function matchLogRequests(segment: LogSegment, unmatched: Set<NewEntry>): Map<LogRequest, NewEntry> {
+  const known = new Map<LogRequest, NewEntry>();
+  if (unmatched.size === 0) return known;
+  const queues = new Map(
+    [...groupBy(segment.requests, (request) => kindOfSource(request.source))].map(([kind, all]) => [
+      kind,
+      { all, next: 0, waiting: [] as LogRequest[] },
+    ]),
+  );
+  const [start, end] = [segment.start ?? 0, segment.end ?? Number.POSITIVE_INFINITY];
+  for (const entry of unmatched) {
+    const queue = queues.get(kindOfSource(entry.source));
+    const ended = entry.endedAt ?? 0;
+    if (!queue || ended < start - CLOCK_SLACK_MS) continue;
+    if (segment.beginning === "unknown" && entry.sentAt !== null && entry.sentAt < start - LEAD_MS) continue;
+    if (entry.sentAt === null ? ended > end + 120 * SENDING_SLACK_MS : entry.sentAt > end + SENDING_SLACK_MS) continue;
+    for (
+      let next = queue.all[queue.next];
+      next && (next.sentAt ?? 0) <= ended + CLOCK_SLACK_MS;
+      next = queue.all[++queue.next]
+    )
+      queue.waiting.push(next);
+    const best = maxBy(queue.waiting.slice(-MOST_WAITING), (request) => -distance(request, entry));
+    if (!best) continue;
+    queue.waiting.splice(queue.waiting.lastIndexOf(best), 1);
+    known.set(best, entry);
+    unmatched.delete(entry);
+  }
+  // Old events name no source, so they can be of any kind.
+  for (const entry of [...unmatched].filter(({ source }) => source === UNKNOWN_SOURCE)) {
+    const open = segment.requests.filter(
+      (request) =>
+        !known.has(request) &&
+        Math.abs((request.firstTryAt ?? request.sentAt ?? 0) - (entry.sentAt ?? 0)) <= SENDING_SLACK_MS,
+    );
+    const best = maxBy(open, (request) => -distance(request, entry));
+    if (!best) continue;
+    known.set(best, entry);
+    unmatched.delete(entry);
+  }
+  return known;
+}
+
+function distance(request: LogRequest, entry: NewEntry): number {
+  const sameSource = request.source === entry.source || request.source.startsWith(`${entry.source}:`);
+  const mismatches =
+    Number(!sameSource) +
+    Number(differ(canonicalModel(request.model), canonicalModel(entry.model))) +
+    Number(differ(request.agentId, entry.agentId));
+  const gap = (time: number | null): number => Math.abs((time ?? 0) - (entry.sentAt ?? entry.endedAt ?? 0));
+  return mismatches * MISMATCH + Math.min(gap(request.sentAt), gap(request.firstTryAt ?? request.sentAt));
+}

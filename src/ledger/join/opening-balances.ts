@@ -1,0 +1,118 @@
+/**
+ * A resumed or forked launch starts from an earlier total, and a fork's log does not say so. The engine line's
+ * `api=` time gives it away: it is the earlier launch's time plus that of this launch's own requests.
+ */
+
+import { isAtLeast, RELEASE } from "../../claude/client-version.js";
+import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
+import { usageOf } from "../../claude/usage.js";
+import type { LogSegment } from "../../facts/log.js";
+import { sum } from "../../util/collections.js";
+import { isSameLaunch } from "../dedupe/segments.js";
+import type { JoinedEntry } from "../ledger.js";
+import type { Balance, OpeningBalance } from "./joined.js";
+
+/** An opening balance, named by the segment that ended with it. */
+export type Opening = OpeningBalance<LogSegment>;
+
+/** The client's clock starts a little before it logs the request. */
+const SLACK_MS = 300;
+const MOST_CANDIDATES = 100;
+
+export function openingsOf(segments: readonly LogSegment[]): Map<LogSegment, Opening> {
+  const openings = new Map<LogSegment, Opening>();
+  // Once one session has gone on from a segment, no other can.
+  const claims = new Map<LogSegment, string | null>();
+  const idOf = (earlier: LogSegment): string | null => earlier.sessionId ?? claims.get(earlier) ?? null;
+  for (const [index, segment] of segments.entries()) {
+    const earlier = (): LogSegment[] => segments.slice(Math.max(0, index - MOST_CANDIDATES), index).reverse();
+    const opening = openingOf(segment, earlier, idOf);
+    openings.set(segment, opening);
+    const continued = continuedBy(segment, opening);
+    if (continued) claims.set(continued, idOf(continued) ?? segment.sessionId);
+  }
+  return openings;
+}
+
+/** The earlier segment of the same session that it goes on from. A fork goes on from another session's. */
+export function continuedBy(segment: LogSegment, { from, midRun }: Opening): LogSegment | null {
+  return (segment.resumed || midRun) && typeof from === "object" ? from : null;
+}
+
+function openingOf(
+  segment: LogSegment,
+  earlier: () => LogSegment[],
+  idOf: (each: LogSegment) => string | null,
+): Opening {
+  const { firstTotal: first, beginning, resumed, sessionId, version } = segment;
+  const startsAtZero =
+    isAtLeast(version, RELEASE.headlessTotalsCarryOver) === false &&
+    segment.requests.some(({ source }) => source === HEADLESS_MAIN);
+  if (!first || startsAtZero || (beginning === "switch" && !resumed)) return { from: "nothing", sure: true };
+  const fitsAlone = first.apiMs <= longestOwnMs(segment, true);
+  const mayFitAlone = fitsAlone || first.apiMs <= longestOwnMs(segment, false);
+  if (beginning === "unknown" && (first.turn > 1 || !mayFitAlone)) {
+    const from = earlier().find((each) => isSameLaunch({ ...each, sessionId: idOf(each) }, segment));
+    return { from: from ?? "nothing", sure: true, midRun: true };
+  }
+  if (fitsAlone && sessionId === null) return { from: "nothing", sure: true };
+  const fitting = earlier()
+    .filter((each) => !fitsAlone || resumed || idOf(each) === sessionId)
+    .filter(
+      (each) => (each.end ?? 0) <= (segment.start ?? 0) && each.lastTotal && canOpenWith(closingBalance(each), segment),
+    );
+  const sameSession = fitting.find((each) => sessionId !== null && idOf(each) === sessionId);
+  if (sameSession) return { from: sameSession, sure: true };
+  if (fitsAlone && !resumed) return { from: "nothing", sure: true };
+  const others = resumed ? fitting.filter((each) => idOf(each) === null) : fitting;
+  if (others[0]) return { from: others[0], sure: others.length === 1 && !fitsAlone };
+  return mayFitAlone ? { from: "nothing", sure: !resumed } : { from: "unknown", sure: false };
+}
+
+/** Whether the segment's first engine line can be `balance` plus the segment's own requests. */
+export function canOpenWith(balance: Balance, segment: LogSegment): boolean {
+  const first = segment.firstTotal;
+  if (
+    !first ||
+    first.costUsd < balance.costUsd - 0.0001 ||
+    first.input < balance.input ||
+    first.output < balance.output
+  )
+    return false;
+  const ownMs = first.apiMs - balance.apiMs;
+  return ownMs >= segment.firstByteMs / 2 && ownMs <= longestOwnMs(segment, true);
+}
+
+/** Whether a request ended after the last engine line. The next launch's totals hold it all the same. */
+function isLate({ requests, lastTotal }: LogSegment, index: number): boolean {
+  return (
+    lastTotal !== null && (index >= lastTotal.requestsBefore || (requests[index]?.endedAt ?? 0) > (lastTotal.time ?? 0))
+  );
+}
+
+/** Its last engine line, and the late requests. Only the entries, where given, know their tokens and dollars. */
+export function closingBalance(segment: LogSegment, entries: readonly JoinedEntry[] = []): Balance {
+  const { costUsd, input, output, apiMs } = segment.lastTotal ?? { costUsd: 0, input: 0, output: 0, apiMs: 0 };
+  const late = segment.requests.filter((_, index) => isLate(segment, index));
+  const costed = entries.filter((entry, index) => isLate(segment, index) && entry.costUsd !== null);
+  return {
+    costUsd: costUsd + sum(costed, (entry) => entry.costUsd),
+    input: input + usageOf(costed).input,
+    output: output + usageOf(costed).output,
+    apiMs: apiMs + sum(late, ({ sentAt, endedAt }) => (endedAt ?? sentAt ?? 0) - (sentAt ?? 0)),
+  };
+}
+
+/** `inTurn`: the main thread's requests follow each other, so each ended before the next was sent. */
+function longestOwnMs({ requests, firstTotal, showsRequests }: LogSegment, inTurn: boolean): number {
+  if (!showsRequests || !firstTotal?.time) return Number.POSITIVE_INFINITY;
+  let nextMain = firstTotal.time;
+  let total = 0;
+  for (const request of requests.slice(0, firstTotal.requestsBefore).reverse()) {
+    const sent = request.firstTryAt ?? request.sentAt ?? 0;
+    const isStep = inTurn && isMain(request.source);
+    total += Math.min(isStep ? nextMain : firstTotal.time, request.endedAt ?? firstTotal.time) - sent + SLACK_MS;
+    if (isStep) nextMain = sent;
+  }
+  return total;
+}

@@ -1,0 +1,140 @@
+import type { PriceTable } from "../../claude/prices.js";
+import { agentTypeOf, isMain, SUMMARY } from "../../claude/query-source.js";
+import { notesSummaryUsage } from "../../claude/summary-usage.js";
+import type { Attributes, RequestEvent, TelemetryEvent } from "../../facts/events.js";
+import type { LogSegment } from "../../facts/log.js";
+import type { ApiResponse } from "../../facts/transcript.js";
+import { concat } from "../../util/collections.js";
+import type { DistinctFacts } from "../dedupe/index.js";
+import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
+import { byEnd, compareEntries, type JoinedEntry, type NewEntry, newEntry, type Session } from "../ledger.js";
+import { isStandIn } from "../session-keys.js";
+import { AgentList } from "./agents.js";
+import { addEvent, addLogRequest, entriesOfAdvisors, entriesOfResults, entryOfResponse } from "./entries.js";
+import { addEventDetail } from "./event-detail.js";
+import type { KnownRequest } from "./events.js";
+import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
+import { matchLogRequests } from "./log-requests.js";
+import { priceEntry, priceExtras } from "./pricing.js";
+
+/** One session while its facts are joined. It sees no other session. */
+export class SessionBuilder {
+  readonly recorded: RecordedSession;
+  readonly entries: NewEntry[] = [];
+  readonly agents = new AgentList();
+  readonly responses: ApiResponse[] = [];
+  /** The entries of each segment's requests, in the log's order. */
+  readonly logged = new Map<LogSegment, NewEntry[]>();
+  version: string | null;
+  anchor: string | null = null;
+  private hasEvents = false;
+  private attributes: Attributes | null = null;
+  /** The responses that cost more than their own tokens. */
+  private readonly withExtras: { webSearches: number; entry: NewEntry; advisors: NewEntry[] }[] = [];
+
+  /** `events` are its events other than requests. */
+  constructor(
+    readonly key: string,
+    private readonly facts: DistinctFacts,
+    requests: readonly KnownRequest[],
+    private readonly events: readonly TelemetryEvent[],
+  ) {
+    this.recorded = facts.sessions.get(key) ?? recordedSession([]);
+    this.version = this.recorded.version;
+    for (const { seen, event } of requests) {
+      if (seen) this.addResponse(seen.response, event);
+      else if (event) this.addEvent(this.add(newEntry(event.source, null)), event);
+    }
+    for (const event of events) if (event.name === "tool_result") this.anchor ??= event.toolUseId;
+    this.agents.addEvents(events);
+  }
+
+  addSegments(segments: readonly LogSegment[]): void {
+    const unmatched = new Set(this.entries.filter((entry) => entry.requests === 1).sort(byEnd));
+    const summarised = new Set<string | null>();
+    for (const segment of segments) {
+      const known = matchLogRequests(segment, unmatched);
+      const entries = segment.requests.map((request) => {
+        const entry = known.get(request) ?? this.add(newEntry(request.source, request.endedAt ?? request.sentAt));
+        addLogRequest(entry, request, segment);
+        if (request.notesChars !== null && entry.usage === null && entry.costUsd === null) {
+          entry.usage = notesSummaryUsage(request.notesChars, !summarised.has(request.agentId));
+          entry.fromNotes = true;
+        }
+        if (request.source === SUMMARY) summarised.add(request.agentId);
+        return entry;
+      });
+      this.logged.set(segment, entries);
+      this.version = segment.version ?? this.version;
+      this.anchor ??= segment.toolUseIds[0] ?? null;
+      for (const agent of segment.agents) this.agents.addLogged(agent);
+    }
+  }
+
+  /** Once all its facts are added. */
+  price(prices: PriceTable): void {
+    if (this.entries.length === 0) this.entries.push(...entriesOfResults(this.recorded.results));
+    for (const entry of this.entries) priceEntry(entry, prices);
+    for (const { webSearches, entry, advisors } of this.withExtras) {
+      for (const advisor of advisors) advisor.complete = entry.complete;
+      priceExtras(entry, webSearches, advisors, prices);
+    }
+  }
+
+  finish(copies: Copy[], balanceOf: (segment: LogSegment) => OpeningBalance, detail: boolean): JoinedSession {
+    const { key, recorded, responses, hasEvents } = this;
+    const entries = this.entries.sort(compareEntries);
+    if (detail) addEventDetail(this.events, entries);
+    const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
+    const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
+    const first = entries.find((entry) => isMain(entry.source));
+    const session: Session<JoinedEntry> = {
+      id: isStandIn(key) ? null : key,
+      key,
+      version: entries.findLast((entry) => entry.version !== null)?.version ?? this.version,
+      project: recorded.project,
+      branch: entries.findLast((entry) => entry.branch !== null)?.branch ?? null,
+      attributes: this.attributes,
+      entries,
+      ticks: showsTicks ? concat(segments.map((each) => each.ticks)) : null,
+      agents: this.agents.inOrder(),
+      summariesOff: segments.some((each) => each.summariesOff),
+      continued: Boolean(copies[0] || first?.detail?.startsLate || (!first?.inTranscript && segments[0]?.resumed)),
+      itemised: true,
+      anchor: this.anchor,
+    };
+    const missing = this.facts.launchesOfMissing;
+    const lacksAgentFile =
+      missing.size > 0 && responses.some(({ tools }) => tools?.some(({ id }) => missing.has(id ?? "")));
+    const wanted = recorded.wanted || hasEvents || segments.length > 0;
+    return { ...recorded, session, wanted, hasEvents, responses, lacksAgentFile, copies, segments };
+  }
+
+  private add(entry: NewEntry): NewEntry {
+    this.entries.push(entry);
+    return entry;
+  }
+
+  private addResponse(response: ApiResponse, event: RequestEvent | null): void {
+    const meta = this.facts.agentMetas.get(response.agentId ?? "");
+    const entry = this.add(entryOfResponse(response, meta));
+    if (response.advisors || response.webSearches > 0) {
+      const advisors = entriesOfAdvisors(response, entry).map((advisor) => this.add(advisor));
+      this.withExtras.push({ webSearches: response.webSearches, entry, advisors });
+    }
+    if (event) this.addEvent(entry, event);
+    this.responses.push(response);
+    this.anchor ??= response.tools?.[0]?.id ?? null;
+    if (entry.agentId !== null)
+      this.agents.addResponse(entry.agentId, response, meta?.type ?? response.agentType ?? agentTypeOf(entry.source));
+  }
+
+  private addEvent(entry: NewEntry, event: RequestEvent): void {
+    addEvent(entry, event);
+    this.hasEvents = true;
+    this.version = event.version ?? this.version;
+    this.attributes ??= event.attributes;
+    this.anchor ??= event.exported?.anchor ?? null;
+    this.agents.addEntry(entry);
+  }
+}

@@ -1,0 +1,54 @@
+/** The third stage: each session's entries are held against the client's own totals, so that they add up to those. */
+
+import type { PriceTable } from "../../claude/prices.js";
+import type { WarningKey } from "../../facts/warnings.js";
+import type { Family } from "../families.js";
+import type { JoinedSession } from "../join/joined.js";
+import { compareEntries, type NewEntry, type Session } from "../ledger.js";
+import { inheritedStates, statesOf } from "./cost-states.js";
+import { type FittedSpan, withCoverage } from "./coverage.js";
+import { inheritedResult } from "./headless-totals.js";
+import { fitToTotal } from "./model-shares.js";
+import { type Span, spansOf } from "./spans.js";
+
+export interface ReconciledSession {
+  readonly session: Session;
+  readonly warnings: readonly WarningKey[];
+}
+
+/** A session that was only discovered lends its totals to the others, and is not returned. */
+export function reconcile(family: Family, prices: PriceTable): ReconciledSession[] {
+  const states = statesOf(family);
+  const results = family.flatMap((joined) => joined.results);
+  return family.flatMap((joined) => {
+    if (!joined.wanted) return [];
+    const inherited = { ...inheritedStates(joined, states), result: inheritedResult(joined.results, results) };
+    const { spans, exported, warnings } = spansOf(joined, inherited);
+    const fitted = spans.map((span) => fitSpan(span, joined, prices));
+    const covered = withCoverage(fitted, exported, joined);
+    const session = { ...joined.session, entries: covered.entries.sort(compareEntries) };
+    return { session, warnings: [...warnings, ...covered.warnings] };
+  });
+}
+
+/** Works on copies of the entries. */
+function fitSpan(span: Span, { hasEvents, segments }: JoinedSession, prices: PriceTable): FittedSpan {
+  const { total, endsAt } = span;
+  const entries = span.entries.map((entry): NewEntry => ({ ...entry }));
+  if (!total) return { ...span, entries, fit: "same" };
+  const isBlind = total.hidesRequests === true && !hasEvents;
+  const complete =
+    !isBlind &&
+    entries.length > 0 &&
+    entries.every((entry) => entry.complete) &&
+    segments.every((segment) => segment.showsRequests);
+  // A filter that hides request lines but not the summaries' still gives their share.
+  const showsSummaries =
+    !isBlind && segments.length > 0 && segments.every((segment) => !segment.showsRequests && segment.showsTicks);
+  const { remainders, fit } = fitToTotal({ entries, total, prices, complete });
+  for (const rest of remainders) {
+    rest.endedAt ??= endsAt;
+    rest.complete = complete || showsSummaries;
+  }
+  return { ...span, entries: entries.concat(remainders), fit };
+}

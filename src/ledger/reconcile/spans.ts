@@ -1,0 +1,138 @@
+/** Divides a session among the client totals that cover it: `cost-state` first, then headless results, then the log. */
+
+import type { CostState, HeadlessResult } from "../../facts/totals.js";
+import type { WarningKey } from "../../facts/warnings.js";
+import { concat, latest, sum } from "../../util/collections.js";
+import type { JoinedSession } from "../join/joined.js";
+import type { Entry, JoinedEntry } from "../ledger.js";
+import { addTotals, type ClientTotal, canHold } from "./client-total.js";
+import { type InheritedStates, launchesOf } from "./cost-states.js";
+import { type HeadlessTotal, headlessTotal } from "./headless-totals.js";
+import { type LogTotal, logTotal } from "./log-totals.js";
+
+/** The entries that one client total holds, or those that none does. */
+export interface Span<E extends JoinedEntry = JoinedEntry> {
+  entries: readonly E[];
+  total: ClientTotal | null;
+  /** For a remainder that has no entries to take its time from. */
+  endsAt: number | null;
+  /** Its total holds a parent session's spend, which could not be taken out. */
+  inherits: boolean;
+}
+
+/** All that a session takes from the rest of its family: the totals that its own go on from. */
+export interface Inherited extends InheritedStates {
+  result: HeadlessResult | null;
+}
+
+interface Division {
+  spans: Span[];
+  warnings: WarningKey[];
+}
+
+/** `exported` are the entries of no span: an export reconciled them, and they bring their coverage along. */
+export function spansOf(joined: JoinedSession, inherited: Inherited): Division & { exported: Entry[] } {
+  const isExported = (entry: JoinedEntry): entry is Entry => entry.coverage !== null && !entry.inTranscript;
+  const open = joined.session.entries.filter((entry) => !isExported(entry));
+  const launches = divideByLaunch(joined, open, inherited.state);
+  const fromLog = logTotalsOf(joined, inherited, launches.spans);
+  const headless = divideByResults(
+    launches.spans.length > 0 ? null : headlessTotal(joined, inherited.result),
+    open,
+    fromLog,
+  );
+  const log = divideByLog(headless.spans.length > 0 ? [] : fromLog, joined);
+
+  const spans = [...launches.spans, ...headless.spans, ...log.spans];
+  const rest = outside(spans, joined.session.entries);
+  const uncovered = rest.filter((entry) => !isExported(entry));
+  if (uncovered.length > 0) spans.push({ entries: uncovered, total: null, endsAt: null, inherits: false });
+  return {
+    spans,
+    exported: rest.filter(isExported),
+    warnings: [...launches.warnings, ...headless.warnings, ...log.warnings],
+  };
+}
+
+function outside(
+  groups: readonly { entries: readonly JoinedEntry[] }[],
+  entries: readonly JoinedEntry[],
+): JoinedEntry[] {
+  const inside = new Set(entries.length > 0 ? concat(groups.map((group) => group.entries)) : []);
+  return entries.filter((entry) => !inside.has(entry));
+}
+
+function divideByLaunch(joined: JoinedSession, entries: JoinedEntry[], inherited: CostState | null): Division {
+  const { spans, warnings }: Division = { spans: [], warnings: [] };
+  const launches = launchesOf(joined.costStates, inherited);
+  let next = 0;
+  let postponed: { entries: JoinedEntry[]; total: ClientTotal } | null = null;
+  for (const [index, launch] of launches.entries()) {
+    const { after, before } = launch.state;
+    const from = next;
+    while (next < entries.length && (before === null || (entries[next]?.endedAt ?? 0) < before)) next++;
+    const own: JoinedEntry[] = [...(postponed?.entries ?? []), ...entries.slice(from, next)];
+    const total: ClientTotal = postponed ? addTotals(postponed.total, launch.total) : launch.total;
+    postponed = null;
+    if (canHold(total, own)) {
+      const inherits = index === 0 && inherited === null && lacksParent(joined);
+      spans.push({ entries: own, total, endsAt: after, inherits });
+      if (inherits) warnings.push("inherited-total");
+      continue;
+    }
+    // A launch that was killed wrote no total, and the next one went on from the total before it.
+    const loggedStart = joined.segments.findLast(({ start }) => (start ?? 0) <= (after ?? 0))?.start ?? null;
+    const sinceThen = own.filter((entry) => (entry.endedAt ?? 0) >= (latest(launch.notBefore, loggedStart) ?? 0));
+    if (sinceThen.length > 0 && canHold(total, sinceThen))
+      spans.push({ entries: sinceThen, total, endsAt: after, inherits: false });
+    // A response that still streamed at the exit is in the next total.
+    else if (index < launches.length - 1) postponed = { entries: own, total };
+    else warnings.push("total-too-low");
+  }
+  return { spans, warnings };
+}
+
+/** Copied responses beside the session's own: a fork whose parent was not read. */
+function lacksParent({ responses }: JoinedSession): boolean {
+  return (
+    responses.some(({ copied, sidechain }) => copied && !sidechain) && responses.some(({ sentAt }) => sentAt !== null)
+  );
+}
+
+/** Of the segments that no `cost-state` covers. */
+function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, launches: Span[]): LogTotal[] {
+  if (joined.segments.length === 0) return [];
+  const states = [state ?? parentState, ...joined.costStates].filter((each) => each !== null);
+  const covered = new Set(concat(launches.map((span) => span.entries)));
+  const unlogged = outside([...joined.segments, ...launches], joined.session.entries);
+  return joined.segments
+    .filter(
+      ({ entries, showsRequests }) =>
+        !entries.some((entry) => covered.has(entry)) && (showsRequests || launches.length === 0),
+    )
+    .flatMap((segment) => logTotal(segment, joined, states, unlogged) ?? []);
+}
+
+/** Results that hold less than the log does are of only some of its runs. */
+function divideByResults(headless: HeadlessTotal | null, open: JoinedEntry[], fromLog: LogTotal[]): Division {
+  if (!headless || headless.total.costUsd < sum(fromLog, ({ total }) => total.costUsd - total.tolerance))
+    return { spans: [], warnings: [] };
+  const { total, until, inherits } = headless;
+  const entries = open.filter((entry) => until === null || (entry.sentAt ?? entry.endedAt ?? 0) <= until);
+  const warnings: WarningKey[] = inherits ? ["inherited-total"] : [];
+  return canHold(total, entries)
+    ? { spans: [{ entries, total, endsAt: until, inherits }], warnings }
+    : { spans: [], warnings: [...warnings, "total-too-low"] };
+}
+
+function divideByLog(totals: LogTotal[], { hasEvents }: JoinedSession): Division {
+  const { spans, warnings }: Division = { spans: [], warnings: [] };
+  for (const { total, endsAt, firstTurnUnknown, ...claimed } of totals) {
+    const entries = outside(spans, claimed.entries);
+    if (total.hidesRequests && !hasEvents) warnings.push("log-starts-late");
+    if (firstTurnUnknown) warnings.push("carried-total");
+    if (canHold(total, entries)) spans.push({ entries, total, endsAt, inherits: false });
+    else warnings.push("total-too-low");
+  }
+  return { spans, warnings };
+}
