@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { GROUP_KEYS } from "../src/analysis/groups.js";
 import { buildReport } from "../src/analysis/report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { buildLedger } from "../src/ledger/build.js";
 import { selectPeriod } from "../src/ledger/select.js";
+import { GROUP_KEYS } from "../src/report/group-keys.js";
 import { Calendar } from "../src/util/calendar.js";
 import {
   assistant,

@@ -3,11 +3,12 @@
 import { isConversation, isMain, SUMMARY } from "../claude/query-source.js";
 import type { Entry, Ledger, Session } from "../ledger/ledger.js";
 import type { ContextSession } from "../report/context-report.js";
+import { NO_KEY } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { groupBy } from "../util/collections.js";
 import { contextOf } from "./context/session.js";
-import { groupsOf, NO_KEY } from "./groups.js";
+import { groupsOf } from "./groups.js";
 import { rankedSessions, timeRangeOf } from "./sessions.js";
 
 /** Dollars, with the part that no transcript lists set apart. */

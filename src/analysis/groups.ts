@@ -1,32 +1,18 @@
+import { DIMENSIONS } from "../claude/dimensions.js";
 import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
 import { type Agent, type Entry, type JoinedEntry, type Ledger, newEntry, type Session } from "../ledger/ledger.js";
 import { splitRemainder } from "../ledger/select.js";
+import { isTimeKey, NO_KEY } from "../report/group-keys.js";
 import type { Account } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { compareText, getOrAdd } from "../util/collections.js";
 import { accountOf, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 
-export const GROUP_KEYS = [
-  "source",
-  "session",
-  "agent",
-  "model",
-  "day",
-  "week",
-  "month",
-  "project",
-  "branch",
-  "version",
-] as const;
-export const NO_KEY = "(unknown)";
-const TIME_KEYS = ["day", "week", "month"] as const;
 /** A running total's remainder belongs to none of these, so a group does not hold its entries' whole totals. */
-const CROSS_CUTS = ["source", "agent", "model"];
-
-export function isTimeKey(by: string): by is (typeof TIME_KEYS)[number] {
-  return (TIME_KEYS as readonly string[]).includes(by);
+function cutsAcrossTotals(by: string): boolean {
+  return ["source", "agent", "model"].includes(by) || DIMENSIONS.get(by)?.ofSession === false;
 }
 
 type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };
@@ -39,13 +25,12 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
       ticks: null,
       agents: by === "session" || by === "project" ? [] : null,
     }));
+  const cutsAcross = cutsAcrossTotals(by);
   for (const session of ledger.sessions) {
     const keyOf = keyFunction(by, session, calendar);
     const touched = new Set<NewSlice>();
     for (const entry of session.entries) {
-      for (const [key, part] of CROSS_CUTS.includes(by)
-        ? [[keyOf(entry), entry] as const]
-        : splitRemainder(entry, keyOf)) {
+      for (const [key, part] of cutsAcross ? [[keyOf(entry), entry] as const] : splitRemainder(entry, keyOf)) {
         const slice = sliceOf(key);
         slice.entries.push(part);
         touched.add(slice);
@@ -68,7 +53,7 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
 
 export function groupAccounts(slices: Map<string, Slice>, by: string): (Account & { key: string })[] {
   return [...slices]
-    .map(([key, slice]) => ({ key, ...accountOf(slice, !CROSS_CUTS.includes(by)) }))
+    .map(([key, slice]) => ({ key, ...accountOf(slice, !cutsAcrossTotals(by)) }))
     .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
 }
 
@@ -84,6 +69,7 @@ function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null
 
 function keyFunction(by: string, session: Session, calendar: Calendar): (entry: JoinedEntry) => string {
   if (isTimeKey(by)) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
+  if (DIMENSIONS.has(by)) return (entry) => entry.labels[by] ?? session.labels[by] ?? NO_KEY;
   switch (by) {
     case "source":
       return (entry) => entry.source;
@@ -97,8 +83,6 @@ function keyFunction(by: string, session: Session, calendar: Calendar): (entry: 
       return (entry) => entry.model ?? NO_KEY;
     case "project":
       return () => session.project ?? NO_KEY;
-    case "branch":
-      return (entry) => entry.branch ?? session.branch ?? NO_KEY;
     case "version":
       return (entry) => entry.version ?? session.version ?? NO_KEY;
     default:

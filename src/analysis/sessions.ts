@@ -29,7 +29,7 @@ function sessionReport(session: Session, calendar: Calendar): SessionReport {
     id: session.id,
     clientVersion: session.version,
     project: session.project,
-    branch: session.branch,
+    branch: session.labels.branch ?? null,
     start: start === null ? null : calendar.stamp(start),
     end: end === null ? null : calendar.stamp(end),
     ...accountOf(session, true),

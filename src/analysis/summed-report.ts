@@ -3,9 +3,10 @@ import type { Sums } from "../facts/sums.js";
 import { warning } from "../facts/warnings.js";
 import { entriesOf, sessionsOf } from "../ledger/from-sums.js";
 import type { Agent, Ledger } from "../ledger/ledger.js";
+import { NO_KEY } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { groupBy } from "../util/collections.js";
-import { groupAccounts, NO_KEY } from "./groups.js";
+import { groupAccounts } from "./groups.js";
 import { buildReport, type ReportOptions } from "./report.js";
 
 /** The report of a database's sums. Its totals are of all sessions, though it lists only the costliest. */

@@ -1,5 +1,5 @@
-import { GROUP_KEYS } from "../analysis/groups.js";
 import { buildReport } from "../analysis/report.js";
+import { GROUP_KEYS } from "../report/group-keys.js";
 import type { InputOptions } from "../sources/inputs.js";
 import { UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";

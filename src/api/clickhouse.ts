@@ -1,5 +1,6 @@
-import { GROUP_KEYS, NO_KEY } from "../analysis/groups.js";
 import { summedReport } from "../analysis/summed-report.js";
+import { DIMENSIONS } from "../claude/dimensions.js";
+import { GROUP_KEYS, NO_KEY } from "../report/group-keys.js";
 import { readClickHouse } from "../sources/clickhouse/read.js";
 import { Calendar, DAY } from "../util/calendar.js";
 import { UserError } from "../util/errors.js";
@@ -35,7 +36,7 @@ export async function analyzeClickHouse(url: string, paths: string[], options: A
     },
   );
   const { report, ledger } = summedReport(sums, prices, { clickhouse: 1 }, { calendar, period, by });
-  if (options.redact && by !== undefined && !(GROUP_KEYS as readonly string[]).includes(by)) {
+  if (options.redact && by !== undefined && (DIMENSIONS.get(by)?.isUsersText ?? !GROUP_KEYS.includes(by))) {
     for (const [index, group] of (report.groups ?? []).entries())
       if (group.key !== NO_KEY) group.key = `${by}-${index + 1}`;
   }

@@ -31,7 +31,7 @@ export interface ReadingOptions {
 }
 
 export interface AnalyzeOptions extends ReadingOptions {
-  /** `source`, `session`, `agent`, `model`, `day`, `week`, `month`, `project`, `branch`, `version` or a kept attribute. */
+  /** A key that `--by` takes, such as `day` or `model`, or a kept attribute. */
   by?: string | undefined;
   /** A ClickHouse HTTP URL, to read in place of files. Credentials come from `CLICKHOUSE_USER` and `CLICKHOUSE_PASSWORD`. */
   clickhouse?: string | undefined;

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AnalyzeOptions } from "../api/options.js";
+import { GROUP_KEYS } from "../report/group-keys.js";
 import type { Host } from "./host.js";
 import { Progress } from "./progress.js";
 
@@ -69,10 +70,7 @@ export function withReportFlags(command: Command): Command {
 }
 
 export function withGrouping(command: Command): Command {
-  return command.option(
-    "--by <key>",
-    "source, session, agent, model, day, week, month, project, branch, version or an attribute",
-  );
+  return command.option("--by <key>", `${GROUP_KEYS.join(", ")} or an attribute`);
 }
 
 function withClickHouse(command: Command): Command {

@@ -1,3 +1,4 @@
+import type { Labels } from "../claude/dimensions.js";
 import type { Basis, Usage } from "../claude/usage.js";
 
 /** Values of the attributes that the user opted in to, as `[key, value]` pairs. */
@@ -40,6 +41,7 @@ export interface RequestEvent extends EventBase {
   costUsd: number | null;
   durationMs: number | null;
   fast: boolean;
+  labels: Labels;
   attributes: Attributes | null;
   exported: ExportMark | null;
 }

@@ -1,4 +1,6 @@
 /** What transcripts and headless output tell. */
+
+import { type Labels, NO_LABELS } from "../claude/dimensions.js";
 import type { Usage } from "../claude/usage.js";
 import type { StepDetail } from "./detail.js";
 import type { CostState, HeadlessResult } from "./totals.js";
@@ -22,7 +24,7 @@ export class ApiResponse {
   agentId: string | null = null;
   agentType: string | null = null;
   version: string | null = null;
-  branch: string | null = null;
+  labels: Labels = NO_LABELS;
   usage: Usage | null = null;
   /** The size of the context; differs from the usage when that sums several iterations. */
   promptTokens: number | null = null;

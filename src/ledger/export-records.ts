@@ -1,6 +1,7 @@
 /** The ledger's entries as the attributes of `claude_code.api_request` log records. */
 
 import { createHash } from "node:crypto";
+import { labelsAsAttributes } from "../claude/dimensions.js";
 import { withoutAccountId } from "../claude/model-id.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
 import type { Period } from "../util/calendar.js";
@@ -45,10 +46,9 @@ export function* recordsOf(
     "ccunseen.anchor": session.anchor,
   };
   for (const [index, entry] of entries.entries()) {
+    const pairs = [...labelsAsAttributes(entry.labels), ...(entry.attributes ?? session.attributes ?? [])];
     const all: Values = {
-      ...Object.fromEntries(
-        (entry.attributes ?? session.attributes ?? []).filter(([key]) => keepAttributes.includes(key)),
-      ),
+      ...Object.fromEntries(pairs.filter(([key]) => keepAttributes.includes(key))),
       ...shared,
       ...attributesOf(entry),
       "event.sequence": FIRST_OWN_SEQUENCE + index,

@@ -1,5 +1,6 @@
 /** Makes entries and sessions of a database's sums, so that the same analysis serves them. */
 
+import { NO_LABELS } from "../claude/dimensions.js";
 import type { PriceTable } from "../claude/prices.js";
 import type { RequestGroup, Sums } from "../facts/sums.js";
 import { groupBy } from "../util/collections.js";
@@ -49,7 +50,7 @@ export function sessionsOf({ bySession, agentTools }: Sums, prices: PriceTable):
       itemised: false,
       ...{
         project: null,
-        branch: null,
+        labels: NO_LABELS,
         attributes: null,
         ticks: null,
         summariesOff: false,

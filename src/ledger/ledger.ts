@@ -1,5 +1,6 @@
 /** The one list of requests that every report is a function of. docs/architecture.md has a glossary. */
 
+import { type Labels, NO_LABELS } from "../claude/dimensions.js";
 import type { PriceTable } from "../claude/prices.js";
 import type { Basis, Usage } from "../claude/usage.js";
 import type { StepDetail } from "../facts/detail.js";
@@ -55,7 +56,7 @@ export interface JoinedEntry {
   /** For a remainder: the entries that its total also holds. They say when it was spent. */
   readonly among: readonly this[] | null;
   readonly version: string | null;
-  readonly branch: string | null;
+  readonly labels: Labels;
   readonly attributes: Attributes | null;
   readonly detail: StepDetail | null;
   /** Before reconciling, only an export can state it. */
@@ -87,7 +88,7 @@ export interface Session<E extends JoinedEntry = Entry> {
   readonly key: string;
   readonly version: string | null;
   readonly project: string | null;
-  readonly branch: string | null;
+  readonly labels: Labels;
   readonly attributes: Attributes | null;
   /** By time. */
   readonly entries: readonly E[];
@@ -135,7 +136,7 @@ export function newEntry(source: string, endedAt: number | null): NewEntry {
     compactedAfter: false,
     among: null,
     version: null,
-    branch: null,
+    labels: NO_LABELS,
     attributes: null,
     detail: null,
     coverage: null,

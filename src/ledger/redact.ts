@@ -1,3 +1,4 @@
+import { type Labels, labelsOf } from "../claude/dimensions.js";
 import { withoutAccountId } from "../claude/model-id.js";
 import type { Addition, StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
@@ -16,6 +17,8 @@ export function redact(ledger: Ledger): Ledger {
   };
   const hideValues = (attributes: Attributes | null): Attributes | null =>
     attributes?.map(([key, value]) => [key, hide(key, value)]) ?? null;
+  const hideLabels = (labels: Labels): Labels =>
+    labelsOf(({ isUsersText }, name) => (isUsersText ? hide(name, labels[name] ?? null) : labels[name]));
   const hideAddition = (addition: Addition): Addition => ({
     ...addition,
     target:
@@ -36,7 +39,7 @@ export function redact(ledger: Ledger): Ledger {
     getOrAdd(copies, entry, () => ({
       ...entry,
       model: entry.model && withoutAccountId(entry.model),
-      branch: hide("branch", entry.branch),
+      labels: hideLabels(entry.labels),
       attributes: hideValues(entry.attributes),
       detail: entry.detail && hideDetail(entry.detail),
       among: entry.among?.map(hideEntry) ?? null,
@@ -44,7 +47,7 @@ export function redact(ledger: Ledger): Ledger {
   const sessions = ledger.sessions.map((session) => ({
     ...session,
     project: hide("project", session.project),
-    branch: hide("branch", session.branch),
+    labels: hideLabels(session.labels),
     attributes: hideValues(session.attributes),
     entries: session.entries.map(hideEntry),
   }));

@@ -1,3 +1,4 @@
+import { labelsOf } from "../claude/dimensions.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, type Usage } from "../claude/usage.js";
 import type { Attributes, ExportMark, RequestEvent, TelemetryEvent } from "../facts/events.js";
@@ -67,48 +68,37 @@ export class EventExtractor {
     const name = nameOf(record, own, resource);
     if (name === null) return null;
     const shared = (key: string): string | null => this.intern(asName(own.get(key) ?? resource.get(key)));
-    const sessionId = shared("session.id");
     const time =
       asTime(own.get("event.timestamp")) ?? nanoTime(record.timeUnixNano) ?? nanoTime(record.observedTimeUnixNano) ?? 0;
     const sequence = asCount(own.get("event.sequence"), Number.MAX_SAFE_INTEGER);
-    const agentId = shared("agent_id");
-    const requestId = idOf(own, "request_id");
+    const common = {
+      sessionId: shared("session.id"),
+      time,
+      sequence,
+      agentId: shared("agent_id"),
+      requestId: idOf(own, "request_id"),
+    };
     if (name === "tool_result") {
       const tool = shared("tool_name") ?? "unknown";
       const toolUseId = idOf(own, "tool_use_id");
       const resultBytes = asCount(own.get("tool_result_size_bytes"), MAX_TOTAL_TOKENS);
-      return { name, sessionId, time, sequence, agentId, requestId, tool, toolUseId, resultBytes };
+      return { name, ...common, tool, toolUseId, resultBytes };
     }
     const durationMs = asAmount(own.get("duration_ms"), 1e10);
     if (name === "subagent_completed") {
-      return { name, sessionId, time, sequence, agentId, requestId, agentType: shared("agent_type"), durationMs };
+      return { name, ...common, agentType: shared("agent_type"), durationMs };
     }
     if (name === "compaction") {
-      return String(own.get("success")) === "false" ? null : { name, sessionId, time, sequence, agentId, requestId };
+      return String(own.get("success")) === "false" ? null : { name, ...common };
     }
     const source = shared("query_source") ?? UNKNOWN_SOURCE;
     const model = shared("model");
-    if (name === "api_error") {
-      return {
-        name,
-        sessionId,
-        time,
-        sequence,
-        agentId,
-        requestId,
-        source,
-        model,
-        statusCode: asCount(own.get("status_code"), 999),
-      };
-    }
+    if (name === "api_error")
+      return { name, ...common, source, model, statusCode: asCount(own.get("status_code"), 999) };
     const exported = exportMark(own);
     const event: RequestEvent = {
       name: "api_request",
-      sessionId,
-      time,
-      sequence,
-      agentId,
-      requestId,
+      ...common,
       // The desktop app puts its own version in `service.version`.
       version:
         shared("app.version") ??
@@ -119,6 +109,7 @@ export class EventExtractor {
       costUsd: asAmount(own.get("cost_usd")) ?? microDollars(own.get("cost_usd_micros")),
       durationMs,
       fast: own.get("speed") === "fast",
+      labels: labelsOf(({ eventAttribute }) => eventAttribute && shared(eventAttribute)),
       attributes: this.keptOf(own, resource),
       exported,
     };

@@ -21,7 +21,7 @@ function packResponse(response: ApiResponse) {
     response.agentId,
     response.agentType,
     response.version,
-    response.branch,
+    response.labels,
     usage && ([usage.input, usage.output, usage.cacheRead, usage.cacheWrite, usage.cacheWrite1h] as const),
     response.promptTokens,
     response.webSearches,
@@ -47,7 +47,7 @@ function unpackResponse(row: Packed): ApiResponse {
   response.agentId = row[8];
   response.agentType = row[9];
   response.version = row[10];
-  response.branch = row[11];
+  response.labels = row[11];
   response.usage = usage && {
     input: usage[0],
     output: usage[1],

@@ -1,5 +1,6 @@
 /** Between events and the rows of the `events` table, which cross into SQLite as JSON arrays. */
 
+import { DIMENSION_ATTRIBUTES, labelsAsAttributes, labelsOf } from "../claude/dimensions.js";
 import { withoutAccountId } from "../claude/model-id.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis } from "../claude/usage.js";
@@ -31,7 +32,10 @@ const COLUMNS = {
   cost_usd: request((event) => event.costUsd),
   duration_ms: (event) => ("durationMs" in event ? event.durationMs : null),
   fast: request((event) => Number(event.fast)),
-  attributes: request((event) => event.attributes && JSON.stringify(Object.fromEntries(event.attributes))),
+  attributes: request(({ labels, attributes }) => {
+    const pairs = [...labelsAsAttributes(labels), ...(attributes ?? [])];
+    return pairs.length > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
+  }),
   status_code: (event) => (event.name === "api_error" ? event.statusCode : null),
   tool: (event) => (event.name === "tool_result" ? event.tool : null),
   tool_use_id: (event) => (event.name === "tool_result" ? event.toolUseId : null),
@@ -67,42 +71,34 @@ export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
   const shared = (column: Column): string | null => intern(text(column));
   const number = (column: Column): number | null => row[POSITION[column]] as number | null;
   const name = text("name");
-  const [sessionId, time, sequence, agentId, requestId] = [
-    shared("session_id"),
-    number("time_ms") ?? 0,
-    number("sequence"),
-    shared("agent_id"),
-    text("request_id"),
-  ];
+  const common = {
+    sessionId: shared("session_id"),
+    time: number("time_ms") ?? 0,
+    sequence: number("sequence"),
+    agentId: shared("agent_id"),
+    requestId: text("request_id"),
+  };
   if (name === "tool_result")
     return {
       name,
-      sessionId,
-      time,
-      sequence,
-      agentId,
-      requestId,
+      ...common,
       tool: shared("tool") ?? "unknown",
       toolUseId: text("tool_use_id"),
       resultBytes: number("result_bytes"),
     };
-  if (name === "compaction") return { name, sessionId, time, sequence, agentId, requestId };
+  if (name === "compaction") return { name, ...common };
   const durationMs = number("duration_ms");
-  if (name === "subagent_completed")
-    return { name, sessionId, time, sequence, agentId, requestId, agentType: shared("agent_type"), durationMs };
+  if (name === "subagent_completed") return { name, ...common, agentType: shared("agent_type"), durationMs };
   const [source, model] = [shared("source") ?? UNKNOWN_SOURCE, shared("model")];
-  if (name === "api_error")
-    return { name, sessionId, time, sequence, agentId, requestId, source, model, statusCode: number("status_code") };
+  if (name === "api_error") return { name, ...common, source, model, statusCode: number("status_code") };
   if (name !== "api_request") return null;
-  const [input, exportedAt, attributes] = [number("input_tokens"), number("exported_ms"), text("attributes")];
+  const [input, exportedAt, json] = [number("input_tokens"), number("exported_ms"), text("attributes")];
   const count = (column: Column): number => number(column) ?? 0;
+  const pairs: Attributes = json === null ? [] : Object.entries(JSON.parse(json));
+  const kept = pairs.filter(([key]) => !DIMENSION_ATTRIBUTES.includes(key));
   return {
     name: "api_request",
-    sessionId,
-    time,
-    sequence,
-    agentId,
-    requestId,
+    ...common,
     version: shared("version"),
     source,
     model,
@@ -119,7 +115,8 @@ export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
     costUsd: number("cost_usd"),
     durationMs,
     fast: number("fast") === 1,
-    attributes: attributes === null ? null : (Object.entries(JSON.parse(attributes)) as Attributes),
+    labels: labelsOf(({ eventAttribute }) => pairs.find(([key]) => key === eventAttribute)?.[1]),
+    attributes: kept.length > 0 ? kept : null,
     exported:
       exportedAt === null
         ? null

@@ -1,5 +1,6 @@
 /** What each kind of fact puts into an entry. Events outrank transcripts, which outrank the debug log. */
 
+import { NO_LABELS } from "../../claude/dimensions.js";
 import { agentSource, HEADLESS_MAIN, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { allTokens, promptTokens, type Usage } from "../../claude/usage.js";
 import type { RequestEvent } from "../../facts/events.js";
@@ -30,7 +31,7 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
   entry.inTranscript = response.inTranscript;
   entry.compactedAfter = response.compactedAfter;
   entry.version = response.version;
-  entry.branch = response.branch;
+  entry.labels = response.labels;
   entry.detail = response.detail;
   return entry;
 }
@@ -57,6 +58,7 @@ export function addEvent(entry: NewEntry, event: RequestEvent): void {
   entry.requestId ??= event.requestId;
   entry.sequence = event.sequence;
   entry.version ??= event.version;
+  entry.labels = entry.labels === NO_LABELS ? event.labels : { ...entry.labels, ...event.labels };
   entry.attributes = event.attributes;
   entry.fast ||= event.fast;
   entry.complete = true;

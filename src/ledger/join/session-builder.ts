@@ -1,3 +1,4 @@
+import { labelsOf } from "../../claude/dimensions.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../../claude/query-source.js";
 import { notesSummaryUsage } from "../../claude/summary-usage.js";
@@ -93,7 +94,9 @@ export class SessionBuilder {
       key,
       version: entries.findLast((entry) => entry.version !== null)?.version ?? this.version,
       project: recorded.project,
-      branch: entries.findLast((entry) => entry.branch !== null)?.branch ?? null,
+      labels: labelsOf(({ ofSession }, name) =>
+        ofSession ? entries.findLast(({ labels }) => labels[name])?.labels[name] : null,
+      ),
       attributes: this.attributes,
       entries,
       ticks: showsTicks ? concat(segments.map((each) => each.ticks)) : null,

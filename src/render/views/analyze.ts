@@ -10,6 +10,7 @@ import {
   plural,
   shortId,
 } from "../../report/format.js";
+import { isTimeKey } from "../../report/group-keys.js";
 import type { Account, Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, table, text } from "../document.js";
 import { dayChart, sessionCharts } from "./charts.js";
@@ -162,9 +163,7 @@ function sessionTable({ sessions, scope }: Report, most: number): Block[] {
 function groupTable({ by, groups }: Report, most: number): Block[] {
   if (!by || !groups) return [];
   // Periods are in order of time, and the latest matter most.
-  const shown = ["day", "week", "month"].includes(by)
-    ? groups.slice(Math.max(0, groups.length - most))
-    : groups.slice(0, most);
+  const shown = isTimeKey(by) ? groups.slice(Math.max(0, groups.length - most)) : groups.slice(0, most);
   const rows = shown.map((group) => {
     const [requests = "", ...rest] = accountCells(group);
     return {

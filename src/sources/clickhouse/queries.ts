@@ -2,6 +2,8 @@
  * The SQL for the Collector's `otel_logs` table, old and new layouts alike. Everything that a user gave is a bound
  * parameter. The rules are those of `otlp/events.ts` and `ledger/dedupe/overlaps.ts`; test/clickhouse holds them together.
  */
+
+import { DIMENSIONS } from "../../claude/dimensions.js";
 import { MAX_REQUEST_TOKENS, MAX_TOTAL_TOKENS, MAX_USD } from "../../facts/values.js";
 
 export interface QueryShape {
@@ -39,11 +41,12 @@ function keyOf(by: string | undefined): string {
     ["week", `toString(toMonday(${day}))`],
     ["month", `substring(toString(${day}), 1, 7)`],
     ["project", "''"],
-    ["branch", "''"],
     // Filled in once the agent's type is known from all its requests.
     ["agent", "''"],
   ]);
-  return by === undefined ? "''" : (known.get(by) ?? either("{by:String}"));
+  return by === undefined || DIMENSIONS.get(by)?.eventAttribute === null
+    ? "''"
+    : (known.get(by) ?? either("{by:String}"));
 }
 
 /** Each request once. The table keeps every copy that a retry or a second pipeline delivered. */

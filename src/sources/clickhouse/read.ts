@@ -1,6 +1,8 @@
+import { DIMENSIONS } from "../../claude/dimensions.js";
 import { READING_TOOLS } from "../../claude/tool-names.js";
 import { type RequestGroup, requestGroupOf, type Sums } from "../../facts/sums.js";
 import { asAmount, type Json } from "../../facts/values.js";
+import { GROUP_KEYS } from "../../report/group-keys.js";
 import { sum } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
 import { Connection, type Target } from "./connection.js";
@@ -26,8 +28,6 @@ export interface Selection {
 
 const SESSIONS_LISTED = 50;
 const MOST_KEYS = 500;
-/** These have few values, and all of them are wanted. */
-const UNCAPPED_KEYS = ["day", "week", "month", "source", "model", "version", "project", "branch"];
 
 /** ClickHouse removes the duplicates and makes the sums; only groups cross the wire. */
 export async function readClickHouse(
@@ -37,7 +37,8 @@ export async function readClickHouse(
   const connection = new Connection(target);
   const dot = target.table.indexOf(".");
   const parameters: Json = {
-    ...{ since, until, zone, by, session },
+    ...{ since, until, zone, session },
+    by: DIMENSIONS.get(by ?? "")?.eventAttribute ?? by,
     database: target.table.slice(0, Math.max(0, dot)),
     table: target.table.slice(dot + 1),
     sessions: SESSIONS_LISTED,
@@ -70,7 +71,9 @@ export async function readClickHouse(
       all: groupsIn(totals),
       bySession: groupsIn(await rows(sessionGroupsQuery(shape))),
       byKey:
-        by === undefined ? null : groupsIn(await rows(keyGroupsQuery({ ...shape, by }, !UNCAPPED_KEYS.includes(by)))),
+        by === undefined
+          ? null
+          : groupsIn(await rows(keyGroupsQuery({ ...shape, by }, by === "session" || !GROUP_KEYS.includes(by)))),
       agentTools: tools.map((row) => ({
         sessionId: String(row.session),
         agentId: String(row.agent_id),

@@ -2,6 +2,8 @@
  * A fast path for OTLP/JSON as exporters write it: without spaces, and with their order of keys. It builds no objects
  * for the records and attributes that we do not keep. Anything it is not sure of, it leaves to `JSON.parse`.
  */
+
+import { DIMENSION_ATTRIBUTES } from "../../claude/dimensions.js";
 import { asObject, asObjects, type Json } from "../../facts/values.js";
 import { type AttributeMap, attributeMap, type Scalar, scalarOf } from "../../otlp/attributes.js";
 import { KEPT_EVENTS, USED_ATTRIBUTES } from "../../otlp/events.js";
@@ -37,7 +39,8 @@ export class CompactJson {
 
   constructor(keepAttributes: readonly string[]) {
     // A key with other characters does not pass `RECORD`, so its line is parsed.
-    for (const key of [...USED_ATTRIBUTES, ...keepAttributes]) if (/^[\w.-]+$/.test(key)) this.keys.set(key, key);
+    for (const key of [...USED_ATTRIBUTES, ...DIMENSION_ATTRIBUTES, ...keepAttributes])
+      if (/^[\w.-]+$/.test(key)) this.keys.set(key, key);
     const names = [...this.keys.keys()].map((key) => key.replaceAll(".", "\\.")).join("|");
     this.wanted = new RegExp(
       `\\{"key":"(${names})","value":(?:\\{"stringValue":"([ !#-[\\]-~]*)"\\}|\\{"(?:int|double)Value":(${NUMBER})\\}|(${VALUE}))`,

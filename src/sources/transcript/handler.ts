@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { labelsOf } from "../../claude/dimensions.js";
 import { HEADLESS_MAIN, MAIN, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { Facts } from "../../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
@@ -160,7 +161,7 @@ export class TranscriptHandler implements RecordHandler {
     response.agentType = intern(asName(record.attributionAgent));
     response.model = intern(response.model);
     response.version = intern(asName(record.version));
-    response.branch = intern(asName(record.gitBranch));
+    response.labels = labelsOf(({ transcriptKey }) => intern(asName(record[transcriptKey])));
   }
 
   private takeSentRequest(record: Json): void {

@@ -1,0 +1,38 @@
+/** What a request is labelled with only so that `--by` can group on it. A new row is all that a new one needs. */
+
+export interface Dimension {
+  /** The key of a transcript's assistant entry. */
+  transcriptKey: string;
+  /** The attribute of an `api_request` event, which the store then keeps too. */
+  eventAttribute: string | null;
+  /** It describes the session, so a request without a value has the session's. Otherwise it is of one request alone. */
+  ofSession: boolean;
+  /** `--redact` replaces its values. */
+  isUsersText: boolean;
+}
+
+export const DIMENSIONS: ReadonlyMap<string, Dimension> = new Map<string, Dimension>([
+  ["branch", { transcriptKey: "gitBranch", eventAttribute: null, ofSession: true, isUsersText: true }],
+]);
+export const DIMENSION_ATTRIBUTES = [...DIMENSIONS.values()].flatMap(({ eventAttribute }) => eventAttribute ?? []);
+
+/** A request's or a session's known values, by the dimension's name. */
+export type Labels = Readonly<Record<string, string>>;
+export const NO_LABELS: Labels = {};
+
+export function labelsOf(read: (dimension: Dimension, name: string) => string | null | undefined): Labels {
+  let labels = NO_LABELS;
+  for (const [name, dimension] of DIMENSIONS) {
+    const value = read(dimension, name);
+    if (value) labels = { ...labels, [name]: value };
+  }
+  return labels;
+}
+
+/** The labels that events have, as those name them. */
+export function labelsAsAttributes(labels: Labels): [string, string][] {
+  return Object.entries(labels).flatMap(([name, value]) => {
+    const attribute = DIMENSIONS.get(name)?.eventAttribute;
+    return attribute ? [[attribute, value]] : [];
+  });
+}
