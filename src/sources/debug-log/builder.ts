@@ -208,6 +208,10 @@ export class LogBuilder {
   private cut(beginning: LogSegment["beginning"], version: string | null): void {
     const { segment } = this;
     this.requests.finish(segment.showsRequests);
+    // Without request lines, the announced summaries stand in for them only now.
+    for (const total of segment.showsRequests ? [] : [segment.firstTotal, segment.lastTotal])
+      if (total)
+        total.requestsBefore = segment.requests.filter(({ sentAt }) => (sentAt ?? 0) <= (total.time ?? 0)).length;
     const sent = (test: (source: string) => boolean): boolean =>
       segment.requests.some((request) => test(request.source));
     const mayHideTicks =
