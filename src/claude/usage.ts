@@ -72,6 +72,10 @@ export function weakest(a: Basis | null, b: Basis | null): Basis | null {
   return a === "priced" || b === "priced" ? "priced" : "reported";
 }
 
+export function weakestOf(items: readonly { basis: Basis | null }[], best: Basis | null = null): Basis | null {
+  return items.reduce((basis, item) => weakest(basis, item.basis), best);
+}
+
 export function asBasis(value: unknown): Basis | null {
   return (["reported", "priced", "estimated"] as const).find((basis) => basis === value) ?? null;
 }

@@ -50,11 +50,7 @@ function isSameRun(earlier: LogSegment, later: LogSegment): boolean {
     return (
       earlier.start === later.start || (later.lastTotal !== null && earlier.lastTotal?.time === later.lastTotal.time)
     );
-  if (
-    later.beginning !== "unknown" &&
-    (earlier.start !== later.start || differ(earlier.snapshotIds[0], later.snapshotIds[0]))
-  )
-    return false;
+  if (later.beginning !== "unknown" && earlier.start !== later.start) return false;
   return earlier.requests.some((request) => request.sentAt === first.sentAt && request.source === first.source);
 }
 
@@ -67,8 +63,7 @@ export function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
     differ(earlier.sessionId, later.sessionId)
   )
     return false;
-  if (before && after && (after.turn <= before.turn || after.costUsd < before.costUsd || after.output < before.output))
-    return false;
+  if (before && after && (after.turn <= before.turn || after.costUsd < before.costUsd)) return false;
   const sharesAgent = later.agents.some(({ id }) => earlier.agents.some((agent) => agent.id === id));
   return (
     sharesAgent ||

@@ -55,15 +55,13 @@ function openingOf(
     const from = earlier().find((each) => isSameLaunch({ ...each, sessionId: idOf(each) }, segment));
     return { from: from ?? "nothing", sure: true, midRun: true };
   }
-  if (fitsAlone && sessionId === null) return { from: "nothing", sure: true };
   const fitting = earlier()
-    .filter((each) => !fitsAlone || resumed || idOf(each) === sessionId)
+    .filter((each) => !fitsAlone || resumed || (sessionId !== null && idOf(each) === sessionId))
     .filter(
       (each) => (each.end ?? 0) <= (segment.start ?? 0) && each.lastTotal && canOpenWith(closingBalance(each), segment),
     );
   const sameSession = fitting.find((each) => sessionId !== null && idOf(each) === sessionId);
   if (sameSession) return { from: sameSession, sure: true };
-  if (fitsAlone && !resumed) return { from: "nothing", sure: true };
   const others = resumed ? fitting.filter((each) => idOf(each) === null) : fitting;
   if (others[0]) return { from: others[0], sure: others.length === 1 && !fitsAlone };
   return mayFitAlone ? { from: "nothing", sure: !resumed } : { from: "unknown", sure: false };

@@ -3,7 +3,7 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { isConversation, isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { launchesAgent } from "../../claude/tool-names.js";
-import { type Basis, weakest } from "../../claude/usage.js";
+import { type Basis, weakestOf } from "../../claude/usage.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { concat, sum } from "../../util/collections.js";
 import type { JoinedSession } from "../join/joined.js";
@@ -71,19 +71,18 @@ function lacksAgentTranscripts({ responses, session, lacksAgentFile }: JoinedSes
 }
 
 function unseenBasis({ entries, total, fit, inherits }: FittedSpan, version: string | null): Basis | null {
-  const unlisted = entries.filter((entry) => !entry.inTranscript);
+  const unseen = entries.filter((entry) => !entry.inTranscript);
   if (!total) {
     if (!entries.every((entry) => entry.complete))
       return entries.some((entry) => entry.complete && entry.basis === "reported") ? "estimated" : null;
-    if (unlisted.every((entry) => entry.costUsd !== null))
-      return unlisted.reduce<Basis | null>((basis, entry) => weakest(basis, entry.basis), "reported");
+    if (unseen.every((entry) => entry.costUsd !== null)) return weakestOf(unseen, "reported");
     return entries.some((entry) => entry.basis === "reported") ? "estimated" : null;
   }
   // The total minus the listed requests.
   const listed = entries.filter((entry) => entry.inTranscript);
   if (inherits || fit === "unknown" || listed.some((entry) => entry.costUsd === null)) return null;
   if (listed.some((entry) => entry.partial) && !isAtLeast(version, RELEASE.finalSubagentUsage)) return null;
-  return listed.reduce<Basis | null>((basis, entry) => weakest(basis, entry.basis), basisOf(total));
+  return weakestOf(listed, basisOf(total));
 }
 
 export function shareBasis(
@@ -113,5 +112,5 @@ export function shareBasis(
   const hasWhole = spans.some(({ total }) => total) || steps(all) > 0 || hasEvents;
   if (!hasWhole || steps(outside) > steps(all) * MOST_UNCOSTED) return null;
   if (outside.length > 0 || summaries.some(isUncosted)) return "estimated";
-  return summaries.reduce<Basis | null>((basis, entry) => weakest(basis, entry.basis), null);
+  return weakestOf(summaries);
 }

@@ -40,8 +40,7 @@ function continues(previous: HeadlessResult, result: HeadlessResult, version: st
   if (result.costUsd < previous.costUsd) return false;
   if (!result.isFirstOfRun || result.addedUsd !== null || isAtLeast(version, RELEASE.headlessTotalsCarryOver))
     return true;
-  if ((result.costUsd === previous.costUsd && result.apiMs === previous.apiMs) || result.models.length === 0)
-    return true;
+  if (result.models.length === 0) return true;
   // A total that began at zero has no room for the earlier one beside its own main thread.
   return usageOf(result.models).output - usageOf(previous.models).output >= (result.mainUsage?.output ?? 0);
 }

@@ -59,8 +59,7 @@ export function logTotal(
 }
 
 function recordedBalance(segment: JoinedSegment, first: EngineTotal, states: CostState[]): Balance | undefined {
-  const { from, sure, midRun } = segment.opening;
-  if (from === "nothing" && sure && segment.beginning === "switch") return undefined;
+  const { from, midRun } = segment.opening;
   return states
     .filter((state) => (state.after ?? 0) <= (segment.start ?? 0))
     .map(({ costUsd, models, apiMs }) => ({ ...usageOf(models), costUsd, apiMs: apiMs ?? 0 }))

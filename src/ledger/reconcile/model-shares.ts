@@ -10,7 +10,6 @@ import {
 } from "../../claude/prices.js";
 import {
   addUsage,
-  allTokens,
   noUsage,
   promptTokens,
   subtractUsage,
@@ -41,7 +40,6 @@ export function fitToTotal(span: SpanToFit): Fitted {
 
 function modelSharesOf({ total, entries, prices }: SpanToFit): ModelShare[] {
   const keyOf = (model: string | null): string => (model === null ? "" : prices.identify(model).canonical);
-  if (total.models.length === 0) return [{ model: null, costUsd: total.costUsd, usage: null, webSearches: 0, entries }];
   const totals = mergeModels(total.models, keyOf);
   const byModel = groupBy(entries, (entry) =>
     totals.length === 1 && entry.model === null ? keyOf(totals[0]?.model ?? null) : keyOf(entry.model),
@@ -108,12 +106,8 @@ function fitShare(share: ModelShare, span: SpanToFit): Fitted {
 /** Whether the tokens that no entry has cost what is left of the total, at any of the prices they can have had. */
 function explains(usage: Usage, costUsd: number, share: ModelShare, { prices, total, entries }: SpanToFit): boolean {
   const open = share.entries.filter((entry) => entry.costUsd === null || entry.partial || entry.fromNotes);
-  const named =
-    share.model !== null
-      ? [share.model]
-      : total.models.length > 0
-        ? total.models.map((each) => each.model)
-        : (open.length > 0 ? open : share.entries).map((entry) => entry.model);
+  const ofEntries = (open.length > 0 ? open : share.entries).map((entry) => entry.model);
+  const named = share.model ? [share.model] : share.usage ? total.models.map((each) => each.model) : ofEntries;
   const [fast, usOnly] = [share.entries.some((entry) => entry.fast), share.entries.some((entry) => entry.usOnly)];
   const times = [entries[0]?.endedAt ?? null, entries.at(-1)?.endedAt ?? null];
   const ratesAt = (high: boolean): Rates[] => {
@@ -126,7 +120,6 @@ function explains(usage: Usage, costUsd: number, share: ModelShare, { prices, to
     return concat(atTimes).filter((rates) => rates !== null);
   };
   const slack = total.tolerance + share.costUsd * PRICE_TOLERANCE;
-  if (allTokens(usage) === 0 && share.webSearches === 0) return Math.abs(costUsd) <= slack;
   const mayBeLong =
     promptTokens(usage) > 100_000 || share.entries.some((entry) => entry.partial || entry.fast || entry.usOnly);
   const lowest = Math.min(...ratesAt(false).map((rates) => costOf(usage, rates)));

@@ -1,7 +1,7 @@
 /** What a client total holds beyond the requests with known dollars, and whose that is. */
 import { costOf, type PriceTable, usualRatios } from "../../claude/prices.js";
 import { UNATTRIBUTED } from "../../claude/query-source.js";
-import { allTokens, type Basis, subtractUsage, TOKEN_KINDS, type Usage, usageOf, weakest } from "../../claude/usage.js";
+import { allTokens, subtractUsage, TOKEN_KINDS, type Usage, usageOf, weakestOf } from "../../claude/usage.js";
 import { apportion, latest, sum } from "../../util/collections.js";
 import { type NewEntry, newEntry } from "../ledger.js";
 import { basisOf, type ClientTotal } from "./client-total.js";
@@ -55,16 +55,10 @@ export function placeRest(
   const costUsd = leftUsd - sum(estimates, (entry) => entry.costUsd);
   const usage = leftUsage && subtractUsage(leftUsage, usageOf(estimates));
   const owners = [...uncosted, ...estimates.filter((entry) => entry.costUsd === null)];
-  const isNoise =
-    costUsd <=
-    (owners.length > 0 && !share.entries.some((entry) => entry.basis === "reported") ? 1e-9 : span.total.tolerance);
-  if (isNoise && (!share.usage || !usage || allTokens(usage) === 0)) return [];
+  if (costUsd <= span.total.tolerance && (!share.usage || !usage || allTokens(usage) === 0)) return [];
 
-  let basis: Basis | null = basisOf(span.total);
-  for (const entry of share.entries) basis = weakest(basis, entry.basis);
-  const rest = remainder(share, usage, span);
-  rest.costUsd = Math.max(0, costUsd);
-  rest.basis = basis;
+  const basis = weakestOf(share.entries, basisOf(span.total));
+  const rest = { ...remainder(share, usage, span), costUsd: Math.max(0, costUsd), basis };
   const [first] = owners;
   if (!isAccountedFor || !first || owners.some((entry) => entry.source !== first.source || entry.usage)) return [rest];
   if (owners.length === 1) {
@@ -87,7 +81,6 @@ export function placeRest(
 
 /** Summaries estimated from their notes may not exceed what is left of the total. If nothing else is open, they take all of it. */
 function fitEstimates(estimates: NewEntry[], leftUsd: number, leftUsage: Usage | null, takeAll: boolean): void {
-  if (estimates.length === 0) return;
   if (takeAll && estimates.some((entry) => entry.costUsd === null))
     for (const entry of estimates) entry.costUsd = costOf(entry.usage as Usage, usualRatios());
   if (leftUsd > 0 && (takeAll || sum(estimates, (entry) => entry.costUsd) > leftUsd)) scale(estimates, leftUsd);
@@ -104,14 +97,7 @@ function fitEstimates(estimates: NewEntry[], leftUsd: number, leftUsage: Usage |
   if (leftUsd <= 0) for (const entry of estimates) Object.assign(entry, { costUsd: null, basis: null });
 }
 
-function remainder(share: ModelShare, usage: Usage | null, { entries }: SpanToFit): NewEntry {
-  const rest = newEntry(
-    UNATTRIBUTED,
-    entries.reduce<number | null>((last, entry) => latest(last, entry.endedAt), null),
-  );
-  rest.model = share.model;
-  rest.usage = usage;
-  rest.requests = null;
-  rest.among = entries;
-  return rest;
+function remainder({ model }: ModelShare, usage: Usage | null, { entries }: SpanToFit): NewEntry {
+  const endedAt = entries.reduce<number | null>((last, entry) => latest(last, entry.endedAt), null);
+  return { ...newEntry(UNATTRIBUTED, endedAt), model, usage, requests: null, among: entries };
 }
