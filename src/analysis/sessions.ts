@@ -1,4 +1,5 @@
 import { SUMMARY } from "../claude/query-source.js";
+import { noTokens } from "../claude/usage.js";
 import type { SummaryTick } from "../facts/log.js";
 import type { Agent, Entry, Ledger, Session } from "../ledger/ledger.js";
 import type { AgentReport, SessionReport, Spend } from "../report/report.js";
@@ -60,12 +61,7 @@ function agentReport(
   const own = entries.filter((entry) => entry.source !== SUMMARY);
   const spend = spendOf(own);
   const minutes = minutesOf(agent);
-  const none: Spend = {
-    requests: 0,
-    tokens: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
-    costUsd: 0,
-    basis: "reported",
-  };
+  const none: Spend = { requests: 0, tokens: noTokens(), costUsd: 0, basis: "reported" };
   const isIncomplete = own.length > 0 && !own.some((entry) => entry.complete);
   return {
     id: agent.id,

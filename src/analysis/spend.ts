@@ -1,4 +1,4 @@
-import { type Basis, type Tokens, weakest } from "../claude/usage.js";
+import { type Basis, noTokens, type Tokens, weakest } from "../claude/usage.js";
 import type { Entry } from "../ledger/ledger.js";
 import type { Spend } from "../report/report.js";
 
@@ -36,7 +36,7 @@ export class Sum {
       this.lacksTokens ||= costUsd !== null || (this.whole && !isHeld);
       return;
     }
-    this.tokens ??= { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+    this.tokens ??= noTokens();
     this.tokens.input += usage.input;
     this.tokens.output += usage.output;
     this.tokens.cacheRead += usage.cacheRead;

@@ -17,16 +17,9 @@ export async function readJsonFile<T>(path: string, cwd: string, check: (value: 
         throw new UserError(`it is over ${LARGEST_FILE / MIB} MiB. Check that this is the right file.`);
       parts.push(Buffer.from(chunk));
     }
-    return check(parse(Buffer.concat(parts).toString()));
+    return check(JSON.parse(Buffer.concat(parts).toString()));
   } catch (error) {
-    throw new UserError(`${path}: ${fileProblem(error)}`);
-  }
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new UserError(`it is not valid JSON (${errorText(error)}). Correct it and try again.`);
+    const notJson = `it is not valid JSON (${errorText(error)}). Correct it and try again.`;
+    throw new UserError(`${path}: ${error instanceof SyntaxError ? notJson : fileProblem(error)}`);
   }
 }

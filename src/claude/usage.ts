@@ -17,8 +17,19 @@ export const TOKEN_KINDS = ["input", "output", "cacheRead", "cacheWrite"] as con
 /** The usual size of a token, for the few estimates that have only text to go by. */
 export const CHARS_PER_TOKEN = 4;
 
+export function noTokens(): Tokens {
+  return { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+}
+
 export function noUsage(): Usage {
   return { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0 };
+}
+
+/** From input, output, cache read and cache write. Null if any of them is unknown. */
+export function usageFrom(counts: (number | null)[], cacheWrite1h: number | null): Usage | null {
+  const [input = null, output = null, cacheRead = null, cacheWrite = null] = counts;
+  if (input === null || output === null || cacheRead === null || cacheWrite === null) return null;
+  return { input, output, cacheRead, cacheWrite, cacheWrite1h };
 }
 
 export function promptTokens(tokens: Tokens): number {

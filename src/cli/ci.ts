@@ -12,19 +12,7 @@ import { EXIT, type Host } from "./host.js";
 import { refuseToOverwrite, writeWholeFile } from "./output.js";
 import { formatOf, type Presentation, present, render, say } from "./present.js";
 
-export interface CiFlags
-  extends ReadingFlags,
-    Pick<
-      CiOptions,
-      | "maxSummaryShare"
-      | "maxHiddenShare"
-      | "maxCost"
-      | "maxContext"
-      | "perSession"
-      | "baseline"
-      | "maxIncrease"
-      | "config"
-    > {
+export interface CiFlags extends ReadingFlags, Omit<CiOptions, "prices"> {
   junit?: string;
 }
 
@@ -38,7 +26,7 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
   // The runner reads commands on both streams; only a table can share stdout with them.
   const commands = formatOf(flags) === "table" || flags.output ? host.stdout : host.stderr;
   const detail = formatOf(flags) === "html";
-  const gate = await reading(host, flags, (options) => runGate(paths, { ...flags, ...options, detail })).catch(
+  const gate = await reading(host, flags, (options) => runGate(paths, { ...options, detail })).catch(
     (error: unknown) => {
       if (!(error instanceof UserError)) throw error;
       const message = flags.redact ? "The budgets could not be judged. The job's log says why." : error.message;

@@ -9,7 +9,7 @@ export interface ContextFlags extends ReadingFlags {
 }
 
 export async function contextCommand(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
-  const { report, files } = await reading(host, flags, (options) => runContext(paths, { ...options, all: flags.all }));
+  const { report, files } = await reading(host, flags, (options) => runContext(paths, options));
   const { warnings } = report;
   const rules = flags.rules ? rulesFor(report.findings) : undefined;
   if (rules !== undefined && formatOf(flags) !== "json") {

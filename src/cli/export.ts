@@ -18,13 +18,12 @@ export interface ExportFlags extends ReadingFlags {
 }
 
 export async function exportCommand(host: Host, paths: string[], flags: ExportFlags): Promise<number> {
-  const { endpoint, dryRun } = flags;
   const attributes = Object.fromEntries((flags.attribute ?? []).map(parsePair));
   const progress = new Progress(host.stderr, "Sending");
   const onSent = (delivered: number, total: number): void => progress.update(delivered, total);
-  const result = await reading(host, flags, (options) =>
-    runExport(paths, { ...options, endpoint, dryRun, attributes, onSent }),
-  ).finally(() => progress.clear());
+  const result = await reading(host, flags, (options) => runExport(paths, { ...options, attributes, onSent })).finally(
+    () => progress.clear(),
+  );
   const screen = screenOf(host.stdout, host.env);
   const chunks =
     flags.format === "json" ? renderJson(result) : result.failure ? [] : [renderTerminal(outcome(result), screen)];

@@ -14,20 +14,9 @@ export interface OutputFlags {
   prices?: string;
 }
 
-export interface ReadingFlags extends OutputFlags {
-  by?: string;
-  since?: string;
-  until?: string;
-  timezone?: string;
-  session?: string;
-  redact?: boolean;
-  discover?: boolean;
-  cache?: boolean;
+/** The library's options under the same names, but for the one that is given once for each value. */
+export interface ReadingFlags extends OutputFlags, Omit<AnalyzeOptions, "prices"> {
   keepAttribute?: string[];
-  threads?: number;
-  clickhouse?: string;
-  table?: string;
-  timeout?: number;
 }
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
@@ -85,17 +74,15 @@ export function withReadingFlags(command: Command): Command {
 }
 
 /** Runs a library function with the flags as its options, and a progress bar while it reads. */
-export async function reading<T>(
+export async function reading<Flags extends ReadingFlags, T>(
   host: Host,
-  flags: ReadingFlags,
-  work: (options: AnalyzeOptions) => Promise<T>,
+  flags: Flags,
+  work: (options: Flags & AnalyzeOptions) => Promise<T>,
 ): Promise<T> {
   const progress = new Progress(host.stderr, "Reading");
-  const { by, since, until, timezone, session, prices, redact, discover, cache, threads, clickhouse, table, timeout } =
-    flags;
   try {
     return await work({
-      ...{ by, since, until, timezone, session, prices, redact, discover, cache, threads, clickhouse, table, timeout },
+      ...flags,
       keepAttributes: flags.keepAttribute,
       cwd: host.cwd(),
       env: host.env,

@@ -36,3 +36,12 @@ export interface StepDetail {
   /** A tool result came before it, so the thread began earlier than the file does. */
   startsLate?: boolean;
 }
+
+export function detailOf(step: { detail: StepDetail | null }): StepDetail {
+  step.detail ??= { replyChars: 0, additions: [], startup: null };
+  return step.detail;
+}
+
+export function newAddition(kind: Addition["kind"], chars: number, tool: string | null = null): Addition {
+  return { kind, chars, tool, target: null, agentId: null, spilledChars: null, onlyRead: false, file: null };
+}

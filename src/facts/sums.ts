@@ -1,6 +1,6 @@
 /** Requests as a database adds them up, when there are too many to read one by one. */
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
-import { asBasis, type Basis, type Usage } from "../claude/usage.js";
+import { asBasis, type Basis, type Usage, usageFrom } from "../claude/usage.js";
 import { asAmount, asName, type Json } from "./values.js";
 
 /** Requests that are alike in everything that their price and their place in a report depend on. */
@@ -45,12 +45,6 @@ export interface Sums {
 /** From a result row. Both engines' queries use these column names, and either may give numbers as text. */
 export function requestGroupOf(row: Json): RequestGroup {
   const number = (column: string): number | null => asAmount(row[column], Number.MAX_VALUE);
-  const input = number("sum_input");
-  const [output, cacheRead, cacheWrite] = [
-    number("sum_output") ?? 0,
-    number("sum_cache_read") ?? 0,
-    number("sum_cache_write") ?? 0,
-  ];
   return {
     key: asName(row.group_key),
     agentId: asName(row.group_agent),
@@ -63,7 +57,10 @@ export function requestGroupOf(row: Json): RequestGroup {
         ? { basis: asBasis(row.export_basis), coverageWords: asName(row.export_coverage) ?? "" }
         : null,
     requests: number("sum_requests"),
-    usage: input === null ? null : { input, output, cacheRead, cacheWrite, cacheWrite1h: number("sum_cache_write_1h") },
+    usage: usageFrom(
+      ["sum_input", "sum_output", "sum_cache_read", "sum_cache_write"].map(number),
+      number("sum_cache_write_1h"),
+    ),
     costUsd: number("sum_cost"),
     peakPrompt: number("peak_prompt"),
     firstSent: number("first_sent") ?? 0,

@@ -49,7 +49,6 @@ export interface TranscriptPart {
   sessionId: string;
   cwd: string | null;
   version: string | null;
-  headless: boolean;
   start: number | null;
   end: number | null;
   responses: ApiResponse[];

@@ -21,95 +21,68 @@ export function renderCsv({ columns, rows }: Sheet): string {
   });
 }
 
-const SPEND_COLUMNS = [
-  "requests",
-  "input_tokens",
-  "output_tokens",
-  "cache_read_tokens",
-  "cache_write_tokens",
-  "cost_usd",
-  "basis",
-];
-const ACCOUNT_COLUMNS = [
-  "cost_is_floor",
-  "summaries_sent",
-  "summary_share",
-  "hidden_requests",
-  "hidden_cost_usd",
-  "hidden_share",
-  "peak_tokens",
-];
+/** Each column's title, and how to read its cell from a row. */
+type Columns<Row> = Record<string, (row: Row) => Cell>;
 
-function spendCells({ requests, tokens, costUsd, basis }: Spend): Cell[] {
-  return [requests, tokens?.input, tokens?.output, tokens?.cacheRead, tokens?.cacheWrite, costUsd, basis];
+function sheetOf<Row>(rows: Row[], ...parts: Columns<Row>[]): Sheet {
+  const columns = parts.flatMap((part) => Object.entries(part));
+  return { columns: columns.map(([title]) => title), rows: rows.map((row) => columns.map(([, read]) => read(row))) };
 }
 
-function accountCells({ costIsFloor, summaries, summaryShare, hidden, peakTokens }: Account): Cell[] {
-  return [costIsFloor, summaries.sent, summaryShare, hidden.requests, hidden.costUsd, hidden.share, peakTokens];
-}
+const SPEND: Columns<Spend> = {
+  requests: (row) => row.requests,
+  input_tokens: (row) => row.tokens?.input,
+  output_tokens: (row) => row.tokens?.output,
+  cache_read_tokens: (row) => row.tokens?.cacheRead,
+  cache_write_tokens: (row) => row.tokens?.cacheWrite,
+  cost_usd: (row) => row.costUsd,
+  basis: (row) => row.basis,
+};
+const ACCOUNT: Columns<Account> = {
+  cost_is_floor: (row) => row.costIsFloor,
+  summaries_sent: (row) => row.summaries.sent,
+  summary_share: (row) => row.summaryShare,
+  hidden_requests: (row) => row.hidden.requests,
+  hidden_cost_usd: (row) => row.hidden.costUsd,
+  hidden_share: (row) => row.hidden.share,
+  peak_tokens: (row) => row.peakTokens,
+};
 
 /** One row for each group of `--by`, or else for each source. There is no total row, so columns can be summed. */
 export function reportSheet({ by, groups, totals }: Report): Sheet {
-  if (by && groups)
-    return {
-      columns: [by, ...SPEND_COLUMNS, ...ACCOUNT_COLUMNS],
-      rows: groups.map((group) => [group.key, ...spendCells(group), ...accountCells(group)]),
-    };
-  const shareOf = ({ costUsd }: Spend): Cell =>
+  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT);
+  const share = ({ costUsd }: Spend): Cell =>
     costUsd !== null && totals.costUsd ? Number((costUsd / totals.costUsd).toFixed(6)) : null;
-  return {
-    columns: ["source", ...SPEND_COLUMNS, "share", "unseen"],
-    rows: totals.bySource.map((row) => [row.source, ...spendCells(row), shareOf(row), row.unseen]),
-  };
+  return sheetOf(totals.bySource, { source: (row) => row.source }, SPEND, { share, unseen: (row) => row.unseen });
 }
 
 export function contextSheet({ sessions }: ContextReport): Sheet {
-  return {
-    columns: [
-      "session",
-      "agent",
-      "tool",
-      "target",
-      "added_tokens",
-      "times_reread",
-      "reread_tokens",
-      "spilled_chars",
-      "cost_usd",
-      "basis",
-    ],
-    rows: sessions.flatMap(({ id, results }) =>
-      results.map((each) => [
-        id,
-        each.agentId,
-        each.tool,
-        each.target,
-        each.addedTokens,
-        each.timesReread,
-        each.rereadTokens,
-        each.spilledChars,
-        each.costUsd,
-        each.basis,
-      ]),
-    ),
-  };
+  const rows = sessions.flatMap(({ id, results }) => results.map((result) => ({ id, ...result })));
+  return sheetOf(rows, {
+    session: (row) => row.id,
+    agent: (row) => row.agentId,
+    tool: (row) => row.tool,
+    target: (row) => row.target,
+    added_tokens: (row) => row.addedTokens,
+    times_reread: (row) => row.timesReread,
+    reread_tokens: (row) => row.rereadTokens,
+    spilled_chars: (row) => row.spilledChars,
+    cost_usd: (row) => row.costUsd,
+    basis: (row) => row.basis,
+  });
 }
 
 /** The rows of single sources, or of the groups of `--by`, name them in `group`. */
 export function comparisonSheet({ changes, bySource, groups }: Comparison): Sheet {
   const parts = groups ?? bySource.map(({ source, ...figures }) => ({ key: source, ...figures }));
-  const row = (figure: string, key: string | null, { before, after, difference, relative }: Change): Cell[] => [
-    figure,
-    key,
-    before,
-    after,
-    difference,
-    relative,
-  ];
+  const cells = (change: Change): Cell[] => [change.before, change.after, change.difference, change.relative];
   return {
     columns: ["figure", "group", "before", "after", "difference", "relative"],
     rows: [
-      ...Object.entries(changes).map(([figure, change]) => row(figure, null, change)),
-      ...parts.flatMap(({ key, requests, costUsd }) => [row("requests", key, requests), row("costUsd", key, costUsd)]),
+      ...Object.entries(changes).map(([figure, change]) => [figure, null, ...cells(change)]),
+      ...parts.flatMap((part) =>
+        (["requests", "costUsd"] as const).map((name) => [name, part.key, ...cells(part[name])]),
+      ),
     ],
   };
 }
@@ -117,16 +90,7 @@ export function comparisonSheet({ changes, bySource, groups }: Comparison): Shee
 export function verdictSheet({ checks }: Verdict): Sheet {
   return {
     columns: ["budget", "scope", "session", "value", "limit", "basis", "status", "note"],
-    rows: checks.map(({ budget, scope, sessionId, value, limit, basis, status, note }) => [
-      budget,
-      scope,
-      sessionId,
-      value,
-      limit,
-      basis,
-      status,
-      note,
-    ]),
+    rows: checks.map((it) => [it.budget, it.scope, it.sessionId, it.value, it.limit, it.basis, it.status, it.note]),
   };
 }
 

@@ -12,6 +12,7 @@ interface SessionFiles {
   id: string;
   project: string;
   files: InputFile[];
+  start?: number;
 }
 
 /** What the inputs say about transcripts that were not read yet. */
@@ -119,13 +120,11 @@ function agentIdOf(path: string): string {
   return /^agent-([^.]+)/.exec(basename(path))?.[1] ?? "";
 }
 
-const startTimes = new WeakMap<SessionFiles, number>();
-
 function isOfPeriod(session: SessionFiles, start: number, end: number): boolean {
   // The margin allows for clocks that disagree, as on a network drive.
   if (!session.files.some((file) => file.modifiedAt >= Math.min(start, Date.now()) - HOUR)) return false;
-  if (!startTimes.has(session)) startTimes.set(session, firstTime(maxBy(session.files, (file) => -file.path.length)));
-  return (startTimes.get(session) as number) <= end;
+  session.start ??= firstTime(maxBy(session.files, (file) => -file.path.length));
+  return session.start <= end;
 }
 
 /** From the head of the file alone; 0 if that has no time. */

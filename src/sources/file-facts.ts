@@ -1,9 +1,10 @@
 import type { Facts } from "../facts/input.js";
 import { type Warning, Warnings } from "../facts/warnings.js";
+import { getOrAdd } from "../util/collections.js";
 import { errorCode, fileProblem, UserError } from "../util/errors.js";
 import { detect, type Format } from "./detect.js";
 import { CHUNK_BYTES, type Chunks, peek, plainBytes } from "./io/bytes.js";
-import { JsonRecords } from "./io/json-records.js";
+import { JsonRecords, type RecordHandler } from "./io/json-records.js";
 import type { ReadContext, Reader, ReadOptions } from "./reader.js";
 
 /** What one file held. A store and a saved report are only recognised here; they are opened elsewhere. */
@@ -47,36 +48,23 @@ export async function factsOf(bytes: Chunks, path: string, options: ReadOptions)
   }
 }
 
-const loaded: {
-  transcript?: typeof import("./transcript/handler.js");
-  meta?: typeof import("./transcript/agent-meta.js");
-} = {};
+/** A reader is loaded when its format is first met, which keeps the start quick. */
+const HANDLERS = {
+  transcript: async () => (await import("./transcript/handler.js")).TranscriptHandler,
+  "agent-meta": async () => (await import("./transcript/agent-meta.js")).AgentMetaHandler,
+  headless: async () => (await import("./headless.js")).HeadlessHandler,
+  "otlp-json": async () => (await import("./otlp/json-handler.js")).OtlpHandler,
+};
+const loaded = new Map<string, Promise<new (context: ReadContext) => RecordHandler>>();
 
-/** Each reader is loaded when its kind is first met, which keeps the start quick. */
 async function readerFor(format: Format, context: ReadContext): Promise<Reader> {
-  const { warnings } = context;
-  switch (format.kind) {
-    case "debug-log":
-      return new (await import("./debug-log/reader.js")).DebugLogReader(context);
-    case "otlp-binary":
-      return new (await import("./otlp/binary-reader.js")).OtlpBinaryReader(format.framing, context);
-    case "otlp-json":
-      return new JsonRecords(
-        new (await import("./otlp/json-handler.js")).OtlpHandler(context),
-        warnings,
-        format.prefix,
-      );
-    case "headless":
-      return new JsonRecords(new (await import("./headless.js")).HeadlessHandler(context), warnings, format.prefix);
-    case "transcript":
-      loaded.transcript ??= await import("./transcript/handler.js");
-      return new JsonRecords(new loaded.transcript.TranscriptHandler(context), warnings, format.prefix);
-    case "agent-meta":
-      loaded.meta ??= await import("./transcript/agent-meta.js");
-      return new JsonRecords(new loaded.meta.AgentMetaHandler(context), warnings, format.prefix);
-    default:
-      throw new UserError(
-        "it is compressed with zstd. Unpack it with `zstd -d`, or turn off the Collector's `compression`.",
-      );
-  }
+  if (format.kind === "debug-log") return new (await import("./debug-log/reader.js")).DebugLogReader(context);
+  if (format.kind === "otlp-binary")
+    return new (await import("./otlp/binary-reader.js")).OtlpBinaryReader(format.framing, context);
+  if (!("prefix" in format) || format.kind === "report")
+    throw new UserError(
+      "it is compressed with zstd. Unpack it with `zstd -d`, or turn off the Collector's `compression`.",
+    );
+  const Handler = await getOrAdd(loaded, format.kind, HANDLERS[format.kind]);
+  return new JsonRecords(new Handler(context), context.warnings, format.prefix);
 }

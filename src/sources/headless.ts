@@ -23,7 +23,7 @@ export class HeadlessHandler implements RecordHandler {
   take(record: Json): void {
     const sessionId = asName(record.session_id);
     if (sessionId === null || typeof record.type !== "string") return;
-    const part = getOrAdd(this.parts, sessionId, () => ({ ...newPart(sessionId), headless: true, results: [] }));
+    const part = getOrAdd(this.parts, sessionId, () => ({ ...newPart(sessionId), results: [] }));
     const time = asTime(record.written_at ?? record.timestamp);
     part.start = earliest(part.start, time);
     part.end = latest(part.end, time);

@@ -3,7 +3,7 @@
 import { DIMENSION_ATTRIBUTES, labelsAsAttributes, labelsOf } from "../claude/dimensions.js";
 import { withoutAccountId } from "../claude/model-id.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
-import { asBasis } from "../claude/usage.js";
+import { asBasis, usageFrom } from "../claude/usage.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
 import type { Interner } from "../util/strings.js";
 
@@ -92,8 +92,9 @@ export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
   const [source, model] = [shared("source") ?? UNKNOWN_SOURCE, shared("model")];
   if (name === "api_error") return { name, ...common, source, model, statusCode: number("status_code") };
   if (name !== "api_request") return null;
-  const [input, exportedAt, json] = [number("input_tokens"), number("exported_ms"), text("attributes")];
+  const [exportedAt, json] = [number("exported_ms"), text("attributes")];
   const count = (column: Column): number => number(column) ?? 0;
+  const counts = (["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"] as const).map(number);
   const pairs: Attributes = json === null ? [] : Object.entries(JSON.parse(json));
   const kept = pairs.filter(([key]) => !DIMENSION_ATTRIBUTES.includes(key));
   return {
@@ -102,16 +103,7 @@ export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
     version: shared("version"),
     source,
     model,
-    usage:
-      input === null
-        ? null
-        : {
-            input,
-            output: count("output_tokens"),
-            cacheRead: count("cache_read_tokens"),
-            cacheWrite: count("cache_write_tokens"),
-            cacheWrite1h: number("cache_write_1h_tokens"),
-          },
+    usage: usageFrom(counts, number("cache_write_1h_tokens")),
     costUsd: number("cost_usd"),
     durationMs,
     fast: number("fast") === 1,

@@ -1,7 +1,7 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
-import { type Basis, CHARS_PER_TOKEN, weakest } from "../../claude/usage.js";
+import { CHARS_PER_TOKEN, weakestOf } from "../../claude/usage.js";
 import type { Session } from "../../ledger/ledger.js";
 import type {
   Cause,
@@ -130,10 +130,7 @@ function causeOf(name: string, results: ResultReport[]): Cause {
   const costUsd = results.some((result) => result.costUsd !== null)
     ? tidy(sum(results, (result) => result.costUsd))
     : null;
-  const basis = results.reduce<Basis | null>(
-    (known, result) => weakest(known, result.basis),
-    isComplete ? null : "estimated",
-  );
+  const basis = weakestOf(results, isComplete ? null : "estimated");
   return {
     name,
     calls: results.length,

@@ -2,7 +2,7 @@
 
 import type { PriceTable } from "../../claude/prices.js";
 import { type Basis, CHARS_PER_TOKEN, weakest } from "../../claude/usage.js";
-import type { Addition } from "../../facts/detail.js";
+import { type Addition, newAddition } from "../../facts/detail.js";
 import type { CarryingCost, Growth } from "../../report/context-report.js";
 import { apportion } from "../../util/collections.js";
 import { type PaidRates, paidRates } from "../rates.js";
@@ -39,16 +39,6 @@ export interface Carrying {
 /** No text has this many characters to a token: an output count so low is a placeholder. */
 const IMPOSSIBLE_CHARS_PER_TOKEN = 10;
 const GROWTH_PARTS = { result: "results", prompt: "prompts", report: "prompts", reply: "replies" } as const;
-const UNCOUNTED_REPLY: Addition = {
-  kind: "reply",
-  chars: 0,
-  tool: "(uncounted reply)",
-  target: null,
-  agentId: null,
-  spilledChars: null,
-  onlyRead: false,
-  file: null,
-};
 
 export function followThread(agentId: string | null, steps: Step[], prices: PriceTable): Thread {
   const rates = steps.map((step) => paidRates(step, prices));
@@ -118,7 +108,7 @@ function addGap(thread: Thread, index: number, epoch: number): void {
   const replyChars = step.detail?.replyChars ?? 0;
   const isPlaceholder = replyChars > output * IMPOSSIBLE_CHARS_PER_TOKEN;
   const causes = isPlaceholder
-    ? [...additions, { ...UNCOUNTED_REPLY, chars: replyChars - output * CHARS_PER_TOKEN }]
+    ? [...additions, newAddition("reply", replyChars - output * CHARS_PER_TOKEN, "(uncounted reply)")]
     : additions;
   if (causes.length === 0) growth.prompts += added;
   const parts = apportion(

@@ -1,6 +1,7 @@
 /** Gives `context` what events can tell: each tool result's size, on the request that called the tool. */
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
+import { detailOf, newAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
@@ -23,7 +24,11 @@ export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEn
     } else if (event.name === "tool_result") {
       const [named, another] = event.requestId === null ? [] : (byRequestId.get(event.requestId) ?? []);
       const caller = named && !another ? named : callerByTime(event, hasAgentIds ? [thread] : [...threads.values()]);
-      if (caller && !caller.inTranscript) addResult(caller, event);
+      const result = {
+        ...newAddition("result", event.resultBytes ?? 1, event.tool),
+        onlyRead: isReadingTool(event.tool),
+      };
+      if (caller && !caller.inTranscript) detailOf(caller).additions.push(result);
     }
   }
 }
@@ -39,18 +44,4 @@ function callerByTime(event: ToolEvent, threads: NewEntry[][]): NewEntry | undef
   });
   // The launch of a background agent also sets off that agent's first request, which has no caller.
   return maxBy(pairs, ({ carrier }) => -(carrier.sentAt ?? carrier.endedAt ?? 0))?.caller;
-}
-
-function addResult(caller: NewEntry, { tool, resultBytes }: ToolEvent): void {
-  caller.detail ??= { replyChars: 0, additions: [], startup: null };
-  caller.detail.additions.push({
-    kind: "result",
-    chars: resultBytes ?? 1,
-    tool,
-    target: null,
-    agentId: null,
-    spilledChars: null,
-    onlyRead: isReadingTool(tool),
-    file: null,
-  });
 }

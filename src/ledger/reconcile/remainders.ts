@@ -67,19 +67,11 @@ export function placeRest(
   }
   for (const entry of owners) entry.pooled = true;
   const model = share.model ?? (owners.every((entry) => entry.model === first.model) ? first.model : null);
-  return [
-    {
-      ...rest,
-      source: first.source,
-      model,
-      requests: 0,
-      inTranscript: owners.every((entry) => entry.inTranscript),
-      among: owners,
-    },
-  ];
+  const inTranscript = owners.every((entry) => entry.inTranscript);
+  return [{ ...rest, source: first.source, model, requests: 0, inTranscript, among: owners }];
 }
 
-/** Summaries estimated from their notes may not exceed what is left of the total. If nothing else is open, they take all of it. */
+/** Summaries from notes may not exceed what is left of the total. If nothing else is open, they take all of it. */
 function fitEstimates(estimates: NewEntry[], leftUsd: number, leftUsage: Usage | null, takeAll: boolean): void {
   if (takeAll && estimates.some((entry) => entry.costUsd === null))
     for (const entry of estimates) entry.costUsd = costOf(entry.usage as Usage, usualRatios());

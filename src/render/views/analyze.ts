@@ -50,13 +50,8 @@ export function analyzeView(report: Report, options: ViewOptions, charts?: Repor
   }
   const limit = (usual: number): number =>
     options.charts ? (options.all ? PAGE_ROWS : usual * 2) : options.all ? Number.POSITIVE_INFINITY : usual;
-  const detailed = only
-    ? []
-    : charts
-      ? sessions.slice(0, charts.sessions.length)
-      : sessions.length <= FEW_SESSIONS && !report.groups
-        ? sessions
-        : [];
+  const isFew = sessions.length <= FEW_SESSIONS && !report.groups;
+  const detailed = only ? [] : sessions.slice(0, charts?.sessions.length ?? (isFew ? FEW_SESSIONS : 0));
   const blocks: Block[] = [
     {
       kind: "heading",
@@ -71,11 +66,8 @@ export function analyzeView(report: Report, options: ViewOptions, charts?: Repor
     ...sourceChart(totals),
     sourceTable(totals, limit(SOURCES_SHOWN)),
     ...(only ? [] : dayChart(charts)),
-    ...(only
-      ? agentBlocks(only, limit(AGENTS_SHOWN))
-      : report.by === "session"
-        ? []
-        : sessionTable(report, limit(SESSIONS_SHOWN))),
+    ...(only ? agentBlocks(only, limit(AGENTS_SHOWN)) : []),
+    ...(only || report.by === "session" ? [] : sessionTable(report, limit(SESSIONS_SHOWN))),
     ...groupTable(report, limit(GROUPS_SHOWN)),
     ...(options.charts ? [] : detailed.flatMap((session) => sessionBlocks(session, limit))),
     ...adviceBlocks(report.findings, !only, options),

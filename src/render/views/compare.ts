@@ -35,7 +35,11 @@ function shareRow(label: string, change: Change, bases: (Basis | null)[]): Row {
   };
 }
 
-function spendRow(label: string, requests: Change, costUsd: Change, [was = null, is = null]: (Basis | null)[]): Row {
+function spendRow(
+  label: string,
+  { requests, costUsd }: { requests: Change; costUsd: Change },
+  [was = null, is = null]: (Basis | null)[],
+): Row {
   const difference = signed(costUsd.difference, (size) => formatUsd(size, weakest(was, is)));
   return {
     cells: [
@@ -74,14 +78,12 @@ export function compareView(comparison: Comparison, labels: [string, string]): D
   const sides = <T>(read: (account: Account) => T): T[] => [read(before), read(after)];
   const versions = (list: string[]): string => (list.length > 2 ? `${list.length} versions` : list.join(", ") || "?");
   const bySource = comparison.bySource.slice(0, SOURCES_SHOWN);
-  const sourceRows = bySource.map(({ source, requests, costUsd }) =>
-    spendRow(
-      source,
-      requests,
-      costUsd,
-      sides((account) => account.bySource.find((each) => each.source === source)?.basis ?? null),
-    ),
-  );
+  const basesOf = (source: string): (Basis | null)[] =>
+    sides((account) => account.bySource.find((each) => each.source === source)?.basis ?? null);
+  const sourceRows = bySource.map((each) => spendRow(each.source, each, basesOf(each.source)));
+  const groupRows = comparison.groups
+    ?.slice(0, SOURCES_SHOWN)
+    .map((each) => spendRow(each.key, each, [before.basis, after.basis]));
   const pairs = bySource.flatMap(({ source, costUsd }) =>
     costUsd.before === null || costUsd.after === null
       ? []
@@ -89,35 +91,19 @@ export function compareView(comparison: Comparison, labels: [string, string]): D
   );
   const lead = headline(comparison);
   const reasons = unlike.map(({ message }) => message).join(" ");
+  const tooUnlike = `These runs are too unlike for their dollars to be compared. ${reasons} Go by the shares and rates.`;
   const blocks: Block[] = [
     { kind: "heading", text: "Before and after", detail: [`Before: ${labels[0]}`, `After: ${labels[1]}`] },
     ...(lead ? [text(lead, "strong")] : []),
-    ...(reasons
-      ? [
-          comparable
-            ? text(reasons)
-            : text(
-                `These runs are too unlike for their dollars to be compared. ${reasons} Go by the shares and rates.`,
-                "warn",
-              ),
-        ]
-      : []),
+    ...(reasons ? [comparable ? text(reasons) : text(tooUnlike, "warn")] : []),
     table(
       ["Figure", "Before", "After", "Change"],
       [
         { cells: ["Claude Code", versions(clientVersions.before), versions(clientVersions.after), ""] },
         row("Cost", changes.costUsd, (usd) => formatUsd(usd, weakest(before.basis, after.basis)), sides(formatTotal)),
         row("Requests", changes.requests, formatCount, sides(requestsOf)),
-        shareRow(
-          "Summary share",
-          changes.summaryShare,
-          sides((account) => account.summaryShareBasis),
-        ),
-        shareRow(
-          "Unseen share",
-          changes.hiddenShare,
-          sides((account) => account.hidden.basis),
-        ),
+        shareRow("Summary share", changes.summaryShare, [before.summaryShareBasis, after.summaryShareBasis]),
+        shareRow("Unseen share", changes.hiddenShare, [before.hidden.basis, after.hidden.basis]),
         row("Summaries sent", changes.summariesSent, formatCount),
         row("Summaries skipped", changes.summariesSkipped, formatCount),
         row("Summaries per agent-minute", changes.summariesPerAgentMinute, (rate) => rate?.toFixed(2) ?? "?"),
@@ -126,22 +112,7 @@ export function compareView(comparison: Comparison, labels: [string, string]): D
     ),
     ...(pairs.length > 0 ? [{ kind: "chart", title: "Cost by source", chart: { type: "pairs", pairs } } as const] : []),
     table(["Source", "Requests", "Before", "After", "Change"], sourceRows),
-    ...(comparison.groups
-      ? [
-          table(
-            ["Group", "Requests", "Before", "After", "Change"],
-            comparison.groups.slice(0, SOURCES_SHOWN).map(({ key, requests, costUsd }) =>
-              spendRow(
-                key,
-                requests,
-                costUsd,
-                sides((account) => account.basis),
-              ),
-            ),
-            ["path"],
-          ),
-        ]
-      : []),
+    ...(groupRows ? [table(["Group", "Requests", "Before", "After", "Change"], groupRows, ["path"])] : []),
   ];
   return { title: "Claude Code: before and after", blocks: [...blocks, { kind: "notes", lines: legendFor(blocks) }] };
 }

@@ -1,4 +1,5 @@
 import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import { promptTokens, usageFrom } from "../../claude/usage.js";
 import type { LogAgent, LogRequest, LogSegment, SummaryTick, TickOutcome } from "../../facts/log.js";
 import type { Warnings } from "../../facts/warnings.js";
 import { createInterner, detached } from "../../util/strings.js";
@@ -110,16 +111,11 @@ export class LogBuilder {
   }
 
   forkDone(label: string, messages: number, counts: (number | null)[]): void {
-    const [input = null, output = null, cacheRead = null, cacheWrite = null] = counts;
+    const usage = usageFrom(counts, null);
     this.touch();
-    if (input === null || output === null || cacheRead === null || cacheWrite === null) {
-      this.warnings.add("bad-values");
-      return;
-    }
+    if (!usage) this.warnings.add("bad-values");
     // Behind some gateways the line shows a prompt of 0, which means unknown.
-    const usage =
-      input + cacheRead + cacheWrite > 0 ? { input, output, cacheRead, cacheWrite, cacheWrite1h: null } : null;
-    this.requests.forkDone(this.intern(label), messages, usage, this.time);
+    else this.requests.forkDone(this.intern(label), messages, promptTokens(usage) > 0 ? usage : null, this.time);
   }
 
   engineTotal(turn: number, input: number | null, output: number | null, costUsd: number | null, apiMs: number): void {

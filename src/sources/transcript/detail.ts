@@ -1,4 +1,4 @@
-import type { Addition, StepDetail } from "../../facts/detail.js";
+import { type Addition, detailOf, newAddition } from "../../facts/detail.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { asCount, asName, asObject, asObjects, type Json, MAX_TOTAL_TOKENS } from "../../facts/values.js";
 import { detached, type Interner } from "../../util/strings.js";
@@ -105,24 +105,10 @@ export class DetailCollector {
   }
 }
 
-function detailOf(response: ApiResponse): StepDetail {
-  response.detail ??= { replyChars: 0, additions: [], startup: null };
-  return response.detail;
-}
-
 function message(text: string, chars: number): Addition {
   const reporter = AGENT_REPORT.exec(text.slice(0, 200))?.[1];
   const agentId = reporter ? detached(reporter) : null;
-  return {
-    kind: agentId ? "report" : "prompt",
-    chars,
-    tool: null,
-    target: null,
-    agentId,
-    spilledChars: null,
-    onlyRead: false,
-    file: null,
-  };
+  return { ...newAddition(agentId ? "report" : "prompt", chars), agentId };
 }
 
 function spilledSize(text: string): number | null {

@@ -40,7 +40,6 @@ export function newPart(sessionId: string): TranscriptPart {
     sessionId,
     cwd: null,
     version: null,
-    headless: false,
     start: null,
     end: null,
     responses: [],
@@ -137,7 +136,6 @@ export class TranscriptHandler implements RecordHandler {
     if (!message || !seen) return;
     const session = this.sessionOf(record);
     this.describe(seen, record);
-    session.part.headless ||= seen.source === HEADLESS_MAIN;
     const known = session.index.findOrAdd(seen);
     if (known) mergeUsage(known, seen);
     else session.part.responses.push(seen);

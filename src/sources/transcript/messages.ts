@@ -1,6 +1,6 @@
 /** Reads the API's message and usage objects, which transcripts and headless output share. */
 
-import { promptTokens, type Usage } from "../../claude/usage.js";
+import { promptTokens, type Usage, usageFrom } from "../../claude/usage.js";
 import type { ModelTotal } from "../../facts/totals.js";
 import { ApiResponse, type ToolCall } from "../../facts/transcript.js";
 import {
@@ -17,17 +17,15 @@ import type { Warnings } from "../../facts/warnings.js";
 import { onlyReads } from "./tools.js";
 
 const SYNTHETIC_MODEL = "<synthetic>";
+const USAGE_KEYS = ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+const TOTAL_KEYS = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
 
 export function apiUsage(value: unknown, limit?: number): Usage | null {
   const usage = asObject(value);
   if (!usage) return null;
-  const input = asCount(usage.input_tokens ?? 0, limit);
-  const output = asCount(usage.output_tokens ?? 0, limit);
-  const cacheRead = asCount(usage.cache_read_input_tokens ?? 0, limit);
-  const cacheWrite = asCount(usage.cache_creation_input_tokens ?? 0, limit);
-  if (input === null || output === null || cacheRead === null || cacheWrite === null) return null;
+  const counts = USAGE_KEYS.map((key) => asCount(usage[key] ?? 0, limit));
   const hour = asCount(asObject(usage.cache_creation)?.ephemeral_1h_input_tokens, limit) ?? 0;
-  return { input, output, cacheRead, cacheWrite, cacheWrite1h: Math.min(hour, cacheWrite) };
+  return usageFrom(counts, Math.min(hour, counts[3] ?? 0));
 }
 
 /** Null for what is no billed response, such as the client's own error notices. */
@@ -76,13 +74,11 @@ export function modelTotals(value: unknown): ModelTotal[] | null {
   for (const [model, each] of Object.entries(asObject(value) ?? {})) {
     const total = asObject(each) ?? {};
     const count = (key: string): number | null => asCount(total[key] ?? 0, MAX_TOTAL_TOKENS);
-    const [input, output] = [count("inputTokens"), count("outputTokens")];
-    const [cacheRead, cacheWrite] = [count("cacheReadInputTokens"), count("cacheCreationInputTokens")];
-    const costUsd = asAmount(total.costUSD);
-    if (input === null || output === null || cacheRead === null || cacheWrite === null || costUsd === null) return null;
+    const counts = TOTAL_KEYS.map(count);
     const hour = count("cacheCreationEphemeral1hInputTokens") ?? 0;
-    const hasSplit = hour + (count("cacheCreationEphemeral5mInputTokens") ?? 0) === cacheWrite;
-    const usage = { input, output, cacheRead, cacheWrite, cacheWrite1h: hasSplit ? hour : null };
+    const hasSplit = hour + (count("cacheCreationEphemeral5mInputTokens") ?? 0) === counts[3];
+    const [usage, costUsd] = [usageFrom(counts, hasSplit ? hour : null), asAmount(total.costUSD)];
+    if (!usage || costUsd === null) return null;
     totals.push({ model: asName(model) ?? "unknown", usage, webSearches: count("webSearchRequests") ?? 0, costUsd });
   }
   return totals;
