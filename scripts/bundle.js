@@ -10,6 +10,8 @@ const external = Object.keys(dependencies).filter((name) => !INLINED.includes(na
 await build({
   input: { main: "dist/cli/main.js", worker: "dist/sources/worker.js" },
   platform: "node",
+  // Of that package we use one small function; its decoders would add to every start.
+  treeshake: { moduleSideEffects: (id) => !id.includes("@exodus") },
   external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
   output: { dir: "dist/bundle", cleanDir: true, format: "cjs", dynamicImportInCjs: false },
 });

@@ -1,7 +1,7 @@
 /** What `run` needs to know about the client's arguments and settings before it adds its own. */
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { asObject, type Json } from "../facts/values.js";
 import { type Environment, locationsFor } from "../sources/locations.js";
 
@@ -73,7 +73,8 @@ export function existingExport(args: string[], env: Environment, cwd: string): s
 }
 
 function readText(path: string): string {
-  return legacyHookDecode(readFileSync(path));
+  const bytes = readFileSync(path);
+  return new TextDecoder(getBOMEncoding(bytes) ?? undefined).decode(bytes);
 }
 
 function envOf(read: () => string): Json {

@@ -18,7 +18,7 @@ function packResponse(response: ApiResponse): unknown[] {
 
 function unpackResponse(row: unknown[]): ApiResponse {
   const response = new ApiResponse();
-  for (const [index, field] of FIELDS.entries()) (response as Record<Field, unknown>)[field] = row[index];
+  for (let at = 0; at < FIELDS.length; at++) (response as Record<Field, unknown>)[FIELDS[at] as Field] = row[at];
   const counts = response.usage as (number | null)[] | null;
   response.usage = counts && usageFrom(counts, counts[4] ?? null);
   response.source = intern(response.source);

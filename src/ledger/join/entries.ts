@@ -96,7 +96,7 @@ export function addLogRequest(entry: NewEntry, request: LogRequest, segment: Log
   }
 }
 
-/** The better input's spelling, unless the other only adds to it: events say `agent:custom` for `agent:custom:auditor`. */
+/** The better input's spelling, unless the other adds to it: events say `agent:custom` for `agent:custom:auditor`. */
 function preferredSource(better: string, other: string): string {
   return other.startsWith(`${better}:`) || better === UNKNOWN_SOURCE ? other : better;
 }

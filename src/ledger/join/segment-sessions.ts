@@ -43,7 +43,7 @@ export function nameSegments(
   });
 }
 
-/** A segment without an id takes that of the launch which resumed it, or of the one it is the rest of, or a stand-in. */
+/** Without an id, a segment takes that of the launch which resumed it or which it is the rest of, or a stand-in. */
 export function sessionKeysOf(
   segments: readonly LogSegment[],
   openings: Map<LogSegment, Opening>,
@@ -84,7 +84,7 @@ function ownersOfIds(
   return { owners, withToolIds };
 }
 
-/** A fork copies its parent's snapshots. Of the sessions that have one, it is the first to make a request at the time. */
+/** A fork copies its parent's snapshots. Of the sessions that have one, the first to make a request then counts. */
 function firstActive(holders: { session: SessionBuilder }[], { start, end }: LogSegment): SessionBuilder | undefined {
   const active = holders.flatMap(({ session }) =>
     (session.entries.length > 0 ? session.entries.map((entry) => entry.endedAt ?? -1) : [(end ?? 0) + MINUTE])

@@ -70,7 +70,7 @@ function recordedBalance(segment: JoinedSegment, first: EngineTotal, states: Cos
     );
 }
 
-/** A log without request lines, or without its launch, has no start of its own: it reaches back to the previous segment. */
+/** A log without request lines, or without its launch, has no start: it reaches back to the previous segment. */
 function startOf(segment: JoinedSegment, all: readonly JoinedSegment[]): number {
   const own = segment.showsRequests && segment.beginning !== "unknown" ? segment.start : null;
   return own ?? (all[all.indexOf(segment) - 1]?.end ?? 0) + 1;

@@ -44,7 +44,7 @@ export function spansOf(joined: JoinedSession, inherited: Inherited): Division &
   const log = divideByLog(headless.spans.length > 0 ? [] : fromLog, joined);
 
   const spans = [...launches.spans, ...headless.spans, ...log.spans];
-  const rest = outside(spans, joined.session.entries);
+  const rest = leftBy(spans, joined);
   const uncovered = rest.filter((entry) => !isExported(entry));
   if (uncovered.length > 0) spans.push({ entries: uncovered, total: null, endsAt: null, inherits: false });
   return {
@@ -54,12 +54,17 @@ export function spansOf(joined: JoinedSession, inherited: Inherited): Division &
   };
 }
 
-function outside(
-  groups: readonly { entries: readonly JoinedEntry[] }[],
-  entries: readonly JoinedEntry[],
-): JoinedEntry[] {
-  const inside = new Set(entries.length > 0 ? concat(groups.map((group) => group.entries)) : []);
+type Group = { entries: readonly JoinedEntry[] };
+
+function outside(groups: readonly Group[], entries: readonly JoinedEntry[]): readonly JoinedEntry[] {
+  if (groups.length === 0) return entries;
+  const inside = new Set(concat(groups.map((group) => group.entries)));
   return entries.filter((entry) => !inside.has(entry));
+}
+
+/** The session's entries that are in none of its groups, which do not overlap. Mostly there are none. */
+function leftBy(groups: readonly Group[], { session: { entries } }: JoinedSession): readonly JoinedEntry[] {
+  return sum(groups, (group) => group.entries.length) === entries.length ? [] : outside(groups, entries);
 }
 
 function divideByLaunch(joined: JoinedSession, entries: JoinedEntry[], inherited: CostState | null): Division {
@@ -104,7 +109,7 @@ function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, l
   if (joined.segments.length === 0) return [];
   const states = [state ?? parentState, ...joined.costStates].filter((each) => each !== null);
   const covered = new Set(concat(launches.map((span) => span.entries)));
-  const unlogged = outside([...joined.segments, ...launches], joined.session.entries);
+  const unlogged = leftBy(joined.segments, joined).filter((entry) => !covered.has(entry));
   return joined.segments
     .filter(
       ({ entries, showsRequests }) =>
