@@ -13,6 +13,7 @@ export interface Dimension {
 
 export const DIMENSIONS: ReadonlyMap<string, Dimension> = new Map<string, Dimension>([
   ["branch", { transcriptKey: "gitBranch", eventAttribute: null, ofSession: true, isUsersText: true }],
+  ["effort", { transcriptKey: "effort", eventAttribute: "effort", ofSession: false, isUsersText: false }],
 ]);
 export const DIMENSION_ATTRIBUTES = [...DIMENSIONS.values()].flatMap(({ eventAttribute }) => eventAttribute ?? []);
 

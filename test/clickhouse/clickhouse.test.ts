@@ -55,7 +55,7 @@ test.each(NAMES.map((name, index) => [name, index % 2 ? "old" : "new"]))(
   },
 );
 
-test.each(["source", "agent", "model", "day", "week", "month", "version", "terminal.type"])(
+test.each(["source", "agent", "model", "day", "week", "month", "version", "branch", "effort", "terminal.type"])(
   "--by %s gives the report of the same events in files",
   async (by) => {
     const args = ["--by", by, "--timezone", "Pacific/Honolulu", "--keep-attribute", by, ...PERIOD];
