@@ -254,3 +254,17 @@ test("a period that cuts through a launch gets the remainder in proportion to it
     });
   }
 });
+
+test("the worked example of docs/figures.md", async () => {
+  const reply = (id, usd, second, sessionId) => assistant(id, { input: usd * 500_000 }, { second, sessionId });
+  const total = (usd, sessionId) => costState(usd, { input: usd * 500_000 }, { sessionId });
+  const { totals, sessions } = await reportOf({
+    a: jsonl(reply("1", 3, 0, "A"), total(3.5, "A"), reply("3", 2, 200, "A")),
+    b: jsonl(reply("1", 3, 0, "B"), reply("2", 1, 100, "B"), total(4.7, "B")),
+  });
+  expect([totals, ...sessions]).toMatchObject([
+    { costUsd: 6.7, costIsFloor: true },
+    { id: "A", costUsd: 5.5, costIsFloor: true, hidden: { costUsd: 0.5 } },
+    { id: "B", costUsd: 1.2, costIsFloor: false, hidden: { costUsd: 0.2 } },
+  ]);
+});
