@@ -66,10 +66,36 @@ test("summaries from notes take all that is left of their model's total, where n
 test("a killed launch's requests come on top of the next launch's total, from transcripts alone too", async () => {
   const name = "2.1.358-kill-then-resume";
   const { totals, warnings } = await of(name, ["projects"]);
-  expect(totals).toMatchObject({ costIsFloor: true, hidden: { basis: "priced" } });
+  const { tokens, costUsd, hidden } = expectedOf(name);
+  expect(totals).toMatchObject({
+    tokens,
+    costUsd: expect.closeTo(costUsd, 7),
+    costIsFloor: true,
+    hidden: { costUsd: expect.closeTo(hidden.costUsd, 7), basis: "priced" },
+  });
   expect(codes(warnings)).not.toContain("total-too-low");
   expectSessions(await of(name, [LOG, "projects"]), name);
 });
+
+test("a killed session takes its tokens from the log's last total", async () => {
+  const name = "2.1.358-killed";
+  expect((await of(name, [LOG, "projects"])).totals.tokens).toEqual(expectedOf(name).tokens);
+});
+
+test.each([[[LOG]], [[LOG, "otlp"]]])(
+  "%j name a custom agent's source, and count each agent's requests",
+  async (parts) => {
+    const name = "2.1.358-three-agents";
+    const { bySource } = expectedOf(name);
+    const { totals, sessions } = await of(name, parts);
+    expect(rowOf(totals, "agent:custom:auditor").requests).toBe(bySource["agent:custom"].requests);
+    expect(sessions[0].agents.map(({ type, requests }) => [type, requests])).toEqual([
+      ["general-purpose", bySource["agent:builtin:general-purpose"].requests],
+      ["Explore", bySource["agent:builtin:Explore"].requests],
+      ["auditor", bySource["agent:custom"].requests],
+    ]);
+  },
+);
 
 test("only a fork's context goes on from an earlier conversation", async () => {
   const { sessions } = await json(["context", recording("2.1.358-clear-and-resume", "projects")]);
@@ -145,6 +171,13 @@ test("a bare result's usage is the main thread's part of its total", async () =>
   const { totals } = await reportOf({ result });
   expect(totals.bySource).toMatchObject([{ source: "sdk", requests: null, tokens: { output: usage.output_tokens } }]);
   expect(totals.costUsd).toBeCloseTo(total_cost_usd, 8);
+});
+
+test("the streams of a chain of runs inherit no total from outside it", async () => {
+  const name = "2.1.276-headless-chain";
+  const { totals, warnings } = await reportOf(Object.fromEntries(textsOf(name, "stream-json")));
+  expectSpend(totals, expectedOf(name));
+  expect(warnings).toEqual([]);
 });
 
 test("the scope counts the files of each kind, and a transcript that was found only if it was used", async () => {
