@@ -19,6 +19,7 @@ export type { Check, Status, Verdict } from "./analysis/budgets.js";
 export type { Change, Comparison } from "./analysis/comparison.js";
 export type { Estimate } from "./analysis/estimate.js";
 export type * from "./api/options.js";
+export type { RebuildReason } from "./claude/cache.js";
 export type { ModelPrice, PriceFile, Rates } from "./claude/prices.js";
 export type { Basis, Tokens } from "./claude/usage.js";
 export type { Warning } from "./facts/warnings.js";
@@ -26,7 +27,7 @@ export type * from "./report/context-report.js";
 export type * from "./report/report.js";
 export { UserError } from "./util/errors.js";
 
-/** Cost by source, summary share and unseen spend. With no paths, it reads the Claude folder and the default store. */
+/** Cost by cause and by source, summary share and unseen spend. With no paths, it reads the Claude folder and the default store. */
 export async function analyze(paths: string[] = [], options: AnalyzeOptions = {}): Promise<Report> {
   return (await (await import("./api/analyze.js")).runAnalysis(paths, options)).report;
 }

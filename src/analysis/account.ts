@@ -1,3 +1,4 @@
+import type { PriceTable } from "../claude/prices.js";
 import { isSubagent, UNKNOWN_SOURCE } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
 import type { Agent, Entry } from "../ledger/ledger.js";
@@ -5,6 +6,8 @@ import type { Account, SummaryCounts } from "../report/report.js";
 import { MINUTE } from "../util/calendar.js";
 import { sum } from "../util/collections.js";
 import { AccountBuilder, type Part } from "./account-builder.js";
+import { CauseSum } from "./causes.js";
+import { InferredSum } from "./inferred.js";
 import { tidy } from "./spend.js";
 
 /** A part of the ledger: a session, a group, or all of it. */
@@ -16,9 +19,14 @@ export interface Slice {
 }
 
 /** `whole`: see `Sum`. */
-export function accountOf({ entries, ticks, agents }: Slice, whole: boolean): Account {
+export function accountOf({ entries, ticks, agents }: Slice, whole: boolean, prices: PriceTable): Account {
   const builder = new AccountBuilder(whole);
-  for (const entry of entries) builder.add(entry);
+  const [causes, inferred] = [new CauseSum(prices), new InferredSum()];
+  for (const entry of entries) {
+    builder.add(entry);
+    causes.add(entry);
+    inferred.add(entry);
+  }
   const spend = builder.total.spend();
   const summary = builder.summaryPart();
   const unseen = builder.unseenPart();
@@ -54,6 +62,8 @@ export function accountOf({ entries, ticks, agents }: Slice, whole: boolean): Ac
       agents === null || (agents.length === 0 && (hasSource(isSubagent) || entries.length === 0))
         ? null
         : tidy(sum(agents, minutesOf)),
+    ...causes.result(spend.costUsd),
+    ...inferred.result(whole),
   };
 }
 

@@ -1,9 +1,10 @@
-import { DIMENSIONS } from "../claude/dimensions.js";
+import { dimensionOf } from "../claude/dimensions.js";
+import type { PriceTable } from "../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
 import { type Agent, type Entry, type JoinedEntry, type Ledger, newEntry, type Session } from "../ledger/ledger.js";
 import { splitRemainder } from "../ledger/select.js";
-import { isTimeKey, NO_KEY } from "../report/group-keys.js";
+import { isTimeKey, keyWithoutValue, NO_KEY } from "../report/group-keys.js";
 import type { Account } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { compareText, getOrAdd } from "../util/collections.js";
@@ -12,7 +13,7 @@ import { costliestFirst } from "./spend.js";
 
 /** A running total's remainder belongs to none of these, so a group does not hold its entries' whole totals. */
 function cutsAcrossTotals(by: string): boolean {
-  return ["source", "agent", "model"].includes(by) || DIMENSIONS.get(by)?.ofSession === false;
+  return ["source", "agent", "model"].includes(by) || dimensionOf(by)?.ofSession === false;
 }
 
 type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };
@@ -48,12 +49,16 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
       slice.ticks.push(tick);
     }
   }
-  return groupAccounts(slices, by);
+  return groupAccounts(slices, by, ledger.prices);
 }
 
-export function groupAccounts(slices: Map<string, Slice>, by: string): (Account & { key: string })[] {
+export function groupAccounts(
+  slices: Map<string, Slice>,
+  by: string,
+  prices: PriceTable,
+): (Account & { key: string })[] {
   return [...slices]
-    .map(([key, slice]) => ({ key, ...accountOf(slice, !cutsAcrossTotals(by)) }))
+    .map(([key, slice]) => ({ key, ...accountOf(slice, !cutsAcrossTotals(by), prices) }))
     .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
 }
 
@@ -69,7 +74,8 @@ function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null
 
 function keyFunction(by: string, session: Session, calendar: Calendar): (entry: JoinedEntry) => string {
   if (isTimeKey(by)) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
-  if (DIMENSIONS.has(by)) return (entry) => entry.labels[by] ?? session.labels[by] ?? NO_KEY;
+  const name = dimensionOf(by)?.name;
+  if (name) return (entry) => entry.labels[name] ?? session.labels[name] ?? keyWithoutValue(by);
   switch (by) {
     case "source":
       return (entry) => entry.source;

@@ -1,11 +1,12 @@
 import { isConversation } from "../claude/query-source.js";
 import type { Entry, Ledger } from "../ledger/ledger.js";
+import { listWarnings } from "../ledger/warnings.js";
 import type { Report, Scope } from "../report/report.js";
 import type { Calendar, Period } from "../util/calendar.js";
 import { concat } from "../util/collections.js";
 import { accountOf, type Slice } from "./account.js";
 import { caveatsOf } from "./caveats.js";
-import { costFindings, ranked } from "./findings/index.js";
+import { costAdvice } from "./findings/index.js";
 import { groupsOf } from "./groups.js";
 import { rankedSessions, timeRangeOf } from "./sessions.js";
 
@@ -32,16 +33,14 @@ export function buildReport(
     sessions: sessions.map(({ report }) => report),
     ...(by !== undefined && { by, groups: summed?.groups ?? groupsOf(ledger, by, calendar) }),
     models: modelsOf(all.entries),
-    findings: ranked(
-      sessions.flatMap(({ session, report }) => costFindings({ session, report, prices: ledger.prices })),
-    ),
+    ...costAdvice(sessions, ledger.prices),
     warnings,
   };
 }
 
 export function overviewOf(ledger: Ledger, all: Slice = everything(ledger)): Pick<Report, "totals" | "warnings"> {
-  const totals = accountOf(all, true);
-  return { totals, warnings: [...ledger.warnings, ...caveatsOf(all.entries, totals)] };
+  const totals = accountOf(all, true, ledger.prices);
+  return { totals, warnings: [...listWarnings(ledger.warnings), ...caveatsOf(all.entries, totals)] };
 }
 
 function modelsOf(entries: readonly Entry[]): string[] {

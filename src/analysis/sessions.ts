@@ -1,3 +1,4 @@
+import type { PriceTable } from "../claude/prices.js";
 import { SUMMARY } from "../claude/query-source.js";
 import { noTokens } from "../claude/usage.js";
 import type { SummaryTick } from "../facts/log.js";
@@ -10,15 +11,15 @@ import { costliestFirst, spendOf, tidy } from "./spend.js";
 
 /** Costliest first. */
 export function rankedSessions(
-  { sessions }: Ledger,
+  { sessions, prices }: Ledger,
   calendar: Calendar,
 ): { session: Session; report: SessionReport }[] {
   return sessions
-    .map((session) => ({ session, report: sessionReport(session, calendar) }))
+    .map((session) => ({ session, report: sessionReport(session, calendar, prices) }))
     .sort((a, b) => costliestFirst(a.report, b.report) || compareText(a.session.key, b.session.key));
 }
 
-function sessionReport(session: Session, calendar: Calendar): SessionReport {
+function sessionReport(session: Session, calendar: Calendar, prices: PriceTable): SessionReport {
   const { start, end } = timeRangeOf(session.entries);
   const entries = groupBy(session.entries, (entry) => entry.agentId);
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);
@@ -29,11 +30,12 @@ function sessionReport(session: Session, calendar: Calendar): SessionReport {
   return {
     id: session.id,
     clientVersion: session.version,
+    title: session.title,
     project: session.project,
     branch: session.labels.branch ?? null,
     start: start === null ? null : calendar.stamp(start),
     end: end === null ? null : calendar.stamp(end),
-    ...accountOf(session, true),
+    ...accountOf(session, true, prices),
     summariesOff: session.summariesOff,
     agents: session.agents.map((agent) =>
       agentReport(agent, entries.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),

@@ -1,19 +1,33 @@
 import type { ReportCharts } from "../analysis/charts.js";
-import type { Report } from "../report/report.js";
+import { groupAccounts } from "../analysis/groups.js";
+import type { Entry } from "../ledger/ledger.js";
+import type { Account, Report } from "../report/report.js";
+import { concat, groupBy } from "../util/collections.js";
 import type { SelectedLedger } from "./ledger.js";
+
 /** All that the views of `analyze`, `ci`, `run` and `receive` are given. */
 export interface Analysis {
   report: Report;
   /** Worked out only for the formats that draw them. */
   charts(): Promise<ReportCharts>;
+  /** Whole accounts, for the CSV format. */
+  sources(): (Account & { key: string })[];
   /** The files that were read, which no output may replace. */
   files: string[];
 }
 
-export function analysisOf(report: Report, { ledger, calendar, files }: SelectedLedger): Analysis {
+/** `summed` stands in for the sessions' entries where the ledger lists only some sessions. */
+export function analysisOf(report: Report, { ledger, calendar, files }: SelectedLedger, summed?: Entry[]): Analysis {
   return {
     report,
     files,
     charts: async () => (await import("../analysis/charts.js")).chartsOf(report, ledger, calendar),
+    sources(): (Account & { key: string })[] {
+      const bySource = groupBy(summed ?? concat(ledger.sessions.map(({ entries }) => entries)), ({ source }) => source);
+      const slices = [...bySource].map(
+        ([source, entries]) => [source, { entries, ticks: null, agents: null }] as const,
+      );
+      return groupAccounts(new Map(slices), "source", ledger.prices);
+    },
   };
 }

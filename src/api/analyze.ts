@@ -1,12 +1,12 @@
 import { buildReport } from "../analysis/report.js";
+import { dimensionOf } from "../claude/dimensions.js";
 import { GROUP_KEYS } from "../report/group-keys.js";
-import type { InputOptions } from "../sources/inputs.js";
 import { UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";
-import { readLedger } from "./ledger.js";
+import { type LedgerOptions, readLedger } from "./ledger.js";
 import type { AnalyzeOptions } from "./options.js";
 
-export async function runAnalysis(paths: string[], options: AnalyzeOptions & InputOptions): Promise<Analysis> {
+export async function runAnalysis(paths: string[], options: AnalyzeOptions & LedgerOptions): Promise<Analysis> {
   if (options.clickhouse !== undefined)
     return (await import("./clickhouse.js")).analyzeClickHouse(options.clickhouse, paths, options);
   const selected = await readLedger(paths, options);
@@ -22,7 +22,7 @@ export async function runAnalysis(paths: string[], options: AnalyzeOptions & Inp
 }
 
 export function checkGroupKey(by: string | undefined, keptAttributes: string[]): void {
-  if (by === undefined || [...GROUP_KEYS, ...keptAttributes].includes(by)) return;
+  if (by === undefined || dimensionOf(by) || [...GROUP_KEYS, ...keptAttributes].includes(by)) return;
   throw new UserError(
     `--by ${by} is not a key. Use ${GROUP_KEYS.join(", ")}, or an event attribute that --keep-attribute names.`,
   );

@@ -15,7 +15,7 @@ export async function runGate(
   options: CiOptions & InputOptions,
 ): Promise<Analysis & { verdict: Verdict }> {
   const { budgets, files } = await budgetsOf(options);
-  const analysis = await runAnalysis(paths, options);
+  const analysis = await runAnalysis(paths, { ...options, titles: false });
   return { ...analysis, files: [...analysis.files, ...files], verdict: checkBudgets(analysis.report, budgets) };
 }
 

@@ -1,6 +1,6 @@
 import { summedReport } from "../analysis/summed-report.js";
-import { DIMENSIONS } from "../claude/dimensions.js";
-import { GROUP_KEYS, NO_KEY } from "../report/group-keys.js";
+import { dimensionOf } from "../claude/dimensions.js";
+import { GROUP_KEYS, keyWithoutValue } from "../report/group-keys.js";
 import { readClickHouse } from "../sources/clickhouse/read.js";
 import { Calendar, DAY } from "../util/calendar.js";
 import { UserError } from "../util/errors.js";
@@ -35,10 +35,10 @@ export async function analyzeClickHouse(url: string, paths: string[], options: A
       session,
     },
   );
-  const { report, ledger } = summedReport(sums, prices, { clickhouse: 1 }, { calendar, period, by });
-  if (options.redact && by !== undefined && (DIMENSIONS.get(by)?.isUsersText ?? !GROUP_KEYS.includes(by))) {
+  const { report, ledger, entries } = summedReport(sums, prices, { clickhouse: 1 }, { calendar, period, by });
+  if (options.redact && by !== undefined && (dimensionOf(by)?.isUsersText ?? !GROUP_KEYS.includes(by))) {
     for (const [index, group] of (report.groups ?? []).entries())
-      if (group.key !== NO_KEY) group.key = `${by}-${index + 1}`;
+      if (group.key !== keyWithoutValue(by)) group.key = `${by}-${index + 1}`;
   }
-  return analysisOf(report, { ledger, calendar, period, files: [] });
+  return analysisOf(report, { ledger, calendar, period, files: [] }, entries);
 }

@@ -1,7 +1,8 @@
 import { buildLedger } from "../ledger/build.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { redact } from "../ledger/redact.js";
+import { redact, withoutTitles } from "../ledger/redact.js";
 import { selectPeriod, selectSession } from "../ledger/select.js";
+import { byFileName } from "../ledger/warnings.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
 import { Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
@@ -16,13 +17,19 @@ export interface SelectedLedger {
   files: string[];
 }
 
-export async function readLedger(paths: string[], options: ReadingOptions & InputOptions): Promise<SelectedLedger> {
+export interface LedgerOptions extends ReadingOptions, InputOptions {
+  /** Default: true. */
+  titles?: boolean;
+}
+
+export async function readLedger(paths: string[], options: LedgerOptions): Promise<SelectedLedger> {
   const calendar = new Calendar(options.timezone);
   const period = calendar.period(options.since, options.until, Date.now());
   const prices = await loadPrices(options);
   const { inputs, warnings, files } = await readInputs(paths, period, options);
   const built = buildLedger(inputs, { prices, detail: options.detail });
-  const whole = { ...built, warnings: [...warnings, ...built.warnings] };
-  const ledger = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
+  const whole = { ...built, warnings: [...warnings.map(byFileName), ...built.warnings] };
+  const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
+  const ledger = options.titles === false ? withoutTitles(selected) : selected;
   return { ledger: options.redact ? redact(ledger) : ledger, calendar, period, files };
 }

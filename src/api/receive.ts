@@ -58,9 +58,9 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   const context = { calendar, period: { since: null, until: null }, files: [path] };
   const analysis = (): Analysis => {
     if (store.added > MOST_ITEMISED_EVENTS) {
-      const { report, ledger } = summedReport(store.newSums(), prices, { store: 1 }, context);
+      const { report, ledger, entries } = summedReport(store.newSums(), prices, { store: 1 }, context);
       if (by !== undefined) report.warnings.push(warning("groups-left-out"));
-      return analysisOf(report, { ...context, ledger });
+      return analysisOf(report, { ...context, ledger }, entries);
     }
     const built = buildLedger(
       [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],

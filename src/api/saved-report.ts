@@ -1,9 +1,11 @@
 /** What `compare` and `ci --baseline` need of a saved report. A field that is faulty or missing is unknown. */
 
 import * as v from "valibot";
+import { REBUILD_REASONS } from "../claude/cache.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
-import { asBasis, TOKEN_KINDS } from "../claude/usage.js";
+import { asBasis, BASES, TOKEN_KINDS } from "../claude/usage.js";
 import { asName, asObject } from "../facts/values.js";
+import { COST_CAUSES } from "../report/causes.js";
 import type { Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
 
@@ -49,6 +51,22 @@ const ACCOUNT = {
   coverage: section({ summaries: v.fallback(amount, 0), hidden: v.fallback(amount, 0) }),
   peakTokens: figure,
   agentMinutes: figure,
+  byCause: v.fallback(
+    v.array(v.object({ cause: v.picklist(COST_CAUSES), costUsd: amount, share: amount, basis: v.picklist(BASES) })),
+    [],
+  ),
+  costByTokenKind: SPEND.tokens,
+  cacheRebuilds: v.fallback(
+    v.nullable(
+      v.array(v.object({ reason: v.picklist(REBUILD_REASONS), count: amount, tokens: amount, costUsd: figure })),
+    ),
+    null,
+  ),
+  inferredSummaries: v.fallback(
+    v.nullable(v.object({ sent: amount, costUsd: figure, share: figure, atMost: flag })),
+    null,
+  ),
+  recaps: figure,
 };
 const REPORT = v.object({
   schemaVersion: v.literal(SCHEMA_VERSION),
@@ -81,6 +99,7 @@ export function checkSavedReport(value: unknown): Report {
     scope: { from: null, to: null, since: null, until: null, timezone: "UTC", inputs: {}, sessions },
     sessions: output.sessions.map((each) => ({
       ...each,
+      title: null,
       project: null,
       branch: null,
       start: null,
@@ -88,6 +107,7 @@ export function checkSavedReport(value: unknown): Report {
       agents: [],
     })),
     findings: [],
+    advice: [],
     warnings: [],
   };
 }

@@ -9,13 +9,41 @@ export interface Dimension {
   ofSession: boolean;
   /** `--redact` replaces its values. */
   isUsersText: boolean;
+  /** Most requests have no value, so the lack of one does not mean that it is unknown. */
+  isOptional?: boolean;
 }
 
 export const DIMENSIONS: ReadonlyMap<string, Dimension> = new Map<string, Dimension>([
   ["branch", { transcriptKey: "gitBranch", eventAttribute: null, ofSession: true, isUsersText: true }],
   ["effort", { transcriptKey: "effort", eventAttribute: "effort", ofSession: false, isUsersText: false }],
+  [
+    "skill",
+    {
+      transcriptKey: "attributionSkill",
+      eventAttribute: "skill.name",
+      ofSession: false,
+      isUsersText: true,
+      isOptional: true,
+    },
+  ],
+  [
+    "mcp",
+    {
+      transcriptKey: "attributionMcpServer",
+      eventAttribute: "mcp_server.name",
+      ofSession: false,
+      isUsersText: false,
+      isOptional: true,
+    },
+  ],
 ]);
 export const DIMENSION_ATTRIBUTES = [...DIMENSIONS.values()].flatMap(({ eventAttribute }) => eventAttribute ?? []);
+
+/** The dimension that a key of `--by` stands for: its name, or that of its event attribute. */
+export function dimensionOf(by: string): (Dimension & { name: string }) | null {
+  const found = [...DIMENSIONS].find(([name, { eventAttribute }]) => by === name || by === eventAttribute);
+  return found ? { ...found[1], name: found[0] } : null;
+}
 
 /** A request's or a session's known values, by the dimension's name. */
 export type Labels = Readonly<Record<string, string>>;

@@ -2,6 +2,7 @@
 
 export const SUMMARY = "agent_summary";
 export const COMPACT = "compact";
+export const RECAP = "away_summary";
 export const MAIN = "repl_main_thread";
 export const HEADLESS_MAIN = "sdk";
 export const UNATTRIBUTED = "unattributed";

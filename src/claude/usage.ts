@@ -1,5 +1,6 @@
 /** `reported`: the client's own dollars. `priced`: exact tokens at our prices. `estimated`: anything less. */
-export type Basis = "reported" | "priced" | "estimated";
+export type Basis = (typeof BASES)[number];
+export const BASES = ["reported", "priced", "estimated"] as const;
 
 export interface Tokens {
   input: number;
@@ -88,5 +89,5 @@ export function weakestOf(items: readonly { basis: Basis | null }[], best: Basis
 }
 
 export function asBasis(value: unknown): Basis | null {
-  return (["reported", "priced", "estimated"] as const).find((basis) => basis === value) ?? null;
+  return BASES.find((basis) => basis === value) ?? null;
 }

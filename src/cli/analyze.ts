@@ -22,7 +22,7 @@ export function analysisPresentation(analysis: Analysis): Presentation {
         options,
         options.charts ? await analysis.charts() : undefined,
       ),
-    sheet: (sheets) => sheets.reportSheet(report),
+    sheet: (sheets) => sheets.reportSheet(report, analysis.sources),
     warnings: report.warnings,
     files,
   };

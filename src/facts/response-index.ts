@@ -58,6 +58,7 @@ export function mergeUsage(into: ApiResponse, from: ApiResponse): void {
   into.firstBlockAt = earliest(into.firstBlockAt, from.firstBlockAt);
   into.endedAt = latest(into.endedAt, from.endedAt);
   into.requestId ??= from.requestId;
+  into.missReason ??= from.missReason;
   into.stopped ||= from.stopped;
   into.fast ||= from.fast;
   into.usOnly ||= from.usOnly;

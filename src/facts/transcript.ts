@@ -1,5 +1,6 @@
 /** What transcripts and headless output tell. */
 
+import type { RebuildReason } from "../claude/cache.js";
 import { type Labels, NO_LABELS } from "../claude/dimensions.js";
 import type { Usage } from "../claude/usage.js";
 import type { StepDetail } from "./detail.js";
@@ -10,6 +11,9 @@ export interface ToolCall {
   name: string;
   onlyRead: boolean;
 }
+
+/** `auto`: the client did it because the context was full. */
+export type Compaction = "auto" | "other";
 
 export class ApiResponse {
   messageId: string | null = null;
@@ -40,6 +44,15 @@ export class ApiResponse {
   /** False for a side request that is recorded without an assistant entry. */
   inTranscript = true;
   compactedAfter = false;
+  /** The response that it continues, by its place among those of its part. Null if it starts a thread. */
+  previous: number | null = null;
+  /** Between that response and this one. */
+  compaction: Compaction | null = null;
+  /** Why the API could not use its cache, if it said so. */
+  missReason: RebuildReason | null = null;
+  recapsAfter = 0;
+  /** Made by `claude -p` or the SDK. */
+  headless = false;
   tools: ToolCall[] | null = null;
   detail: StepDetail | null = null;
 }
@@ -54,6 +67,9 @@ export interface TranscriptPart {
   responses: ApiResponse[];
   costStates: CostState[];
   snapshotIds: string[];
+  /** The name that the user gave the session, and the one that the client made up. */
+  givenTitle: string | null;
+  madeTitle: string | null;
 }
 
 export interface AgentMeta {
@@ -62,6 +78,8 @@ export interface AgentMeta {
   builtIn: boolean | null;
   /** Of the call that launched it. */
   toolUseId: string | null;
+  /** Its caller waited for it. */
+  foreground: boolean;
 }
 
 export interface HeadlessPart extends TranscriptPart {

@@ -56,6 +56,8 @@ export const WORDINGS = {
     "Summaries are known for only {} of the dollars. The counts and the share are of that part.",
   "partial-coverage:unseen":
     "Unseen spend is known for only {} of the dollars. The counts and the share are of that part.",
+  "causes-from-sums":
+    "A database's sums show the cost of replies and of side requests, but not how each prompt grew, so the cost of prompts is unexplained. For that, run analyze on a store, events or transcripts.",
   "undated-requests:period": "Requests without a time were left out of the period.",
   "undated-requests:export": "Requests without a time cannot be exported, and were left out.",
   "unnamed-session":

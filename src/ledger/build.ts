@@ -1,11 +1,11 @@
 import type { PriceTable } from "../claude/prices.js";
 import type { Input } from "../facts/input.js";
-import { type Warning, Warnings, warning } from "../facts/warnings.js";
 import { dedupe } from "./dedupe/index.js";
 import { familiesOf } from "./families.js";
 import { join } from "./join/index.js";
-import { compareSessions, type Ledger } from "./ledger.js";
+import { compareSessions, type Ledger, type LedgerWarning } from "./ledger.js";
 import { reconcile } from "./reconcile/index.js";
+import { warningsOfInputs } from "./warnings.js";
 
 export interface BuildOptions {
   prices: PriceTable;
@@ -18,8 +18,9 @@ export function buildLedger(inputs: readonly Input[], { prices, detail = false }
   const joined = join(dedupe(inputs), prices, detail);
   const reconciled = familiesOf(joined).flatMap((family) => reconcile(family, prices));
 
-  const warnings = new Warnings();
-  for (const each of reconciled) for (const key of each.warnings) warnings.add(key);
+  const ofSessions = reconciled.flatMap(({ session, warnings }) =>
+    warnings.map((key): LedgerWarning => ({ key, sessionKeys: [session.key] })),
+  );
   const sessions = reconciled.map(({ session }) => session).sort(compareSessions);
   const keys = new Set(sessions.map(({ key }) => key));
   const used = inputs.filter(
@@ -30,7 +31,7 @@ export function buildLedger(inputs: readonly Input[], { prices, detail = false }
     sessions: sessions.filter((session) => session.entries.length > 0),
     prices,
     inputs: countByKind(used),
-    warnings: [...used.flatMap(warningsOf), ...warnings.list()],
+    warnings: [...warningsOfInputs(used, joined), ...ofSessions],
   };
 }
 
@@ -39,12 +40,4 @@ function countByKind(inputs: Input[]): Ledger["inputs"] {
   for (const kind of inputs.map(({ facts }) => facts.kind).sort())
     if (kind !== "agent-meta") counts[kind] = (counts[kind] ?? 0) + 1;
   return counts;
-}
-
-function warningsOf({ name, facts, warnings }: Input): Warning[] {
-  const hidesRequests = facts.kind === "debug-log" && !facts.segments.some((segment) => segment.showsRequests);
-  return [...warnings, ...(hidesRequests ? [warning("request-lines-hidden")] : [])].map((each) => ({
-    ...each,
-    file: name,
-  }));
 }

@@ -50,6 +50,7 @@ export function sessionsOf({ bySession, agentTools }: Sums, prices: PriceTable):
       itemised: false,
       ...{
         project: null,
+        title: null,
         labels: NO_LABELS,
         attributes: null,
         ticks: null,

@@ -1,12 +1,14 @@
 /** The one list of requests that every report is a function of. docs/architecture.md has a glossary. */
 
+import type { RebuildReason } from "../claude/cache.js";
 import { type Labels, NO_LABELS } from "../claude/dimensions.js";
 import type { PriceTable } from "../claude/prices.js";
 import type { Basis, Usage } from "../claude/usage.js";
 import type { StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
 import type { SummaryTick } from "../facts/log.js";
-import type { Warning } from "../facts/warnings.js";
+import type { Compaction } from "../facts/transcript.js";
+import type { Warning, WarningKey } from "../facts/warnings.js";
 import type { Scope } from "../report/report.js";
 import { compareText, type Writable } from "../util/collections.js";
 
@@ -22,6 +24,34 @@ export interface Coverage {
   readonly share: Basis | null;
   /** False when a log's filter hid most requests. */
   readonly countable: boolean;
+}
+
+/** What a request's prompt is made of, in tokens, and how it follows from the request that it continues. */
+export interface PromptParts {
+  /** These three add up to the prompt. */
+  readonly startup: number;
+  readonly replies: number;
+  readonly incoming: number;
+  /** The parts of the request that it continues; null for a thread's first. */
+  readonly previous: PromptParts | null;
+  readonly compaction: Compaction | null;
+  /** Since that request was sent. */
+  readonly pauseMs: number | null;
+  /** Of the thread's last cache write before this request. */
+  readonly lifetimeMs: number;
+  /** What the previous request had cached, and this one paid for again. */
+  readonly rebuilt: { readonly tokens: number; readonly reason: RebuildReason } | null;
+  /** The inputs do not tell the threads apart, so the cache counts chose its place. */
+  readonly isGuess: boolean;
+}
+
+/** The progress summaries that a subagent's times imply, while one of its requests was the latest. */
+export interface InferredSummaries {
+  readonly sent: number;
+  /** Of each one. */
+  readonly usage: Readonly<Usage>;
+  /** Of all of them. */
+  readonly costUsd: number | null;
 }
 
 /** A request, a group of like requests, or the remainder of a client total. */
@@ -53,6 +83,12 @@ export interface JoinedEntry {
   /** It lies where events or a debug log show every request. */
   readonly complete: boolean;
   readonly compactedAfter: boolean;
+  /** For a single request of a thread whose size is known. */
+  readonly parts: PromptParts | null;
+  /** Only where neither events nor a log show the summaries themselves. */
+  readonly inferred: InferredSummaries | null;
+  /** Recaps that a transcript notes after it, without their usage. */
+  readonly recapsAfter: number;
   /** For a remainder: the entries that its total also holds. They say when it was spent. */
   readonly among: readonly this[] | null;
   readonly version: string | null;
@@ -88,6 +124,7 @@ export interface Session<E extends JoinedEntry = Entry> {
   readonly key: string;
   readonly version: string | null;
   readonly project: string | null;
+  readonly title: string | null;
   readonly labels: Labels;
   readonly attributes: Attributes | null;
   /** By time. */
@@ -104,11 +141,17 @@ export interface Session<E extends JoinedEntry = Entry> {
   readonly anchor: string | null;
 }
 
+export type LedgerWarning =
+  /** `sessionKeys` is empty if it can concern any session. */
+  | { readonly warning: Warning; readonly sessionKeys: readonly string[] }
+  /** About one session's figures. A report counts these. */
+  | { readonly key: WarningKey; readonly sessionKeys: readonly [string] };
+
 export interface Ledger {
   readonly sessions: readonly Session[];
   readonly prices: PriceTable;
   readonly inputs: Scope["inputs"];
-  readonly warnings: readonly Warning[];
+  readonly warnings: readonly LedgerWarning[];
 }
 
 /** Every field from the start, so that all entries have the one shape that keeps loops over them fast. */
@@ -134,6 +177,9 @@ export function newEntry(source: string, endedAt: number | null): NewEntry {
     inTranscript: false,
     complete: false,
     compactedAfter: false,
+    parts: null,
+    inferred: null,
+    recapsAfter: 0,
     among: null,
     version: null,
     labels: NO_LABELS,

@@ -6,7 +6,7 @@ import { getOrAdd } from "../util/collections.js";
 import type { Entry, Ledger } from "./ledger.js";
 
 /**
- * Replaces paths, project and branch names, commands and kept attributes with numbered stand-ins. Equal names
+ * Replaces paths, titles, the names of projects, branches and skills, commands and kept attributes with numbered stand-ins. Equal names
  * get equal stand-ins, so grouping and findings work as before, and no format has anything to leak.
  */
 export function redact(ledger: Ledger): Ledger {
@@ -47,10 +47,20 @@ export function redact(ledger: Ledger): Ledger {
   const sessions = ledger.sessions.map((session) => ({
     ...session,
     project: hide("project", session.project),
+    title: hide("title", session.title),
     labels: hideLabels(session.labels),
     attributes: hideValues(session.attributes),
     entries: session.entries.map(hideEntry),
   }));
-  const warnings = ledger.warnings.map((each) => (each.file ? { ...each, file: hide("input", each.file) } : each));
+  const warnings = ledger.warnings.map((each) =>
+    "warning" in each && each.warning.file
+      ? { ...each, warning: { ...each.warning, file: hide("input", each.warning.file) } }
+      : each,
+  );
   return { ...ledger, sessions, warnings };
+}
+
+/** For reports that others read. */
+export function withoutTitles(ledger: Ledger): Ledger {
+  return { ...ledger, sessions: ledger.sessions.map((session) => ({ ...session, title: null })) };
 }

@@ -69,8 +69,12 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
       },
     ];
   });
-  const leftOut = undated > 0 ? [warning("undated-requests:period", { count: undated })] : [];
-  return { ...ledger, sessions, warnings: [...ledger.warnings, ...leftOut] };
+  const kept = new Set(sessions.map(({ key }) => key));
+  const dropped = new Set(ledger.sessions.flatMap(({ key }) => (kept.has(key) ? [] : [key])));
+  // What a file has lost may be of the period, so warnings about files stay.
+  const warnings = ledger.warnings.filter((each) => "warning" in each || !dropped.has(each.sessionKeys[0]));
+  if (undated > 0) warnings.push({ warning: warning("undated-requests:period", { count: undated }), sessionKeys: [] });
+  return { ...ledger, sessions, warnings };
 }
 
 /** By its id or the start of it. */
@@ -78,7 +82,11 @@ export function selectSession(ledger: Ledger, id: string): Ledger {
   if (id === "") throw new UserError("--session is empty. Give a session's id, or the start of it.");
   const exact = ledger.sessions.filter((session) => session.key === id);
   const sessions = exact.length > 0 ? exact : ledger.sessions.filter((session) => session.key.startsWith(id));
-  if (sessions.length === 1) return { ...ledger, sessions };
+  const [only] = sessions;
+  if (only && sessions.length === 1) {
+    const warnings = ledger.warnings.filter(({ sessionKeys }) => !sessionKeys[0] || sessionKeys.includes(only.key));
+    return { ...ledger, sessions, warnings };
+  }
   const problem =
     sessions.length === 0 ? "no session in these inputs has this id" : `${sessions.length} sessions start so`;
   throw new UserError(`--session ${id}: ${problem}. List the ids with --by session.`);

@@ -1,4 +1,4 @@
-import { labelsOf } from "../claude/dimensions.js";
+import { DIMENSION_ATTRIBUTES, labelsOf } from "../claude/dimensions.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, type Usage } from "../claude/usage.js";
 import type { Attributes, ExportMark, RequestEvent, TelemetryEvent } from "../facts/events.js";
@@ -125,6 +125,8 @@ export class EventExtractor {
   private keptOf(own: AttributeMap, resource: AttributeMap): Attributes | null {
     const kept: Attributes = [];
     for (const key of this.keepAttributes) {
+      // Labels hold these, and never pass one request's value on to its session.
+      if (DIMENSION_ATTRIBUTES.includes(key)) continue;
       const value = own.get(key) ?? resource.get(key);
       const text = value === undefined || Number.isNaN(value) ? null : asName(String(value));
       if (text !== null) kept.push([key, this.intern(text)]);

@@ -2,8 +2,9 @@ import { stringify } from "csv-stringify/sync";
 import type { Verdict } from "../analysis/budgets.js";
 import type { Change, Comparison } from "../analysis/comparison.js";
 import type { Estimate } from "../analysis/estimate.js";
+import { COST_CAUSES } from "../report/causes.js";
 import type { ContextReport } from "../report/context-report.js";
-import type { Account, Report, Spend } from "../report/report.js";
+import type { Account, CostCause, Report, Spend } from "../report/report.js";
 import { inert } from "./safe-text.js";
 
 /** An empty cell is unknown. */
@@ -48,12 +49,34 @@ const ACCOUNT: Columns<Account> = {
   peak_tokens: (row) => row.peakTokens,
 };
 
+const CAUSES: Columns<Account> = {
+  ...Object.fromEntries(
+    COST_CAUSES.map((cause) => [`${cause.replace("-", "_")}_cause_usd`, (row: Account) => costOfCause(row, cause)]),
+  ),
+  input_usd: (row) => row.costByTokenKind?.input,
+  output_usd: (row) => row.costByTokenKind?.output,
+  cache_read_usd: (row) => row.costByTokenKind?.cacheRead,
+  cache_write_usd: (row) => row.costByTokenKind?.cacheWrite,
+};
+const INFERRED: Columns<Account> = {
+  inferred_summaries: (row) => row.inferredSummaries?.sent,
+  inferred_summary_share: (row) => row.inferredSummaries?.share,
+};
+
+/** A cause without a row cost nothing, unless the unexplained dollars can hold it. */
+function costOfCause({ byCause, costUsd }: Account, cause: CostCause): Cell {
+  const isOpen = costUsd === null || byCause.some((row) => row.cause === "unexplained");
+  return byCause.find((row) => row.cause === cause)?.costUsd ?? (isOpen ? null : 0);
+}
+
 /** One row for each group of `--by`, or else for each source. There is no total row, so columns can be summed. */
-export function reportSheet({ by, groups, totals }: Report): Sheet {
-  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT);
+export function reportSheet({ by, groups, totals }: Report, sources: () => (Account & { key: string })[]): Sheet {
+  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT, CAUSES, INFERRED);
   const share = ({ costUsd }: Spend): Cell =>
     costUsd !== null && totals.costUsd ? Number((costUsd / totals.costUsd).toFixed(6)) : null;
-  return sheetOf(totals.bySource, { source: (row) => row.source }, SPEND, { share, unseen: (row) => row.unseen });
+  const accounts = new Map(sources().map((account) => [account.key, account]));
+  const rows = totals.bySource.map((row) => ({ ...(accounts.get(row.source) as Account), ...row }));
+  return sheetOf(rows, { source: (row) => row.source }, SPEND, { share, unseen: (row) => row.unseen }, CAUSES);
 }
 
 export function contextSheet({ sessions }: ContextReport): Sheet {

@@ -2,7 +2,7 @@
 
 import type { Basis } from "../claude/usage.js";
 import type { Warning } from "../facts/warnings.js";
-import type { Finding, Scope } from "./report.js";
+import type { Advice, Finding, Scope } from "./report.js";
 
 export interface CarryingCost {
   /** From the billed prompts. */
@@ -115,5 +115,6 @@ export interface ContextReport {
   byTool: Cause[];
   byServer: Cause[];
   findings: Finding[];
+  advice: Advice[];
   warnings: Warning[];
 }

@@ -15,6 +15,11 @@ export const GROUP_KEYS = [
 ];
 export const NO_KEY = "(unknown)";
 
+/** The group of the requests that have no value. */
+export function keyWithoutValue(by: string): string {
+  return DIMENSIONS.get(by)?.isOptional ? "(none named)" : NO_KEY;
+}
+
 export function isTimeKey(by: string): by is (typeof TIME_KEYS)[number] {
   return TIME_KEYS.some((key) => key === by);
 }

@@ -1,5 +1,6 @@
 /** The JSON of `analyze`. Scripts depend on these names. What the inputs cannot tell is null, never 0. */
 
+import type { RebuildReason } from "../claude/cache.js";
 import type { Basis, Tokens } from "../claude/usage.js";
 import type { InputKind } from "../facts/input.js";
 import type { Warning } from "../facts/warnings.js";
@@ -27,6 +28,33 @@ export interface SummaryCounts {
   messagesReread: number | null;
 }
 
+export type CostCause =
+  /** Carrying a thread's first prompt, the model's earlier replies, and all else that came in. */
+  | "startup"
+  | "replies"
+  | "incoming"
+  | "output"
+  | "cache-rebuild"
+  /** Requests outside any thread, such as summaries and titles. */
+  | "side-requests"
+  /** The inputs lack the single requests or their token counts. */
+  | "unexplained";
+
+export interface CauseSpend {
+  cause: CostCause;
+  costUsd: number;
+  share: number;
+  basis: Basis;
+}
+
+export interface CacheRebuilds {
+  reason: RebuildReason;
+  count: number;
+  tokens: number;
+  /** What they cost beyond reading the same tokens. */
+  costUsd: number | null;
+}
+
 export interface Account extends Spend {
   /** More was spent than `costUsd`, or may have been. */
   costIsFloor: boolean;
@@ -43,6 +71,19 @@ export interface Account extends Spend {
   peakTokens: number | null;
   /** How long subagents ran, added up. */
   agentMinutes: number | null;
+  /** Adds up to `costUsd`. Costliest first. */
+  byCause: CauseSpend[];
+  /** In dollars. Null if some dollars have no token counts. */
+  costByTokenKind: Tokens | null;
+  /** Costliest first. Null without single requests. */
+  cacheRebuilds: CacheRebuilds[] | null;
+  /**
+   * An estimate from subagents' times, where only transcripts were read. With `atMost`, no running total confirms them,
+   * and their dollars are not in `costUsd`.
+   */
+  inferredSummaries: { sent: number; costUsd: number | null; share: number | null; atMost: boolean } | null;
+  /** How many recaps were written while the user was away. */
+  recaps: number | null;
 }
 
 export interface AgentReport extends Spend {
@@ -56,6 +97,7 @@ export interface AgentReport extends Spend {
 export interface SessionReport extends Account {
   id: string | null;
   clientVersion: string | null;
+  title: string | null;
   project: string | null;
   branch: string | null;
   start: string | null;
@@ -75,6 +117,25 @@ export interface Finding {
   basis: Basis;
   message: string;
   advice: string;
+  /** Of a finding about several sessions together, which has no `sessionId`: how many. */
+  sessions?: number;
+  /** A later session shows that the advice has been followed. */
+  done?: boolean;
+}
+
+/** All findings of one code. */
+export interface Advice {
+  code: string;
+  cases: number;
+  sessions: number;
+  /** The sum of the cases' known savings. */
+  savingUsd: number | null;
+  basis: Basis;
+  /** What the cases have in common. */
+  message: string;
+  advice: string;
+  /** Every case is `done`. */
+  done: boolean;
 }
 
 export interface Scope {
@@ -102,5 +163,7 @@ export interface Report {
   /** Of the main threads and subagents. */
   models: string[];
   findings: Finding[];
+  /** Largest saving first. */
+  advice: Advice[];
   warnings: Warning[];
 }

@@ -7,17 +7,17 @@ import { COLUMN_NAMES, eventOf } from "./rows.js";
 export { ForeignDatabase } from "./open.js";
 
 const PAGE_ROWS = 2000;
-/** One JSON text a page is several times faster than one call into the library a row. */
-const PAGE = `
-  SELECT json_group_array(json_array(${COLUMN_NAMES.join(", ")})) FROM (
-    SELECT * FROM events
-    WHERE (time_ms, session_id, event_key) > (?, ?, ?) AND time_ms < ? AND received_ms >= ?
-    ORDER BY time_ms, session_id, event_key LIMIT ${PAGE_ROWS})`;
+/** A request's cause depends on those before it in its session. */
+const LEADING_UP = `name IN ('api_request', 'compaction') AND session_id != ''
+  AND session_id IN (SELECT value FROM json_each(?))`;
 
 export function readStore(path: string, period: Period): TelemetryEvent[] {
   const db = openForReading(path);
   try {
-    return readEvents(db, period, 0);
+    const events = readEvents(db, period, 0);
+    if (period.since === null || events.length === 0) return events;
+    const sessions = JSON.stringify([...new Set(events.map((event) => event.sessionId))]);
+    return readWhere(db, { since: null, until: period.since }, LEADING_UP, sessions).concat(events);
   } catch (error) {
     throw storeError(error);
   } finally {
@@ -25,16 +25,26 @@ export function readStore(path: string, period: Period): TelemetryEvent[] {
   }
 }
 
-/** The key starts with the time, so a period is a range of it. */
-export function readEvents(db: Connection, { since, until }: Period, receivedSince: number): TelemetryEvent[] {
+export function readEvents(db: Connection, period: Period, receivedSince: number): TelemetryEvent[] {
+  return readWhere(db, period, "received_ms >= ?", receivedSince);
+}
+
+/** The key starts with the time, so a period is a range of it. `condition` takes one parameter. */
+function readWhere(db: Connection, { since, until }: Period, condition: string, value: unknown): TelemetryEvent[] {
   const intern = createInterner();
-  const page = db.prepare(PAGE).raw();
+  // One JSON text a page is several times faster than one call into the library a row.
+  const page = db
+    .prepare(`
+      SELECT json_group_array(json_array(${COLUMN_NAMES.join(", ")})) FROM (
+        SELECT * FROM events WHERE (time_ms, session_id, event_key) > (?, ?, ?) AND time_ms < ? AND ${condition}
+        ORDER BY time_ms, session_id, event_key LIMIT ${PAGE_ROWS})`)
+    .raw();
   const events: TelemetryEvent[] = [];
   // One transaction, so that all pages are of one moment while a receiver writes.
   db.exec("BEGIN");
   try {
     for (let after: unknown[] | undefined = [since ?? 0, "", ""]; after; ) {
-      const [json] = page.get([...after, until ?? Number.MAX_SAFE_INTEGER, receivedSince]) as [string];
+      const [json] = page.get([...after, until ?? Number.MAX_SAFE_INTEGER, value]) as [string];
       const rows = JSON.parse(json) as (string | number | null)[][];
       for (const row of rows) {
         const event = eventOf(row, intern);

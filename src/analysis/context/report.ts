@@ -1,12 +1,13 @@
 import { isSubagent } from "../../claude/query-source.js";
 import { Warnings } from "../../facts/warnings.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { listWarnings } from "../../ledger/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
 import type { Finding } from "../../report/report.js";
 import { compareText, concat, sum } from "../../util/collections.js";
 import { caveatsOfPrices } from "../caveats.js";
-import { contextFindings } from "../findings/context-rules.js";
-import { ranked } from "../findings/index.js";
+import { rankedAdvice } from "../findings/advice.js";
+import { CONTEXT_RULES, contextFindings } from "../findings/context-rules.js";
 import { type ReportOptions, scopeOf } from "../report.js";
 import { costliestFirst } from "../spend.js";
 import { causesOf, contextOf } from "./session.js";
@@ -39,7 +40,7 @@ export function buildContextReport(ledger: Ledger, options: ReportOptions): Cont
     scope: { ...scopeOf(ledger, entries, options), sessions: sessions.length },
     sessions,
     ...causesOf(concat(sessions.map((session) => session.results))),
-    findings: ranked(findings),
-    warnings: [...ledger.warnings, ...caveatsOfPrices(entries), ...warnings.list()],
+    ...rankedAdvice(findings, CONTEXT_RULES),
+    warnings: [...listWarnings(ledger.warnings), ...caveatsOfPrices(entries), ...warnings.list()],
   };
 }

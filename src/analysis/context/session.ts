@@ -34,7 +34,7 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   const reports = threads.map((thread) => threadReport(thread, session));
   const [first] = reports;
   if (!first) return null;
-  const { costUsd, basis, costIsFloor } = accountOf(session, true);
+  const { costUsd, basis, costIsFloor } = accountOf(session, true, prices);
   const { start, end } = timeRangeOf(session.entries);
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
   const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.inTranscript));

@@ -3,9 +3,9 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { type Basis, CHARS_PER_TOKEN, weakest } from "../../claude/usage.js";
 import { type Addition, newAddition } from "../../facts/detail.js";
+import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
 import type { CarryingCost, Growth } from "../../report/context-report.js";
 import { apportion } from "../../util/collections.js";
-import { type PaidRates, paidRates } from "../rates.js";
 import type { Step } from "../threads.js";
 
 export interface Carried extends CarryingCost {

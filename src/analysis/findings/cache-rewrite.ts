@@ -1,58 +1,36 @@
-import type { PriceTable } from "../../claude/prices.js";
+import { LONG_LIFETIME } from "../../claude/cache.js";
+import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
 import { formatDuration, formatTokens, plural } from "../../report/format.js";
-import { HOUR, MINUTE } from "../../util/calendar.js";
-import { sumIfKnown } from "../../util/collections.js";
-import { paidRates } from "../rates.js";
-import { type Step, threadsOf } from "../threads.js";
-import type { CostSubject, Rule } from "./rule.js";
+import { groupBy } from "../../util/collections.js";
+import { costOfRebuilds, largeRebuilds, type Rebuild } from "./rebuilds.js";
+import type { CostRule } from "./rule.js";
 
-const LEAST_TOKENS = 20_000;
-const SHORT_LIFETIME = 5 * MINUTE;
-
-interface Rewrite {
-  tokens: number;
-  pauseMs: number;
-  extraUsd: number | null;
-}
-
-export const cacheRewrite: Rule<CostSubject> = {
+export const cacheRewrite: CostRule = {
   code: "cache-rewrite",
+  headline: "The cache expired in pauses and was written again",
   check({ session, prices }) {
-    if (!session.entries.some(({ usage }) => (usage?.cacheWrite ?? 0) >= LEAST_TOKENS)) return [];
-    const rewrites = [...threadsOf(session).values()].flatMap((steps) => rewritesIn(steps, prices));
-    if (rewrites.length === 0) return [];
-    const tokens = rewrites.reduce((total, rewrite) => total + rewrite.tokens, 0);
-    const shortest = rewrites.reduce((least, rewrite) => Math.min(least, rewrite.pauseMs), Number.POSITIVE_INFINITY);
-    const pauses =
-      rewrites.length === 1
-        ? `a pause of ${formatDuration(shortest)}`
-        : `${plural(rewrites.length, "pause")} of ${formatDuration(shortest)} or more`;
-    const longerLifetime =
-      " For pauses under an hour, ENABLE_PROMPT_CACHING_1H=1 keeps the cache, but each write then costs 60% more.";
-    return [
-      {
-        tokens,
-        savingUsd: sumIfKnown(rewrites, (rewrite) => rewrite.extraUsd),
-        basis: "estimated",
-        message: `The cache expired in ${pauses}, and ${formatTokens(tokens)} tokens were written to it again.`,
-        advice: `Run /compact or /clear before a break.${shortest < HOUR ? longerLifetime : ""}`,
-      },
-    ];
+    const expired = largeRebuilds(session).filter(({ parts }) => parts.rebuilt.reason === "expired");
+    return [...groupBy(expired, adviceFor)].map(([advice, rebuilds]) => {
+      const cost = costOfRebuilds(rebuilds, prices);
+      const shortest = rebuilds.reduce((least, { parts }) => Math.min(least, parts.pauseMs ?? least), Number.MAX_VALUE);
+      const pauses =
+        rebuilds.length === 1
+          ? `a pause of ${formatDuration(shortest)}`
+          : `${plural(rebuilds.length, "pause")} of ${formatDuration(shortest)} or more`;
+      return {
+        ...cost,
+        advice,
+        message: `${formatTokens(cost.tokens)} tokens were written to the cache again after ${pauses}.`,
+      };
+    });
   },
 };
 
-function rewritesIn(steps: Step[], prices: PriceTable): Rewrite[] {
-  let lifetime = SHORT_LIFETIME;
-  return steps.flatMap((step, index) => {
-    const previous = steps[index - 1];
-    if (!previous?.usage || !step.usage) return [];
-    if (previous.usage.cacheWrite > 0) lifetime = previous.usage.cacheWrite1h ? HOUR : SHORT_LIFETIME;
-    const pauseMs =
-      (step.sentAt ?? step.endedAt ?? 0) - (previous.sentAt ?? previous.endedAt ?? Number.POSITIVE_INFINITY);
-    const tokens = Math.min(step.usage.cacheWrite, previous.promptTokens - step.usage.cacheRead);
-    if (pauseMs <= lifetime || tokens < LEAST_TOKENS || previous.compactedAfter || previous.model !== step.model)
-      return [];
-    const rates = paidRates(step, prices);
-    return [{ tokens, pauseMs, extraUsd: rates && (tokens * (rates.cacheWrite - rates.cacheRead)) / 1e6 }];
-  });
+function adviceFor({ source, parts }: Rebuild): string {
+  const lifetime = parts.lifetimeMs === LONG_LIFETIME ? "an hour" : "five minutes";
+  if (!isMain(source))
+    return `A subagent's cache lasted ${lifetime}. Keep its commands shorter than that, and start a new agent rather than resume an old one.`;
+  if (source === HEADLESS_MAIN)
+    return `After a pause of over ${lifetime}, start a new session rather than resume a long one.`;
+  return `Run /compact before a break of over ${lifetime}, or /clear after it if the next task is new.`;
 }

@@ -1,9 +1,8 @@
+import { RECAP } from "../../claude/query-source.js";
 import { allTokens } from "../../claude/usage.js";
 import { formatShare, listOf, plural } from "../../report/format.js";
 import { spendOf } from "../spend.js";
-import type { CostSubject, Rule } from "./rule.js";
-
-const LEAST_SHARE = 0.05;
+import { type CostRule, LEAST_SHARE } from "./rule.js";
 
 /** Conveniences that the work does not need. Titles are one small request a session, and are left out. */
 const CONVENIENCES = new Map([
@@ -11,12 +10,13 @@ const CONVENIENCES = new Map([
     "prompt_suggestion",
     { name: "prompt suggestions", remedy: "Set CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false to stop suggestions." },
   ],
-  ["away_summary", { name: "recaps", remedy: "Set CLAUDE_CODE_ENABLE_AWAY_SUMMARY=0 to stop recaps." }],
+  [RECAP, { name: "recaps", remedy: "Set CLAUDE_CODE_ENABLE_AWAY_SUMMARY=0 to stop recaps." }],
   ["extract_memories", { name: "memory extraction", remedy: "Turn auto memory off in /memory if you do not use it." }],
 ]);
 
-export const costlySuggestions: Rule<CostSubject> = {
+export const costlySuggestions: CostRule = {
   code: "costly-suggestions",
+  headline: "Suggestions, recaps or memory extraction were costly",
   check({ session, report }) {
     const kinds = report.bySource.flatMap(({ source }) => CONVENIENCES.get(source) ?? []);
     if (kinds.length === 0 || !report.costUsd) return [];

@@ -2,29 +2,54 @@ import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { SUMMARY } from "../../claude/query-source.js";
 import { allTokens } from "../../claude/usage.js";
 import { formatShare, plural } from "../../report/format.js";
-import type { CostSubject, Rule } from "./rule.js";
+import type { SessionReport } from "../../report/report.js";
+import { type CostRule, type Evidence, LEAST_SHARE } from "./rule.js";
 
-const LEAST_SHARE = 0.05;
 const SWITCH = "CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES=1";
 const FEWER_STEPS = "One long script costs fewer summaries than many short steps.";
 
-export const costlySummaries: Rule<CostSubject> = {
+type Measure = Omit<Evidence, "advice">;
+
+export const costlySummaries: CostRule = {
   code: "costly-summaries",
-  check({ report }) {
-    const row = report.bySource.find(({ source }) => source === SUMMARY);
-    if (!row || (report.summaryShare ?? 0) < LEAST_SHARE) return [];
-    const count = plural(row.requests ?? 0, "progress summary", "progress summaries");
-    return [
-      {
-        tokens: row.tokens && allTokens(row.tokens),
-        savingUsd: row.costUsd,
-        basis: row.basis ?? "estimated",
-        message: `${count} took ${formatShare(report.summaryShare, report.summaryShareBasis)} of the session's cost.`,
-        advice: `${adviceFor(report.clientVersion)} ${FEWER_STEPS}`,
-      },
-    ];
+  headline: "Progress summaries of subagents were costly",
+  isFollowedIn: (session) => session.summariesOff,
+  check({ report, version }) {
+    const measure = counted(report) ?? inferred(report);
+    if (!measure) return [];
+    const usesNotes = (client: string | null): boolean | null => isAtLeast(client, RELEASE.summariesFromNotes);
+    if (usesNotes(report.clientVersion) === false && usesNotes(version))
+      return [
+        { ...measure, done: true, advice: `You have since updated to ${version}, whose summaries cost far less.` },
+      ];
+    const unsure = report.inferredSummaries?.atMost ? "Check with --debug-file that they are sent. " : "";
+    return [{ ...measure, advice: `${unsure}${adviceFor(version)} ${FEWER_STEPS}` }];
   },
 };
+
+const summaries = (count: number): string => plural(count, "progress summary", "progress summaries");
+
+function counted({ bySource, summaryShare, summaryShareBasis }: SessionReport): Measure | null {
+  const row = bySource.find(({ source }) => source === SUMMARY);
+  if (!row || (summaryShare ?? 0) < LEAST_SHARE) return null;
+  return {
+    tokens: row.tokens && allTokens(row.tokens),
+    savingUsd: row.costUsd,
+    basis: row.basis ?? "estimated",
+    message: `${summaries(row.requests ?? 0)} took ${formatShare(summaryShare, summaryShareBasis)} of the session's cost.`,
+  };
+}
+
+function inferred({ inferredSummaries, summaryShare }: SessionReport): Measure | null {
+  if (!inferredSummaries || summaryShare || (inferredSummaries.share ?? 0) < LEAST_SHARE) return null;
+  const { sent, costUsd, share, atMost } = inferredSummaries;
+  return {
+    tokens: null,
+    savingUsd: costUsd,
+    basis: "estimated",
+    message: `By the subagents' times, ${atMost ? "at most" : "about"} ${summaries(sent)} took ${formatShare(share, "estimated")} of the session's cost.`,
+  };
+}
 
 function adviceFor(version: string | null): string {
   const turnOff = `Set ${SWITCH}; you lose only the agents' status lines.`;

@@ -2,13 +2,14 @@ import { costOf } from "../../claude/prices.js";
 import { allTokens } from "../../claude/usage.js";
 import { formatTokens, plural } from "../../report/format.js";
 import { sum } from "../../util/collections.js";
-import type { CostSubject, Rule } from "./rule.js";
+import type { CostRule } from "./rule.js";
 
 const MODEL = "claude-haiku-5-5";
 const TIER_TOKENS = 100_000;
 
-export const haikuOver100k: Rule<CostSubject> = {
+export const haikuOver100k: CostRule = {
   code: "haiku-over-100k",
+  headline: "Haiku 5.5 paid its higher price for long prompts",
   check({ session, prices }) {
     const crossed = session.entries.filter(
       ({ model, promptTokens }) =>

@@ -7,6 +7,7 @@ const PARTS_NAMED = 3;
 
 export const heavyStartup: Rule<ContextSubject> = {
   code: "heavy-startup",
+  headline: "The first prompt was large",
   instruction:
     "Keep this file short: it is sent with every request. Put what is seldom needed in skills or linked files.",
   check({ threads: [main], report: { startupTokens, startupParts, continued } }) {

@@ -9,6 +9,7 @@ const LEAST_TOKENS = 5000;
 
 export const largeToolResult: Rule<ContextSubject> = {
   code: "large-tool-result",
+  headline: "Large tool results filled the context",
   instruction:
     "Filter long output inside the call (grep, head, tail, a limit argument). Never print a whole log or file.",
   check({ threads }) {

@@ -9,6 +9,7 @@ const FILES_NAMED = 3;
 
 export const redoneSubagentWork: Rule<ContextSubject> = {
   code: "redone-subagent-work",
+  headline: "The main agent read what a subagent had read",
   instruction:
     "Ask a subagent for findings with file names, line numbers and the lines that matter, and do not re-read what it read.",
   check({ threads: [main, ...agents] }) {

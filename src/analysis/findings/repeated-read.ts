@@ -8,6 +8,7 @@ const LEAST_TOKENS = 500;
 
 export const repeatedRead: Rule<ContextSubject> = {
   code: "repeated-read",
+  headline: "Unchanged files were read again",
   instruction: "Do not Read or cat a file again unless it has changed: its text is still in the context.",
   check({ threads }) {
     return threads.flatMap(({ carried }) => {

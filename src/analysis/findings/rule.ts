@@ -8,15 +8,27 @@ export type Evidence = Omit<Finding, "code" | "sessionId">;
 /** Each code has a section in docs/findings.md. */
 export interface Rule<Subject> {
   code: string;
+  /** What its cases have in common. "in 3 sessions" can follow. */
+  headline: string;
   /** The line that `context --rules` prints for CLAUDE.md. */
   instruction?: string;
   check(subject: Subject): Evidence[];
 }
 
+export interface CostRule extends Rule<CostSubject> {
+  /** Whether a session shows the advice at work, so that earlier cases need none. */
+  isFollowedIn?(session: Session): boolean;
+}
+
+/** A finding must be worth this much of the cost that it is about. */
+export const LEAST_SHARE = 0.05;
+
 export interface CostSubject {
   session: Session;
   report: SessionReport;
   prices: PriceTable;
+  /** The client that the user has now, as far as the inputs show. Advice must work there. */
+  version: string | null;
 }
 
 export function applyRules<Subject>(rules: Rule<Subject>[], subject: Subject, sessionId: string | null): Finding[] {

@@ -10,6 +10,7 @@ const LEAST_TOKENS = 15_000;
 
 export const undelegatedExploration: Rule<ContextSubject> = {
   code: "undelegated-exploration",
+  headline: "Long searches ran in the main thread",
   instruction: "Hand a search that needs more than a few files to an Explore subagent.",
   check({ threads: [main] }) {
     if (main?.agentId !== null) return [];

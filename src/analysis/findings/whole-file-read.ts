@@ -12,7 +12,8 @@ const EXCERPT_TOKENS = 500;
 
 export const wholeFileRead: Rule<ContextSubject> = {
   code: "whole-file-read",
-  instruction: "To change a few lines of a long file, find them with Grep and Read only that range.",
+  headline: "Long files were read whole for small edits",
+  instruction: "To change a few lines of a long file, search for them and Read only that range.",
   check({ threads }) {
     return threads.flatMap(needlessWholeReads).map(({ read, lines, editedLines }) => {
       const { tokens, savingUsd, basis } = costOfAll([read]);
@@ -22,7 +23,7 @@ export const wholeFileRead: Rule<ContextSubject> = {
         savingUsd: savingUsd && savingUsd * (1 - EXCERPT_TOKENS / tokens),
         basis,
         message: `${lastPathPart(pathOf(read))} was read whole (${formatCount(lines)} lines, ${formatTokens(tokens)} tokens, re-read ${plural(read.timesReread, "time")}) to change ${plural(editedLines, "line")}.`,
-        advice: "Have Claude find the place with Grep, and Read only that range.",
+        advice: "Have Claude search for the place, and Read only that range.",
       };
     });
   },

@@ -10,6 +10,8 @@ export interface SeenResponse {
   readonly owner: string;
   /** Every session whose files have it, the owner too. */
   readonly holders: readonly string[];
+  /** The response that it continues, which for a fork's first is its parent's. */
+  readonly previous: SeenResponse | null;
 }
 
 type Sessions = ReadonlyMap<string, RecordedSession>;
@@ -19,12 +21,17 @@ export function seenResponses(parts: InputPart[], sessions: Sessions): SeenRespo
   const distinct: SeenResponse[] = [];
   for (const { part } of parts) {
     const holders = [part.sessionId];
+    const own: Writable<SeenResponse>[] = [];
     for (const response of part.responses) {
-      const seen = { response, owner: part.sessionId, holders };
+      const seen = { response, owner: part.sessionId, holders, previous: null };
       const known = index.findOrAdd(seen);
       if (known) Object.assign(known, merged(known, seen, sessions));
       else distinct.push(seen);
+      own.push(known ?? seen);
     }
+    // A copy can lack the lines before it, so any file that has them decides.
+    for (const [place, { previous }] of part.responses.entries())
+      if (previous !== null) (own[place] as Writable<SeenResponse>).previous ??= own[previous] ?? null;
   }
   return distinct;
 }
@@ -37,7 +44,8 @@ function merged(known: SeenResponse, again: SeenResponse, sessions: Sessions): S
   // A fork's compaction is not its parent's.
   if (holders.length === 1) response.compactedAfter ||= other.response.compactedAfter;
   if ((other.response.tools?.length ?? 0) > (response.tools?.length ?? 0)) response.tools = other.response.tools;
-  return { response, owner: kept.owner, holders };
+  response.compaction ??= other.response.compaction;
+  return { response, owner: kept.owner, holders, previous: known.previous };
 }
 
 /** Negative if `first` has the better claim. A fork names no parent; the parent is the one that was closed first. */

@@ -12,6 +12,9 @@ export interface RecordedSession {
   /** Lines could not be read, and may have been responses. */
   readonly isDamaged: boolean;
   readonly project: string | null;
+  readonly title: string | null;
+  /** The client made up a title, which took a request. */
+  readonly hasMadeTitle: boolean;
   readonly version: string | null;
   /** When the client first left it. */
   readonly firstClosedAt: number | null;
@@ -42,11 +45,14 @@ export function recordedSession(own: InputPart[]): RecordedSession {
   const transcripts = parts.filter((part) => !("results" in part));
   const costStates = distinctStates(parts.flatMap((part) => part.costStates));
   const end = transcripts.reduce<number | null>((time, part) => latest(time, part.end), null);
+  const madeTitle = parts.findLast((part) => part.madeTitle)?.madeTitle ?? null;
   return {
     wanted: own.some(({ input }) => !input.discovered),
     hasTranscript: transcripts.length > 0,
     isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line")),
     project: parts.find((part) => part.cwd !== null)?.cwd ?? null,
+    title: parts.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
+    hasMadeTitle: madeTitle !== null,
     version: parts.findLast((part) => part.version !== null)?.version ?? null,
     firstClosedAt: costStates.reduce((time, state) => earliest(time, state.after), end),
     snapshotIds: concat(parts.map((part) => part.snapshotIds)),

@@ -30,6 +30,7 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
   entry.partial = !response.stopped && (response.sidechain || !response.inTranscript);
   entry.inTranscript = response.inTranscript;
   entry.compactedAfter = response.compactedAfter;
+  entry.recapsAfter = response.recapsAfter;
   entry.version = response.version;
   entry.labels = response.labels;
   entry.detail = response.detail;
@@ -38,7 +39,15 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
 
 /** An advisor is billed at its own model's price, inside the request that consulted it. */
 export function entriesOfAdvisors({ advisors }: ApiResponse, entry: JoinedEntry): NewEntry[] {
-  const apart = { requests: 0, requestId: null, fast: false, partial: false, compactedAfter: false, detail: null };
+  const apart = {
+    requests: 0,
+    requestId: null,
+    fast: false,
+    partial: false,
+    compactedAfter: false,
+    recapsAfter: 0,
+    detail: null,
+  };
   return (advisors ?? []).map(({ model, usage }) => ({
     ...entry,
     ...apart,
@@ -58,7 +67,8 @@ export function addEvent(entry: NewEntry, event: RequestEvent): void {
   entry.requestId ??= event.requestId;
   entry.sequence = event.sequence;
   entry.version ??= event.version;
-  entry.labels = entry.labels === NO_LABELS ? event.labels : { ...entry.labels, ...event.labels };
+  // Events can hide a name as `custom`, which a transcript gives.
+  entry.labels = entry.labels === NO_LABELS ? event.labels : { ...event.labels, ...entry.labels };
   entry.attributes = event.attributes;
   entry.fast ||= event.fast;
   entry.complete = true;

@@ -9,6 +9,8 @@ import { sessionKeyOf } from "../session-keys.js";
 import { type KnownRequest, pairEvents } from "./events.js";
 import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
 import { closingBalance, type Opening, openingsOf } from "./opening-balances.js";
+import { addLinksByTime, linksOfResponses } from "./predecessors.js";
+import { addPromptParts } from "./prompt-parts.js";
 import { nameSegments, sessionKeysOf } from "./segment-sessions.js";
 import { SessionBuilder } from "./session-builder.js";
 
@@ -32,6 +34,9 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
     builders.get(key)?.addSegments(own);
   }
   for (const builder of builders.values()) builder.price(prices);
+  const links = linksOfResponses(new Map([...builders.values()].flatMap((builder) => [...builder.entriesByResponse])));
+  for (const { entries, events } of builders.values()) addLinksByTime(entries, events, links);
+  addPromptParts(links, prices);
 
   const balanceOf = (segment: LogSegment): OpeningBalance => {
     const { from, ...opening } = openings.get(segment) as Opening;

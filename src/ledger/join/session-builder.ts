@@ -7,6 +7,7 @@ import type { LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { concat } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
+import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
 import { byEnd, compareEntries, type JoinedEntry, type NewEntry, newEntry, type Session } from "../ledger.js";
 import { isStandIn } from "../session-keys.js";
@@ -17,6 +18,7 @@ import type { KnownRequest } from "./events.js";
 import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
 import { matchLogRequests } from "./log-requests.js";
 import { priceEntry, priceExtras } from "./pricing.js";
+import { inferSummaries } from "./summary-times.js";
 
 /** One session while its facts are joined. It sees no other session. */
 export class SessionBuilder {
@@ -24,6 +26,7 @@ export class SessionBuilder {
   readonly entries: NewEntry[] = [];
   readonly agents = new AgentList();
   readonly responses: ApiResponse[] = [];
+  readonly entriesByResponse = new Map<SeenResponse, NewEntry>();
   /** The entries of each segment's requests, in the log's order. */
   readonly logged = new Map<LogSegment, NewEntry[]>();
   version: string | null;
@@ -38,12 +41,12 @@ export class SessionBuilder {
     readonly key: string,
     private readonly facts: DistinctFacts,
     requests: readonly KnownRequest[],
-    private readonly events: readonly TelemetryEvent[],
+    readonly events: readonly TelemetryEvent[],
   ) {
     this.recorded = facts.sessions.get(key) ?? recordedSession([]);
     this.version = this.recorded.version;
     for (const { seen, event } of requests) {
-      if (seen) this.addResponse(seen.response, event);
+      if (seen) this.entriesByResponse.set(seen, this.addResponse(seen.response, event));
       else if (event) this.addEvent(this.add(newEntry(event.source, null)), event);
     }
     for (const event of events) if (event.name === "tool_result") this.anchor ??= event.toolUseId;
@@ -80,6 +83,8 @@ export class SessionBuilder {
       for (const advisor of advisors) advisor.complete = entry.complete;
       priceExtras(entry, webSearches, advisors, prices);
     }
+    const replies = [...this.entriesByResponse].map(([{ response }, entry]) => ({ response, entry }));
+    inferSummaries(replies, this.facts.agentMetas, prices);
   }
 
   finish(copies: Copy[], balanceOf: (segment: LogSegment) => OpeningBalance, detail: boolean): JoinedSession {
@@ -94,6 +99,7 @@ export class SessionBuilder {
       key,
       version: entries.findLast((entry) => entry.version !== null)?.version ?? this.version,
       project: recorded.project,
+      title: recorded.title,
       labels: labelsOf(({ ofSession }, name) =>
         ofSession ? entries.findLast(({ labels }) => labels[name])?.labels[name] : null,
       ),
@@ -118,7 +124,7 @@ export class SessionBuilder {
     return entry;
   }
 
-  private addResponse(response: ApiResponse, event: RequestEvent | null): void {
+  private addResponse(response: ApiResponse, event: RequestEvent | null): NewEntry {
     const meta = this.facts.agentMetas.get(response.agentId ?? "");
     const entry = this.add(entryOfResponse(response, meta));
     if (response.advisors || response.webSearches > 0) {
@@ -130,6 +136,7 @@ export class SessionBuilder {
     this.anchor ??= response.tools?.[0]?.id ?? null;
     if (entry.agentId !== null)
       this.agents.addResponse(entry.agentId, response, meta?.type ?? response.agentType ?? agentTypeOf(entry.source));
+    return entry;
   }
 
   private addEvent(entry: NewEntry, event: RequestEvent): void {

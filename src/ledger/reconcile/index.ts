@@ -8,6 +8,7 @@ import { compareEntries, type NewEntry, type Session } from "../ledger.js";
 import { inheritedStates, statesOf } from "./cost-states.js";
 import { type FittedSpan, withCoverage } from "./coverage.js";
 import { inheritedResult } from "./headless-totals.js";
+import { boundSummaries } from "./inferred-summaries.js";
 import { fitToTotal } from "./model-shares.js";
 import { type Span, spansOf } from "./spans.js";
 
@@ -32,7 +33,11 @@ export function reconcile(family: Family, prices: PriceTable): ReconciledSession
 }
 
 /** Works on copies of the entries. */
-function fitSpan(span: Span, { hasEvents, segments }: JoinedSession, prices: PriceTable): FittedSpan {
+function fitSpan(
+  span: Span,
+  { hasEvents, segments, hasMadeTitle, session }: JoinedSession,
+  prices: PriceTable,
+): FittedSpan {
   const { total, endsAt } = span;
   const entries = span.entries.map((entry): NewEntry => ({ ...entry }));
   if (!total) return { ...span, entries, fit: "same" };
@@ -50,5 +55,7 @@ function fitSpan(span: Span, { hasEvents, segments }: JoinedSession, prices: Pri
     rest.endedAt ??= endsAt;
     rest.complete = complete || showsSummaries;
   }
-  return { ...span, entries: entries.concat(remainders), fit };
+  const all = entries.concat(remainders);
+  boundSummaries(all, hasMadeTitle && !session.continued && span.entries[0] === session.entries[0], prices);
+  return { ...span, entries: all, fit };
 }

@@ -21,6 +21,7 @@ export class AgentMetaHandler implements RecordHandler {
         agentId,
         type,
         toolUseId: asName(record.toolUseId),
+        foreground: record.requestShape === "foreground",
         builtIn: typeof record.isBuiltIn === "boolean" ? record.isBuiltIn : null,
       };
   }

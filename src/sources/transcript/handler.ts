@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { labelsOf } from "../../claude/dimensions.js";
-import { HEADLESS_MAIN, MAIN, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import { HEADLESS_MAIN, MAIN, RECAP, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { Facts } from "../../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
 import type { CostState } from "../../facts/totals.js";
@@ -11,10 +11,11 @@ import { createInterner } from "../../util/strings.js";
 import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 import { DetailCollector } from "./detail.js";
-import { endsLikeResponse, provenType, sentRequestOf } from "./line-type.js";
+import { endsLikeResponse, idsOf, provenType, sentRequestOf, startsWithParent } from "./line-type.js";
 import { addToolCalls, modelTotals, responseOf } from "./messages.js";
+import { ConversationTree } from "./tree.js";
 
-const COST_TYPES = new Set([
+const PARSED_TYPES = new Set([
   "assistant",
   "api-request",
   "cost-state",
@@ -22,6 +23,8 @@ const COST_TYPES = new Set([
   "file-history-snapshot",
   "attachment",
   "attachment:model_call",
+  "ai-title",
+  "custom-title",
 ]);
 /** Older versions file some side requests as agents: `acompact-946d2b`. */
 const SIDE_REQUEST_AGENT = /^a([a-z_]+)-[0-9a-f]+$/;
@@ -45,6 +48,8 @@ export function newPart(sessionId: string): TranscriptPart {
     responses: [],
     costStates: [],
     snapshotIds: [],
+    givenTitle: null,
+    madeTitle: null,
   };
 }
 
@@ -52,6 +57,9 @@ export function newPart(sessionId: string): TranscriptPart {
 export class TranscriptHandler implements RecordHandler {
   private readonly sessions = new Map<string, SessionState>();
   private readonly sentRequests = new Map<string, { time: number | null; source: string | null }>();
+  private readonly tree = new ConversationTree();
+  /** By session id. A title alone makes no session. */
+  private readonly titles = new Map<string, Partial<TranscriptPart>>();
   private readonly detail: DetailCollector | null;
   private readonly fileStem: string;
   private current: SessionState | null = null;
@@ -71,9 +79,12 @@ export class TranscriptHandler implements RecordHandler {
     const type = provenType(bytes, start, end);
     if (type === null || (this.detail && !this.detail.takeHead(type, bytes, start, end))) return false;
     const sent = type === "api-request" ? sentRequestOf(bytes, start, end) : null;
-    if ((!sent && COST_TYPES.has(type)) || endsLikeResponse(bytes, start, end)) return false;
+    if ((!sent && PARSED_TYPES.has(type)) || endsLikeResponse(bytes, start, end)) return false;
     if (sent) this.takeSentRequest(sent);
-    return true;
+    if (!startsWithParent(bytes, start)) return type !== "user" && !type.startsWith("attachment:");
+    const ids = idsOf(type, bytes, start, end);
+    if (ids) this.tree.addLine(ids.uuid, ids.parent);
+    return ids !== null;
   }
 
   take(record: Json): void {
@@ -92,12 +103,16 @@ export class TranscriptHandler implements RecordHandler {
     else if (type === "system") this.takeSystem(record);
     else if (type === "file-history-snapshot") this.takeSnapshot(record);
     else if (type === "attachment" && asObject(record.attachment)?.type === "model_call") this.takeModelCall(record);
+    else if (type === "ai-title" || type === "custom-title") this.takeTitle(record);
     else this.detail?.take(record, this.lastResponseFor(record));
+    if (typeof record.uuid === "string") this.tree.addLine(record.uuid, asName(record.parentUuid));
   }
 
   finish(): Facts | null {
     if (this.current) this.claimSnapshots(this.current);
-    return this.recognised ? { kind: "transcript", parts: [...this.sessions.values()].map(({ part }) => part) } : null;
+    const parts = [...this.sessions].map(([id, { part }]) => Object.assign(part, this.titles.get(id)));
+    for (const { responses } of parts) this.tree.link(responses);
+    return this.recognised ? { kind: "transcript", parts } : null;
   }
 
   private sessionOf(record: Json): SessionState {
@@ -143,6 +158,7 @@ export class TranscriptHandler implements RecordHandler {
     const response = known ?? seen;
     addToolCalls(response, message, intern);
     this.detail?.takeReply(response, record, message, !session.lastResponse.has(seen.agentId));
+    this.tree.add(record, response, session.lastResponse.get(seen.agentId) ?? null);
     session.lastResponse.set(seen.agentId, response);
   }
 
@@ -150,9 +166,10 @@ export class TranscriptHandler implements RecordHandler {
     const agentId = this.agentOf(record);
     const sent = typeof record.requestRef === "string" ? this.sentRequests.get(record.requestRef) : undefined;
     const sideRequest = !agentId?.includes("-") ? undefined : SIDE_REQUEST_AGENT.exec(agentId)?.[1];
-    const isHeadless = typeof record.entrypoint === "string" && record.entrypoint.startsWith("sdk");
+    response.headless = typeof record.entrypoint === "string" && record.entrypoint.startsWith("sdk");
     response.sidechain = record.isSidechain === true || agentId !== null;
-    response.source = sent?.source ?? sideRequest ?? (response.sidechain ? null : isHeadless ? HEADLESS_MAIN : MAIN);
+    response.source =
+      sent?.source ?? sideRequest ?? (response.sidechain ? null : response.headless ? HEADLESS_MAIN : MAIN);
     response.sentAt = sent?.time ?? null;
     response.copied = record.forkedFrom !== undefined || (record.requestRef !== undefined && !sent);
     response.agentId = sideRequest ? null : agentId;
@@ -201,8 +218,16 @@ export class TranscriptHandler implements RecordHandler {
 
   private takeSystem(record: Json): void {
     this.sessionOf(record);
-    const response = record.subtype === "compact_boundary" ? this.lastResponseFor(record) : null;
-    if (response) response.compactedAfter = true;
+    const response = this.lastResponseFor(record);
+    if (response && record.subtype === "compact_boundary") response.compactedAfter = true;
+    if (response && record.subtype === RECAP && this.tree.isNew(record)) response.recapsAfter++;
+    this.tree.add(record, null, response);
+  }
+
+  private takeTitle({ sessionId, aiTitle, customTitle }: Json): void {
+    const titles = getOrAdd(this.titles, asName(sessionId) ?? this.fileStem, () => ({}) as Partial<TranscriptPart>);
+    titles.madeTitle = asName(aiTitle) ?? titles.madeTitle ?? null;
+    titles.givenTitle = asName(customTitle) ?? titles.givenTitle ?? null;
   }
 
   /** These lines name no session, so they wait for the next line that does. */

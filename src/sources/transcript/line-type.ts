@@ -6,6 +6,7 @@ const TAIL_BYTES = 640;
 /** No response is shorter, so no shorter line can end in one. */
 const SHORTEST_RESPONSE = 300;
 const COLON = 0x3a;
+const BACKSLASH = 0x5c;
 const TYPE_KEY = Buffer.from('"type":"');
 const ATTACHMENT_KEY = Buffer.from('"attachment":{"type":"');
 const ASSISTANT = Buffer.from('"type":"assistant"');
@@ -71,6 +72,42 @@ export function endsLikeResponse(bytes: Buffer, start: number, end: number): boo
     if (bytes[at + 1] === ASSISTANT[1] && startsWith(bytes, at, ASSISTANT)) return true;
   }
   return false;
+}
+
+const PARENT_KEY = Buffer.from('{"parentUuid":');
+const UUID_KEY = Buffer.from('"uuid":"');
+const LONGEST_ID = 64;
+
+/** Whether the line starts as those of the conversation's tree do. */
+export function startsWithParent(bytes: Buffer, start: number): boolean {
+  return startsWith(bytes, start, PARENT_KEY);
+}
+
+/**
+ * The ids of a line that starts with its parent's; null if it must be parsed. Nested objects can have a `uuid` too. In a
+ * user's line those come after its own, and in the others before it.
+ */
+export function idsOf(
+  type: string,
+  bytes: Buffer,
+  start: number,
+  end: number,
+): { uuid: string; parent: string | null } | null {
+  const line = bytes.subarray(start, end);
+  const at = type === "user" ? line.indexOf(UUID_KEY) : line.lastIndexOf(UUID_KEY);
+  const uuid = at < 0 ? null : idAt(line, at + UUID_KEY.length);
+  const hasParent = line[PARENT_KEY.length] === QUOTE;
+  const parent = hasParent ? idAt(line, PARENT_KEY.length + 1) : null;
+  return uuid === null || (hasParent && parent === null) ? null : { uuid, parent };
+}
+
+function idAt(line: Buffer, start: number): string | null {
+  for (let at = start; at < start + LONGEST_ID; at++) {
+    const byte = line[at] ?? BACKSLASH;
+    if (byte === QUOTE && at > start) return line.toString("latin1", start, at);
+    if (byte === QUOTE || byte === BACKSLASH || byte > 0x7e) return null;
+  }
+  return null;
 }
 
 const SENT_REQUEST =

@@ -1,5 +1,6 @@
 /** Reads the API's message and usage objects, which transcripts and headless output share. */
 
+import { reasonOfMiss } from "../../claude/cache.js";
 import { promptTokens, type Usage, usageFrom } from "../../claude/usage.js";
 import type { ModelTotal } from "../../facts/totals.js";
 import { ApiResponse, type ToolCall } from "../../facts/transcript.js";
@@ -46,6 +47,8 @@ export function responseOf(record: Json, message: Json, warnings: Warnings): Api
   response.usOnly = given?.inference_geo === "us";
   response.webSearches = asCount(asObject(given?.server_tool_use)?.web_search_requests, 10_000) ?? 0;
   response.stopped = typeof message.stop_reason === "string" && message.stop_reason !== "";
+  if (message.diagnostics)
+    response.missReason = reasonOfMiss(asObject(asObject(message.diagnostics)?.cache_miss_reason)?.type);
   for (const iteration of asObjects(given?.iterations)) {
     const part = apiUsage(iteration);
     if (part && iteration.type === "message") response.promptTokens = promptTokens(part);

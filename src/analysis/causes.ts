@@ -1,0 +1,138 @@
+/** Gives each dollar a cause. docs/causes.md has the method. */
+
+import type { RebuildReason } from "../claude/cache.js";
+import type { PriceTable } from "../claude/prices.js";
+import { isConversation, UNATTRIBUTED, UNKNOWN_SOURCE } from "../claude/query-source.js";
+import { type Basis, noTokens, promptTokens, TOKEN_KINDS, type Tokens, type Usage, weakest } from "../claude/usage.js";
+import type { Entry, PromptParts } from "../ledger/ledger.js";
+import { type PaidRates, paidRates } from "../ledger/paid-rates.js";
+import type { Account, CacheRebuilds, CostCause } from "../report/report.js";
+import { compareText, getOrAdd } from "../util/collections.js";
+import { costliestFirst, tidy } from "./spend.js";
+
+/** Dollars per token that was not read from the cache. */
+function uncachedPrice({ input, cacheWrite }: Usage, rates: PaidRates): number {
+  return (input * rates.input + cacheWrite * rates.cacheWrite) / (input + cacheWrite || 1) / 1e6;
+}
+
+/** What the entry's rebuild cost beyond reading the same tokens. */
+export function rebuildCost({ parts, usage, costUsd }: Entry, rates: PaidRates | null): number | null {
+  if (!parts?.rebuilt || !usage || !rates || costUsd === null) return null;
+  return parts.rebuilt.tokens * Math.max(0, uncachedPrice(usage, rates) - rates.cacheRead / 1e6);
+}
+
+/** Null for a step of a thread, whose dollars have several causes. */
+function wholeCauseOf({ source, coverage, requests, among, inTranscript }: Entry): CostCause | null {
+  // Unless transcripts list every thread, a remainder can hold their requests too.
+  if (source === UNATTRIBUTED) return coverage.unseen === null ? "unexplained" : "side-requests";
+  if (source === UNKNOWN_SOURCE) return "unexplained";
+  const isAdvisor = requests === 0 && among === null && inTranscript;
+  return isConversation(source) && !isAdvisor ? null : "side-requests";
+}
+
+export class CauseSum {
+  private readonly causes = new Map<CostCause, { usd: number; basis: Basis | null }>();
+  private readonly rebuilds = new Map<RebuildReason, CacheRebuilds>();
+  private byKind: Tokens | null = noTokens();
+  private hasParts = false;
+
+  constructor(private readonly prices: PriceTable) {}
+
+  add(entry: Entry): void {
+    const { costUsd, usage, parts, basis } = entry;
+    const rates = costUsd === null ? null : paidRates(entry, this.prices);
+    const rebuildUsd = rebuildCost(entry, rates);
+    this.hasParts ||= parts !== null;
+    if (parts?.rebuilt) this.addRebuild(parts.rebuilt, rebuildUsd);
+    if (!costUsd) return;
+    const whole = wholeCauseOf(entry);
+    if (!usage || !rates) {
+      this.byKind = null;
+      this.addTo(whole ?? "unexplained", costUsd, basis);
+      return;
+    }
+    const [input, output] = [(usage.input * rates.input) / 1e6, (usage.output * rates.output) / 1e6];
+    const [read, write] = [(usage.cacheRead * rates.cacheRead) / 1e6, (usage.cacheWrite * rates.cacheWrite) / 1e6];
+    if (this.byKind) {
+      this.byKind.input += input;
+      this.byKind.output += output;
+      this.byKind.cacheRead += read;
+      this.byKind.cacheWrite += write;
+    }
+    if (whole) {
+      this.addTo(whole, costUsd, basis);
+      return;
+    }
+    const splitBasis = weakest(basis, rates.basis);
+    // A placeholder for the output count leaves the prompt's cost exact.
+    const promptBasis = parts?.isGuess ? "estimated" : entry.partial ? rates.basis : splitBasis;
+    // Beyond the rounding of the client's dollars, this is what web searches cost.
+    const beyondTokens = entry.basis === "priced" ? tidy(costUsd - input - output - read - write) : 0;
+    const promptUsd = costUsd - output - beyondTokens - (rebuildUsd ?? 0);
+    this.addTo("output", output, splitBasis);
+    this.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
+    this.addTo("unexplained", beyondTokens + (parts ? 0 : promptUsd), promptBasis);
+    if (parts) this.addCarrying(parts, usage, rates, promptUsd, promptBasis);
+  }
+
+  /** `totalUsd` is the sum of the same entries. */
+  result(totalUsd: number | null): Pick<Account, "byCause" | "costByTokenKind" | "cacheRebuilds"> {
+    const byCause = [...this.causes].map(([cause, { usd, basis }]) => ({
+      cause,
+      costUsd: tidy(usd),
+      share: tidy(usd / (totalUsd || 1)),
+      basis: basis ?? "estimated",
+    }));
+    const rebuilds = [...this.rebuilds.values()].map((row) => ({ ...row, costUsd: row.costUsd && tidy(row.costUsd) }));
+    const byKind = totalUsd === null ? null : this.byKind;
+    if (byKind) for (const kind of TOKEN_KINDS) byKind[kind] = tidy(byKind[kind]);
+    return {
+      byCause: byCause
+        .filter(({ costUsd }) => costUsd !== 0)
+        .sort((a, b) => costliestFirst(a, b) || compareText(a.cause, b.cause)),
+      costByTokenKind: byKind,
+      cacheRebuilds: this.hasParts
+        ? rebuilds.sort((a, b) => costliestFirst(a, b) || compareText(a.reason, b.reason))
+        : null,
+    };
+  }
+
+  /** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest. */
+  private addCarrying(parts: PromptParts, usage: Usage, rates: PaidRates, usd: number, basis: Basis | null): void {
+    const { startup, replies, incoming, previous, compaction, rebuilt } = parts;
+    const size = startup + replies + incoming;
+    const oldStartup = previous ? startup : 0;
+    const oldReplies = previous && !compaction ? Math.min(replies, previous.replies) : 0;
+    const oldIncoming = previous && !compaction ? Math.min(incoming, previous.incoming) : 0;
+    const old = oldStartup + oldReplies + oldIncoming;
+    // A request of several iterations sends its prompt several times.
+    const oldSent = (old * promptTokens(usage)) / (size || 1);
+    const cached = Math.min(oldSent, usage.cacheRead + (rebuilt?.tokens ?? 0));
+    const oldUsd =
+      old === size
+        ? usd
+        : Math.min(usd, (cached * rates.cacheRead) / 1e6 + (oldSent - cached) * uncachedPrice(usage, rates));
+    const [perOld, perNew] = [oldUsd / (old || 1), (usd - oldUsd) / (size - old || 1)];
+    this.addTo("startup", oldStartup * perOld + (startup - oldStartup) * perNew, basis);
+    this.addTo("replies", oldReplies * perOld + (replies - oldReplies) * perNew, basis);
+    this.addTo("incoming", oldIncoming * perOld + (incoming - oldIncoming) * perNew, basis);
+    if (size === 0) this.addTo("unexplained", usd, basis);
+  }
+
+  private addTo(cause: CostCause, usd: number, basis: Basis | null): void {
+    if (usd === 0) return;
+    const row = this.causes.get(cause);
+    if (!row) this.causes.set(cause, { usd, basis });
+    else {
+      row.usd += usd;
+      row.basis = weakest(row.basis, basis);
+    }
+  }
+
+  private addRebuild({ tokens, reason }: NonNullable<PromptParts["rebuilt"]>, usd: number | null): void {
+    const row = getOrAdd(this.rebuilds, reason, () => ({ reason, count: 0, tokens: 0, costUsd: null }));
+    row.count++;
+    row.tokens += tokens;
+    if (usd !== null) row.costUsd = (row.costUsd ?? 0) + usd;
+  }
+}

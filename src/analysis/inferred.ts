@@ -1,0 +1,36 @@
+/** Side requests that transcripts do not list, but leave traces of. */
+
+import { RECAP, UNKNOWN_SOURCE } from "../claude/query-source.js";
+import type { Entry } from "../ledger/ledger.js";
+import type { Account } from "../report/report.js";
+import { tidy } from "./spend.js";
+
+export class InferredSum {
+  private applies = false;
+  private sent = 0;
+  private usd: number | null = 0;
+  /** All dollars of the entries that it applies to, the summaries' included. */
+  private ofUsd = 0;
+  private atMost = false;
+  private recaps: number | null = null;
+
+  add({ complete, coverage, source, requests, recapsAfter, inTranscript, inferred, costUsd }: Entry): void {
+    if (complete ? source !== UNKNOWN_SOURCE && coverage.countable : inTranscript)
+      this.recaps = (this.recaps ?? 0) + (complete ? (source === RECAP ? (requests ?? 0) : 0) : recapsAfter);
+    if (complete || !coverage.transcripts) return;
+    this.applies = true;
+    this.ofUsd += costUsd ?? 0;
+    if (!inferred) return;
+    this.sent += inferred.sent;
+    this.usd = this.usd === null || inferred.costUsd === null ? null : this.usd + inferred.costUsd;
+    this.atMost ||= coverage.unseen === null;
+    if (coverage.total === null) this.ofUsd += inferred.costUsd ?? 0;
+  }
+
+  /** `whole`: see `Sum`. Otherwise the remainder that holds the summaries' dollars is in another group. */
+  result(whole: boolean): Pick<Account, "inferredSummaries" | "recaps"> {
+    const { sent, usd, ofUsd, atMost, recaps } = this;
+    const share = usd && (whole && ofUsd > 0 ? tidy(usd / ofUsd) : null);
+    return { inferredSummaries: this.applies ? { sent, costUsd: usd && tidy(usd), share, atMost } : null, recaps };
+  }
+}

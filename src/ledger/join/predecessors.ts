@@ -1,0 +1,81 @@
+/** Finds the request that each request of a thread continues. */
+
+import type { RebuildReason } from "../../claude/cache.js";
+import { COMPACT, isConversation, isMain } from "../../claude/query-source.js";
+import type { TelemetryEvent } from "../../facts/events.js";
+import type { Compaction } from "../../facts/transcript.js";
+import { groupBy } from "../../util/collections.js";
+import type { SeenResponse } from "../dedupe/responses.js";
+import { compareEntries, type NewEntry } from "../ledger.js";
+
+export interface Link {
+  readonly previous: NewEntry | null;
+  readonly compaction: Compaction | null;
+  /** When the request was sent, or as soon after as is known. */
+  readonly startedAt: number | null;
+  readonly missReason: RebuildReason | null;
+  readonly isGuess: boolean;
+}
+
+export function isSized({ source, requests, usage, promptTokens }: NewEntry): boolean {
+  return requests === 1 && usage !== null && promptTokens !== null && isConversation(source);
+}
+
+/** Transcripts show it. A fork's first request continues its parent's, so this takes the responses of all sessions. */
+export function linksOfResponses(entries: ReadonlyMap<SeenResponse, NewEntry>): Map<NewEntry, Link> {
+  const links = new Map<NewEntry, Link>();
+  for (const [{ response, previous }, entry] of entries) {
+    if (!response.inTranscript) continue;
+    links.set(entry, {
+      previous: (previous && entries.get(previous)) ?? null,
+      compaction: response.compaction,
+      startedAt: entry.sentAt ?? response.firstBlockAt,
+      missReason: response.missReason,
+      isGuess: false,
+    });
+  }
+  return links;
+}
+
+/** Adds the links of one session's requests that no transcript has: each continues its agent's request before it. */
+export function addLinksByTime(
+  entries: readonly NewEntry[],
+  events: readonly TelemetryEvent[],
+  links: Map<NewEntry, Link>,
+): void {
+  if (!entries.some((entry) => !links.has(entry) && isSized(entry))) return;
+  const compactions = [
+    ...events.filter(({ name }) => name === "compaction"),
+    ...entries.filter(({ source }) => source === COMPACT).map(({ agentId, endedAt }) => ({ agentId, time: endedAt })),
+  ];
+  const threads = groupBy(
+    entries.filter(isSized).sort(compareEntries),
+    ({ agentId, source }) => agentId ?? (isMain(source) ? null : source),
+  );
+  for (const steps of threads.values()) {
+    const byCached = new Map<number | undefined, NewEntry>();
+    for (const [index, entry] of steps.entries()) {
+      // Old events name no agent. A request then continues the one that cached just what it reads.
+      const isGuess = entry.agentId === null && !isMain(entry.source);
+      const previous = (isGuess ? byCached.get(entry.usage?.cacheRead) : steps[index - 1]) ?? null;
+      if (cachedTokens(entry) > 0) byCached.set(cachedTokens(entry), entry);
+      if (links.has(entry)) continue;
+      // Not every compaction names its agent, but only the one that had it shrinks.
+      const isCompacted =
+        (entry.promptTokens ?? 0) < (previous?.promptTokens ?? 0) &&
+        compactions.some(
+          ({ agentId, time }) =>
+            (agentId ?? entry.agentId) === entry.agentId &&
+            (time ?? 0) >= (previous?.endedAt ?? 0) &&
+            (time ?? 0) <= (entry.endedAt ?? 0),
+        );
+      const startedAt = entry.sentAt ?? entry.endedAt;
+      links.set(entry, { previous, compaction: isCompacted ? "other" : null, startedAt, missReason: null, isGuess });
+    }
+  }
+}
+
+/** Usage that adds up several iterations can exceed the prompt. */
+export function cachedTokens({ usage, promptTokens }: NewEntry): number {
+  return Math.min((usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0), promptTokens ?? 0);
+}

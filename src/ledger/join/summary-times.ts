@@ -1,0 +1,66 @@
+/** Works out from a subagent's times when the client sent progress summaries of it, where no input shows them. */
+
+import { isAtLeast, RELEASE } from "../../claude/client-version.js";
+import { costOf, type PriceTable } from "../../claude/prices.js";
+import { forkSummaryUsage, SUMMARY_INTERVAL_SECONDS, USUAL_NOTES_USAGE } from "../../claude/summary-usage.js";
+import { promptTokens } from "../../claude/usage.js";
+import type { AgentMeta, ApiResponse } from "../../facts/transcript.js";
+import { groupBy } from "../../util/collections.js";
+import { byEnd, type NewEntry } from "../ledger.js";
+
+export interface Reply {
+  readonly response: Readonly<ApiResponse>;
+  readonly entry: NewEntry;
+}
+
+const INTERVAL_MS = SUMMARY_INTERVAL_SECONDS * 1000;
+/** The timer starts again when a summary ends. */
+const SUMMARY_MS = 700;
+
+export function inferSummaries(
+  replies: readonly Reply[],
+  metas: ReadonlyMap<string, AgentMeta>,
+  prices: PriceTable,
+): void {
+  const ofAgents = replies.filter(({ entry }) => entry.agentId !== null && entry.inTranscript);
+  const hasForks = ofAgents.some(({ entry }) => entry.source === "agent:builtin:fork");
+  const isSummarised = ({ response }: Reply): boolean =>
+    !response.headless &&
+    !metas.get(response.agentId ?? "")?.foreground &&
+    (hasForks || isAtLeast(response.version, RELEASE.forkModeByDefault) !== false);
+  for (const own of groupBy(ofAgents.filter(isSummarised), ({ entry }) => entry.agentId).values()) {
+    let run: Reply[] = [];
+    for (const reply of own.sort((a, b) => byEnd(a.entry, b.entry))) {
+      run.push(reply);
+      // A reply that calls no tool ends the agent's work. It can be given more later.
+      if (reply.response.tools && reply !== own.at(-1)) continue;
+      addSummaries(run, prices);
+      run = [];
+    }
+  }
+}
+
+/** A tick sends a summary if the agent has written a line since the tick before. */
+function addSummaries(run: readonly Reply[], prices: PriceTable): void {
+  const lines = run.flatMap(({ response: { sentAt, firstBlockAt, endedAt } }, step) =>
+    [sentAt, firstBlockAt, endedAt].flatMap((time) => (time === null ? [] : [{ time, step }])),
+  );
+  let tick = (lines[0]?.time ?? 0) + INTERVAL_MS;
+  for (const [index, { time, step }] of lines.entries()) {
+    if (time > tick) tick += Math.ceil((time - tick) / INTERVAL_MS) * INTERVAL_MS;
+    if (tick >= (lines[index + 1]?.time ?? 0)) continue;
+    const [before, latest] = [run[step - 1], run[step]];
+    // Until its first tool result there is nothing to summarise.
+    if (before && latest && !latest.entry.complete) addSummary(before.entry, latest.entry, prices);
+    tick += SUMMARY_MS + INTERVAL_MS;
+  }
+}
+
+function addSummary(before: NewEntry, entry: NewEntry, prices: PriceTable): void {
+  const isFromNotes = isAtLeast(entry.version, RELEASE.summariesFromNotes);
+  const usage = isFromNotes ? USUAL_NOTES_USAGE : forkSummaryUsage(before.promptTokens ?? 0, entry.promptTokens ?? 0);
+  const isKnown = isFromNotes || (before.promptTokens !== null && entry.promptTokens !== null);
+  const rates = isKnown ? prices.ratesFor({ ...entry, promptTokens: promptTokens(usage) }) : null;
+  const sent = (entry.inferred?.sent ?? 0) + 1;
+  entry.inferred = { sent, usage, costUsd: rates && sent * costOf(usage, rates) };
+}

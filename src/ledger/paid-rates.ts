@@ -1,0 +1,42 @@
+import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../claude/prices.js";
+import type { Basis } from "../claude/usage.js";
+import type { JoinedEntry } from "./ledger.js";
+
+export interface PaidRates extends Rates {
+  /** For the cache lifetime that the request wrote with. */
+  cacheWrite: number;
+  basis: Basis;
+}
+
+/** The rates that a request paid: the table's, scaled to its dollars where the client's prices differ. */
+export function paidRates(entry: JoinedEntry, prices: PriceTable): PaidRates | null {
+  const { usage, costUsd } = entry;
+  const listed = prices.ratesFor(entry);
+  if (!usage || (!listed && !costUsd)) return null;
+  const hourShare = hourShareOf(entry, prices);
+  const table = listed ?? usualRatios();
+  const tableUsd = costOf(
+    usage.cacheWrite1h === null ? { ...usage, cacheWrite1h: hourShare * usage.cacheWrite } : usage,
+    table,
+  );
+  const isListed = listed !== null && matches(entry, tableUsd);
+  const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = isListed
+    ? table
+    : scaleRates(table, (costUsd ?? 0) / (tableUsd || 1));
+  const cacheWrite = cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
+  return { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis: isListed ? "priced" : "estimated" };
+}
+
+/** The part of its cache write that was kept for an hour. Where the counts do not say, the dollars can. */
+export function hourShareOf(entry: JoinedEntry, prices: PriceTable): number {
+  const { usage } = entry;
+  if (!usage?.cacheWrite) return 0;
+  if (usage.cacheWrite1h !== null) return Math.min(1, Math.max(0, usage.cacheWrite1h / usage.cacheWrite));
+  const listed = prices.ratesFor(entry);
+  if (!listed || matches(entry, costOf(usage, listed))) return 0;
+  return Number(matches(entry, costOf({ ...usage, cacheWrite1h: usage.cacheWrite }, listed)));
+}
+
+function matches({ costUsd, basis }: JoinedEntry, usd: number): boolean {
+  return costUsd === null || basis === "priced" || Math.abs(usd - costUsd) <= costUsd * 0.001;
+}

@@ -1,0 +1,42 @@
+/** Warnings know their sessions, so that a report has only those about what was selected. */
+
+import type { Input } from "../facts/input.js";
+import { type Warning, Warnings, warning } from "../facts/warnings.js";
+import { groupBy } from "../util/collections.js";
+import type { JoinedSession } from "./join/joined.js";
+import type { LedgerWarning } from "./ledger.js";
+
+/** The client names a session's transcript, its folder and its debug log after it. */
+const SESSION_IN_PATH = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.[^/\\]*$|[/\\]subagents[/\\])/;
+
+/** For a file that gave no facts, or none that name a session. */
+export function byFileName(about: Warning): LedgerWarning {
+  const id = SESSION_IN_PATH.exec(about.file ?? "")?.[1];
+  return { warning: about, sessionKeys: id === undefined ? [] : [id] };
+}
+
+export function warningsOfInputs(inputs: readonly Input[], joined: readonly JoinedSession[]): LedgerWarning[] {
+  const segments = joined.flatMap(({ session, segments: own }) =>
+    own.map(({ start }) => ({ start, key: session.key })),
+  );
+  const byStart = groupBy(segments, ({ start }) => start);
+  const sessionsIn = ({ facts }: Input): string[] => {
+    if ("parts" in facts) return facts.parts.map((part) => part.sessionId);
+    if (facts.kind !== "debug-log") return [];
+    return facts.segments.flatMap(({ start }) => byStart.get(start) ?? []).map(({ key }) => key);
+  };
+  return inputs.flatMap((input) => {
+    const { name, facts, warnings } = input;
+    const hidesRequests = facts.kind === "debug-log" && !facts.segments.some((segment) => segment.showsRequests);
+    return [...warnings, ...(hidesRequests ? [warning("request-lines-hidden")] : [])].map((each) => {
+      const [about, sessionKeys] = [{ ...each, file: name }, sessionsIn(input)];
+      return sessionKeys.length > 0 ? { warning: about, sessionKeys } : byFileName(about);
+    });
+  });
+}
+
+export function listWarnings(warnings: readonly LedgerWarning[]): Warning[] {
+  const counted = new Warnings();
+  for (const each of warnings) if ("key" in each) counted.add(each.key);
+  return [...warnings.flatMap((each) => ("warning" in each ? [each.warning] : [])), ...counted.list()];
+}
