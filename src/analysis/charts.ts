@@ -21,7 +21,7 @@ export interface SplitBar {
 }
 
 export interface BarChart {
-  type: "sources" | "days";
+  type: "causes" | "sources" | "days";
   bars: SplitBar[];
 }
 

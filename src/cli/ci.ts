@@ -58,7 +58,7 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
 
 /** The summary is a courtesy: failing to write it does not change the verdict. */
 async function appendSummary(host: Host, path: string, presentation: Presentation): Promise<void> {
-  const markdown = [...(await render("markdown", presentation, false))].join("");
+  const markdown = [...(await render("markdown", presentation, false)).chunks].join("");
   try {
     appendFileSync(path, `\n${markdown}`);
   } catch (error) {

@@ -3,7 +3,7 @@ import type { ExportResult } from "../api/options.js";
 import { type Document, text } from "../render/document.js";
 import { renderJson } from "../render/json.js";
 import { renderTerminal } from "../render/terminal.js";
-import { sourceTable } from "../render/views/parts.js";
+import { sourceTable } from "../render/views/sources.js";
 import { formatCount, formatTotal, plural } from "../report/format.js";
 import { UserError } from "../util/errors.js";
 import { type ReadingFlags, reading } from "./flags.js";

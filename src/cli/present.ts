@@ -21,6 +21,7 @@ export interface Presentation {
   files: string[];
 }
 
+const SCREEN_LINES = 50;
 const FILES_NAMED = 3;
 const MOST_WARNINGS_IN_A_DOCUMENT = 20;
 const FORMAT_BY_ENDING: [RegExp, Format][] = [
@@ -42,7 +43,8 @@ export async function present(
   stream: Output = host.stdout,
 ): Promise<void> {
   const screen = fileOf(flags) === undefined ? screenOf(stream, host.env) : undefined;
-  await deliver(host, flags, await render(formatOf(flags), result, flags.all ?? false, screen), result, stream);
+  const { chunks, warnings } = await render(formatOf(flags), result, flags.all ?? false, screen);
+  await deliver(host, flags, chunks, { ...result, warnings }, stream);
 }
 
 function fileOf({ output }: OutputFlags): string | undefined {
@@ -66,26 +68,31 @@ export async function deliver(
   for (const line of warningLines(warnings)) say(host, `warning: ${line}`);
 }
 
+/** `warnings` are those that are left for stderr. */
 export async function render(
   format: Format,
   result: Presentation,
   all: boolean,
   screen = { width: 80, colour: false },
-): Promise<Iterable<string>> {
-  if (format === "json") return (await import("../render/json.js")).renderJson(result.json);
+): Promise<{ chunks: Iterable<string>; warnings: Warning[] }> {
+  if (format === "json")
+    return { chunks: (await import("../render/json.js")).renderJson(result.json), warnings: result.warnings };
   if (format === "csv") {
     const sheets = await import("../render/csv.js");
-    return [sheets.renderCsv(result.sheet(sheets))];
+    return { chunks: [sheets.renderCsv(result.sheet(sheets))], warnings: result.warnings };
   }
   const document = await result.view({ all, charts: format === "html" });
-  if (format === "table") return [(await import("../render/terminal.js")).renderTerminal(document, screen)];
+  const warnings = result.warnings.filter(({ code }) => !document.statedWarnings?.includes(code));
+  const lines = warningLines(warnings).map((line) => `Warning: ${line}`);
+  if (format === "table") {
+    const room = SCREEN_LINES - sum(lines, (line) => wrap(line, screen.width).length);
+    return { chunks: [(await import("../render/terminal.js")).renderToFit(document, screen, room)], warnings };
+  }
   // These travel without the stderr of the run that made them.
-  const lines = warningLines(result.warnings)
-    .slice(0, MOST_WARNINGS_IN_A_DOCUMENT)
-    .map((line) => `Warning: ${line}`);
-  document.blocks.push({ kind: "notes", lines });
-  if (format === "markdown") return [(await import("../render/markdown.js")).renderMarkdown(document)];
-  return [(await import("../render/html/page.js")).renderHtml(document)];
+  document.blocks.push({ kind: "notes", lines: lines.slice(0, MOST_WARNINGS_IN_A_DOCUMENT) });
+  if (format === "markdown")
+    return { chunks: [(await import("../render/markdown.js")).renderMarkdown(document)], warnings };
+  return { chunks: [(await import("../render/html/page.js")).renderHtml(document)], warnings };
 }
 
 /** A message on stderr. Only a terminal gets it wrapped: elsewhere, one line is easier to search. */

@@ -51,7 +51,7 @@ export const WORDINGS = {
     "No price is known for {}. Its tokens are counted, its dollars are not. Give a price with --prices FILE.",
   "cost-is-floor:uncosted": "The total is a floor: some requests have no known cost.",
   "cost-is-floor:no-total":
-    "The total is a floor: transcripts and streamed output leave out some requests, and no running total covers them all (the client was killed, is still running, or is too old to write one).",
+    "The total is a floor: these inputs leave out side requests, and no running total covers them all.",
   "partial-coverage:summaries":
     "Summaries are known for only {} of the dollars. The counts and the share are of that part.",
   "partial-coverage:unseen":

@@ -1,5 +1,6 @@
 /** A report as headings, text, tables and charts. Its strings are raw: each format makes them safe in its own way. */
 import type { Chart } from "../analysis/charts.js";
+import { UNKNOWN } from "../report/format.js";
 
 export type Tone = "plain" | "strong" | "dim" | "good" | "bad" | "warn";
 
@@ -7,6 +8,8 @@ export interface Column {
   title: string;
   /** Figures are set to the right. Text can be shortened to fit; a path loses its start. */
   holds: "figure" | "text" | "path";
+  /** A narrow screen leaves out such columns, the highest number first. */
+  spare?: number;
 }
 
 export interface Row {
@@ -19,6 +22,8 @@ export interface Row {
 export interface Advice {
   code: string;
   message: string;
+  /** The cases behind it. */
+  evidence: string[];
   advice: string;
   saving: string;
 }
@@ -35,6 +40,10 @@ export type Block =
 export interface Document {
   title: string;
   blocks: Block[];
+  /** The same with fewer rows, for when it does not fit a screen. */
+  shorter?: (() => Document) | undefined;
+  /** The codes of the warnings that its own text gives. */
+  statedWarnings?: string[];
 }
 
 export const text = (content: string, tone: Tone = "plain"): Block => ({ kind: "text", text: content, tone });
@@ -42,4 +51,29 @@ export const text = (content: string, tone: Tone = "plain"): Block => ({ kind: "
 /** The first column holds text and the others figures, unless `holds` says otherwise. */
 export function table(titles: string[], rows: Row[], holds: Column["holds"][] = ["text"]): Block {
   return { kind: "table", columns: titles.map((title, index) => ({ title, holds: holds[index] ?? "figure" })), rows };
+}
+
+export interface Field<Item> extends Partial<Column> {
+  title: string;
+  cell(item: Item): string;
+}
+
+/** A table without the columns that are unknown or empty in every row. A mark that every row has goes into the title. */
+export function tableOf<Item>(
+  items: readonly Item[],
+  fields: Field<Item>[],
+  styleOf: (item: Item) => Omit<Row, "cells"> = () => ({}),
+): Block {
+  const shown = fields.flatMap(({ cell, holds = "figure", ...column }) => {
+    const cells = items.map(cell);
+    if (cells.every((each) => each === "" || each === UNKNOWN)) return [];
+    const areFloors = holds === "figure" && cells.length > 1 && cells.every((each) => each.startsWith("≥"));
+    if (!areFloors) return { ...column, holds, cells };
+    return { ...column, holds, title: `${column.title} ≥`, cells: cells.map((each) => each.slice(1)) };
+  });
+  return {
+    kind: "table",
+    columns: shown.map(({ cells: _, ...column }) => column),
+    rows: items.map((item, index) => ({ ...styleOf(item), cells: shown.map(({ cells }) => cells[index] ?? "") })),
+  };
 }

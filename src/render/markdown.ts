@@ -43,9 +43,10 @@ function markdownOf(block: Block, isFirst: boolean): string {
     case "table":
       return tableOf(block.columns, block.rows);
     case "advice": {
-      const items = block.items.map(({ message, advice, saving, code }, index) => {
+      const items = block.items.map(({ message, evidence, advice, saving, code }, index) => {
         const saves = saving === "?" ? "" : ` Saves up to ${escapeMarkdown(saving)}.`;
-        return `${index + 1}. **${escapeMarkdown(message)}**${saves} ${escapeMarkdown(advice)} (\`${code}\`)`;
+        const cases = evidence.slice(0, MOST_ROWS).map((each) => `\n   - ${escapeMarkdown(each)}`);
+        return `${index + 1}. **${escapeMarkdown(message)}**${saves} ${escapeMarkdown(advice)} (\`${code}\`)${cases.join("")}`;
       });
       return `### What to change\n\n${items.join("\n")}`;
     }
@@ -63,7 +64,12 @@ function tableOf(columns: Column[], rows: Row[]): string {
   return [
     line(columns.map(({ title }) => escapeMarkdown(title))),
     line(columns.map(({ holds }) => (holds === "figure" ? "--:" : ":--"))),
-    ...rows.slice(0, MOST_ROWS).map(({ cells }) => line(cells.map(escapeMarkdown))),
+    ...rows.slice(0, MOST_ROWS).map(({ cells }) => line(cells.map(cellOf))),
     ...(rows.length > MOST_ROWS ? [`\n${rows.length - MOST_ROWS} more rows are in the CSV and JSON formats.`] : []),
   ].join("\n");
+}
+
+/** Markdown drops the spaces that set a row under its group. */
+function cellOf(content: string): string {
+  return escapeMarkdown(content).replace(/^ {2}/, "&emsp;");
 }

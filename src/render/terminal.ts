@@ -1,7 +1,7 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
 import stringWidth from "string-width";
-import { sum } from "../util/collections.js";
+import { maxBy, sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
 import { drawContextCurve } from "./terminal-chart.js";
@@ -15,6 +15,8 @@ export interface TerminalOptions {
 const GAP = 2;
 const LONGEST_BAR = 16;
 const SHORTEST_TEXT = 12;
+/** Spare columns go before a text is cut shorter than this. */
+const READABLE_TEXT = 24;
 const BAR_TIPS = " ▏▎▍▌▋▊▉";
 /** cli-table3 takes quadratic time in the rows. */
 const ROWS_AT_A_TIME = 50;
@@ -26,8 +28,21 @@ const NO_BORDERS = Object.fromEntries(
 
 export function renderTerminal({ blocks }: Document, { width, colour }: TerminalOptions): string {
   const chalk = new Chalk({ level: colour ? 1 : 0 });
-  const paragraphs = blocks.map((block) => linesOf(block, width, chalk).join("\n")).filter(Boolean);
-  return `${paragraphs.join("\n\n")}\n`;
+  const paragraphs = blocks.map((block, index) => {
+    const lines = linesOf(block, width, chalk).join("\n");
+    // A note stands right under its table.
+    const isNote =
+      block.kind === "text" && block.tone === "dim" && ["table", "advice"].includes(blocks[index - 1]?.kind ?? "");
+    return lines && (isNote ? "\n" : "\n\n") + lines;
+  });
+  return `${paragraphs.join("").replace(/^\n+/, "")}\n`;
+}
+
+/** The fullest form of the document that has at most `height` lines, or else its shortest. */
+export function renderToFit(document: Document, options: TerminalOptions, height: number): string {
+  const rendered = renderTerminal(document, options);
+  const fits = rendered.split("\n").length - 1 <= height;
+  return fits || !document.shorter ? rendered : renderToFit(document.shorter(), options, height);
 }
 
 function painter(tone: Tone | undefined, chalk: ChalkInstance): (text: string) => string {
@@ -75,14 +90,23 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
   const widths = columns.map((_, index) =>
     all.reduce((most, row) => Math.max(most, stringWidth(row.cells[index] ?? "")), 1),
   );
-  const spare = (): number => width - sum(widths, (each) => each + GAP) + GAP;
-  while (spare() < 0) {
+  const needed = sum(
+    [...widths.entries()],
+    ([index, each]) => GAP + (columns[index]?.holds === "figure" ? each : Math.min(each, READABLE_TEXT)),
+  );
+  const sparest = maxBy(columns.keys(), (index) => columns[index]?.spare ?? 0) ?? 0;
+  if (needed - GAP > width && columns[sparest]?.spare) {
+    const fewer = rows.map((row) => ({ ...row, cells: row.cells.toSpliced(sparest, 1) }));
+    return tableLines(columns.toSpliced(sparest, 1), fewer, width, chalk);
+  }
+  const room = (): number => width - sum(widths, (each) => each + GAP) + GAP;
+  while (room() < 0) {
     const textWidths = widths.map((each, index) => (columns[index]?.holds === "figure" ? 0 : each));
     const widest = Math.max(...textWidths);
     if (widest <= SHORTEST_TEXT) break;
     widths[textWidths.indexOf(widest)] = widest - 1;
   }
-  const barWidth = Math.min(LONGEST_BAR, spare() - GAP);
+  const barWidth = Math.min(LONGEST_BAR, room() - GAP);
   const longest = rows.reduce((most, row) => Math.max(most, row.bar ?? 0), 0);
   const lines: string[] = [];
   for (let from = 0; from < all.length; from += ROWS_AT_A_TIME) {
@@ -121,19 +145,20 @@ function barOf(cells: number): string {
 function adviceLines(items: Advice[], width: number, chalk: ChalkInstance): string[] {
   const [title, savingTitle] = ["What to change", "Saves up to"];
   const textWidth = width - savingTitle.length;
-  const lines = items.flatMap(({ code, message, advice, saving }, index) => {
+  const lines = items.flatMap(({ code, message, evidence, advice, saving }, index) => {
     const number = `${index + 1}. `;
     const indent = " ".repeat(number.length);
     const [first = "", ...rest] = wrap(inert(message), textWidth - number.length);
     const head =
       number +
-      first +
+      chalk.bold(first) +
       " ".repeat(Math.max(0, textWidth - stringWidth(number + first))) +
       chalk.green(saving.padStart(savingTitle.length));
     return [
       head,
-      ...rest.map((line) => indent + line),
-      ...wrap(inert(`${advice} [${code}]`), width - number.length).map((line) => indent + chalk.dim(line)),
+      ...rest.map((line) => indent + chalk.bold(line)),
+      ...evidence.flatMap((each) => wrap(inert(each), width - number.length)).map((line) => indent + chalk.dim(line)),
+      ...wrap(inert(`${advice} [${code}]`), width - number.length).map((line) => indent + line),
     ];
   });
   return [chalk.bold(title.padEnd(textWidth) + savingTitle), ...lines];

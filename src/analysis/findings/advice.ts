@@ -8,7 +8,7 @@ import type { Rule } from "./rule.js";
 
 /** Where the cases of a rule need different advice, a row gives that of the few which hold this much of its saving. */
 const LEAST_PART = 0.2;
-const MOST_PARTS = 3;
+const MOST_PARTS = 2;
 
 type Saving = Pick<Finding, "code" | "savingUsd">;
 

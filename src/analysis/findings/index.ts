@@ -34,10 +34,12 @@ export function costAdvice(
   const own = sessions.filter(isLocal).sort(byLastRequest);
   const latestVersion = own.findLast(({ version }) => version !== null)?.version ?? null;
   const findings = SESSION_RULES.flatMap((rule) => {
-    const followed = own.findLast((session) => rule.isFollowedIn?.(session));
+    const followers = own.filter((session) => rule.isFollowedIn?.(session));
+    const lastFollowers = new Map(followers.map((session) => [rule.followedFor?.(session), session]));
     return ranked.flatMap(({ session, report }): Finding[] => {
       const version = isLocal(session) ? latestVersion : session.version;
       const found = applyRules([rule], { session, report, prices, version }, session.id);
+      const followed = found.length > 0 && lastFollowers.get(rule.followedFor?.(session));
       const isDone = followed && isLocal(session) && byLastRequest(session, followed) < 0;
       return isDone ? found.map((finding) => ({ ...finding, advice: FOLLOWED, done: true })) : found;
     });

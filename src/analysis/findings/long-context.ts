@@ -5,6 +5,7 @@ import { noUsage, promptTokens, type Usage } from "../../claude/usage.js";
 import type { Entry, PromptParts, Session } from "../../ledger/ledger.js";
 import { hourShareOf } from "../../ledger/paid-rates.js";
 import { formatTokens, formatUsd, plural } from "../../report/format.js";
+import { usualModel } from "../sessions.js";
 import { type CostRule, LEAST_SHARE } from "./rule.js";
 
 const WINDOW = 200_000;
@@ -12,12 +13,14 @@ const WINDOW = 200_000;
 const SUMMARY_TOKENS = 10_000;
 /** With a larger start-up, a thread would compact again every few steps. */
 const MOST_STARTUP = 150_000;
-const LOSS = "Claude then works from a summary of the older turns, and may read some files again.";
+const LOSS = "Claude then keeps only a summary of older turns, and may read files again.";
 
 export const longContext: CostRule = {
   code: "long-context",
   headline: "The context grew past 200k tokens",
   isFollowedIn: compactsInTime,
+  // A model with a smaller window compacts early without any setting.
+  followedFor: ({ entries }) => usualModel(entries.filter(({ source }) => isMain(source))),
   check({ session, report, prices, version }) {
     if ((report.peakTokens ?? 0) <= WINDOW || !report.costUsd) return [];
     const { savingUsd, tokens, compactions, compactionUsd } = replay(session.entries, prices);

@@ -18,6 +18,8 @@ export interface Rule<Subject> {
 export interface CostRule extends Rule<CostSubject> {
   /** Whether a session shows the advice at work, so that earlier cases need none. */
   isFollowedIn?(session: Session): boolean;
+  /** If so, that counts only for sessions with the same value of this. */
+  followedFor?(session: Session): string | null;
 }
 
 /** A finding must be worth this much of the cost that it is about. */

@@ -2,11 +2,10 @@ import { scaleBand, scaleLinear } from "d3-scale";
 import type { PairChart, SplitBar } from "../../analysis/charts.js";
 import { formatUsd } from "../../report/format.js";
 import { DAY } from "../../util/calendar.js";
-import { type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
+import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
 
 const BAR = 16;
-const AMOUNT_WIDTH = 72;
-const LABEL_WIDTH = 230;
+const WIDEST_LABEL = 340;
 const LONGEST_SPAN_DAYS = 400;
 
 interface BarRow {
@@ -17,10 +16,12 @@ interface BarRow {
 
 /** On a phone, each label stands above its bars. */
 function drawRows(rows: BarRow[], width: number): Drawing {
-  const left = width > 500 ? LABEL_WIDTH : 0;
+  const widthOf = (texts: string[]): number => Math.max(...texts.map((each) => each.length)) * CHARACTER + 16;
+  const left = width > 500 ? Math.min(WIDEST_LABEL, widthOf(rows.map((row) => row.label))) : 0;
+  const right = widthOf(rows.flatMap(({ bars }) => bars.map(({ amount }) => amount)));
   const x = scaleLinear(
     [0, Math.max(...rows.flatMap(({ bars }) => bars.map(({ usd }) => usd))) || 1],
-    [0, width - left - AMOUNT_WIDTH],
+    [0, width - left - right],
   );
   const shapes: string[] = [];
   let y = 0;
@@ -43,7 +44,7 @@ function drawRows(rows: BarRow[], width: number): Drawing {
   return { height: y, shapes };
 }
 
-export function drawSources(bars: SplitBar[], width: number): Drawing {
+export function drawBars(bars: SplitBar[], width: number): Drawing {
   const rows = bars.map((bar, index) => ({
     label: bar.label,
     bars: [{ usd: bar.costUsd, amount: bar.amount, style: bar.unseenUsd > 0 ? "unseen" : "seen" }],

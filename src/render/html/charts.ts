@@ -1,5 +1,5 @@
 import type { Chart } from "../../analysis/charts.js";
-import { drawDays, drawPairs, drawSources } from "./bars.js";
+import { drawBars, drawDays, drawPairs } from "./bars.js";
 import { drawCurve } from "./context-curve.js";
 import { type Drawing, legend, shape } from "./svg.js";
 import { drawTimeline } from "./timeline.js";
@@ -23,7 +23,7 @@ function draw(chart: Chart, width: number): Drawing {
   if (chart.type === "timeline") return drawTimeline(chart, width);
   if (chart.type === "context") return drawCurve(chart, width);
   if (chart.type === "pairs") return drawPairs(chart, width);
-  return chart.type === "days" ? drawDays(chart.bars, width) : drawSources(chart.bars, width);
+  return chart.type === "days" ? drawDays(chart.bars, width) : drawBars(chart.bars, width);
 }
 
 function legendOf(chart: Chart): string {

@@ -68,7 +68,8 @@ function tableOf(columns: Column[], rows: Row[]): string {
   return `<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>\n${body.join("\n")}\n</tbody></table></div>`;
 }
 
-function adviceOf({ code, message, advice, saving }: Advice): string {
+function adviceOf({ code, message, evidence, advice, saving }: Advice): string {
   const saves = saving === "?" ? "" : `<span class="saving">saves up to ${escapeMarkup(saving)}</span>`;
-  return `<li>${saves}<b>${escapeMarkup(message)}</b><p>${escapeMarkup(advice)} <code>${escapeMarkup(code)}</code></p></li>`;
+  const cases = evidence.map((each) => `<p class="dim">${escapeMarkup(each)}</p>`);
+  return `<li>${saves}<b>${escapeMarkup(message)}</b><p>${escapeMarkup(advice)} <code>${escapeMarkup(code)}</code></p>${cases.join("")}</li>`;
 }

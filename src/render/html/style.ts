@@ -29,13 +29,13 @@ dd { margin: 0; font-size: 26px; font-weight: 600; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: 6px 0 6px 14px; border-bottom: 1px solid var(--line); text-align: left; }
 th:first-child, td:first-child { padding-left: 0; }
-td:not(.n) { min-width: 5.5em; }
+td:not(.n) { min-width: 5.5em; white-space: pre-wrap; }
 th { color: var(--dim); font-weight: 600; overflow-wrap: normal; }
 .n { text-align: right; white-space: nowrap; }
 .advice { margin: 0; padding: 0; list-style: none; }
 .advice li { margin-bottom: 10px; padding: 12px 14px; border-radius: 8px; background: var(--panel); }
 .advice b { font-weight: 600; }
-.advice p { margin: 4px 0 0; color: var(--dim); font-size: 14px; }
+.advice p { margin: 4px 0 0; }
 .saving { float: right; margin-left: 16px; color: var(--good); font-weight: 600; }
 code { font-size: 12px; white-space: nowrap; }
 figure { margin: 0; }

@@ -2,18 +2,12 @@ import type { BudgetName, Check, Verdict } from "../../analysis/budgets.js";
 import type { ReportCharts } from "../../analysis/charts.js";
 import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
+import { adviceBlocks } from "./advice.js";
+import { causeChart, causeTable } from "./causes.js";
 import { dayChart, sessionCharts } from "./charts.js";
-import {
-  adviceBlocks,
-  headline,
-  keyFigures,
-  legendFor,
-  periodLine,
-  readLine,
-  sourceChart,
-  sourceTable,
-  type ViewOptions,
-} from "./parts.js";
+import { headline, keyFigures } from "./headline.js";
+import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { sourceChart, sourceTable } from "./sources.js";
 
 const LABELS: Record<BudgetName, string> = {
   maxSummaryShare: "Summary share",
@@ -67,9 +61,10 @@ export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCh
     : [];
   const spend: Block[] = [
     keyFigures(totals),
-    text(headline(totals), "strong"),
+    text(headline(totals, false), "strong"),
     ...sourceChart(totals),
-    sourceTable(totals, SOURCES_SHOWN),
+    sourceTable(totals, options.all ? undefined : SOURCES_SHOWN),
+    ...(options.charts ? causeChart(totals) : causeTable(totals)),
   ];
   const blocks: Block[] = [
     {
@@ -81,7 +76,7 @@ export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCh
     ...explained.map((check) => text(describeCheck(check))),
     ...(against.length > 0 ? [text(against.join(" "))] : []),
     ...(scope.sessions > 0 ? spend : []),
-    ...adviceBlocks(report.findings, scope.sessions > 1, options),
+    ...adviceBlocks(report, options),
     ...dayChart(charts),
     ...(scope.sessions === 1 ? sessionCharts(charts?.sessions[0]) : []),
   ];

@@ -11,9 +11,10 @@ import {
 } from "../../report/format.js";
 import { maxBy, sum } from "../../util/collections.js";
 import { type Block, type Document, table, text } from "../document.js";
+import { adviceBlocks } from "./advice.js";
 import { curveOf } from "./charts.js";
-import { agentLabel, resultLabel, sessionTitle } from "./labels.js";
-import { adviceBlocks, legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { agentLabel, resultLabel, sessionHeading } from "./labels.js";
+import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
 
 const RESULTS_SHOWN = 8;
 const THREADS_SHOWN = 3;
@@ -25,7 +26,7 @@ export function contextView(report: ContextReport, options: ViewOptions): Docume
   const [only] = sessions.length === 1 ? sessions : [];
   const most = options.all ? (options.charts ? PAGE_ROWS : Number.POSITIVE_INFINITY) : RESULTS_SHOWN;
   const heading = only
-    ? sessionTitle(only)
+    ? sessionHeading(only)
     : sessions.length === 0
       ? "No requests of known size found"
       : plural(sessions.length, "session");
@@ -33,9 +34,9 @@ export function contextView(report: ContextReport, options: ViewOptions): Docume
   const blocks: Block[] = [
     { kind: "heading", text: heading, detail: [...(only ? [] : periodLine(scope)), readLine(scope)] },
     ...(only ? sessionBlocks(only, most) : acrossSessions(report, most)),
-    ...adviceBlocks(report.findings, !only, options),
+    ...adviceBlocks(report, options),
     ...detailed.flatMap((session): Block[] => [
-      { kind: "heading", text: sessionTitle(session) },
+      { kind: "heading", text: sessionHeading(session) },
       ...sessionBlocks(session, RESULTS_SHOWN),
     ]),
   ];

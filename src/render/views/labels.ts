@@ -6,15 +6,26 @@ import type { ResultReport } from "../../report/context-report.js";
 import { formatDuration, lastPathPart, shortId } from "../../report/format.js";
 import type { AgentReport, SessionReport } from "../../report/report.js";
 
-export function sessionTitle({
+const LONGEST_NAME = 32;
+
+/** In a sentence. */
+export function sessionName(id: string | null, title: string | null): string {
+  if (title === null) return `Session ${shortId(id)}`;
+  const letters = [...title];
+  return `“${letters.length > LONGEST_NAME ? `${letters.slice(0, LONGEST_NAME - 1).join("")}…` : title}” (${shortId(id)})`;
+}
+
+export function sessionHeading({
   id,
+  title,
   project,
   clientVersion,
   start,
   end,
-}: Pick<SessionReport, "id" | "project" | "clientVersion" | "start" | "end">): string {
+}: Pick<SessionReport, "id" | "project" | "clientVersion" | "start" | "end"> & { title?: string | null }): string {
   const duration = start && end && start !== end ? formatDuration(Date.parse(end) - Date.parse(start)) : null;
   const parts = [
+    title,
     id === null ? "Session (no id in the inputs)" : `Session ${shortId(id)}`,
     project && lastPathPart(project),
     clientVersion && `Claude Code ${clientVersion}`,

@@ -1,7 +1,9 @@
 import { formatCount, formatShare, formatTotal, shortId } from "../../report/format.js";
 import type { Report } from "../../report/report.js";
 import { type Document, table, text } from "../document.js";
-import { headline, requestsOf, sourceTable } from "./parts.js";
+import { headline } from "./headline.js";
+import { requestsOf } from "./parts.js";
+import { sourceTable } from "./sources.js";
 
 /** The same variables for a POSIX shell, PowerShell and settings.json. Never wrapped, so that they can be pasted. */
 export function settingsToPaste(settings: Record<string, string>): string {
@@ -37,7 +39,7 @@ export function liveView({ totals, sessions, scope }: Report, status: string, he
   return {
     title: "",
     blocks: [
-      text(headline(totals), "strong"),
+      text(headline(totals, false), "strong"),
       table(["Session", "Last request", "Requests", "Cost", "Summaries", "Share"], rows),
       sourceTable(totals, room),
       text(status, "dim"),

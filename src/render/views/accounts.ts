@@ -1,0 +1,123 @@
+/** Tables with a row for each session, group or subagent. */
+import { weakest } from "../../claude/usage.js";
+import {
+  formatCount,
+  formatShare,
+  formatTokens,
+  formatTotal,
+  formatUsd,
+  lastPathPart,
+  plural,
+  shortId,
+  UNKNOWN,
+} from "../../report/format.js";
+import { isTimeKey } from "../../report/group-keys.js";
+import type { Account, AgentReport, Report, SessionReport } from "../../report/report.js";
+import { type Block, type Field, tableOf, text } from "../document.js";
+import { sideRequestsOf, summaryShareOf } from "./headline.js";
+import { agentLabel } from "./labels.js";
+import { requestsOf, tokensOf } from "./parts.js";
+
+type Group = Account & { key: string };
+
+/** Many accounts lack these shares, and a column of question marks would hide the few that have them. */
+const orBlank = (cell: string): string => (cell === UNKNOWN ? "" : cell);
+
+const SHARES: Field<Account>[] = [
+  { title: "Summaries", cell: (account) => orBlank(summaryShareOf(account)) },
+  { title: "Unseen", cell: ({ hidden }) => orBlank(formatShare(hidden.share, hidden.basis)) },
+  {
+    title: "Side",
+    cell(account: Account): string {
+      const side = sideRequestsOf(account);
+      return side ? formatShare(side.share, side.basis) : "";
+    },
+  },
+];
+
+function notesOn(accounts: Account[]): string[] {
+  const [hasSummaries, hasUnseen, hasSide] = SHARES.map(({ cell }) => accounts.map((account) => cell(account) !== ""));
+  const isMixed = [hasSummaries, hasUnseen, hasSide].some((known) => known?.includes(true) && known.includes(false));
+  return [...(hasSide?.includes(true) ? ["Side: side requests."] : []), ...(isMixed ? ["A blank is unknown."] : [])];
+}
+
+function noteBlock(notes: string[]): Block[] {
+  return notes.length > 0 ? [text(notes.join(" "), "dim")] : [];
+}
+
+export function sessionTable({ sessions, scope }: Report, most: number): Block[] {
+  const shown = sessions.slice(0, most);
+  if (shown.length === 0) return [];
+  const isOneDay = scope.from?.slice(0, 10) === scope.to?.slice(0, 10);
+  const projectOf = ({ project }: SessionReport): string => lastPathPart(project ?? "");
+  const projectsDiffer = new Set(shown.map(projectOf)).size > 1;
+  const untitled = shown.some(({ title }) => title !== null) ? "(no title)" : "";
+  const more = scope.sessions > shown.length ? `${formatCount(scope.sessions - shown.length)} more` : "";
+  return [
+    tableOf<SessionReport>(shown, [
+      { title: "Costliest sessions", holds: "text", cell: ({ title }) => title ?? untitled },
+      { title: "Session", holds: "text", cell: ({ id }) => shortId(id) },
+      { title: "Project", holds: "text", spare: 1, cell: (session) => (projectsDiffer ? projectOf(session) : "") },
+      {
+        title: "Started",
+        spare: 2,
+        cell: ({ start }) => (isOneDay ? start?.slice(11, 16) : start?.slice(0, 10)) ?? "",
+      },
+      { title: "Requests", spare: 4, cell: (session) => (untitled ? "" : requestsOf(session)) },
+      { title: "Peak", spare: 3, cell: ({ peakTokens }) => orBlank(formatTokens(peakTokens)) },
+      { title: "Cost", cell: formatTotal },
+      ...SHARES,
+    ]),
+    ...noteBlock([
+      ...(more ? [sessions.length > shown.length ? `${more} with --all.` : `${more} are in the totals.`] : []),
+      "See one with --session ID.",
+      ...notesOn(shown),
+    ]),
+  ];
+}
+
+export function groupTable({ by, groups, sessions }: Report, most: number): Block[] {
+  if (!by || !groups) return [];
+  // Periods are in order of time, and the latest matter most.
+  const shown = isTimeKey(by) ? groups.slice(Math.max(0, groups.length - most)) : groups.slice(0, most);
+  const titles = new Map(by === "session" ? sessions.map(({ id, title }) => [id, title]) : []);
+  const fields: Field<Group>[] = [
+    { title: `By ${by}`, holds: "path", cell: ({ key }) => (by === "session" ? shortId(key) : key) },
+    { title: "Title", holds: "text", cell: ({ key }) => titles.get(key) ?? "" },
+    { title: "Requests", spare: 1, cell: requestsOf },
+    { title: "Tokens", spare: 2, cell: tokensOf },
+    { title: "Cost", cell: formatTotal },
+    ...SHARES,
+  ];
+  const more = groups.length > shown.length ? [`${formatCount(groups.length - shown.length)} more with --all.`] : [];
+  return [tableOf(shown, fields, (group) => ({ bar: group.costUsd })), ...noteBlock([...more, ...notesOn(shown)])];
+}
+
+export function agentTable({ agents, summariesOff }: SessionReport, most: number): Block[] {
+  const summarised = agents.filter(({ summaries }) => summaries.requests || summaries.timerFired);
+  const off = summariesOff
+    ? [text("Summaries were switched off by CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES.")]
+    : [];
+  if (summarised.length === 0) return off;
+  const shown = summarised.sort((a, b) => (b.summaries.costUsd ?? 0) - (a.summaries.costUsd ?? 0)).slice(0, most);
+  const fields: (Field<AgentReport> & { note?: string })[] = [
+    { title: "Summaries by agent", holds: "text", cell: agentLabel },
+    { title: "Fired", cell: ({ summaries }) => formatCount(summaries.timerFired) },
+    { title: "Sent", cell: ({ summaries }) => formatCount(summaries.requests) },
+    { title: "Same", cell: ({ summaries }) => formatCount(summaries.skippedUnchanged), note: "skipped as unchanged" },
+    { title: "Msgs", cell: ({ summaries }) => formatCount(summaries.messagesReread), note: "messages re-read" },
+    { title: "Tokens", cell: ({ summaries }) => tokensOf(summaries) },
+    { title: "Cost", cell: ({ summaries }) => formatUsd(summaries.costUsd, summaries.basis) },
+    { title: "Adds", cell: addedShare, note: "to the agent's cost" },
+  ];
+  const notes = fields.flatMap(({ title, note, cell }) =>
+    note && shown.some((agent) => cell(agent) !== UNKNOWN) ? [`${title}: ${note}.`] : [],
+  );
+  if (summarised.length > most) notes.push(`${plural(summarised.length - most, "more agent")} with --all.`);
+  return [tableOf(shown, fields), ...noteBlock(notes), ...off];
+}
+
+function addedShare({ summaries, costUsd, basis }: AgentReport): string {
+  if (summaries.costUsd === null || !costUsd) return UNKNOWN;
+  return `+${formatShare(summaries.costUsd / costUsd, weakest(summaries.basis, basis))}`;
+}

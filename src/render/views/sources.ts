@@ -1,0 +1,66 @@
+/** An account's dollars by `query_source`. */
+import type { BarChart } from "../../analysis/charts.js";
+import { UNATTRIBUTED } from "../../claude/query-source.js";
+import { formatCount, formatShare, formatUsd } from "../../report/format.js";
+import type { Account, SourceSpend } from "../../report/report.js";
+import { sumIfKnown } from "../../util/collections.js";
+import { type Block, tableOf } from "../document.js";
+import { tokensOf } from "./parts.js";
+
+const BARS_SHOWN = 12;
+
+/** A `member` has no dollars of its own: they are in the group above it. */
+type SourceRow = SourceSpend & { role?: "group" | "member" | "more" };
+
+/** A running total's remainder holds the dollars of the sources that have none, so they stand under it. */
+function rowsOf({ bySource }: Account): SourceRow[] {
+  const members = bySource.filter((row) => row.costUsd === null && row.source !== UNATTRIBUTED);
+  const rest = bySource.find((row) => row.source === UNATTRIBUTED && row.costUsd !== null);
+  if (!rest || members.length === 0) return bySource;
+  const requests = sumIfKnown(members, (row) => row.requests);
+  const group: SourceRow[] = [
+    { ...rest, source: "known only together", requests, role: "group" },
+    ...members.map((row): SourceRow => ({ ...row, source: `  ${row.source}`, role: "member" })),
+  ];
+  return bySource.flatMap((row) => (row === rest ? group : row.costUsd === null ? [] : [row]));
+}
+
+export function sourceTable(account: Account, most: number = Number.POSITIVE_INFINITY): Block {
+  const all = rowsOf(account);
+  const more: SourceRow = {
+    ...{ requests: null, tokens: null, costUsd: null, basis: null, unseen: null },
+    ...{ source: `${formatCount(all.length - most)} more`, role: "more" },
+  };
+  const shareOf = ({ costUsd }: SourceRow): number | null =>
+    account.costUsd && costUsd !== null ? costUsd / account.costUsd : null;
+  const own = (cell: (row: SourceRow) => string) => (row: SourceRow) =>
+    row.role === "member" || row === more ? "" : cell(row);
+  return tableOf(
+    all.length > most + 1 ? [...all.slice(0, most), more] : all,
+    [
+      { title: "Source", holds: "text", cell: (row) => row.source + (row.unseen ? " (unseen)" : "") },
+      { title: "Requests", cell: (row) => (row === more ? "" : formatCount(row.requests)) },
+      { title: "Tokens", cell: (row) => (row.role && !row.tokens ? "" : tokensOf(row)) },
+      { title: "Cost", cell: own((row) => formatUsd(row.costUsd, row.basis)) },
+      { title: "Share", cell: own((row) => formatShare(shareOf(row), row.basis)) },
+    ],
+    (row) => ({ bar: shareOf(row), tone: row.unseen ? "warn" : "plain" }),
+  );
+}
+
+export function sourceChart(account: Account): Block[] {
+  const costed = rowsOf(account)
+    .filter((row) => row.costUsd)
+    .slice(0, BARS_SHOWN);
+  const bars = costed.map((row) => ({
+    label: row.source,
+    costUsd: row.costUsd ?? 0,
+    unseenUsd: row.unseen ? (row.costUsd ?? 0) : 0,
+    amount: formatUsd(row.costUsd, row.basis),
+  }));
+  const chart: BarChart = {
+    type: "sources",
+    bars: bars.sort((a, b) => Number(a.unseenUsd > 0) - Number(b.unseenUsd > 0)),
+  };
+  return bars.length > 0 ? [{ kind: "chart", title: "Cost by source", chart }] : [];
+}
