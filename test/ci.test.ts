@@ -165,7 +165,11 @@ test("compare says when runs are too unlike, takes a saved report, and groups", 
     unlike: [{ code: "different-work" }],
   });
   const { before, after, changes } = await json(["compare", SAVED, recording(RUN)]);
-  expect([before, changes.costUsd.difference]).toEqual([after, 0]);
+  // It was saved before reports had causes.
+  const unknown = { byCause: [], costByTokenKind: null, cacheRebuilds: null, inferredSummaries: null, recaps: null };
+  expect([before, changes.costUsd.difference]).toEqual([{ ...after, ...unknown }, 0]);
+  const savedNow = scratch({ "now.json": JSON.stringify(await json([recording(RUN)])) });
+  expect((await json(["compare", join(savedNow, "now.json"), recording(RUN)])).before).toEqual(after);
   const [first, second] = [1, 2].map((millions) =>
     scratch({ t: jsonl(assistant("a", { input: millions * 1e6 }, { sessionId: OTHER_SESSION })) }),
   );

@@ -53,7 +53,9 @@ test("expensive-reader fires for an agent that only read on a costly model", asy
 
 test("cache-rewrite fires when a large prompt is written again after the cache's lifetime", async () => {
   const after = (second, write, more = {}) =>
-    ofTranscript(assistant("a", { write, ...more }), assistant("b", { write }, { second }));
+    ofTranscript(assistant("a", { write, ...more }), assistant("b", { write }, { second })).then((findings) =>
+      findings.filter(({ code }) => code === "cache-rewrite"),
+    );
   expect(await after(301, 100_000)).toMatchObject([{ code: "cache-rewrite", tokens: 100_000, savingUsd: 0.24 }]);
   expect(await after(299, 100_000)).toEqual([]);
   expect(await after(301, 19_999)).toEqual([]);

@@ -13,6 +13,7 @@ import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
 import { cli, codes, expectSpend, json, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES } from "./support/fixtures.js";
 import { FREE_PORTS, post, receiver, receiverProcess } from "./support/receiver.js";
+import { asFarAsSumsShow } from "./support/sums.js";
 
 const batch = (first, count = 1) =>
   logsRequest(Array.from({ length: count }, (_, index) => requestAttributes(first + index)));
@@ -56,11 +57,11 @@ test("sums made in SQL give the figures of the events themselves", async () => {
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
   const { report } = summedReport(sumEvents(openForReading(running.store), 0, 0), new PriceTable(), {}, options);
   const itemised = await json([running.store, "--timezone", "UTC"]);
-  expect([report.totals, report.sessions, report.findings]).toEqual([
-    itemised.totals,
-    itemised.sessions,
-    itemised.findings,
-  ]);
+  expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
+    [itemised.totals, ...itemised.sessions].map(asFarAsSumsShow),
+  );
+  expect(report.findings).toEqual(itemised.findings);
+  expect(report.totals).toMatchObject({ cacheRebuilds: null, byCause: [{ cause: "unexplained" }, {}, {}] });
 });
 
 test("past 20,000 events the receiver's report is summed in SQL: all of the cost, and the costliest sessions", async () => {
@@ -81,7 +82,7 @@ test("past 20,000 events the receiver's report is summed in SQL: all of the cost
   expect([totals.requests, scope.sessions, sessions.length]).toEqual([20_001, 25, 20]);
   expect(totals.costUsd).toBeCloseTo(200.01, 7);
   expect(sessions[0]).toMatchObject({ id: "s0", requests: 801 });
-  expect(codes(warnings)).toEqual(["groups-left-out"]);
+  expect(codes(warnings)).toEqual(["causes-from-sums", "groups-left-out"]);
 });
 
 test("a period is a range of the query, over any number of pages", async () => {

@@ -80,7 +80,7 @@ export class CauseSum {
     const byCause = [...this.causes].map(([cause, { usd, basis }]) => ({
       cause,
       costUsd: tidy(usd),
-      share: tidy(usd / (totalUsd || 1)),
+      share: Math.min(1, tidy(usd / (totalUsd || 1))),
       basis: basis ?? "estimated",
     }));
     const rebuilds = [...this.rebuilds.values()].map((row) => ({ ...row, costUsd: row.costUsd && tidy(row.costUsd) }));

@@ -114,9 +114,12 @@ class Results {
 
   async queryStores(period: Period): Promise<void> {
     for (const origin of this.stores.keys()) {
-      const { readStore, ForeignDatabase } = await import("../store/read.js");
+      const { readStore, readEarlierRequests, ForeignDatabase } = await import("../store/read.js");
       try {
-        this.stores.set(origin, readStore(origin.path, period));
+        const events = readStore(origin.path, period);
+        // What a request paid for depends on those before it.
+        const earlier = period.since && events.length > 0 ? readEarlierRequests(origin.path, events, period.since) : [];
+        this.stores.set(origin, earlier.concat(events));
       } catch (error) {
         this.stores.delete(origin);
         if (origin.named || !(error instanceof ForeignDatabase)) this.fail(origin, fileProblem(error));

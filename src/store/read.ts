@@ -7,17 +7,22 @@ import { COLUMN_NAMES, eventOf } from "./rows.js";
 export { ForeignDatabase } from "./open.js";
 
 const PAGE_ROWS = 2000;
-/** A request's cause depends on those before it in its session. */
-const LEADING_UP = `name IN ('api_request', 'compaction') AND session_id != ''
-  AND session_id IN (SELECT value FROM json_each(?))`;
 
 export function readStore(path: string, period: Period): TelemetryEvent[] {
+  return withStore(path, (db) => readEvents(db, period, 0));
+}
+
+/** The requests that the sessions of these events made before a time. */
+export function readEarlierRequests(path: string, events: TelemetryEvent[], until: number): TelemetryEvent[] {
+  const sessions = JSON.stringify([...new Set(events.map((event) => event.sessionId))]);
+  const condition = "name IN ('api_request', 'compaction') AND session_id IN (SELECT value FROM json_each(?))";
+  return withStore(path, (db) => readWhere(db, { since: null, until }, condition, sessions));
+}
+
+function withStore(path: string, read: (db: Connection) => TelemetryEvent[]): TelemetryEvent[] {
   const db = openForReading(path);
   try {
-    const events = readEvents(db, period, 0);
-    if (period.since === null || events.length === 0) return events;
-    const sessions = JSON.stringify([...new Set(events.map((event) => event.sessionId))]);
-    return readWhere(db, { since: null, until: period.since }, LEADING_UP, sessions).concat(events);
+    return read(db);
   } catch (error) {
     throw storeError(error);
   } finally {

@@ -5,6 +5,7 @@ import { expectSpend, json, realCli, recording, scratch } from "../support/cli.j
 import { expectedOf, recordingsWith } from "../support/fixtures.js";
 import { mockServer } from "../support/mock-server.js";
 import { clientBatches, OVERLAPPED, OVERLAPS } from "../support/overlaps.js";
+import { asFarAsSumsShow } from "../support/sums.js";
 import { LAYOUTS, startEngine } from "./engine.js";
 
 const NAMES = recordingsWith("otlp", "projects");
@@ -55,23 +56,36 @@ test.each(NAMES.map((name, index) => [name, index % 2 ? "old" : "new"]))(
   },
 );
 
-test.each(["source", "agent", "model", "day", "week", "month", "version", "branch", "effort", "terminal.type"])(
-  "--by %s gives the report of the same events in files",
-  async (by) => {
-    const args = ["--by", by, "--timezone", "Pacific/Honolulu", "--keep-attribute", by, ...PERIOD];
-    const [summed, itemised] = [
-      await report(...args),
-      await json([...NAMES.map((name) => recording(name, "otlp")), ...args]),
-    ];
-    expect(Object.keys(summed)).toEqual(Object.keys(itemised));
-    for (const part of ["totals", "groups", "models"]) expect(rounded(summed[part])).toEqual(rounded(itemised[part]));
-    const sorted = (items) =>
-      rounded(items)
-        .map((item) => JSON.stringify(item))
-        .sort();
-    for (const part of ["sessions", "findings"]) expect(sorted(summed[part])).toEqual(sorted(itemised[part]));
-  },
-);
+test.each([
+  "source",
+  "agent",
+  "model",
+  "day",
+  "week",
+  "month",
+  "version",
+  "branch",
+  "effort",
+  "skill",
+  "mcp",
+  "terminal.type",
+])("--by %s gives the report of the same events in files", async (by) => {
+  const args = ["--by", by, "--timezone", "Pacific/Honolulu", "--keep-attribute", by, ...PERIOD];
+  const [summed, itemised] = [
+    await report(...args),
+    await json([...NAMES.map((name) => recording(name, "otlp")), ...args]),
+  ];
+  expect(Object.keys(summed)).toEqual(Object.keys(itemised));
+  const accounts = ({ totals, groups }) => rounded([totals, ...groups].map(asFarAsSumsShow));
+  expect([accounts(summed), summed.models]).toEqual([accounts(itemised), itemised.models]);
+  expect(summed.warnings.map(({ code }) => code)).toContain("causes-from-sums");
+  const sorted = (items) =>
+    rounded(items)
+      .map((item) => JSON.stringify(item))
+      .sort();
+  expect(sorted(summed.sessions.map(asFarAsSumsShow))).toEqual(sorted(itemised.sessions.map(asFarAsSumsShow)));
+  expect(sorted(summed.findings)).toEqual(sorted(itemised.findings));
+});
 
 test("odd values are read as in files, and other services' rows are left out", async () => {
   const odd = [
@@ -88,7 +102,8 @@ test("odd values are read as in files, and other services' rows are left out", a
     tableOf([request, logsRequest([requestAttributes(99)], { "service.name": "other" })]),
     ...PERIOD,
   );
-  expect(rounded(totals)).toEqual(rounded((await json([scratch({ file: jsonl(request) })])).totals));
+  const inFile = (await json([scratch({ file: jsonl(request) })])).totals;
+  expect(rounded(asFarAsSumsShow(totals))).toEqual(rounded(asFarAsSumsShow(inFile)));
   expect(warnings).toContainEqual(expect.objectContaining({ code: "damaged-lines", count: 1 }));
 });
 

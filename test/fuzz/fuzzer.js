@@ -123,7 +123,7 @@ export async function checkCase(files, detail) {
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" };
   const [report, context] = [buildReport(ledger, options), buildContextReport(ledger, options)];
   assertSane({ report, context }, "");
-  for (const rows of [report.totals.bySource, report.sessions, report.groups]) {
+  for (const rows of [report.totals.bySource, report.totals.byCause, report.sessions, report.groups]) {
     const sum = rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
     assert.ok(Math.abs(sum - (report.totals.costUsd ?? 0)) < 1e-6, "the rows do not add up to the total");
   }

@@ -79,6 +79,7 @@ export function drawDays(bars: SplitBar[], width: number): Drawing {
   const x = scaleBand(days, [left, Math.min(width, left + days.length * 100)]).padding(0.2);
   const y = scaleLinear([0, Math.max(...bars.map((bar) => bar.costUsd)) || 1], [bottom, top]).nice(3);
   const centre = (day: string): number => (x(day) ?? 0) + x.bandwidth() / 2;
+  const widestAmount = Math.max(...bars.map(({ amount }) => amount.length)) * (CHARACTER + 1);
   const everyNth = Math.ceil(90 / x.step());
   const shapes = [
     ...horizontalGrid(y.ticks(3), y, left, width, (usd) => `$${usd}`),
@@ -86,7 +87,9 @@ export function drawDays(bars: SplitBar[], width: number): Drawing {
       const part = (style: string, from: number, to: number): string =>
         shape("rect", { class: style, x: x(day) ?? 0, y: y(to), width: x.bandwidth(), height: y(from) - y(to) });
       const value =
-        x.step() > 56 ? label(amount, centre(day), y(costUsd) - 5, { class: "halo", "text-anchor": "middle" }) : "";
+        x.step() > widestAmount
+          ? label(amount, centre(day), y(costUsd) - 5, { class: "halo", "text-anchor": "middle" })
+          : "";
       return shape(
         "g",
         {},

@@ -27,6 +27,8 @@ function draw(chart: Chart, width: number): Drawing {
 }
 
 function legendOf(chart: Chart): string {
+  if (chart.type === "timeline" && !chart.lanes.some(({ sent, skipped }) => sent.length + skipped.length > 0))
+    return legend([["ticks", "request"]]);
   if (chart.type === "timeline")
     return legend([
       ["ticks", "request"],

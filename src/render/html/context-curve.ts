@@ -4,19 +4,24 @@ import type { ContextCurve } from "../../analysis/charts.js";
 import { formatTokens } from "../../report/format.js";
 import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
 
-const [LEFT, TOP, BOTTOM] = [46, 22, 200];
+const [LEFT, HEIGHT, LABEL_ROW] = [46, 170, 18];
+type Jump = [index: number, point: ContextCurve["points"][number]];
 const JUMPS_LABELLED = 3;
+const WIDEST_LABEL = 280;
 const MOST_POINTS = 600;
 
 export function drawCurve({ points }: ContextCurve, width: number): Drawing {
+  const jumps = largestJumps(points);
+  const top = 12 + jumps.length * LABEL_ROW;
+  const bottom = top + HEIGHT;
   const x = scaleLinear([0, points.length], [LEFT, width]);
-  const y = scaleLinear([0, points.reduce((most, point) => Math.max(most, point.tokens), 1)], [BOTTOM, TOP]).nice(4);
+  const y = scaleLinear([0, points.reduce((most, point) => Math.max(most, point.tokens), 1)], [bottom, top]).nice(4);
   const perPoint = Math.ceil(points.length / MOST_POINTS);
   const steps: [number, number][] = [];
   for (let index = 0; index < points.length; index += perPoint) {
     steps.push([x(index), y(Math.max(...points.slice(index, index + perPoint).map((point) => point.tokens)))]);
   }
-  steps.push([width, steps.at(-1)?.[1] ?? BOTTOM]);
+  steps.push([width, steps.at(-1)?.[1] ?? bottom]);
   const cuts = new Set(points.flatMap((point, index) => (point.compactedAfter ? [Math.round(x(index + 1))] : [])));
   const numbers = x.ticks(width > 500 ? 8 : 4).filter((tick) => Number.isInteger(tick) && tick > 0);
   const shapes = [
@@ -26,40 +31,50 @@ export function drawCurve({ points }: ContextCurve, width: number): Drawing {
       d:
         area()
           .curve(curveStepAfter)
-          .y0(BOTTOM)
+          .y0(bottom)
           .y1(([, top]) => top)
           .digits(0)(steps) ?? "",
     }),
     shape("path", { class: "curve", d: line().curve(curveStepAfter).digits(0)(steps) ?? "" }),
     ...[...cuts].map((at) =>
-      shape("line", { class: "cut", x1: at, x2: at, y1: TOP - 8, y2: BOTTOM }, tooltip("Compaction")),
+      shape("line", { class: "cut", x1: at, x2: at, y1: top - 8, y2: bottom }, tooltip("Compaction")),
     ),
-    ...numbers.map((tick) => label(`${tick}`, x(tick - 0.5), BOTTOM + 16, { class: "dim", "text-anchor": "middle" })),
-    ...jumpLabels(points, x, y, width),
+    ...numbers.map((tick) => label(`${tick}`, x(tick - 0.5), bottom + 16, { class: "dim", "text-anchor": "middle" })),
+    ...jumpLabels(jumps, x, y, width),
   ];
-  return { height: BOTTOM + 22, shapes };
+  return { height: bottom + 22, shapes };
 }
 
+/** From left to right. */
+function largestJumps(points: ContextCurve["points"]): Jump[] {
+  return [...points.entries()]
+    .filter(([, point]) => point.addedTokens > point.tokens / 50)
+    .sort(([, a], [, b]) => b.addedTokens - a.addedTokens)
+    .slice(0, JUMPS_LABELLED)
+    .sort(([a], [b]) => a - b);
+}
+
+/** Each label has a row of its own above the curve, and a line down to its jump. */
 function jumpLabels(
-  points: ContextCurve["points"],
+  jumps: Jump[],
   x: (index: number) => number,
   y: (tokens: number) => number,
   width: number,
 ): string[] {
-  const jumps = [...points.entries()]
-    .filter(([, point]) => point.addedTokens > point.tokens / 50)
-    .sort(([, a], [, b]) => b.addedTokens - a.addedTokens);
-  const placed: { from: number; to: number; y: number }[] = [];
-  return jumps.slice(0, JUMPS_LABELLED).flatMap(([index, { tokens, addedTokens, cause }]) => {
-    const text = shorten(`+${formatTokens(addedTokens)} ${cause ?? ""}`.trim(), Math.min(250, width / 2));
-    const length = text.length * (CHARACTER - 0.6);
-    // The curve mostly rises, so there is room above and to the left.
-    const from = Math.max(LEFT + 4, Math.min(x(index) - length + 4, width - length));
-    const box = { from, to: from + length, y: y(tokens) - 8 };
-    const dot = shape("circle", { class: "seen", cx: x(index), cy: y(tokens), r: 3.5 }, tooltip(text));
-    if (placed.some((other) => other.from < box.to && box.from < other.to && Math.abs(other.y - box.y) < 14))
-      return [dot];
-    placed.push(box);
-    return [dot, label(text, box.from, box.y, { class: "halo" })];
+  const parts = jumps.map(([index, { tokens, addedTokens, cause }], row) => {
+    const [at, baseline] = [x(index), (row + 1) * LABEL_ROW - 5];
+    const whole = shorten(`+${formatTokens(addedTokens)} ${cause ?? ""}`.trim(), WIDEST_LABEL);
+    const pointsLeft = at > width / 2 && at + whole.length * CHARACTER > width;
+    const text = shorten(whole, (pointsLeft ? at : width - at) - 6);
+    return {
+      mark:
+        shape("line", { class: "leader", x1: at, x2: at, y1: baseline - 10, y2: y(tokens) }) +
+        shape("circle", { class: "seen", cx: at, cy: y(tokens), r: 3.5 }, tooltip(whole)),
+      text: label(text, at + (pointsLeft ? -5 : 5), baseline, {
+        class: "halo",
+        "text-anchor": pointsLeft ? "end" : "start",
+      }),
+    };
   });
+  return [...parts.map(({ mark }) => mark), ...parts.map(({ text }) => text)];
 }

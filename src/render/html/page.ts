@@ -5,6 +5,8 @@ import { STYLE } from "./style.js";
 
 /** Even if a text did get through as markup, the page could load and run nothing. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+/** An id or a short name would be hard to read on two lines. */
+const LONGEST_UNBROKEN = 16;
 
 /** One file, with no script and nothing to fetch. */
 export function renderHtml({ title, blocks }: Document): string {
@@ -58,8 +60,13 @@ function htmlOf(block: Block, isFirst: boolean): string {
 }
 
 function tableOf(columns: Column[], rows: Row[]): string {
-  const cell = (tag: string, content: string, index: number): string =>
-    `<${tag}${columns[index]?.holds === "figure" ? ' class="n"' : ""}>${escapeMarkup(content)}</${tag}>`;
+  const cell = (tag: string, content: string, index: number): string => {
+    const { holds, spare } = columns[index] ?? {};
+    const classes = [holds === "figure" ? "n" : content.length <= LONGEST_UNBROKEN && "short", spare && "spare"].filter(
+      Boolean,
+    );
+    return `<${tag}${classes.length > 0 ? ` class="${classes.join(" ")}"` : ""}>${escapeMarkup(content)}</${tag}>`;
+  };
   const head = columns.map(({ title }, index) => cell("th", title, index)).join("");
   const body = rows.map(
     ({ cells, tone = "plain" }) =>

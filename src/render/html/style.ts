@@ -29,7 +29,7 @@ dd { margin: 0; font-size: 26px; font-weight: 600; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: 6px 0 6px 14px; border-bottom: 1px solid var(--line); text-align: left; }
 th:first-child, td:first-child { padding-left: 0; }
-td:not(.n) { min-width: 5.5em; white-space: pre-wrap; }
+td:not(.n) { min-width: 5.5em; white-space: pre-wrap; } td.short { white-space: pre; }
 th { color: var(--dim); font-weight: 600; overflow-wrap: normal; }
 .n { text-align: right; white-space: nowrap; }
 .advice { margin: 0; padding: 0; list-style: none; }
@@ -44,7 +44,7 @@ svg.narrow { display: none; }
 svg .dim { fill: var(--dim); font-size: 12px; }
 svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-linejoin: round; font-size: 12px; }
 .seen { fill: var(--seen); } .unseen { fill: var(--unseen); } .faint { fill: var(--faint); } .track { fill: var(--panel); }
-.grid { stroke: var(--line); }
+.grid { stroke: var(--line); } .leader { stroke: var(--faint); }
 .curve { fill: none; stroke: var(--seen); stroke-width: 2; } .area { fill: var(--seen); opacity: .14; }
 .ticks { stroke: var(--seen); stroke-width: 2; }
 .skipped { fill: var(--page); stroke: var(--unseen); stroke-width: 1.5; }
@@ -58,7 +58,7 @@ svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
 .legend .ticks { width: 2px; } .legend .cut { width: 0; background: none; border-left: 2px dashed var(--unseen); }
 @media screen and (max-width: 600px) {
   main { padding: 18px 14px 40px; } h1 { font-size: 21px; } table { font-size: 13px; } th, td { padding-left: 8px; }
-  svg.wide { display: none; } svg.narrow { display: block; }
+  svg.wide, .spare { display: none; } svg.narrow { display: block; }
   .saving { float: none; display: block; margin: 0; }
 }
 @media print {

@@ -1,5 +1,5 @@
 /** Where an account's dollars went. */
-import type { Tokens } from "../../claude/usage.js";
+import { type Basis, type Tokens, weakestOf } from "../../claude/usage.js";
 import { CAUSE_NAMES, REASON_NAMES } from "../../report/causes.js";
 import { formatCount, formatShare, formatTokens, formatUsd, plural } from "../../report/format.js";
 import type { Account, CauseSpend } from "../../report/report.js";
@@ -51,10 +51,12 @@ export function causeChart(account: Account): Block[] {
 export function tokenKindLine({ costByTokenKind: costs, byCause }: Account): Block[] {
   if (!costs) return [];
   const kinds = (Object.keys(KIND_NAMES) as (keyof Tokens)[]).filter((kind) => costs[kind] > 0);
-  const basis = byCause.some((row) => row.basis === "estimated") ? "estimated" : null;
+  // An estimate of the output says nothing about the prompts.
+  const basisOf = (kind: keyof Tokens): Basis | null =>
+    weakestOf(byCause.filter(({ cause }) => kind === "output" || cause !== "output"));
   const parts = kinds
     .sort((a, b) => costs[b] - costs[a])
-    .map((kind) => `${KIND_NAMES[kind]} ${formatUsd(costs[kind], basis)}`);
+    .map((kind) => `${KIND_NAMES[kind]} ${formatUsd(costs[kind], basisOf(kind))}`);
   return parts.length > 0 ? [text(`By token kind: ${parts.join(", ")}.`, "dim")] : [];
 }
 

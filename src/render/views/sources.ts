@@ -13,16 +13,16 @@ const BARS_SHOWN = 12;
 type SourceRow = SourceSpend & { role?: "group" | "member" | "more" };
 
 /** A running total's remainder holds the dollars of the sources that have none, so they stand under it. */
-function rowsOf({ bySource }: Account): SourceRow[] {
-  const members = bySource.filter((row) => row.costUsd === null && row.source !== UNATTRIBUTED);
+function rowsOf({ bySource, requestsIsFloor }: Account): SourceRow[] {
+  const members = bySource.filter((row) => row.costUsd === null && row.tokens === null && row.source !== UNATTRIBUTED);
   const rest = bySource.find((row) => row.source === UNATTRIBUTED && row.costUsd !== null);
   if (!rest || members.length === 0) return bySource;
-  const requests = sumIfKnown(members, (row) => row.requests);
+  const requests = requestsIsFloor ? null : sumIfKnown(members, (row) => row.requests);
   const group: SourceRow[] = [
     { ...rest, source: "known only together", requests, role: "group" },
     ...members.map((row): SourceRow => ({ ...row, source: `  ${row.source}`, role: "member" })),
   ];
-  return bySource.flatMap((row) => (row === rest ? group : row.costUsd === null ? [] : [row]));
+  return bySource.flatMap((row) => (row === rest ? group : members.includes(row) ? [] : [row]));
 }
 
 export function sourceTable(account: Account, most: number = Number.POSITIVE_INFINITY): Block {
