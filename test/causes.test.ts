@@ -53,6 +53,11 @@ test("each part of a prompt is written once and then read, by transcripts and by
   }
 });
 
+test("the example of docs/causes.md", async () => {
+  const totals = await totalsOf(first, second, reply("c", "b", { write: 15_200 }, { second: 4000 }));
+  expect(micros(totals)).toEqual({ ...OF_THREE, "cache-rebuild": 15_000 * 2.4 });
+});
+
 test("a period that starts in mid-session does not take its first prompt for the start-up, also from a store", async () => {
   const running = await receiver({ grpcPort: null });
   await post(running, logsRequest(events));

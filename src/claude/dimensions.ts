@@ -49,13 +49,16 @@ export function dimensionOf(by: string): (Dimension & { name: string }) | null {
 export type Labels = Readonly<Record<string, string>>;
 export const NO_LABELS: Labels = {};
 
+const LISTED = [...DIMENSIONS];
+let lastLabels = NO_LABELS;
+
+/** Neighbouring requests mostly have the same labels, and then share one object. */
 export function labelsOf(read: (dimension: Dimension, name: string) => string | null | undefined): Labels {
-  let labels = NO_LABELS;
-  for (const [name, dimension] of DIMENSIONS) {
-    const value = read(dimension, name);
-    if (value) labels = { ...labels, [name]: value };
-  }
-  return labels;
+  const values = LISTED.map(([name, dimension]) => read(dimension, name) || undefined);
+  if (LISTED.every(([name], index) => lastLabels[name] === values[index])) return lastLabels;
+  const known = LISTED.flatMap(([name], index) => (values[index] ? [[name, values[index]]] : []));
+  lastLabels = known.length > 0 ? Object.fromEntries(known) : NO_LABELS;
+  return lastLabels;
 }
 
 /** The labels that events have, as those name them. */

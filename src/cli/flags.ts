@@ -55,7 +55,7 @@ export function withSelectionFlags(command: Command): Command {
 export function withReportFlags(command: Command): Command {
   return withOutputFlags(command)
     .option("--all", "list everything, not only the costliest")
-    .option("--redact", "hide paths, projects, branches and commands");
+    .option("--redact", "hide titles, paths, projects, branches and commands");
 }
 
 export function withGrouping(command: Command): Command {

@@ -36,7 +36,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     });
 
   withReadingFlags(only ? program : program.command("analyze", { isDefault: true }))
-    .description("cost by source, summary share, unseen spend and advice")
+    .description("cost by cause and by source, summary share and advice")
     .summary("the default: cost by source, summary share and advice")
     .argument("[paths...]", PATHS)
     .action(async (paths: string[], flags: ReadingFlags) =>

@@ -1,5 +1,6 @@
 /** Facts as JSON text, for the cache and for crossing threads. Responses become arrays: half the size. */
 
+import { labelsOf } from "../claude/dimensions.js";
 import { TOKEN_KINDS, usageFrom } from "../claude/usage.js";
 import { ApiResponse, type TranscriptPart } from "../facts/transcript.js";
 import { createInterner } from "../util/strings.js";
@@ -21,6 +22,8 @@ function unpackResponse(row: unknown[]): ApiResponse {
   for (let at = 0; at < FIELDS.length; at++) (response as Record<Field, unknown>)[FIELDS[at] as Field] = row[at];
   const counts = response.usage as (number | null)[] | null;
   response.usage = counts && usageFrom(counts, counts[4] ?? null);
+  response.labels = labelsOf((_, name) => response.labels[name]);
+  response.version = intern(response.version);
   response.source = intern(response.source);
   response.model = intern(response.model);
   return response;

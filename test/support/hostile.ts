@@ -6,7 +6,7 @@ export const HOSTILE =
 
 /** Files with that text in every name that reaches a report. */
 export function hostileFiles(name = HOSTILE) {
-  const common = { cwd: `/p/${name}`, gitBranch: name, sessionId: name };
+  const common = { cwd: `/p/${name}`, gitBranch: name, attributionSkill: name, sessionId: name };
   const steps = [
     read(`/p/${name}`, 9000, { lines: 900 }),
     edit(`/p/${name}`),
@@ -23,7 +23,7 @@ export function hostileFiles(name = HOSTILE) {
   });
   const event = requestAttributes(1, { "session.id": name, query_source: name, model: name });
   return {
-    main: jsonl(conversation(steps, common)),
+    main: jsonl(conversation(steps, common), { type: "custom-title", customTitle: name, sessionId: name }),
     agent: jsonl(agent),
     events: jsonl(logsRequest([event], { "service.version": name })),
   };

@@ -2,13 +2,12 @@
 
 import { weakestOf } from "../../claude/usage.js";
 import type { Advice, Finding, Report } from "../../report/report.js";
-import { compareText, groupBy, sum } from "../../util/collections.js";
+import { compareText, groupBy, maxBy, sum } from "../../util/collections.js";
 import { tidy } from "../spend.js";
 import type { Rule } from "./rule.js";
 
-/** Where the cases of a rule need different advice, a row gives that of the few which hold this much of its saving. */
+/** Other cases' advice joins that of the worst if they hold this much of the rule's saving. */
 const LEAST_PART = 0.2;
-const MOST_PARTS = 2;
 
 type Saving = Pick<Finding, "code" | "savingUsd">;
 
@@ -47,15 +46,13 @@ function savingOf(cases: Finding[]): number {
   return sum(cases, ({ savingUsd }) => savingUsd);
 }
 
+/** The cases are in order, the worst first. */
 function mainAdvice(cases: Finding[]): string {
-  const least = savingOf(cases) * LEAST_PART;
-  return (
-    [...groupBy(cases, ({ advice }) => advice)]
-      .map(([advice, alike]) => ({ advice, usd: savingOf(alike), target: alike[0]?.target }))
-      .sort((a, b) => b.usd - a.usd)
-      // Advice that differs without a target of its own is one piece in several wordings.
-      .filter(({ usd, target }, rank) => rank === 0 || (rank < MOST_PARTS && usd > least && target !== undefined))
-      .map(({ advice }) => advice)
-      .join(" ")
+  const [worst, ...others] = [...groupBy(cases, ({ advice }) => advice)];
+  // Advice that differs without a target of its own is one piece in several wordings.
+  const second = maxBy(
+    others.filter(([, alike]) => alike[0]?.target !== undefined && savingOf(alike) > savingOf(cases) * LEAST_PART),
+    ([, alike]) => savingOf(alike),
   );
+  return [worst?.[0], second?.[0]].filter(Boolean).join(" ");
 }

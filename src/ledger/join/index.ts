@@ -2,8 +2,9 @@
 
 import type { PriceTable } from "../../claude/prices.js";
 import type { LogSegment } from "../../facts/log.js";
-import { groupBy } from "../../util/collections.js";
+import { concat, groupBy } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
+import type { SeenResponse } from "../dedupe/responses.js";
 import { compareSessions } from "../ledger.js";
 import { sessionKeyOf } from "../session-keys.js";
 import { type KnownRequest, pairEvents } from "./events.js";
@@ -34,9 +35,11 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
     builders.get(key)?.addSegments(own);
   }
   for (const builder of builders.values()) builder.price(prices);
-  const links = linksOfResponses(new Map([...builders.values()].flatMap((builder) => [...builder.entriesByResponse])));
-  for (const { entries, events } of builders.values()) addLinksByTime(entries, events, links);
-  addPromptParts(links, prices);
+  for (const group of continuingEachOther([...builders.values()])) {
+    const links = linksOfResponses(new Map(concat(group.map((builder) => [...builder.entriesByResponse]))));
+    for (const { entries, events } of group) addLinksByTime(entries, events, links);
+    addPromptParts(links, prices);
+  }
 
   const balanceOf = (segment: LogSegment): OpeningBalance => {
     const { from, ...opening } = openings.get(segment) as Opening;
@@ -48,6 +51,16 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
   return [...builders.values()]
     .map((builder) => builder.finish(copies.get(builder.key) ?? [], balanceOf, detail))
     .sort((a, b) => compareSessions(a.session, b.session));
+}
+
+/** All forks with their parents, and each other session alone, which keeps the links in memory few. */
+function continuingEachOther(builders: SessionBuilder[]): Iterable<SessionBuilder[]> {
+  const joints = new Set<SeenResponse>();
+  for (const { entriesByResponse: own } of builders)
+    for (const seen of own.keys()) if (seen.previous && !own.has(seen.previous)) joints.add(seen).add(seen.previous);
+  const hasJoint = ({ entriesByResponse }: SessionBuilder): boolean =>
+    joints.size > 0 && [...entriesByResponse.keys()].some((seen) => joints.has(seen));
+  return groupBy(builders, (builder) => (hasJoint(builder) ? null : builder)).values();
 }
 
 function copiesByHolder(requests: KnownRequest[]): Map<string, Copy[]> {

@@ -21,7 +21,7 @@ export function isSized({ source, requests, usage, promptTokens }: NewEntry): bo
   return requests === 1 && usage !== null && promptTokens !== null && isConversation(source);
 }
 
-/** Transcripts show it. A fork's first request continues its parent's, so this takes the responses of all sessions. */
+/** Transcripts show it. A fork's first request continues its parent's, so this takes the responses of both. */
 export function linksOfResponses(entries: ReadonlyMap<SeenResponse, NewEntry>): Map<NewEntry, Link> {
   const links = new Map<NewEntry, Link>();
   for (const [{ response, previous }, entry] of entries) {

@@ -83,6 +83,7 @@ export class SessionBuilder {
       for (const advisor of advisors) advisor.complete = entry.complete;
       priceExtras(entry, webSearches, advisors, prices);
     }
+    if (this.agents.byId.size === 0) return;
     const replies = [...this.entriesByResponse].map(([{ response }, entry]) => ({ response, entry }));
     inferSummaries(replies, this.facts.agentMetas, prices);
   }

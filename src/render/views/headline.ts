@@ -143,7 +143,7 @@ export function keyFigures(account: Account): Block {
       .slice(0, 1)
       .map(({ theme, share }) => ({ label: capital(theme), value: percent(share), note: "of the cost" })),
     {
-      label: side ? "Side requests" : "Unseen by transcripts",
+      label: side ? "Side requests" : "Unseen spend",
       value: formatUsd((side ?? hidden).costUsd, (side ?? hidden).basis),
       note: `${formatShare((side ?? hidden).share, (side ?? hidden).basis)} of the cost${side ? "" : ofPart(account.coverage.hidden)}`,
     },
