@@ -71,6 +71,7 @@ test("a subagent or a headless run is never told to use /compact", async () => {
     [{ second: 4000 }, subagent],
     [{ second: 4000 }, { entrypoint: "sdk-cli" }],
     [{ miss: "system_changed" }, subagent],
+    [{ miss: "messages_changed" }, { entrypoint: "sdk-cli" }],
   ])
     expect(await adviceFor(more, thread)).toMatch(/^[^/]*new (sub)?(agent|session)[^/]*$/i);
 });
@@ -109,6 +110,33 @@ test("cache-lifetime counts what other sessions would lose, and knows when the u
   expect(await found("cache-lifetime", pausing(600), growing([1000], { ...later, hour: true }))).toEqual([]);
 });
 
+test("one person's cache lifetime says nothing of other people's events", async () => {
+  const write = {
+    "session.id": "theirs",
+    input_tokens: 0,
+    output_tokens: 0,
+    cache_creation_tokens: 100_000,
+    cost_usd: 0.25,
+  };
+  const e = jsonl(logsRequest([0, 600, 1200].map((second) => requestAttributes(second, write))));
+  const { advice } = await reportOf({ e, t: jsonl(growing([1000], { ...later, hour: true })) });
+  expect(advice.find(({ code }) => code === "cache-lifetime").savingUsd).toEqual(micros(330_000));
+});
+
+test("cache-rewrite knows of a compaction before the break, and of a longer lifetime since", async () => {
+  const afterCompacting = (size) => [
+    reply("a", null, { write: 20_000 }),
+    boundary("k", "a", 1),
+    reply("b", "k", { write: 35_000 }, { second: 2 }),
+    reply("c", "b", { write: size }, { second: 9000 }),
+  ];
+  expect(await found("cache-rewrite", afterCompacting(54_999))).toEqual([]);
+  expect(await found("cache-rewrite", afterCompacting(55_000))).toHaveLength(1);
+  const withHourNow = (apart) => found("cache-rewrite", pausing(apart), growing([1000], { ...later, hour: true }));
+  expect(await withHourNow(600)).toMatchObject([{ done: true }]);
+  expect(await withHourNow(4000)).toMatchObject([{ advice: expect.stringContaining("break of over an hour") }]);
+});
+
 test("someone with the hour's cache is not told to turn it on", async () => {
   const { advice } = await of(
     reply("a", null, forAnHour(50_000)),
@@ -144,6 +172,10 @@ test("advice that a later session has followed is marked, and leaves the list", 
   expect(await isDone(compacting("auto"))).toBe(true);
   expect(await isDone(compacting("manual"))).toBe(false);
   expect(await isDone(compacting("auto", "claude-haiku-4-5"))).toBe(false);
+  const relapse = staysAt(250_000, 41, { sessionId: "third", from: 200_000, name: "again" });
+  expect((await of(staysAt(250_000, 41), ...compacting("auto"), relapse)).findings.filter(({ done }) => done)).toEqual(
+    [],
+  );
   const { stdout } = await cli([scratch({ t: jsonl(staysAt(250_000, 41), ...compacting("auto")) })]);
   expect([stdout.includes("autoCompactWindow"), stdout.includes("later sessions show")]).toEqual([false, true]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { AGENT, assistant, costState, jsonl } from "./support/builders.js";
-import { cli, codes, expectNear, json, recording, reportOf, scratch } from "./support/cli.js";
+import { cli, codes, expectNear, json, recording, reportOf, rowOf, scratch } from "./support/cli.js";
 import { expectedOf, recordingsWith } from "./support/fixtures.js";
 import { growing } from "./support/thread.js";
 
@@ -21,6 +21,21 @@ test.each(recordingsWith("projects").filter((name) => expectedOf(name).summaries
 
 test("nothing is inferred where a log counts the summaries", async () => {
   expect((await json([recording("2.1.312-busy-agent")])).totals.inferredSummaries).toBeNull();
+});
+
+test("where a log counts summaries but has no usage for them, the estimate stays", async () => {
+  const name = "2.1.312-gateway";
+  const { totals, findings } = await json([recording(name, "projects"), recording(name, "claude-debug.log")]);
+  expectNear(totals.inferredSummaries.share, expectedOf(name).summaryShare, 0.02);
+  expect(codes(findings)).toEqual(["costly-summaries"]);
+});
+
+test("a period gets the unseen spend of the summaries that fell into it", async () => {
+  const totalsOf = async (part) =>
+    (await json([recording("2.1.312-busy-agent", part), "--no-discover", "--since", "2026-12-25T09:01:00Z"])).totals;
+  const { hidden, inferredSummaries } = await totalsOf("projects");
+  expectNear(hidden.costUsd, rowOf(await totalsOf("otlp"), "agent_summary").costUsd, 0.1);
+  expect(inferredSummaries.costUsd).toBeLessThanOrEqual(hidden.costUsd);
 });
 
 /** An agent that calls a tool every 20 s for 80 s, so that the ticks at 30 s and 60.7 s find something new. */

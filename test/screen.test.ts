@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { AGENT, assistant, jsonl, logsRequest, OTHER_SESSION, requestAttributes, SESSION } from "./support/builders.js";
-import { cli, codes, json, recording, reportOf, scratch } from "./support/cli.js";
+import { cli, codes, json, recording, reportOf, rowOf, scratch } from "./support/cli.js";
 import { growing, reply } from "./support/thread.js";
 
 const RUN = "2.1.312-three-agents";
@@ -68,6 +68,14 @@ test("a debug log alone shows the sources without dollars of their own as one gr
   // 40 requests and $0.280, less 7 summaries for $0.030.
   expect(stdout).toMatch(/\nknown only together +33 +\$0\.250 .*\n {2}agent:builtin:general-purpose +13\n/);
   expect(stdout).not.toContain("?");
+});
+
+test("a source with a known cost for only some requests has the others in that group", async () => {
+  const log = recording("2.1.358-clear-and-resume", "claude-debug.log");
+  const { stdout } = await cli([log, "--no-discover"]);
+  const [, grouped, alone] = /\n {2}repl_main_thread +(\d+)\n.*?\nrepl_main_thread, in part +(\d+) /s.exec(stdout);
+  const { totals } = await json([recording("2.1.358-clear-and-resume", "otlp"), "--no-discover"]);
+  expect(Number(grouped) + Number(alone)).toBe(rowOf(totals, "repl_main_thread").requests);
 });
 
 test("events alone show side requests in place of unseen spend", async () => {

@@ -13,7 +13,7 @@ import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
 import { cli, codes, expectSpend, json, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES } from "./support/fixtures.js";
 import { FREE_PORTS, post, receiver, receiverProcess } from "./support/receiver.js";
-import { asFarAsSumsShow } from "./support/sums.js";
+import { asFarAsSumsShow, expectCausesOfSums } from "./support/sums.js";
 
 const batch = (first, count = 1) =>
   logsRequest(Array.from({ length: count }, (_, index) => requestAttributes(first + index)));
@@ -61,7 +61,8 @@ test("sums made in SQL give the figures of the events themselves", async () => {
     [itemised.totals, ...itemised.sessions].map(asFarAsSumsShow),
   );
   expect(report.findings).toEqual(itemised.findings);
-  expect(report.totals).toMatchObject({ cacheRebuilds: null, byCause: [{ cause: "unexplained" }, {}, {}] });
+  expectCausesOfSums(report.totals, itemised.totals);
+  expect(report.totals.cacheRebuilds).toBeNull();
 });
 
 test("past 20,000 events the receiver's report is summed in SQL: all of the cost, and the costliest sessions", async () => {

@@ -85,7 +85,16 @@ export class AccountBuilder {
     const rows: SourceSpend[] = [];
     for (const [source, { sum, unseen }] of this.sources) {
       const { requests, tokens, costUsd, basis } = sum.spend();
-      rows.push({ source, requests, tokens, costUsd, basis, unseen });
+      const isPartial = costUsd !== null && sum.gapRequests > 0;
+      rows.push({
+        source,
+        requests,
+        tokens,
+        costUsd,
+        basis,
+        unseen,
+        ...(isPartial && { uncostedRequests: sum.gapRequests }),
+      });
     }
     return rows.sort(
       (a, b) => costliestFirst(a, b) || (b.requests ?? 0) - (a.requests ?? 0) || compareText(a.source, b.source),

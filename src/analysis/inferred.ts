@@ -17,8 +17,8 @@ export class InferredSum {
   add({ complete, coverage, source, requests, recapsAfter, inTranscript, inferred, costUsd }: Entry): void {
     if (complete ? source !== UNKNOWN_SOURCE && coverage.countable : inTranscript)
       this.recaps = (this.recaps ?? 0) + (complete ? (source === RECAP ? (requests ?? 0) : 0) : recapsAfter);
-    if (complete || !coverage.transcripts) return;
-    this.applies = true;
+    if ((complete && coverage.share !== null) || !coverage.transcripts) return;
+    this.applies ||= !complete || inferred !== null;
     this.ofUsd += costUsd ?? 0;
     if (!inferred) return;
     this.sent += inferred.sent;

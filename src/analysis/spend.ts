@@ -15,6 +15,8 @@ export class Sum {
   costUsd: number | null = null;
   /** Some dollars are unknown, and nothing in this sum holds them. */
   hasGap = false;
+  /** The requests of that gap, where their tokens are unknown too. */
+  gapRequests = 0;
   private requests: number | null = null;
   private tokens: Tokens | null = null;
   private basis: Basis | null = null;
@@ -31,7 +33,10 @@ export class Sum {
     if (costUsd !== null) {
       this.costUsd = (this.costUsd ?? 0) + costUsd;
       this.basis = weakest(this.basis, (this.whole ? coverage.total : null) ?? entry.basis);
-    } else if (!isHeld) this.hasGap = true;
+    } else if (!isHeld) {
+      this.hasGap = true;
+      if (!usage) this.gapRequests += entry.requests ?? 0;
+    }
     if (!usage) {
       this.lacksTokens ||= costUsd !== null || (this.whole && !isHeld);
       return;

@@ -33,6 +33,7 @@ const SOURCE = section({
   source: v.fallback(v.string(), UNKNOWN_SOURCE),
   ...SPEND,
   unseen: v.fallback(v.nullable(v.boolean()), null),
+  uncostedRequests: v.fallback(v.optional(amount), undefined),
 });
 const ACCOUNT = {
   ...SPEND,

@@ -85,7 +85,7 @@ export interface JoinedEntry {
   readonly compactedAfter: boolean;
   /** For a single request of a thread whose size is known. */
   readonly parts: PromptParts | null;
-  /** Only where neither events nor a log show the summaries themselves. */
+  /** Only where neither events nor a log give the summaries' cost. */
   readonly inferred: InferredSummaries | null;
   /** Recaps that a transcript notes after it, without their usage. */
   readonly recapsAfter: number;

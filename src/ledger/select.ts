@@ -1,21 +1,30 @@
+import { canonicalModel } from "../claude/model-id.js";
 import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
 import { warning } from "../facts/warnings.js";
 import { isWithin, type Period } from "../util/calendar.js";
-import { groupBy, sum } from "../util/collections.js";
+import { differ, groupBy, sum } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 import type { Entry, Ledger, Session } from "./ledger.js";
 
 /**
- * Divides a remainder among the keys of the entries that it lies among, in proportion to their cost. A total does not
- * say when its remainder was spent, so more than one part makes each an estimate.
+ * Divides a remainder among the keys of the entries that it lies among, in proportion to their cost. Inferred
+ * summaries go with their agent's request. A total does not say when its remainder was spent, so more than one part
+ * makes each an estimate.
  */
 export function splitRemainder<K>(rest: Entry, keyOf: (entry: Entry) => K): [K, Entry][] {
   if (!rest.among?.length) return [[keyOf(rest), rest]];
   const groups = [...groupBy(rest.among, keyOf)];
   if (groups.length === 1) return groups.map(([key]) => [key, rest]);
   const byCost = rest.among.every((entry) => entry.costUsd);
-  const weightOf = (entries: readonly Entry[]): number =>
+  const sizeOf = (entries: readonly Entry[]): number =>
     byCost ? sum(entries, (entry) => entry.costUsd) : entries.length;
+  const summariesIn = (entries: readonly Entry[]): number =>
+    sum(entries, ({ inferred, model }) =>
+      differ(canonicalModel(model), canonicalModel(rest.model)) ? 0 : inferred?.costUsd,
+    );
+  const summariesUsd = summariesIn(rest.among);
+  const perSize = summariesUsd > 0 ? Math.max(0, (rest.costUsd ?? 0) - summariesUsd) / sizeOf(rest.among) : 1;
+  const weightOf = (entries: readonly Entry[]): number => summariesIn(entries) + sizeOf(entries) * perSize;
   const whole = weightOf(rest.among);
   const coverage = {
     ...rest.coverage,

@@ -16,6 +16,8 @@ export interface SourceSpend extends Spend {
   source: string;
   /** True if no transcript lists any of it; null without transcripts. */
   unseen: boolean | null;
+  /** Present where `costUsd` is of only some of its requests: how many others there are. */
+  uncostedRequests?: number;
 }
 
 export interface SummaryCounts {

@@ -1,10 +1,16 @@
-/** An account with what a database's sums cannot show taken out: the split of prompts by cause. */
-export function asFarAsSumsShow({ byCause, cacheRebuilds: _, costByTokenKind, ...account }) {
-  const rounded = (usd) => Number(usd.toFixed(6));
-  const costOf = (name) => rounded(byCause.find(({ cause }) => cause === name)?.costUsd ?? 0);
-  return {
-    ...account,
-    causes: [costOf("output"), costOf("side-requests"), rounded(byCause.reduce((usd, row) => usd + row.costUsd, 0))],
-    kinds: costByTokenKind && Object.values(costByTokenKind).map(rounded),
-  };
+import { expectNear } from "./cli.js";
+
+/** An account without the split of its dollars, which a database's sums show only in part. */
+export function asFarAsSumsShow({ byCause: _causes, cacheRebuilds: _rebuilds, costByTokenKind: _kinds, ...account }) {
+  return account;
+}
+
+/** Where the client's prices differ from the table's, a sum is split less exactly than its requests are. */
+export function expectCausesOfSums(summed, itemised) {
+  const costOf = ({ byCause }, ...causes) =>
+    byCause.reduce((usd, row) => usd + (causes.includes(row.cause) ? row.costUsd : 0), 0);
+  for (const cause of ["output", "side-requests"]) expectNear(costOf(summed, cause), costOf(itemised, cause), 0.02);
+  expectNear(costOf(summed, "unexplained"), costOf(itemised, "startup", "replies", "incoming", "cache-rebuild"), 0.02);
+  for (const [kind, usd] of Object.entries(itemised.costByTokenKind))
+    expectNear(summed.costByTokenKind[kind], usd, 0.02);
 }

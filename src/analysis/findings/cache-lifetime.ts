@@ -1,24 +1,14 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../../claude/cache.js";
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
-import type { PriceTable } from "../../claude/prices.js";
-import { isMain } from "../../claude/query-source.js";
-import type { Entry, Session } from "../../ledger/ledger.js";
-import { hourShareOf, paidRates } from "../../ledger/paid-rates.js";
+import type { Session } from "../../ledger/ledger.js";
+import { paidRates } from "../../ledger/paid-rates.js";
 import { formatUsd, plural } from "../../report/format.js";
 import { maxBy, sum } from "../../util/collections.js";
-import { type Evidence, LEAST_SHARE, type Rule } from "./rule.js";
+import { type CostSubject, type Evidence, LEAST_SHARE, type Rule } from "./rule.js";
+import { lifetimeOf } from "./setup.js";
 
 /** A few minutes of work say nothing about someone's pauses. */
 const LEAST_USD = 0.1;
-
-/** The switch holds for every session, so it is judged on all of them together. */
-export interface AllSessions {
-  sessions: readonly Session[];
-  /** Those of one person, the latest last. */
-  own: readonly Session[];
-  prices: PriceTable;
-  version: string | null;
-}
 
 /** What the hour's lifetime costs in dearer writes, and what it saves in pauses of 5 to 60 minutes. */
 interface Balance {
@@ -29,15 +19,16 @@ interface Balance {
   sessions: Set<Session>;
 }
 
-export const cacheLifetime: Rule<AllSessions> = {
+/** The switch holds for every session, so it is judged on all of them together. */
+export const cacheLifetime: Rule<CostSubject[]> = {
   code: "cache-lifetime",
   headline: "The other cache lifetime would have been cheaper",
-  check(subject) {
-    const spentUsd = sum(subject.sessions, ({ entries }) => sum(entries, (entry) => entry.costUsd));
-    const [short, long] = balancesOf(subject);
+  check(subjects) {
+    const spentUsd = sum(subjects, ({ report }) => report.costUsd);
+    const [short, long] = balancesOf(subjects);
     const best = maxBy([lengthen(short), shorten(long)], ({ savingUsd }) => savingUsd ?? 0) as Evidence;
     if ((best.savingUsd ?? 0) < Math.max(LEAST_USD, spentUsd * LEAST_SHARE)) return [];
-    const isOld = isAtLeast(subject.version, RELEASE.cacheLifetimeSwitches) === false;
+    const isOld = subjects.every(({ setup }) => isAtLeast(setup.version, RELEASE.cacheLifetimeSwitches) === false);
     return [isOld ? { ...best, advice: `Update to ${RELEASE.cacheLifetimeSwitches} or later. ${best.advice}` } : best];
   },
 };
@@ -61,24 +52,17 @@ function shorten({ surchargeUsd, rewriteUsd, pauses, tokens, sessions }: Balance
 }
 
 /** Of the requests that ran with five minutes, and of those that ran with an hour. */
-function balancesOf({ sessions, own, prices }: AllSessions): [Balance, Balance] {
+function balancesOf(subjects: CostSubject[]): [Balance, Balance] {
   const [short, long] = [newBalance(), newBalance()];
-  const isLong = (entry: Entry): boolean =>
-    entry.usage?.cacheWrite ? hourShareOf(entry, prices) > 0 : entry.parts?.lifetimeMs === LONG_LIFETIME;
-  const [mainNow, othersNow] = [true, false].map((ofMain) => {
-    const writes = (entry: Entry): boolean =>
-      isMain(entry.source) === ofMain && Boolean(entry.parts && entry.usage?.cacheWrite);
-    const last = own.findLast(({ entries }) => entries.some(writes))?.entries.findLast(writes);
-    return last && isLong(last);
-  });
-  for (const session of sessions) {
-    for (const entry of session.itemised ? session.entries : []) {
+  for (const { session, prices, setup } of subjects) {
+    for (const entry of session.entries) {
       const { usage, parts, costUsd } = entry;
       const rates = costUsd === null || !parts ? null : paidRates(entry, prices);
       if (!usage || !parts || !rates) continue;
-      const wasLong = isLong(entry);
+      const lifetime = lifetimeOf(entry, prices);
       // The user has switched since.
-      if (wasLong !== ((isMain(entry.source) ? mainNow : othersNow) ?? wasLong)) continue;
+      if (lifetime !== (setup.lifetimeFor(entry.source) ?? lifetime)) continue;
+      const wasLong = lifetime === LONG_LIFETIME;
       const balance = wasLong ? long : short;
       const isBridged = (parts.pauseMs ?? 0) > SHORT_LIFETIME && (parts.pauseMs ?? 0) <= LONG_LIFETIME;
       const expired = parts.rebuilt?.reason === "expired" ? Math.min(parts.rebuilt.tokens, usage.cacheWrite) : 0;

@@ -1,5 +1,5 @@
 import type { RebuildReason } from "../../claude/cache.js";
-import { isMain } from "../../claude/query-source.js";
+import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
 import { REASON_NAMES } from "../../report/causes.js";
 import { formatTokens, plural } from "../../report/format.js";
 import { groupBy } from "../../util/collections.js";
@@ -13,7 +13,6 @@ const ADVICE: Record<Exclude<RebuildReason, "expired">, string> = {
   "messages-changed": "Use /clear between tasks, so that a changed old message costs little.",
   unknown: "Set the effort, fast mode, MCP servers and plugins before the context grows.",
 };
-const FOR_SUBAGENTS = "Start a new subagent rather than send more work to one that has finished.";
 
 export const cacheMiss: CostRule = {
   code: "cache-miss",
@@ -33,8 +32,10 @@ export const cacheMiss: CostRule = {
   },
 };
 
+/** Subagents and headless runs have no /compact, and their prompts change when they are resumed. */
 function adviceFor({ source, parts: { rebuilt } }: Rebuild): string {
-  // A subagent gets a new system prompt when it is resumed, and has no /compact.
-  const isResumed = !isMain(source) && ["system-changed", "messages-changed"].includes(rebuilt.reason);
-  return isResumed ? FOR_SUBAGENTS : ADVICE[rebuilt.reason as keyof typeof ADVICE];
+  const advice = ADVICE[rebuilt.reason as keyof typeof ADVICE];
+  if (rebuilt.reason === "tools-changed" || rebuilt.reason === "unknown") return advice;
+  if (source === HEADLESS_MAIN) return "Resume a long session with the same model and options, or start a new session.";
+  return isMain(source) ? advice : "Start a new subagent rather than send more work to one that has finished.";
 }

@@ -1,16 +1,25 @@
 import { LONG_LIFETIME } from "../../claude/cache.js";
 import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
+import type { PromptParts } from "../../ledger/ledger.js";
 import { formatDuration, formatTokens, plural } from "../../report/format.js";
 import { groupBy } from "../../util/collections.js";
 import { costOfRebuilds, largeRebuilds, type Rebuild } from "./rebuilds.js";
 import type { CostRule } from "./rule.js";
+import type { Setup } from "./setup.js";
+
+const OUTLASTED = "Your cache now lasts an hour, which covers such pauses.";
+/** A context that has grown by less than this since a compaction has little to lose in another. */
+const LEAST_GROWTH = 20_000;
+const MOST_STEPS_BACK = 50;
 
 export const cacheRewrite: CostRule = {
   code: "cache-rewrite",
   headline: "The cache expired in pauses and was written again",
-  check({ session, prices }) {
-    const expired = largeRebuilds(session).filter(({ parts }) => parts.rebuilt.reason === "expired");
-    return [...groupBy(expired, adviceFor)].map(([advice, rebuilds]) => {
+  check({ session, prices, setup }) {
+    const expired = largeRebuilds(session).filter(
+      ({ parts }) => parts.rebuilt.reason === "expired" && !wasJustCompacted(parts),
+    );
+    return [...groupBy(expired, (rebuild) => adviceFor(rebuild, setup))].map(([advice, rebuilds]) => {
       const cost = costOfRebuilds(rebuilds, prices);
       const shortest = rebuilds.reduce((least, { parts }) => Math.min(least, parts.pauseMs ?? least), Number.MAX_VALUE);
       const pauses =
@@ -20,14 +29,24 @@ export const cacheRewrite: CostRule = {
       return {
         ...cost,
         advice,
+        ...(advice === OUTLASTED && { done: true }),
         message: `${formatTokens(cost.tokens)} tokens were written to the cache again after ${pauses}.`,
       };
     });
   },
 };
 
-function adviceFor({ source, parts }: Rebuild): string {
-  const lifetime = parts.lifetimeMs === LONG_LIFETIME ? "an hour" : "five minutes";
+function wasJustCompacted(parts: PromptParts): boolean {
+  const grown = ({ replies, incoming }: PromptParts): number => replies + incoming;
+  let before = parts.previous;
+  for (let count = 0; before && !before.compaction && count < MOST_STEPS_BACK; count++) before = before.previous;
+  return Boolean(before?.compaction && grown(parts) - grown(before) < LEAST_GROWTH);
+}
+
+function adviceFor({ source, parts }: Rebuild, setup: Setup): string {
+  const lifetimeMs = setup.lifetimeFor(source) ?? parts.lifetimeMs;
+  if ((parts.pauseMs ?? 0) <= lifetimeMs) return OUTLASTED;
+  const lifetime = lifetimeMs === LONG_LIFETIME ? "an hour" : "five minutes";
   if (!isMain(source))
     return `A subagent's cache lasted ${lifetime}. Keep its commands shorter than that, and start a new agent rather than resume an old one.`;
   if (source === HEADLESS_MAIN)

@@ -14,7 +14,7 @@ export const costlySummaries: CostRule = {
   code: "costly-summaries",
   headline: "Progress summaries of subagents were costly",
   isFollowedIn: (session) => session.summariesOff,
-  check({ report, version }) {
+  check({ report, setup: { version } }) {
     const measure = counted(report) ?? inferred(report);
     if (!measure) return [];
     const usesNotes = (client: string | null): boolean | null => isAtLeast(client, RELEASE.summariesFromNotes);

@@ -12,7 +12,7 @@ const COSTLY_INPUT_PRICE = 4;
 export const expensiveReader: CostRule = {
   code: "expensive-reader",
   headline: "Subagents that only read ran on a costly model",
-  check({ session, prices, version }) {
+  check({ session, prices, setup: { version } }) {
     // What `haiku` stands for in this client.
     const haiku = isAtLeast(version, RELEASE.haikuMeans55) === false ? "claude-haiku-4-5" : "claude-haiku-5-5";
     return session.agents.flatMap((agent) => {

@@ -1,6 +1,6 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { byEnd, type Session } from "../../ledger/ledger.js";
-import type { Finding, Report, SessionReport } from "../../report/report.js";
+import type { Report, SessionReport } from "../../report/report.js";
 import { rankedAdvice } from "./advice.js";
 import { cacheLifetime } from "./cache-lifetime.js";
 import { cacheMiss } from "./cache-miss.js";
@@ -10,7 +10,8 @@ import { costlySummaries } from "./costly-summaries.js";
 import { expensiveReader } from "./expensive-reader.js";
 import { haikuOver100k } from "./haiku-over-100k.js";
 import { longContext } from "./long-context.js";
-import { applyRules } from "./rule.js";
+import { applyRules, type CostRule } from "./rule.js";
+import { isLocal, setupOf } from "./setup.js";
 
 const SESSION_RULES = [
   longContext,
@@ -30,27 +31,31 @@ export function costAdvice(
   ranked: { session: Session; report: SessionReport }[],
   prices: PriceTable,
 ): Pick<Report, "findings" | "advice"> {
-  const sessions = ranked.map(({ session }) => session);
-  const own = sessions.filter(isLocal).sort(byLastRequest);
-  const latestVersion = own.findLast(({ version }) => version !== null)?.version ?? null;
+  const own = ranked.flatMap(({ session }) => (isLocal(session) ? session : [])).sort(byLastRequest);
+  const ownSetup = setupOf(own, prices);
+  const subjects = ranked.map(({ session, report }) => ({
+    ...{ session, report, prices },
+    setup: isLocal(session) ? ownSetup : setupOf([session], prices),
+  }));
   const findings = SESSION_RULES.flatMap((rule) => {
-    const followers = own.filter((session) => rule.isFollowedIn?.(session));
-    const lastFollowers = new Map(followers.map((session) => [rule.followedFor?.(session), session]));
-    return ranked.flatMap(({ session, report }): Finding[] => {
-      const version = isLocal(session) ? latestVersion : session.version;
-      const found = applyRules([rule], { session, report, prices, version }, session.id);
-      const followed = found.length > 0 && lastFollowers.get(rule.followedFor?.(session));
-      const isDone = followed && isLocal(session) && byLastRequest(session, followed) < 0;
-      return isDone ? found.map((finding) => ({ ...finding, advice: FOLLOWED, done: true })) : found;
-    });
+    const found = subjects.map((subject) => ({ ...subject, cases: applyRules([rule], subject, subject.session.id) }));
+    const isFollowed = followedSince(
+      rule,
+      own,
+      new Set(found.flatMap(({ session, cases }) => (cases[0] ? session : []))),
+    );
+    return found.flatMap(({ session, cases }) =>
+      cases[0] && isFollowed(session) ? cases.map((finding) => ({ ...finding, advice: FOLLOWED, done: true })) : cases,
+    );
   });
-  const [only] = sessions.length === 1 ? sessions : [];
-  const version = latestVersion ?? only?.version ?? null;
-  const ofAll = applyRules([cacheLifetime], { sessions, own, prices, version }, only?.id ?? null);
-  return rankedAdvice([...findings, ...ofAll], COST_RULES);
+  const onlyId = (ranked.length === 1 && ranked[0]?.session.id) || null;
+  return rankedAdvice([...findings, ...applyRules([cacheLifetime], subjects, onlyId)], COST_RULES);
 }
 
-/** Its transcript or its log was read. Events alone can be of a whole team, where one session says nothing of another. */
-function isLocal({ project, ticks }: Session): boolean {
-  return project !== null || ticks !== null;
+/** The advice has been followed if the last session that shows anything about it shows that, and not another case. */
+function followedSince(rule: CostRule, own: Session[], withCases: Set<Session>): (session: Session) => boolean {
+  const telling =
+    withCases.size > 0 ? own.filter((session) => withCases.has(session) || rule.isFollowedIn?.(session)) : [];
+  const last = new Map(telling.map((session) => [rule.followedFor?.(session), !withCases.has(session)]));
+  return (session) => isLocal(session) && last.get(rule.followedFor?.(session)) === true;
 }

@@ -17,11 +17,11 @@ const LOSS = "Claude then keeps only a summary of older turns, and may read file
 
 export const longContext: CostRule = {
   code: "long-context",
-  headline: "The context grew past 200k tokens",
+  headline: "A context past 200k tokens was costly",
   isFollowedIn: compactsInTime,
   // A model with a smaller window compacts early without any setting.
   followedFor: ({ entries }) => usualModel(entries.filter(({ source }) => isMain(source))),
-  check({ session, report, prices, version }) {
+  check({ session, report, prices, setup: { version } }) {
     if ((report.peakTokens ?? 0) <= WINDOW || !report.costUsd) return [];
     const { savingUsd, tokens, compactions, compactionUsd } = replay(session.entries, prices);
     if (savingUsd < report.costUsd * LEAST_SHARE) return [];

@@ -1,6 +1,7 @@
 import type { PriceTable } from "../../claude/prices.js";
 import type { Session } from "../../ledger/ledger.js";
 import type { Finding, SessionReport } from "../../report/report.js";
+import type { Setup } from "./setup.js";
 
 /** A finding, less what its rule and its session supply. */
 export type Evidence = Omit<Finding, "code" | "sessionId">;
@@ -29,8 +30,7 @@ export interface CostSubject {
   session: Session;
   report: SessionReport;
   prices: PriceTable;
-  /** The client that the user has now, as far as the inputs show. Advice must work there. */
-  version: string | null;
+  setup: Setup;
 }
 
 export function applyRules<Subject>(rules: Rule<Subject>[], subject: Subject, sessionId: string | null): Finding[] {

@@ -85,7 +85,7 @@ export class SessionBuilder {
     }
     if (this.agents.byId.size === 0) return;
     const replies = [...this.entriesByResponse].map(([{ response }, entry]) => ({ response, entry }));
-    inferSummaries(replies, this.facts.agentMetas, prices);
+    inferSummaries(replies, this.entries, this.facts.agentMetas, prices);
   }
 
   finish(copies: Copy[], balanceOf: (segment: LogSegment) => OpeningBalance, detail: boolean): JoinedSession {

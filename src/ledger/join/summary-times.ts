@@ -2,6 +2,7 @@
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { costOf, type PriceTable } from "../../claude/prices.js";
+import { SUMMARY } from "../../claude/query-source.js";
 import { forkSummaryUsage, SUMMARY_INTERVAL_SECONDS, USUAL_NOTES_USAGE } from "../../claude/summary-usage.js";
 import { promptTokens } from "../../claude/usage.js";
 import type { AgentMeta, ApiResponse } from "../../facts/transcript.js";
@@ -19,12 +20,17 @@ const SUMMARY_MS = 700;
 
 export function inferSummaries(
   replies: readonly Reply[],
+  entries: readonly NewEntry[],
   metas: ReadonlyMap<string, AgentMeta>,
   prices: PriceTable,
 ): void {
   const ofAgents = replies.filter(({ entry }) => entry.agentId !== null && entry.inTranscript);
   const hasForks = ofAgents.some(({ entry }) => entry.source === "agent:builtin:fork");
-  const isSummarised = ({ response }: Reply): boolean =>
+  const logged = entries.filter(({ source }) => source === SUMMARY);
+  // Behind some gateways a log counts the summaries, but gives no usage.
+  const areUnpriced = logged.length > 0 && logged.every(({ usage, costUsd }) => !usage && costUsd === null);
+  const isSummarised = ({ response, entry }: Reply): boolean =>
+    (!entry.complete || areUnpriced) &&
     !response.headless &&
     !metas.get(response.agentId ?? "")?.foreground &&
     (hasForks || isAtLeast(response.version, RELEASE.forkModeByDefault) !== false);
@@ -51,7 +57,7 @@ function addSummaries(run: readonly Reply[], prices: PriceTable): void {
     if (tick >= (lines[index + 1]?.time ?? 0)) continue;
     const [before, latest] = [run[step - 1], run[step]];
     // Until its first tool result there is nothing to summarise.
-    if (before && latest && !latest.entry.complete) addSummary(before.entry, latest.entry, prices);
+    if (before && latest) addSummary(before.entry, latest.entry, prices);
     tick += SUMMARY_MS + INTERVAL_MS;
   }
 }

@@ -21,10 +21,7 @@ interface Advised {
 export function adviceBlocks(report: Advised, { all, charts }: ViewOptions, most: number = RULES_SHOWN): Block[] {
   const open = report.advice.filter(({ done }) => !done);
   const shown = all || charts ? open : open.slice(0, most);
-  const byCode = groupBy(
-    report.findings.filter(({ done }) => !done),
-    ({ code }) => code,
-  );
+  const byCode = groupBy(report.findings, ({ code }) => code);
   const titles = new Map(report.sessions.map(({ id, title }) => [id, title ?? null]));
   const nameOf = ({ sessionId, sessions }: Finding): string | null =>
     report.scope.sessions === 1 || sessions !== undefined

@@ -54,7 +54,9 @@ export function sideRequestsOf({
   costUsd,
   requestsIsFloor,
 }: Account): (Part & { requests: number }) | null {
-  const isOpen = bySource.some((row) => row.costUsd === null || [UNATTRIBUTED, UNKNOWN_SOURCE].includes(row.source));
+  const isOpen = bySource.some(
+    (row) => !row.tokens || row.costUsd === null || [UNATTRIBUTED, UNKNOWN_SOURCE].includes(row.source),
+  );
   if (hidden.costUsd !== null || requestsIsFloor || isOpen || !costUsd) return null;
   const rows = bySource.filter(({ source }) => !isConversation(source));
   const usd = sum(rows, (row) => row.costUsd);
@@ -106,7 +108,7 @@ function summarySentence(account: Account): string {
   const count = (sent: number): string => plural(sent, "progress summary", "progress summaries");
   const sentences: string[] = [];
   if (summaries.sent === 0) sentences.push(`No progress summaries were sent${ofPart(coverage.summaries)}.`);
-  else if (summaries.sent !== null) {
+  else if (summaries.sent !== null && !(inferred && summaryShare === null)) {
     const share = formatShare(summaryShare, account.summaryShareBasis) + ofPart(coverage.summaries);
     const counted = count(summaries.sent);
     sentences.push(
@@ -114,7 +116,7 @@ function summarySentence(account: Account): string {
     );
   }
   if (inferred) {
-    const lead = summaries.sent === null ? "Summary share" : "Elsewhere";
+    const lead = sentences.length === 0 ? "Summary share" : "Elsewhere";
     const share = formatShare(inferred.share, "estimated");
     sentences.push(
       inferred.share === null
@@ -150,7 +152,7 @@ export function keyFigures(account: Account): Block {
     {
       label: "Summary share",
       value: summaryShareOf(account),
-      note: plural(sent, "summary", "summaries") + (summaries.sent === null ? ", inferred" : ""),
+      note: plural(sent, "summary", "summaries") + (account.summaryShare === null ? ", inferred" : ""),
     },
     { label: "Peak context", value: formatTokens(peakTokens), note: "tokens" },
   ];

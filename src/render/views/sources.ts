@@ -1,7 +1,7 @@
 /** An account's dollars by `query_source`. */
 import type { BarChart } from "../../analysis/charts.js";
 import { UNATTRIBUTED } from "../../claude/query-source.js";
-import { formatCount, formatShare, formatUsd } from "../../report/format.js";
+import { formatCount, formatShare, formatTotal } from "../../report/format.js";
 import type { Account, SourceSpend } from "../../report/report.js";
 import { sumIfKnown } from "../../util/collections.js";
 import { type Block, tableOf } from "../document.js";
@@ -14,15 +14,31 @@ type SourceRow = SourceSpend & { role?: "group" | "member" | "more" };
 
 /** A running total's remainder holds the dollars of the sources that have none, so they stand under it. */
 function rowsOf({ bySource, requestsIsFloor }: Account): SourceRow[] {
-  const members = bySource.filter((row) => row.costUsd === null && row.tokens === null && row.source !== UNATTRIBUTED);
+  const isBlank = (row: SourceSpend): boolean =>
+    row.costUsd === null && row.tokens === null && row.source !== UNATTRIBUTED;
+  const members = bySource
+    .filter((row) => isBlank(row) || row.uncostedRequests)
+    .map(
+      ({ source, requests, unseen, uncostedRequests }): SourceRow => ({
+        ...{ source: `  ${source}`, requests: uncostedRequests ?? requests, unseen },
+        ...{ tokens: null, costUsd: null, basis: null, role: "member" },
+      }),
+    )
+    .sort((a, b) => (b.requests ?? 0) - (a.requests ?? 0));
   const rest = bySource.find((row) => row.source === UNATTRIBUTED && row.costUsd !== null);
   if (!rest || members.length === 0) return bySource;
   const requests = requestsIsFloor ? null : sumIfKnown(members, (row) => row.requests);
-  const group: SourceRow[] = [
-    { ...rest, source: "known only together", requests, role: "group" },
-    ...members.map((row): SourceRow => ({ ...row, source: `  ${row.source}`, role: "member" })),
-  ];
-  return bySource.flatMap((row) => (row === rest ? group : members.includes(row) ? [] : [row]));
+  return bySource.flatMap((row): SourceRow[] => {
+    if (row === rest) return [{ ...rest, source: "known only together", requests, role: "group" }, ...members];
+    if (!row.uncostedRequests) return isBlank(row) ? [] : [row];
+    const own = (row.requests ?? 0) - row.uncostedRequests;
+    return [{ ...row, source: `${row.source}, in part`, requests: own, uncostedRequests: 0 }];
+  });
+}
+
+/** Some of a source's requests can have no known cost. */
+function costOf(row: SourceSpend): string {
+  return formatTotal({ ...row, costIsFloor: Boolean(row.uncostedRequests) });
 }
 
 export function sourceTable(account: Account, most: number = Number.POSITIVE_INFINITY): Block {
@@ -41,7 +57,7 @@ export function sourceTable(account: Account, most: number = Number.POSITIVE_INF
       { title: "Source", holds: "text", cell: (row) => row.source + (row.unseen ? " (unseen)" : "") },
       { title: "Requests", cell: (row) => (row === more ? "" : formatCount(row.requests)) },
       { title: "Tokens", cell: (row) => (row.role && !row.tokens ? "" : tokensOf(row)) },
-      { title: "Cost", cell: own((row) => formatUsd(row.costUsd, row.basis)) },
+      { title: "Cost", cell: own(costOf) },
       { title: "Share", cell: own((row) => formatShare(shareOf(row), row.basis)) },
     ],
     (row) => ({ bar: shareOf(row), tone: row.unseen ? "warn" : "plain" }),
@@ -56,7 +72,7 @@ export function sourceChart(account: Account): Block[] {
     label: row.source,
     costUsd: row.costUsd ?? 0,
     unseenUsd: row.unseen ? (row.costUsd ?? 0) : 0,
-    amount: formatUsd(row.costUsd, row.basis),
+    amount: costOf(row),
   }));
   const chart: BarChart = {
     type: "sources",
