@@ -5,7 +5,7 @@ import { expectSpend, json, realCli, recording, scratch } from "../support/cli.j
 import { expectedOf, recordingsWith } from "../support/fixtures.js";
 import { mockServer } from "../support/mock-server.js";
 import { clientBatches, OVERLAPPED, OVERLAPS } from "../support/overlaps.js";
-import { asFarAsSumsShow } from "../support/sums.js";
+import { asFarAsSumsShow, expectCausesOfSums } from "../support/sums.js";
 import { LAYOUTS, startEngine } from "./engine.js";
 
 const NAMES = recordingsWith("otlp", "projects");
@@ -78,6 +78,7 @@ test.each([
   expect(Object.keys(summed)).toEqual(Object.keys(itemised));
   const accounts = ({ totals, groups }) => rounded([totals, ...groups].map(asFarAsSumsShow));
   expect([accounts(summed), summed.models]).toEqual([accounts(itemised), itemised.models]);
+  expectCausesOfSums(summed.totals, itemised.totals);
   expect(summed.warnings.map(({ code }) => code)).toContain("causes-from-sums");
   const sorted = (items) =>
     rounded(items)
