@@ -10,6 +10,7 @@ import { groupBy } from "../util/collections.js";
 import { contextOf } from "./context/session.js";
 import { groupsOf } from "./groups.js";
 import { rankedSessions, timeRangeOf } from "./sessions.js";
+import { spendOf } from "./spend.js";
 
 /** Dollars, with the part that no transcript lists set apart. */
 export interface SplitBar {
@@ -73,7 +74,7 @@ export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): Re
   const days = report.by === "day" ? (report.groups ?? []) : isItemised ? groupsOf(ledger, "day", calendar) : [];
   return {
     days: days.filter(({ key }) => key !== NO_KEY),
-    sessions: rankedSessions(ledger, calendar)
+    sessions: rankedSessions(ledger, ({ entries }) => spendOf(entries))
       .slice(0, SESSIONS_CHARTED)
       .map(({ session }) => ({
         timeline: timelineOf(session),

@@ -8,7 +8,7 @@ import { accountOf, type Slice } from "./account.js";
 import { caveatsOf } from "./caveats.js";
 import { costAdvice } from "./findings/index.js";
 import { groupsOf } from "./groups.js";
-import { rankedSessions, timeRangeOf } from "./sessions.js";
+import { rankedSessions, sessionReport, timeRangeOf } from "./sessions.js";
 
 export interface ReportOptions {
   calendar: Calendar;
@@ -25,7 +25,7 @@ export function buildReport(
   const all = summed?.all ?? everything(ledger);
   const { calendar, by } = options;
   const { totals, warnings } = overviewOf(ledger, all);
-  const sessions = rankedSessions(ledger, calendar);
+  const sessions = rankedSessions(ledger, (session) => sessionReport(session, calendar, ledger.prices));
   return {
     schemaVersion: 1,
     scope: scopeOf(ledger, all.entries, options),

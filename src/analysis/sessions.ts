@@ -10,16 +10,16 @@ import { accountOf, minutesOf, tickCounts } from "./account.js";
 import { costliestFirst, spendOf, tidy } from "./spend.js";
 
 /** Costliest first. */
-export function rankedSessions(
-  { sessions, prices }: Ledger,
-  calendar: Calendar,
-): { session: Session; report: SessionReport }[] {
+export function rankedSessions<R extends Spend>(
+  { sessions }: Ledger,
+  reportOf: (session: Session) => R,
+): { session: Session; report: R }[] {
   return sessions
-    .map((session) => ({ session, report: sessionReport(session, calendar, prices) }))
+    .map((session) => ({ session, report: reportOf(session) }))
     .sort((a, b) => costliestFirst(a.report, b.report) || compareText(a.session.key, b.session.key));
 }
 
-function sessionReport(session: Session, calendar: Calendar, prices: PriceTable): SessionReport {
+export function sessionReport(session: Session, calendar: Calendar, prices: PriceTable): SessionReport {
   const { start, end } = timeRangeOf(session.entries);
   const entries = groupBy(session.entries, (entry) => entry.agentId);
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);

@@ -1,4 +1,4 @@
-import { promptTokens, samePrompt } from "../claude/usage.js";
+import { promptTokens, samePrompt, type Usage } from "../claude/usage.js";
 import { HOUR } from "../util/calendar.js";
 import { earliest, latest } from "../util/collections.js";
 import type { ApiResponse } from "./transcript.js";
@@ -31,7 +31,7 @@ export class ResponseIndex<T> {
   }
 }
 
-function promptKey(id: string, { usage }: ApiResponse): string {
+export function promptKey(id: string | null, { usage }: { usage: Usage | null }): string {
   return `${id} ${usage?.input} ${usage?.cacheRead} ${usage?.cacheWrite}`;
 }
 

@@ -48,16 +48,14 @@ export function sessionsOf({ bySession, agentTools }: Sums, prices: PriceTable):
       entries,
       agents: agents.inOrder(),
       itemised: false,
-      ...{
-        project: null,
-        title: null,
-        labels: NO_LABELS,
-        attributes: null,
-        ticks: null,
-        summariesOff: false,
-        continued: false,
-        anchor: null,
-      },
+      project: null,
+      title: null,
+      labels: NO_LABELS,
+      attributes: null,
+      ticks: null,
+      summariesOff: false,
+      continued: false,
+      anchor: null,
     };
   });
 }

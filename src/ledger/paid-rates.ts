@@ -1,3 +1,4 @@
+import { LONG_LIFETIME, SHORT_LIFETIME } from "../claude/cache.js";
 import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../claude/prices.js";
 import type { Basis } from "../claude/usage.js";
 import type { JoinedEntry } from "./ledger.js";
@@ -35,6 +36,12 @@ export function hourShareOf(entry: JoinedEntry, prices: PriceTable): number {
   const listed = prices.ratesFor(entry);
   if (!listed || matches(entry, costOf(usage, listed))) return 0;
   return Number(matches(entry, costOf({ ...usage, cacheWrite1h: usage.cacheWrite }, listed)));
+}
+
+/** Of its own cache write, or else of its thread's last one. */
+export function lifetimeOf(entry: JoinedEntry, prices: PriceTable): number | null {
+  if (!entry.usage?.cacheWrite) return entry.parts?.lifetimeMs ?? null;
+  return hourShareOf(entry, prices) > 0 ? LONG_LIFETIME : SHORT_LIFETIME;
 }
 
 function matches({ costUsd, basis }: JoinedEntry, usd: number): boolean {

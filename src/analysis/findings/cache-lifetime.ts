@@ -1,11 +1,10 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../../claude/cache.js";
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import type { Session } from "../../ledger/ledger.js";
-import { paidRates } from "../../ledger/paid-rates.js";
+import { lifetimeOf, paidRates } from "../../ledger/paid-rates.js";
 import { formatUsd, plural } from "../../report/format.js";
 import { maxBy, sum } from "../../util/collections.js";
 import { type CostSubject, type Evidence, LEAST_SHARE, type Rule } from "./rule.js";
-import { lifetimeOf } from "./setup.js";
 
 /** A few minutes of work say nothing about someone's pauses. */
 const LEAST_USD = 0.1;

@@ -1,7 +1,7 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { SUMMARY } from "../../claude/query-source.js";
 import { allTokens } from "../../claude/usage.js";
-import { formatShare, plural } from "../../report/format.js";
+import { formatShare, formatSummaries } from "../../report/format.js";
 import type { SessionReport } from "../../report/report.js";
 import { type CostRule, type Evidence, LEAST_SHARE } from "./rule.js";
 
@@ -27,8 +27,6 @@ export const costlySummaries: CostRule = {
   },
 };
 
-const summaries = (count: number): string => plural(count, "progress summary", "progress summaries");
-
 function counted({ bySource, summaryShare, summaryShareBasis }: SessionReport): Measure | null {
   const row = bySource.find(({ source }) => source === SUMMARY);
   if (!row || (summaryShare ?? 0) < LEAST_SHARE) return null;
@@ -36,7 +34,7 @@ function counted({ bySource, summaryShare, summaryShareBasis }: SessionReport): 
     tokens: row.tokens && allTokens(row.tokens),
     savingUsd: row.costUsd,
     basis: row.basis ?? "estimated",
-    message: `${summaries(row.requests ?? 0)} took ${formatShare(summaryShare, summaryShareBasis)} of the session's cost.`,
+    message: `${formatSummaries(row.requests ?? 0)} took ${formatShare(summaryShare, summaryShareBasis)} of the session's cost.`,
   };
 }
 
@@ -47,7 +45,7 @@ function inferred({ inferredSummaries, summaryShare }: SessionReport): Measure |
     tokens: null,
     savingUsd: costUsd,
     basis: "estimated",
-    message: `By the subagents' times, ${atMost ? "at most" : "about"} ${summaries(sent)} took ${formatShare(share, "estimated")} of the session's cost.`,
+    message: `By the subagents' times, ${atMost ? "at most" : "about"} ${formatSummaries(sent)} took ${formatShare(share, "estimated")} of the session's cost.`,
   };
 }
 

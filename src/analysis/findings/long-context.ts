@@ -87,7 +87,7 @@ function without(usage: Usage, dropped: number, { rebuilt }: PromptParts): Usage
 
 /** Prices other token counts as this request was priced. A shorter prompt can have a lower tier. */
 function pricer(entry: Entry, paid: Usage, prices: PriceTable): (usage: Usage) => number {
-  const hourShare = paid.cacheWrite > 0 ? hourShareOf(entry, prices) : 0;
+  const hourShare = hourShareOf(entry, prices);
   const listed = (usage: Usage): number =>
     costOf(
       { ...usage, cacheWrite1h: usage.cacheWrite * hourShare },

@@ -1,10 +1,9 @@
 /** How the user works now, as far as their latest sessions show. Advice must fit that. */
 
-import { LONG_LIFETIME, SHORT_LIFETIME } from "../../claude/cache.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { isMain } from "../../claude/query-source.js";
 import type { Entry, Session } from "../../ledger/ledger.js";
-import { hourShareOf } from "../../ledger/paid-rates.js";
+import { lifetimeOf } from "../../ledger/paid-rates.js";
 
 export interface Setup {
   version: string | null;
@@ -15,11 +14,6 @@ export interface Setup {
 /** Its transcript or its log was read. Events alone can be of a whole team, where one session says nothing of another. */
 export function isLocal({ project, ticks }: Session): boolean {
   return project !== null || ticks !== null;
-}
-
-export function lifetimeOf(entry: Entry, prices: PriceTable): number | null {
-  if (!entry.usage?.cacheWrite) return entry.parts?.lifetimeMs ?? null;
-  return hourShareOf(entry, prices) > 0 ? LONG_LIFETIME : SHORT_LIFETIME;
 }
 
 /** Of one person's sessions, the latest last. */

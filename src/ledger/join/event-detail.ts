@@ -1,10 +1,12 @@
 /** Gives `context` what events can tell: each tool result's size, on the request that called the tool. */
+
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
 import { detailOf, newAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
+import { threadOf } from "./predecessors.js";
 
 /** An event's duration can start a little before the result that it carries was logged. */
 const LEAD_MS = 100;
@@ -13,7 +15,7 @@ const LEAD_MS = 100;
 export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEntry[]): void {
   if (events.length === 0) return;
   const steps = entries.filter((entry) => isConversation(entry.source) && entry.requests === 1);
-  const threads = groupBy(steps, (entry) => entry.agentId ?? (isMain(entry.source) ? null : entry.source));
+  const threads = groupBy(steps, threadOf);
   const byRequestId = groupBy(steps, (entry) => entry.requestId);
   const hasAgentIds = steps.every((entry) => isMain(entry.source) || entry.agentId !== null);
   for (const event of events) {

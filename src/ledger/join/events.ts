@@ -1,8 +1,9 @@
 /** Pairs each telemetry event with the response that a transcript has of the same request. */
 
 import { canonicalModel } from "../../claude/model-id.js";
-import { samePrompt, type Usage } from "../../claude/usage.js";
+import { samePrompt } from "../../claude/usage.js";
 import type { RequestEvent } from "../../facts/events.js";
+import { promptKey } from "../../facts/response-index.js";
 import { MINUTE } from "../../util/calendar.js";
 import { differ, groupBy, maxBy } from "../../util/collections.js";
 import type { SeenResponse } from "../dedupe/responses.js";
@@ -31,7 +32,7 @@ export function pairEvents(responses: readonly SeenResponse[], events: RequestEv
   if (responses.length > 0 && events.length > 0) {
     const byId = groupBy(events, (event) => event.requestId);
     const withoutId = responses.filter((seen) => !pair(seen, sameId(seen, byId)));
-    const byPrompt = groupBy(unpaired, (event) => promptKey(event.sessionId, event.usage));
+    const byPrompt = groupBy(unpaired, (event) => promptKey(event.sessionId, event));
     for (const seen of withoutId) pair(seen, sameTokens(seen, byPrompt));
   }
   const placed = [...pairs].filter(([, event]) => event.sessionId === null);
@@ -73,7 +74,7 @@ function sameTokens({ response, holders }: SeenResponse, byPrompt: Map<string, R
   const usage = billedUsage(response);
   if (!usage) return [];
   const events = [...holders, null]
-    .flatMap((key) => byPrompt.get(promptKey(key, usage)) ?? [])
+    .flatMap((key) => byPrompt.get(promptKey(key, response)) ?? [])
     .filter(
       (event) =>
         !differ(event.requestId, response.requestId) && (!response.stopped || event.usage?.output === usage.output),
@@ -81,8 +82,4 @@ function sameTokens({ response, holders }: SeenResponse, byPrompt: Map<string, R
   // Behind a gateway, the model that answered can have another name than the one asked for.
   const sameModel = events.filter((event) => canonicalModel(event.model) === canonicalModel(response.model));
   return sameModel.length > 0 ? sameModel : events;
-}
-
-function promptKey(sessionId: string | null, usage: Usage | null): string {
-  return `${sessionId} ${usage?.input} ${usage?.cacheRead} ${usage?.cacheWrite}`;
 }

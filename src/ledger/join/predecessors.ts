@@ -17,6 +17,11 @@ export interface Link {
   readonly isGuess: boolean;
 }
 
+/** Null for the main thread. Subagents that old events do not name go by their source. */
+export function threadOf({ agentId, source }: NewEntry): string | null {
+  return agentId ?? (isMain(source) ? null : source);
+}
+
 export function isSized({ source, requests, usage, promptTokens }: NewEntry): boolean {
   return requests === 1 && usage !== null && promptTokens !== null && isConversation(source);
 }
@@ -48,10 +53,7 @@ export function addLinksByTime(
     ...events.filter(({ name }) => name === "compaction"),
     ...entries.filter(({ source }) => source === COMPACT).map(({ agentId, endedAt }) => ({ agentId, time: endedAt })),
   ];
-  const threads = groupBy(
-    entries.filter(isSized).sort(compareEntries),
-    ({ agentId, source }) => agentId ?? (isMain(source) ? null : source),
-  );
+  const threads = groupBy(entries.filter(isSized).sort(compareEntries), threadOf);
   for (const steps of threads.values()) {
     const byCached = new Map<number | undefined, NewEntry>();
     for (const [index, entry] of steps.entries()) {

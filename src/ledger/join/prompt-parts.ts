@@ -1,11 +1,11 @@
 /** Divides each prompt into start-up, earlier replies and what came in, and finds the cache's rebuilds. */
 
-import { LONG_LIFETIME, type RebuildReason, SHORT_LIFETIME } from "../../claude/cache.js";
+import { type RebuildReason, SHORT_LIFETIME } from "../../claude/cache.js";
 import { canonicalModel } from "../../claude/model-id.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { differ } from "../../util/collections.js";
 import type { NewEntry, PromptParts } from "../ledger.js";
-import { hourShareOf } from "../paid-rates.js";
+import { lifetimeOf } from "../paid-rates.js";
 import { cachedTokens, isSized, type Link } from "./predecessors.js";
 
 /** A request as the next one of its thread sees it. */
@@ -56,8 +56,7 @@ function follow(entry: NewEntry, link: Link, before: Before | null, prices: Pric
     isGuess,
   };
   entry.parts = parts;
-  const written = hourShareOf(entry, prices) > 0 ? LONG_LIFETIME : SHORT_LIFETIME;
-  return { entry, parts, startedAt, lifetimeMs: entry.usage?.cacheWrite ? written : lifetimeMs, compaction: null };
+  return { entry, parts, startedAt, lifetimeMs: lifetimeOf(entry, prices) ?? lifetimeMs, compaction: null };
 }
 
 function sizesOf(prompt: number, before: Before | null, isCompacted: boolean): { startup: number; replies: number } {

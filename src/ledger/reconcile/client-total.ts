@@ -1,4 +1,13 @@
-import { addUsage, allTokens, type Basis, noUsage, subtractUsage, TOKEN_KINDS, usageOf } from "../../claude/usage.js";
+import {
+  addUsage,
+  allTokens,
+  type Basis,
+  noUsage,
+  subtractUsage,
+  TOKEN_KINDS,
+  type Tokens,
+  usageOf,
+} from "../../claude/usage.js";
 import type { ModelTotal, RunningTotal } from "../../facts/totals.js";
 import { sum } from "../../util/collections.js";
 import type { JoinedEntry } from "../ledger.js";
@@ -84,9 +93,13 @@ export function canHold(total: ClientTotal, entries: readonly JoinedEntry[]): bo
     total.models.some(({ usage }) => TOKEN_KINDS.some((kind) => usage[kind] < 0))
   )
     return false;
-  const known = usageOf(entries.filter((entry) => !entry.fromNotes));
-  if (total.uncached) return known.input <= total.uncached.input && known.output <= total.uncached.output;
+  if (total.uncached) return holdsTokens(total.uncached, entries);
   if (total.models.length === 0) return total.costUsd * 2 >= sum(entries, (entry) => entry.costUsd);
-  const all = usageOf(total.models);
-  return TOKEN_KINDS.every((kind) => known[kind] <= all[kind]);
+  return holdsTokens(usageOf(total.models), entries);
+}
+
+/** For each kind of token that it counts. Usage that was estimated from notes does not have to fit. */
+export function holdsTokens(total: Partial<Tokens>, entries: readonly JoinedEntry[]): boolean {
+  const known = usageOf(entries.filter((entry) => !entry.fromNotes));
+  return TOKEN_KINDS.every((kind) => known[kind] <= (total[kind] ?? Number.POSITIVE_INFINITY));
 }

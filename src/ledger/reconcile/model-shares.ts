@@ -8,18 +8,10 @@ import {
   usualRatios,
   WEB_SEARCH_USD,
 } from "../../claude/prices.js";
-import {
-  addUsage,
-  noUsage,
-  promptTokens,
-  subtractUsage,
-  TOKEN_KINDS,
-  type Usage,
-  usageOf,
-} from "../../claude/usage.js";
+import { addUsage, noUsage, promptTokens, subtractUsage, type Usage, usageOf } from "../../claude/usage.js";
 import { concat, groupBy, sum } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
-import { mergeModels } from "./client-total.js";
+import { holdsTokens, mergeModels } from "./client-total.js";
 import { type ModelShare, type PriceFit, placeRest, type SpanToFit, scale, unpricedRest } from "./remainders.js";
 
 interface Fitted {
@@ -46,13 +38,9 @@ function modelSharesOf({ total, entries, prices }: SpanToFit): ModelShare[] {
   );
   const shares = totals.map((each) => ({ ...each, entries: byModel.get(keyOf(each.model)) ?? [] }));
   for (const { model } of totals) byModel.delete(keyOf(model));
-  const holds = (share: (typeof shares)[number]): boolean => {
-    const known = usageOf(share.entries.filter((entry) => !entry.fromNotes));
-    return TOKEN_KINDS.every((kind) => known[kind] <= share.usage[kind]);
-  };
   if (
     shares.length > 0 &&
-    shares.every(holds) &&
+    shares.every((share) => holdsTokens(share.usage, share.entries)) &&
     [...byModel.values()].every((unnamed) => unnamed.every((entry) => !entry.usage && entry.costUsd === null))
   )
     return shares;

@@ -1,7 +1,7 @@
 import type { Estimate } from "../../analysis/estimate.js";
 import { RELEASE } from "../../claude/client-version.js";
 import { parseModelId } from "../../claude/model-id.js";
-import { formatTokens, formatUsd, plural } from "../../report/format.js";
+import { formatSummaries, formatTokens, formatUsd, plural } from "../../report/format.js";
 import { type Document, table, text } from "../document.js";
 
 export function estimateView(estimate: Estimate): Document {
@@ -20,10 +20,7 @@ export function estimateView(estimate: Estimate): Document {
         kind: "heading",
         text: `Estimate · ${parseModelId(model).label} · ${formatTokens(contextTokens)} tokens of context · ${plural(agents, "agent")} for ${minutes} min`,
       },
-      text(
-        `${plural(summaries, "progress summary", "progress summaries")} would cost about ${formatUsd(costUsd)} in ${mode} mode.`,
-        "strong",
-      ),
+      text(`${formatSummaries(summaries)} would cost about ${formatUsd(costUsd)} in ${mode} mode.`, "strong"),
       table(
         ["Model", `Fork (before ${RELEASE.summariesFromNotes})`, `Notes (from ${RELEASE.summariesFromNotes})`],
         rows,

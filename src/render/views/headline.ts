@@ -4,6 +4,7 @@ import { type Basis, weakestOf } from "../../claude/usage.js";
 import {
   formatCount,
   formatShare,
+  formatSummaries,
   formatTokens,
   formatTotal,
   formatUsd,
@@ -105,12 +106,11 @@ function unseenSentence(account: Account): string {
 function summarySentence(account: Account): string {
   const { summaries, summaryShare, coverage } = account;
   const inferred = inferredOf(account);
-  const count = (sent: number): string => plural(sent, "progress summary", "progress summaries");
   const sentences: string[] = [];
   if (summaries.sent === 0) sentences.push(`No progress summaries were sent${ofPart(coverage.summaries)}.`);
   else if (summaries.sent !== null && !(inferred && summaryShare === null)) {
     const share = formatShare(summaryShare, account.summaryShareBasis) + ofPart(coverage.summaries);
-    const counted = count(summaries.sent);
+    const counted = formatSummaries(summaries.sent);
     sentences.push(
       summaryShare === null ? `${counted}; their share is unknown.` : `Summary share: ${share} (${counted}).`,
     );
@@ -120,8 +120,8 @@ function summarySentence(account: Account): string {
     const share = formatShare(inferred.share, "estimated");
     sentences.push(
       inferred.share === null
-        ? `Subagents' times suggest ${inferred.atMost ? "at most" : "about"} ${count(inferred.sent)}.`
-        : `${lead}: ${inferred.atMost ? "at most " : ""}${share} (${count(inferred.sent)}, by the subagents' times).`,
+        ? `Subagents' times suggest ${inferred.atMost ? "at most" : "about"} ${formatSummaries(inferred.sent)}.`
+        : `${lead}: ${inferred.atMost ? "at most " : ""}${share} (${formatSummaries(inferred.sent)}, by the subagents' times).`,
     );
   }
   return sentences.join(" ");
