@@ -30,6 +30,68 @@ function wholeCauseOf({ source, coverage, requests, among, inTranscript }: Entry
   return isConversation(source) && !isAdvisor ? null : "side-requests";
 }
 
+/** A step's dollars, less those of its output and of a rebuild. */
+function divide(
+  entry: Entry,
+  usage: Usage,
+  rates: PaidRates,
+): { carryingUsd: number; beyondTokens: number; promptBasis: Basis | null } {
+  const { parts, basis, partial } = entry;
+  const restUsd = (entry.costUsd ?? 0) - (usage.output * rates.output) / 1e6;
+  const promptUsd =
+    (usage.input * rates.input + usage.cacheRead * rates.cacheRead + usage.cacheWrite * rates.cacheWrite) / 1e6;
+  // Beyond the rounding of the client's dollars, this is what web searches cost.
+  const beyondTokens = basis === "priced" ? tidy(restUsd - promptUsd) : 0;
+  // A placeholder for the output count leaves the prompt's cost exact.
+  const promptBasis = parts?.isGuess ? "estimated" : partial ? rates.basis : weakest(basis, rates.basis);
+  return { carryingUsd: restUsd - beyondTokens - (rebuildCost(entry, rates) ?? 0), beyondTokens, promptBasis };
+}
+
+/** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest. */
+function carryingPrices(
+  { startup, replies, incoming, previous, compaction, rebuilt }: PromptParts,
+  usage: Usage,
+  rates: PaidRates,
+  usd: number,
+): Record<"oldStartup" | "oldReplies" | "oldIncoming" | "perOld" | "perNew", number> {
+  const size = startup + replies + incoming;
+  const oldStartup = previous ? startup : 0;
+  const oldReplies = previous && !compaction ? Math.min(replies, previous.replies) : 0;
+  const oldIncoming = previous && !compaction ? Math.min(incoming, previous.incoming) : 0;
+  const old = oldStartup + oldReplies + oldIncoming;
+  // A request of several iterations sends its prompt several times.
+  const oldSent = (old * promptTokens(usage)) / (size || 1);
+  const cached = Math.min(oldSent, usage.cacheRead + (rebuilt?.tokens ?? 0));
+  const oldUsd =
+    old === size
+      ? usd
+      : Math.min(usd, (cached * rates.cacheRead) / 1e6 + (oldSent - cached) * uncachedPrice(usage, rates));
+  return {
+    oldStartup,
+    oldReplies,
+    oldIncoming,
+    perOld: oldUsd / (old || 1),
+    perNew: (usd - oldUsd) / (size - old || 1),
+  };
+}
+
+export interface CarryingCharge {
+  /** The request's part of `startup`, `replies` and `incoming`. */
+  usd: number;
+  /** For each token that the request before it held too. */
+  perOld: number;
+  basis: Basis | null;
+}
+
+/** Null where the request's cost is unknown. */
+export function carryingCharge(entry: Entry, rates: PaidRates | null): CarryingCharge | null {
+  const { parts, usage, costUsd } = entry;
+  if (!parts || !usage || !rates || costUsd === null) return null;
+  if (costUsd === 0) return { usd: 0, perOld: 0, basis: entry.basis };
+  const { carryingUsd: usd, promptBasis: basis } = divide(entry, usage, rates);
+  return { usd, perOld: carryingPrices(parts, usage, rates, usd).perOld, basis };
+}
+
 export class CauseSum {
   private readonly causes = new Map<CostCause, { usd: number; basis: Basis | null }>();
   private readonly rebuilds = new Map<RebuildReason, CacheRebuilds>();
@@ -63,16 +125,11 @@ export class CauseSum {
       this.addTo(whole, costUsd, basis);
       return;
     }
-    const splitBasis = weakest(basis, rates.basis);
-    // A placeholder for the output count leaves the prompt's cost exact.
-    const promptBasis = parts?.isGuess ? "estimated" : entry.partial ? rates.basis : splitBasis;
-    // Beyond the rounding of the client's dollars, this is what web searches cost.
-    const beyondTokens = entry.basis === "priced" ? tidy(costUsd - input - output - read - write) : 0;
-    const promptUsd = costUsd - output - beyondTokens - (rebuildUsd ?? 0);
-    this.addTo("output", output, splitBasis);
+    const { carryingUsd, beyondTokens, promptBasis } = divide(entry, usage, rates);
+    this.addTo("output", output, weakest(basis, rates.basis));
     this.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
-    this.addTo("unexplained", beyondTokens + (parts ? 0 : promptUsd), promptBasis);
-    if (parts) this.addCarrying(parts, usage, rates, promptUsd, promptBasis);
+    this.addTo("unexplained", beyondTokens + (parts ? 0 : carryingUsd), promptBasis);
+    if (parts) this.addCarrying(parts, usage, rates, carryingUsd, promptBasis);
   }
 
   /** `totalUsd` is the sum of the same entries. */
@@ -97,26 +154,13 @@ export class CauseSum {
     };
   }
 
-  /** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest. */
   private addCarrying(parts: PromptParts, usage: Usage, rates: PaidRates, usd: number, basis: Basis | null): void {
-    const { startup, replies, incoming, previous, compaction, rebuilt } = parts;
-    const size = startup + replies + incoming;
-    const oldStartup = previous ? startup : 0;
-    const oldReplies = previous && !compaction ? Math.min(replies, previous.replies) : 0;
-    const oldIncoming = previous && !compaction ? Math.min(incoming, previous.incoming) : 0;
-    const old = oldStartup + oldReplies + oldIncoming;
-    // A request of several iterations sends its prompt several times.
-    const oldSent = (old * promptTokens(usage)) / (size || 1);
-    const cached = Math.min(oldSent, usage.cacheRead + (rebuilt?.tokens ?? 0));
-    const oldUsd =
-      old === size
-        ? usd
-        : Math.min(usd, (cached * rates.cacheRead) / 1e6 + (oldSent - cached) * uncachedPrice(usage, rates));
-    const [perOld, perNew] = [oldUsd / (old || 1), (usd - oldUsd) / (size - old || 1)];
+    const { startup, replies, incoming } = parts;
+    const { oldStartup, oldReplies, oldIncoming, perOld, perNew } = carryingPrices(parts, usage, rates, usd);
     this.addTo("startup", oldStartup * perOld + (startup - oldStartup) * perNew, basis);
     this.addTo("replies", oldReplies * perOld + (replies - oldReplies) * perNew, basis);
     this.addTo("incoming", oldIncoming * perOld + (incoming - oldIncoming) * perNew, basis);
-    if (size === 0) this.addTo("unexplained", usd, basis);
+    if (startup + replies + incoming === 0) this.addTo("unexplained", usd, basis);
   }
 
   private addTo(cause: CostCause, usd: number, basis: Basis | null): void {

@@ -2,7 +2,7 @@
 
 import { isConversation, isMain, SUMMARY } from "../claude/query-source.js";
 import type { Entry, Ledger, Session } from "../ledger/ledger.js";
-import type { ContextSession } from "../report/context-report.js";
+import type { ContextSession, ItemKind } from "../report/context-report.js";
 import { NO_KEY } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
@@ -45,6 +45,8 @@ export interface Timeline {
 export interface ContextCurve {
   type: "context";
   points: { tokens: number; compactedAfter: boolean; addedTokens: number; cause: string | null }[];
+  /** From the bottom up. Together they are each point's tokens. */
+  layers: { kind: ItemKind; tokens: number[] }[];
 }
 
 export interface PairChart {

@@ -1,4 +1,4 @@
-import { isConversation, isMain } from "../claude/query-source.js";
+import { isMain } from "../claude/query-source.js";
 import type { Entry, Session } from "../ledger/ledger.js";
 import { groupBy } from "../util/collections.js";
 
@@ -7,9 +7,6 @@ export type Step = Entry & { promptTokens: number };
 /** The requests of each conversation, in order, by agent id; the main thread's are under null. */
 export function threadsOf(session: Session): Map<string | null, Step[]> {
   const isStep = (entry: Entry): entry is Step =>
-    entry.requests === 1 &&
-    entry.promptTokens !== null &&
-    isConversation(entry.source) &&
-    (entry.agentId !== null || isMain(entry.source));
+    entry.parts !== null && (entry.agentId !== null || isMain(entry.source));
   return groupBy(session.itemised ? session.entries.filter(isStep) : [], (entry) => entry.agentId);
 }

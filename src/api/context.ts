@@ -10,8 +10,8 @@ export async function runContext(
   paths: string[],
   options: ContextOptions,
 ): Promise<{ report: ContextReport; files: string[] }> {
-  const wantsOne =
-    paths.length === 0 && !options.since && !options.until && (!options.all || options.session !== undefined);
+  const wantsAll = (options.all || options.overview) && options.session === undefined;
+  const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   const selected = await readLedger(paths, { ...options, ...(wantsOne && (await oneSession(options))), detail: true });
   const period = wantsOne ? { since: null, until: null } : selected.period;
   return { report: buildContextReport(selected.ledger, { ...selected, period }), files: selected.files };

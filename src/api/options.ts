@@ -72,6 +72,8 @@ export interface RunningReceiver {
 export interface ContextOptions extends ReadingOptions {
   /** With no paths: every session, not only the latest. */
   all?: boolean | undefined;
+  /** The same. On the command line it also keeps the tables short, where `all` lists everything. */
+  overview?: boolean | undefined;
 }
 
 /** Written as on the command line: `"10%"`, `"$5"`, `"150k"`. Numbers are fractions, dollars and tokens. */

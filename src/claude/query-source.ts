@@ -19,6 +19,30 @@ const BUILT_IN_AGENTS = new Set([
   "fork",
 ]);
 
+/** Older versions file these as agents: `acompact-946d2b`. */
+const FILED_AS_AGENTS = new Set([
+  COMPACT,
+  SUMMARY,
+  RECAP,
+  "auto_dream",
+  "extract_memories",
+  "magic_docs",
+  "prompt_suggestion",
+  "session_memory",
+  "side_question",
+]);
+
+/** The name in an id such as `abuilder-5c1e0d2b`, which a teammate or a named fork has. */
+export function nameInAgentId(agentId: string | null): string | null {
+  return agentId?.includes("-") ? (/^a(.+)-[0-9a-f]+$/s.exec(agentId)?.[1] ?? null) : null;
+}
+
+/** The source of an "agent" that is really a side request. */
+export function sideRequestOf(agentId: string | null): string | null {
+  const name = nameInAgentId(agentId);
+  return name !== null && FILED_AS_AGENTS.has(name) ? name : null;
+}
+
 export function isMain(source: string): boolean {
   return source.startsWith(MAIN) || source === HEADLESS_MAIN;
 }

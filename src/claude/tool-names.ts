@@ -13,6 +13,10 @@ export function isReadingTool(name: string): boolean {
   return READING_TOOLS.includes(name);
 }
 
+export function isShell(name: string | null): boolean {
+  return name === "Bash" || name === "PowerShell";
+}
+
 export function launchesAgent(name: string | null): boolean {
   return name === "Agent" || name === "Task";
 }

@@ -1,20 +1,22 @@
-import { rulesFor } from "../analysis/findings/context-rules.js";
 import { runContext } from "../api/context.js";
+import { reasonsOfRules, rulesBlock } from "../render/rules.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host } from "./host.js";
 import { deliver, formatOf, present, say } from "./present.js";
 
 export interface ContextFlags extends ReadingFlags {
+  overview?: boolean;
   rules?: boolean;
 }
 
 export async function contextCommand(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
   const { report, files } = await reading(host, flags, (options) => runContext(paths, options));
-  const { warnings } = report;
-  const rules = flags.rules ? rulesFor(report.findings) : undefined;
+  const { warnings, instructions } = report;
+  const rules = flags.rules ? rulesBlock(instructions) : undefined;
   if (rules !== undefined && formatOf(flags) !== "json") {
-    if (rules === "") say(host, "No findings, so there are no rules to add.");
     await deliver(host, rules === "" ? {} : flags, [rules], { warnings, files });
+    // On stderr, so that `>> CLAUDE.md` gets the block alone.
+    for (const line of reasonsOfRules(report)) say(host, line);
     return EXIT.done;
   }
   await present(host, flags, {

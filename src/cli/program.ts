@@ -49,6 +49,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
   withSelectionFlags(withReportFlags(program.command("context")))
     .description("what filled the context, and what carrying it cost")
     .argument("[paths...]", "files, folders, globs or -; default: the latest session")
+    .option("--overview", "all sessions together, on a screen or two")
     .option("--rules", "print lines for CLAUDE.md that address the findings")
     .action(async (paths: string[], flags: ContextFlags) =>
       finish(await (await import("./context.js")).contextCommand(host, paths, flags)),

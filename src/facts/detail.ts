@@ -1,47 +1,92 @@
-/** What each step added to a thread's context. Read only for `context` and the HTML report. */
+/** What entered a thread's context with each request. Read only for `context` and the HTML report. */
 
-/** Something that entered a thread's context after a response. */
+export const ITEM_KINDS = [
+  "startup",
+  "tool-definitions",
+  "skill",
+  "hook",
+  "compaction-summary",
+  "prompt",
+  "attachment",
+  "result",
+  "tool-input",
+  "reply",
+  "thinking",
+  "unexplained",
+] as const;
+export type ItemKind = (typeof ITEM_KINDS)[number];
+
+/** As `mostTokens`, for what can be of any size. Facts travel as JSON, which has no infinity. */
+export const ANY_SIZE = 1e7;
+
+/** One thing that the inputs show entering a context. Billed tokens give its size later. */
 export interface Addition {
-  /** A `reply` is the part of a response that its output count left out. */
-  kind: "result" | "prompt" | "report" | "reply";
-  chars: number;
-  tool: string | null;
-  /** The file, command or pattern that the tool was given. */
+  kind: ItemKind;
+  /** The client's word for it: the tool, the attachment's type, the hook's event. */
+  type: string | null;
+  /** The user's text: a file, a command, a skill's name, a prompt's first words. */
   target: string | null;
+  /** Of its text, in UTF-8. */
+  bytes: number;
+  /** What it usually holds beyond that text, such as an image. */
+  usualTokens: number;
+  /** The most that this can be. */
+  mostTokens: number;
   /** The subagent that it launched or that it comes from. */
   agentId: string | null;
+  /** For a prompt that the user gave the main thread. */
+  asked: { time: number | null } | null;
   spilledChars: number | null;
   onlyRead: boolean;
+  /** The call asked for a part only: a range of a file, or a command's first or last lines. */
+  isLimited: boolean;
   file: FileAccess | null;
 }
 
 export type FileAccess =
   | { action: "read"; path: string; lines: number; totalLines: number | null; whole: boolean; fingerprint: string }
-  | { action: "edit"; path: string; lines: number; fileLines: number | null; lineChars: number | null }
+  | { action: "edit"; path: string; lines: number; fileLines: number | null; lineBytes: number | null }
   | { action: "write"; path: string };
-
-export interface StartupPart {
-  name: string;
-  /** The memory file or MCP server. */
-  target: string | null;
-  chars: number;
-}
 
 /** A response's place in its thread's context. */
 export interface StepDetail {
-  replyChars: number;
-  additions: Addition[];
-  /** On a thread's first response. */
-  startup: StartupPart[] | null;
-  /** A tool result came before it, so the thread began earlier than the file does. */
-  startsLate?: boolean;
+  /** What came between the response that it continues and its own request. Null without a transcript. */
+  incoming: Addition[] | null;
+  /** Its own thinking, text and tool input. */
+  reply: Addition[];
+  thinkingTokens: number | null;
+  /** The results of its calls that are in no other response's `incoming`. */
+  leftOver: Addition[];
 }
 
 export function detailOf(step: { detail: StepDetail | null }): StepDetail {
-  step.detail ??= { replyChars: 0, additions: [], startup: null };
+  step.detail ??= { incoming: null, reply: [], thinkingTokens: null, leftOver: [] };
   return step.detail;
 }
 
-export function newAddition(kind: Addition["kind"], chars: number, tool: string | null = null): Addition {
-  return { kind, chars, tool, target: null, agentId: null, spilledChars: null, onlyRead: false, file: null };
+export function newAddition(
+  kind: ItemKind,
+  type: string | null,
+  bytes: number,
+  target: string | null = null,
+): Addition {
+  return {
+    kind,
+    type,
+    target,
+    bytes,
+    usualTokens: 0,
+    mostTokens: 0,
+    agentId: null,
+    asked: null,
+    spilledChars: null,
+    onlyRead: false,
+    isLimited: false,
+    file: null,
+  };
+}
+
+/** Something whose size no length shows. It takes the growth that the text around it leaves. */
+export function unsizedAddition(kind: ItemKind, type: string | null, target: string | null = null): Addition {
+  return { ...newAddition(kind, type, 0, target), mostTokens: ANY_SIZE };
 }

@@ -41,6 +41,8 @@ export interface PromptParts {
   readonly lifetimeMs: number;
   /** What the previous request had cached, and this one paid for again. */
   readonly rebuilt: { readonly tokens: number; readonly reason: RebuildReason } | null;
+  /** What is known to have changed since the previous request. */
+  readonly missReason: RebuildReason | null;
   /** The inputs do not tell the threads apart, so the cache counts chose its place. */
   readonly isGuess: boolean;
 }

@@ -1,13 +1,16 @@
 import { type Labels, labelsOf } from "../claude/dimensions.js";
 import { withoutAccountId } from "../claude/model-id.js";
+import { agentTypeOf, nameInAgentId } from "../claude/query-source.js";
+import { isShell } from "../claude/tool-names.js";
 import type { Addition, StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
 import { getOrAdd } from "../util/collections.js";
 import type { Entry, Ledger } from "./ledger.js";
 
 /**
- * Replaces paths, titles, the names of projects, branches and skills, commands and kept attributes with numbered stand-ins. Equal names
- * get equal stand-ins, so grouping and findings work as before, and no format has anything to leak.
+ * Replaces paths, titles, the names of projects, branches, skills and teammates, commands and kept attributes with numbered
+ * stand-ins, and removes prompts' words. Equal names get equal stand-ins, so grouping and findings work as before, and no
+ * format has anything to leak.
  */
 export function redact(ledger: Ledger): Ledger {
   const tables = new Map<string, Map<string, string>>();
@@ -19,25 +22,38 @@ export function redact(ledger: Ledger): Ledger {
     attributes?.map(([key, value]) => [key, hide(key, value)]) ?? null;
   const hideLabels = (labels: Labels): Labels =>
     labelsOf(({ isUsersText }, name) => (isUsersText ? hide(name, labels[name] ?? null) : labels[name]));
+  const hideAgentId = <T extends string | null>(id: T): T => (nameInAgentId(id) === null ? id : hide("agent", id));
+  // A teammate's name is also its type.
+  const names = new Set(ledger.sessions.flatMap(({ agents }) => agents.flatMap(({ id }) => nameInAgentId(id) ?? [])));
+  const hideType = <T extends string | null>(type: T): T => (names.has(type ?? "") ? hide("teammate", type) : type);
+  const hideSource = (source: string): string => {
+    const type = agentTypeOf(source);
+    return type === null ? source : source.slice(0, -type.length) + hideType(type);
+  };
+  const hideTarget = ({ kind, type, target, file }: Addition): string | null => {
+    if (kind === "prompt") return null;
+    if (isShell(type)) return hide("command", target);
+    if (kind === "skill" || type === "Skill") return hide("skill", target);
+    return file || kind === "attachment" ? hide("file", file?.path ?? target) : hide("target", target);
+  };
   const hideAddition = (addition: Addition): Addition => ({
     ...addition,
-    target:
-      addition.tool === "Bash"
-        ? hide("command", addition.target)
-        : addition.file
-          ? hide("file", addition.file.path)
-          : hide("target", addition.target),
+    target: hideTarget(addition),
+    agentId: hideAgentId(addition.agentId),
     file: addition.file && { ...addition.file, path: hide("file", addition.file.path) },
   });
-  const hideDetail = (detail: StepDetail): StepDetail => ({
-    ...detail,
-    additions: detail.additions.map(hideAddition),
-    startup: detail.startup?.map((part) => ({ ...part, target: hide("file", part.target) })) ?? null,
+  const hideDetail = ({ incoming, reply, leftOver, thinkingTokens }: StepDetail): StepDetail => ({
+    incoming: incoming?.map(hideAddition) ?? null,
+    reply: reply.map(hideAddition),
+    leftOver: leftOver.map(hideAddition),
+    thinkingTokens,
   });
   const copies = new Map<Entry, Entry>();
   const hideEntry = (entry: Entry): Entry =>
     getOrAdd(copies, entry, () => ({
       ...entry,
+      source: hideSource(entry.source),
+      agentId: hideAgentId(entry.agentId),
       model: entry.model && withoutAccountId(entry.model),
       labels: hideLabels(entry.labels),
       attributes: hideValues(entry.attributes),
@@ -51,6 +67,8 @@ export function redact(ledger: Ledger): Ledger {
     labels: hideLabels(session.labels),
     attributes: hideValues(session.attributes),
     entries: session.entries.map(hideEntry),
+    agents: session.agents.map((agent) => ({ ...agent, id: hideAgentId(agent.id), type: hideType(agent.type) })),
+    ticks: session.ticks?.map((tick) => ({ ...tick, agentId: hideAgentId(tick.agentId) })) ?? null,
   }));
   const warnings = ledger.warnings.map((each) =>
     "warning" in each && each.warning.file

@@ -1,6 +1,7 @@
-/** What the causes and the reasons for a rebuild are called in every report. */
+/** What the causes, the reasons for a rebuild and the kinds of items are called in every report. */
 
 import type { RebuildReason } from "../claude/cache.js";
+import type { ItemKind } from "../facts/detail.js";
 import type { CostCause } from "./report.js";
 
 export const CAUSE_NAMES: Record<CostCause, string> = {
@@ -21,4 +22,19 @@ export const REASON_NAMES: Record<RebuildReason, string> = {
   "system-changed": "after the system prompt changed",
   "messages-changed": "after earlier messages changed",
   unknown: "for a reason that the inputs do not give",
+};
+
+export const KIND_NAMES: Record<ItemKind, { one: string; all: string }> = {
+  startup: { one: "Start-up", all: "Start-up" },
+  result: { one: "Tool result", all: "Tool results" },
+  reply: { one: "Reply", all: "Replies' text" },
+  thinking: { one: "Thinking", all: "Thinking" },
+  "tool-input": { one: "Input", all: "Tool input" },
+  prompt: { one: "Prompt", all: "Prompts and messages" },
+  skill: { one: "Skill", all: "Skills and commands" },
+  hook: { one: "Hook", all: "Hooks" },
+  attachment: { one: "Attachment", all: "Attachments" },
+  "tool-definitions": { one: "Tool definitions", all: "Later tool definitions" },
+  "compaction-summary": { one: "Compaction summary", all: "Compaction summaries" },
+  unexplained: { one: "Unexplained", all: "Unexplained" },
 };

@@ -1,8 +1,11 @@
 /** The JSON of `context`. */
 
 import type { Basis } from "../claude/usage.js";
+import type { ItemKind } from "../facts/detail.js";
 import type { Warning } from "../facts/warnings.js";
-import type { Advice, Finding, Scope } from "./report.js";
+import type { Account, Advice, Finding, Scope } from "./report.js";
+
+export type { ItemKind };
 
 export interface CarryingCost {
   /** From the billed prompts. */
@@ -12,6 +15,51 @@ export interface CarryingCost {
   basis: Basis | null;
 }
 
+/** One thing that entered a context. Its cost is its part of what the requests that held it paid for carrying. */
+export interface ItemReport extends CarryingCost {
+  kind: ItemKind;
+  /** `type` and `target` together. */
+  name: string | null;
+  /** The tool, the attachment's type, the hook's event or the part of the start-up. */
+  type: string | null;
+  /** The file, command or skill, or a prompt's first words. */
+  target: string | null;
+  agentId: string | null;
+  /** The number, from 1, of the thread's first request that held it. Null where events do not tell threads apart. */
+  request: number | null;
+  /** It came in with other items, and their lengths divided the billed tokens. */
+  sizeIsEstimate: boolean;
+  timesReread: number;
+  spilledChars: number | null;
+}
+
+export interface KindReport extends CarryingCost {
+  kind: ItemKind;
+  /** Of the cost of all items. */
+  share: number | null;
+}
+
+/** A prompt of the user, with all requests until the next one and those of the subagents that it started. */
+export interface PromptReport {
+  /** This and `text` are null for what was spent before the first prompt that the inputs show. */
+  time: string | null;
+  /** Its first words. Null with `redact`. */
+  text: string | null;
+  requests: number;
+  /** To all threads, less their start-ups. */
+  addedTokens: number;
+  costUsd: number | null;
+  basis: Basis | null;
+}
+
+/** A line for CLAUDE.md, with the findings behind it. */
+export interface Instruction {
+  text: string;
+  /** One for each file, command or tool that the line names, or one without a name. */
+  reasons: { name: string | null; cases: number; tokens: number; savingUsd: number | null; basis: Basis }[];
+}
+
+/** A tool result with the short reminders that came with it. Its cost is at the cache's prices. */
 export interface ResultReport extends CarryingCost {
   tool: string;
   target: string | null;
@@ -54,6 +102,8 @@ export interface ThreadReport {
   peakTokens: number;
   /** The prompt of each request, in order. */
   promptTokens: number[];
+  /** The same, divided by the kind of item. */
+  tokensByKind: Partial<Record<ItemKind, number[]>>;
   growth: Growth;
 }
 
@@ -82,6 +132,7 @@ export interface DelegationReport {
 
 export interface ContextSession {
   id: string | null;
+  title: string | null;
   clientVersion: string | null;
   project: string | null;
   start: string | null;
@@ -89,6 +140,7 @@ export interface ContextSession {
   costUsd: number | null;
   basis: Basis | null;
   costIsFloor: boolean;
+  byCause: Account["byCause"];
   hasTranscript: boolean;
   /** The first request continues an earlier conversation, so `startupTokens` includes that. */
   continued: boolean;
@@ -96,6 +148,11 @@ export interface ContextSession {
   startupParts: StartupPartReport[] | null;
   peakTokens: number;
   threads: ThreadReport[];
+  /** Costliest first. Their dollars add up to the causes `startup`, `replies` and `incoming`. */
+  items: ItemReport[];
+  byKind: KindReport[];
+  /** In order of time. Empty without a transcript. */
+  prompts: PromptReport[];
   /** Costliest first. */
   results: ResultReport[];
   byTool: Cause[];
@@ -112,9 +169,11 @@ export interface ContextReport {
   /** Costliest first. */
   sessions: ContextSession[];
   /** Across the sessions. */
+  byKind: KindReport[];
   byTool: Cause[];
   byServer: Cause[];
   findings: Finding[];
   advice: Advice[];
+  instructions: Instruction[];
   warnings: Warning[];
 }

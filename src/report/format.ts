@@ -82,3 +82,15 @@ export function shortId(id: string | null): string {
 export function lastPathPart(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
+
+/** A path inside the project, from there. Any other text stays as it is. */
+export function inProject(path: string, project: string | null): string {
+  if (project === null) return path;
+  const head = path.slice(0, project.length + 1).replaceAll("\\", "/");
+  return head === `${project.replaceAll("\\", "/")}/` ? path.slice(head.length) : path;
+}
+
+export function shortened(text: string, most: number): string {
+  const letters = [...text];
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+}

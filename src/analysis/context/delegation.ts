@@ -42,7 +42,7 @@ function returnedByTime(own: Thread, main: Thread): Carried[] {
   const began = own.steps[0]?.sentAt ?? own.steps[0]?.endedAt ?? 0;
   const launch = main.carried.findLast(
     ({ addition, step }) =>
-      launchesAgent(addition.tool) && (main.steps[step]?.sentAt ?? main.steps[step]?.endedAt ?? 0) <= began,
+      launchesAgent(addition.type) && (main.steps[step]?.sentAt ?? main.steps[step]?.endedAt ?? 0) <= began,
   );
   if (!launch) return [];
   const ended = own.steps.at(-1)?.endedAt ?? 0;
@@ -54,6 +54,7 @@ function returnedByTime(own: Thread, main: Thread): Carried[] {
     {
       ...launch,
       step: index,
+      rereadUsd: main.followed[index + 1]?.warm.rereadUsd ?? null,
       addedTokens: Math.max(0, next.promptTokens - step.promptTokens - (step.usage?.output ?? 0)),
     },
   ];
@@ -65,8 +66,8 @@ function returnedByTime(own: Thread, main: Thread): Carried[] {
  */
 function costInline(own: Thread, parent: Thread, returned: Carried[], keptOutTokens: number): number | null {
   const [launch, last] = [returned[0] as Carried, returned.at(-1) as Carried];
-  const rates = parent.rates[launch.step];
-  const later = parent.carrying(last.step + 1).rereadUsd;
+  const rates = parent.followed[launch.step]?.rates;
+  const later = last.rereadUsd;
   const contextTokens = (parent.steps[launch.step] as Step).promptTokens;
   const startup = (own.steps[0] as Step).promptTokens;
   if (!rates || later === null) return null;
@@ -82,10 +83,8 @@ function costInline(own: Thread, parent: Thread, returned: Carried[], keptOutTok
     );
   });
   // A background launch costs the parent one more request, to read the launch notice.
-  const noticeUsd =
-    last.step > launch.step && !parent.steps[launch.step + 1]?.detail?.additions.some(({ kind }) => kind === "result")
-      ? (contextTokens * rates.cacheRead) / 1e6
-      : 0;
+  const goesOn = parent.carried.some(({ step, addition }) => step === launch.step + 1 && addition.kind === "result");
+  const noticeUsd = last.step > launch.step && !goesOn ? (contextTokens * rates.cacheRead) / 1e6 : 0;
   const returnedUsd = (sum(returned, (each) => each.addedTokens) * rates.cacheWrite) / 1e6;
   return steps === null ? null : steps + keptOutTokens * later - noticeUsd - returnedUsd;
 }

@@ -3,19 +3,20 @@ import { Warnings } from "../../facts/warnings.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { listWarnings } from "../../ledger/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
-import type { Finding } from "../../report/report.js";
 import { compareText, concat, sum } from "../../util/collections.js";
 import { caveatsOfPrices } from "../caveats.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context-rules.js";
+import { type ContextFinding, instructionsOf } from "../findings/instructions.js";
 import { type ReportOptions, scopeOf } from "../report.js";
 import { costliestFirst } from "../spend.js";
+import { byKindOf } from "./items.js";
 import { causesOf, contextOf } from "./session.js";
 
 export function buildContextReport(ledger: Ledger, options: ReportOptions): ContextReport {
   const warnings = new Warnings();
   const sessions: ContextSession[] = [];
-  const findings: Finding[] = [];
+  const findings: ContextFinding[] = [];
   for (const session of ledger.sessions) {
     const subject = contextOf(session, ledger.prices, options.calendar);
     if (!subject) {
@@ -39,8 +40,13 @@ export function buildContextReport(ledger: Ledger, options: ReportOptions): Cont
     schemaVersion: 1,
     scope: { ...scopeOf(ledger, entries, options), sessions: sessions.length },
     sessions,
+    byKind: byKindOf(concat(sessions.map((session) => session.byKind))),
     ...causesOf(concat(sessions.map((session) => session.results))),
-    ...rankedAdvice(findings, CONTEXT_RULES),
+    ...rankedAdvice(
+      findings.map(({ teaches: _, ...finding }) => finding),
+      CONTEXT_RULES,
+    ),
+    instructions: instructionsOf(findings),
     warnings: [...listWarnings(ledger.warnings), ...caveatsOfPrices(entries), ...warnings.list()],
   };
 }

@@ -1,45 +1,63 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
-import { CHARS_PER_TOKEN, weakestOf } from "../../claude/usage.js";
+import { weakestOf } from "../../claude/usage.js";
 import type { Session } from "../../ledger/ledger.js";
 import type {
   Cause,
   CompactionReport,
   ContextSession,
+  ItemReport,
   ResultReport,
   StartupPartReport,
   ThreadReport,
 } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { apportion, compareText, concat, groupBy, sum, sumIfKnown } from "../../util/collections.js";
+import { compareText, concat, groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import { accountOf } from "../account.js";
 import { timeRangeOf, usualModel } from "../sessions.js";
 import { costliestFirst, spendOf, tidy } from "../spend.js";
-import { type Step, threadsOf } from "../threads.js";
+import { threadsOf } from "../threads.js";
+import { kindsHeld, seriesByKind } from "./curve.js";
 import { delegationOf } from "./delegation.js";
+import { byKindOf, type Followed, follow, type Item, itemsOf } from "./items.js";
 import { narrowEditsOf } from "./narrow-edits.js";
-import { followThread, type Thread } from "./thread.js";
+import { promptsOf } from "./prompts.js";
+import { UNCOUNTED_REPLY } from "./sizes.js";
+import { nameOf } from "./startup.js";
+import { type Thread, threadOf } from "./thread.js";
 
 export interface ContextSubject {
   /** The main thread first, if the inputs have it. */
   threads: Thread[];
+  items: Item[];
   report: ContextSession;
 }
 
 /** Null for a session without a request of known size, as from a debug log alone. */
 export function contextOf(session: Session, prices: PriceTable, calendar: Calendar): ContextSubject | null {
-  const threads = [...threadsOf(session)].map(([agentId, steps]) => followThread(agentId, steps, prices));
+  const followed = follow(session, prices);
+  const byStep = new Map(followed.map((each) => [each.request.step, each]));
+  const threads = [...threadsOf(session)].map(([agentId, steps]) =>
+    threadOf(
+      agentId,
+      steps.flatMap((step) => byStep.get(step) ?? []),
+    ),
+  );
   threads.sort((a, b) => Number(a.agentId !== null) - Number(b.agentId !== null));
-  const reports = threads.map((thread) => threadReport(thread, session));
+  const held = kindsHeld(followed);
+  const reports = threads.map((thread) => threadReport(thread, session, held));
   const [first] = reports;
   if (!first) return null;
-  const { costUsd, basis, costIsFloor } = accountOf(session, true, prices);
+  const items = itemsOf(followed);
+  const itemReports = itemReportsOf(items, threads);
+  const { costUsd, basis, costIsFloor, byCause } = accountOf(session, true, prices);
   const { start, end } = timeRangeOf(session.entries);
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
   const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.inTranscript));
   const report: ContextSession = {
     id: session.id,
+    title: session.title,
     clientVersion: session.version,
     project: session.project,
     start: start === null ? null : calendar.stamp(start),
@@ -47,12 +65,16 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
     costUsd,
     basis,
     costIsFloor,
+    byCause,
     hasTranscript,
     continued: session.continued,
     startupTokens: first.startupTokens,
     startupParts: first.startupParts,
     peakTokens: first.peakTokens,
     threads: reports,
+    items: itemReports,
+    byKind: byKindOf(itemReports),
+    prompts: promptsOf(session, items, calendar),
     results,
     ...causesOf(results),
     compactions: threads.flatMap((thread) => compactionsOf(thread, session)),
@@ -63,48 +85,59 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
     ),
     narrowEdits: hasTranscript ? narrowEditsOf(threads) : { count: null, savedTokens: null },
   };
-  return { threads, report };
+  return { threads, items, report };
 }
 
-function threadReport({ agentId, steps, growth }: Thread, session: Session): ThreadReport {
+function threadReport({ agentId, steps, followed, growth }: Thread, session: Session, held: number[][]): ThreadReport {
   const promptTokens = steps.map((step) => step.promptTokens);
   return {
     agentId,
     type: session.agents.find(({ id }) => id === agentId)?.type ?? null,
     model: usualModel(steps),
     startupTokens: promptTokens[0] ?? 0,
-    startupParts: startupPartsOf(steps[0] as Step),
+    startupParts: startupPartsOf(followed[0] as Followed),
     peakTokens: promptTokens.reduce((most, tokens) => Math.max(most, tokens), 0),
     promptTokens,
+    tokensByKind: seriesByKind(followed.map(({ request }) => held[request.place] as number[])),
     growth,
   };
 }
 
-function startupPartsOf({ detail, promptTokens }: Step): StartupPartReport[] | null {
-  if (!detail?.startup) return null;
-  const parts = detail.startup.map(({ name, target, chars }) => ({
-    name: target === null ? name : `${name} ${target}`,
-    chars,
-  }));
-  // Without the request's shape, the transcript shows only the smaller parts.
-  const unrecorded = promptTokens * CHARS_PER_TOKEN - sum(parts, (part) => part.chars);
-  if (!parts.some(({ name }) => name === "system prompt") && unrecorded > 0)
-    parts.push({ name: "tool definitions and system prompt", chars: unrecorded });
-  const tokens = apportion(
-    promptTokens,
-    parts.map((part) => part.chars),
-  );
-  const sized = parts.map(({ name }, index) => ({ name, tokens: tokens[index] as number }));
-  return [...groupBy(sized, (part) => part.name)]
-    .map(([name, same]) => ({ name, tokens: sum(same, (part) => part.tokens) }))
-    .sort((a, b) => b.tokens - a.tokens);
+function startupPartsOf({ request, incoming }: Followed): StartupPartReport[] | null {
+  if (request.parts.previous) return null;
+  const parts = incoming.map(({ addition, tokens }) => ({ name: nameOf(addition), tokens }));
+  if (!parts.every((part): part is StartupPartReport => part.name !== null)) return null;
+  return parts.filter(({ tokens }) => tokens > 0).sort((a, b) => b.tokens - a.tokens);
+}
+
+function itemReportsOf(items: Item[], threads: Thread[]): ItemReport[] {
+  const indexes = new Map(threads.map((thread) => [thread.agentId, thread.indexes]));
+  const reports = items.map(({ addition, request: { step }, ...item }): ItemReport => {
+    const index = indexes.get(step.agentId)?.get(step);
+    return {
+      kind: addition.kind,
+      name: nameOf(addition),
+      type: addition.type,
+      target: addition.target,
+      agentId: step.agentId,
+      request: index === undefined ? null : index + 1,
+      addedTokens: item.addedTokens,
+      sizeIsEstimate: item.isEstimate,
+      timesReread: item.timesReread,
+      rereadTokens: item.addedTokens * item.timesReread,
+      spilledChars: addition.spilledChars,
+      costUsd: item.costUsd && tidy(item.costUsd),
+      basis: item.basis,
+    };
+  });
+  return reports.sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
 }
 
 function resultsOf({ agentId, carried }: Thread): ResultReport[] {
   return carried
-    .filter(({ addition: { kind } }) => kind === "result" || kind === "reply")
+    .filter(({ addition: { kind, type } }) => kind === "result" || type === UNCOUNTED_REPLY)
     .map(({ addition, addedTokens, rereadTokens, timesReread, step, costUsd, basis }) => ({
-      tool: addition.tool ?? "unknown",
+      tool: addition.type ?? "unknown",
       target: addition.target,
       agentId,
       spilledChars: addition.spilledChars,
@@ -118,8 +151,8 @@ function resultsOf({ agentId, carried }: Thread): ResultReport[] {
 }
 
 export function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: Cause[] } {
-  const totalsBy = (nameOf: (result: ResultReport) => string | null): Cause[] =>
-    [...groupBy(results, nameOf)]
+  const totalsBy = (keyOf: (result: ResultReport) => string | null): Cause[] =>
+    [...groupBy(results, keyOf)]
       .flatMap(([name, alike]) => (name === null ? [] : [causeOf(name, alike)]))
       .sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens || compareText(a.name, b.name));
   return { byTool: totalsBy(({ tool }) => tool), byServer: totalsBy(({ tool }) => mcpServerOf(tool)) };
@@ -142,28 +175,19 @@ function causeOf(name: string, results: ResultReport[]): Cause {
 }
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */
-function compactionsOf({ agentId, steps }: Thread, { entries }: Session): CompactionReport[] {
-  if (!steps.some((step) => step.compactedAfter)) return [];
-  return steps.flatMap((step, index) => {
-    const next = steps[index + 1];
-    if (!step.compactedAfter || !next) return [];
+function compactionsOf({ agentId, followed, indexes }: Thread, { entries }: Session): CompactionReport[] {
+  return followed.flatMap(({ request: { step, previous, isCompacted } }) => {
+    const index = previous && isCompacted ? indexes.get(previous.step) : undefined;
+    if (!previous || index === undefined) return [];
     const requests = entries.filter(
       (entry) =>
         entry.source === COMPACT &&
         entry.agentId === agentId &&
-        (entry.endedAt ?? 0) >= (step.endedAt ?? 0) &&
-        (entry.endedAt ?? 0) <= (next.endedAt ?? 0),
+        (entry.endedAt ?? 0) >= (previous.step.endedAt ?? 0) &&
+        (entry.endedAt ?? 0) <= (step.endedAt ?? 0),
     );
     const { costUsd, basis } = spendOf(requests);
-    return [
-      {
-        agentId,
-        afterRequest: index + 1,
-        beforeTokens: step.promptTokens,
-        afterTokens: next.promptTokens,
-        costUsd,
-        basis,
-      },
-    ];
+    const [beforeTokens, afterTokens] = [previous.step.promptTokens, step.promptTokens];
+    return [{ agentId, afterRequest: index + 1, beforeTokens, afterTokens, costUsd, basis }];
   });
 }

@@ -1,136 +1,121 @@
-/** Follows one conversation request by request: what each step added, and what carrying that cost. */
+/** One conversation, request by request: what came in after each reply, and what keeping it costs at the cache's prices. */
 
-import type { PriceTable } from "../../claude/prices.js";
-import { type Basis, CHARS_PER_TOKEN, weakest } from "../../claude/usage.js";
-import { type Addition, newAddition } from "../../facts/detail.js";
-import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
+import type { Addition, FileAccess } from "../../facts/detail.js";
 import type { CarryingCost, Growth } from "../../report/context-report.js";
-import { apportion } from "../../util/collections.js";
+import { apportion, groupBy, sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
+import { isEmptied, type WarmCost } from "./carrying.js";
+import type { Followed } from "./items.js";
+import type { Request } from "./requests.js";
+import type { Sized } from "./sizes.js";
 
 export interface Carried extends CarryingCost {
   addition: Addition;
   /** The index of the request that it followed. */
   step: number;
-  /** How many compactions came before it. */
-  epoch: number;
+  /** The first request that held it. */
+  request: Request;
+  /** The first request since the context was last emptied. */
+  epoch: Request;
   timesReread: number;
+  /** For each token. */
+  rereadUsd: number | null;
 }
 
 export interface Thread {
   agentId: string | null;
+  /** In order of time, like `steps`. */
+  followed: Followed[];
   steps: Step[];
-  rates: (PaidRates | null)[];
+  /** Each step's index. */
+  indexes: Map<Step, number>;
   carried: Carried[];
+  /** Also those of the last request, whose results no prompt holds. `step` is the index of the caller. */
+  accesses: { addition: Addition; file: FileAccess; step: number }[];
   growth: Growth;
   /** Results that came when the context shrank, so that no billed growth shows their size. */
   unmeasured: number;
-  /** What it costs to carry one token that request `step` is the first to hold. */
-  carrying(step: number): Carrying;
 }
 
-export interface Carrying {
-  timesReread: number;
-  writeUsd: number | null;
-  rereadUsd: number | null;
-  basis: Basis | null;
-}
+/** Smaller attachments without a file are reminders. */
+const LONGEST_REMINDER_BYTES = 2000;
 
-/** No text has this many characters to a token: an output count so low is a placeholder. */
-const IMPOSSIBLE_CHARS_PER_TOKEN = 10;
-const GROWTH_PARTS = { result: "results", prompt: "prompts", report: "prompts", reply: "replies" } as const;
-
-export function followThread(agentId: string | null, steps: Step[], prices: PriceTable): Thread {
-  const rates = steps.map((step) => paidRates(step, prices));
-  const carryings = carryingsOf(steps, rates);
-  const growth: Growth = { billed: 0, results: 0, prompts: 0, replies: 0, dropped: 0 };
+export function threadOf(agentId: string | null, followed: Followed[]): Thread {
+  const steps = followed.map(({ request }) => request.step);
   const thread: Thread = {
     agentId,
+    followed,
     steps,
-    rates,
+    indexes: new Map(steps.map((step, index) => [step, index])),
     carried: [],
-    growth,
+    accesses: [],
+    growth: { billed: 0, results: 0, prompts: 0, replies: 0, dropped: 0 },
     unmeasured: 0,
-    carrying: (step) => carryings[step] as Carrying,
   };
-  let epoch = 0;
-  for (const [index, step] of steps.entries()) {
-    const next = steps[index + 1];
-    if (!next) break;
-    if (!step.compactedAfter) addGap(thread, index, epoch);
-    if (isEmptiedAfter(step, next)) epoch++;
+  const epochs = new Map<Request | null, Request>();
+  for (const [index, each] of followed.entries()) {
+    const { request } = each;
+    const epoch = isEmptied(request) ? request : (epochs.get(request.previous) ?? request);
+    const before = request.previous ? thread.indexes.get(request.previous.step) : undefined;
+    epochs.set(request, epoch);
+    if (before !== undefined && !request.isCompacted) addGap(thread, each, before, epoch);
+    addAccesses(thread, request.additions, before ?? index);
+    addAccesses(thread, request.step.detail?.leftOver ?? [], index);
   }
   return thread;
 }
 
-/** A context that loses half its size was compacted, rewound or cleared, whether or not an input says so. */
-function isEmptiedAfter(step: Step, next: Step | undefined): boolean {
-  return step.compactedAfter || (next !== undefined && next.promptTokens < step.promptTokens / 2);
+export function isReminder({ kind, target, bytes, usualTokens, mostTokens }: Addition): boolean {
+  return kind === "attachment" && target === null && mostTokens === usualTokens && bytes <= LONGEST_REMINDER_BYTES;
 }
 
-function carryingsOf(steps: Step[], rates: (PaidRates | null)[]): Carrying[] {
-  const carryings = new Array<Carrying>(steps.length);
-  const plus = (usd: number | null, rate: PaidRates | null | undefined): number | null =>
-    usd === null || !rate ? null : usd + rate.cacheRead / 1e6;
-  for (let index = steps.length - 1; index >= 0; index--) {
-    const [step, rate] = [steps[index] as Step, rates[index]];
-    const later = isEmptiedAfter(step, steps[index + 1]) ? undefined : carryings[index + 1];
-    // The compaction request reads everything one last time.
-    const rereadUsd = later ? plus(later.rereadUsd, rates[index + 1]) : step.compactedAfter ? plus(0, rate) : 0;
-    carryings[index] = {
-      timesReread: later ? later.timesReread + 1 : Number(step.compactedAfter),
-      writeUsd: rate ? rate.cacheWrite / 1e6 : null,
-      rereadUsd,
-      basis: weakest(rate?.basis ?? null, later?.basis ?? null),
-    };
-  }
-  return carryings;
+function addAccesses({ accesses }: Thread, additions: Addition[], step: number): void {
+  for (const addition of additions) if (addition.file) accesses.push({ addition, file: addition.file, step });
 }
 
-function costOfCarrying(tokens: number, { writeUsd, rereadUsd }: Carrying): number | null {
-  return writeUsd === null || rereadUsd === null ? null : tokens * (writeUsd + rereadUsd);
-}
-
-function addGap(thread: Thread, index: number, epoch: number): void {
-  const { steps, growth } = thread;
-  const [step, next] = [steps[index] as Step, steps[index + 1] as Step];
-  const output = step.usage?.output ?? 0;
-  const additions = step.detail?.additions ?? [];
-  const added = next.promptTokens - step.promptTokens - output;
-  growth.billed += next.promptTokens - step.promptTokens;
+function addGap(thread: Thread, { request, incoming, uncounted, warm }: Followed, step: number, epoch: Request): void {
+  const { growth } = thread;
+  const previous = thread.steps[step] as Step;
+  const output = previous.usage?.output ?? 0;
+  const added = request.step.promptTokens - previous.promptTokens - output;
+  growth.billed += added + output;
   growth.replies += output;
   if (added < 0) {
     growth.dropped += added;
-    thread.unmeasured += additions.filter(({ kind }) => kind === "result").length;
+    thread.unmeasured += request.additions.filter(({ kind }) => kind === "result").length;
     return;
   }
-  // Where the output count is a placeholder, the growth also holds the rest of the reply.
-  const replyChars = step.detail?.replyChars ?? 0;
-  const isPlaceholder = replyChars > output * IMPOSSIBLE_CHARS_PER_TOKEN;
-  const causes = isPlaceholder
-    ? [...additions, newAddition("reply", replyChars - output * CHARS_PER_TOKEN, "(uncounted reply)")]
-    : additions;
-  if (causes.length === 0) growth.prompts += added;
-  const parts = apportion(
-    added,
-    causes.map(({ chars }) => chars || 1),
-  );
-  const carrying = thread.carrying(index + 1);
-  for (const [position, addition] of causes.entries()) {
-    const addedTokens = parts[position] as number;
-    const { timesReread } = carrying;
-    const costUsd = costOfCarrying(addedTokens, carrying);
-    const basis = costUsd === null ? null : isPlaceholder ? "estimated" : carrying.basis;
-    growth[GROWTH_PARTS[addition.kind]] += addedTokens;
+  const { timesReread, rereadUsd } = warm;
+  for (const { addition, tokens } of withReminders(uncounted ? [...incoming, uncounted] : incoming)) {
+    const costUsd = costOfCarrying(tokens, warm);
+    growth[addition.kind === "result" ? "results" : addition.kind === "reply" ? "replies" : "prompts"] += tokens;
     thread.carried.push({
       addition,
-      step: index,
+      step,
+      request,
       epoch,
-      addedTokens,
+      addedTokens: tokens,
       timesReread,
-      rereadTokens: addedTokens * timesReread,
+      rereadTokens: tokens * timesReread,
+      rereadUsd,
       costUsd,
-      basis,
+      basis: costUsd === null ? null : uncounted ? "estimated" : warm.basis,
     });
   }
+}
+
+/** In `results`, a short reminder counts with what it came with. */
+function withReminders(parts: Sized[]): Sized[] {
+  const groups = groupBy(parts, ({ addition }) => isReminder(addition));
+  const [reminders, others] = [groups.get(true), groups.get(false)];
+  if (!reminders || !others) return parts;
+  const shares = apportion(
+    sum(reminders, ({ tokens }) => tokens),
+    others.map(({ tokens }) => tokens),
+  );
+  return others.map((part, index) => ({ ...part, tokens: part.tokens + (shares[index] as number) }));
+}
+
+function costOfCarrying(tokens: number, { writeUsd, rereadUsd }: WarmCost): number | null {
+  return writeUsd === null || rereadUsd === null ? null : tokens * (writeUsd + rereadUsd);
 }

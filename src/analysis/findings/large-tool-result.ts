@@ -1,18 +1,19 @@
-import { launchesAgent, mcpServerOf } from "../../claude/tool-names.js";
-import { formatTokens, lastPathPart, plural } from "../../report/format.js";
-import type { ContextSubject } from "../context/session.js";
+import { isShell, launchesAgent, mcpServerOf } from "../../claude/tool-names.js";
+import type { Addition } from "../../facts/detail.js";
+import { formatTokens, lastPathPart, plural, shortened } from "../../report/format.js";
 import { costOfAll } from "./carried.js";
-import type { Rule } from "./rule.js";
-import { needlessWholeReads } from "./whole-file-read.js";
+import { type ContextRule, type Lesson, lessonOfFile } from "./instructions.js";
+import { needlessWholeReads, READ_IN_RANGES } from "./whole-file-read.js";
 
 const LEAST_TOKENS = 5000;
+/** A program, and the word after it if that says what it does. Other arguments can be secrets. */
+const PROGRAM = /^(?:(?:sudo|time|timeout \w+|&) +)*(?:\S*[/\\])?([\w.+-]+)(?: ([a-z][a-z:-]*)(?= |$))?/;
+const WITH_SUBCOMMANDS = /^(?:git|gh|npm|pnpm|yarn|npx|bun|docker|kubectl|cargo|go|make|pip|uv|dotnet|mvn|terraform)$/;
 
-export const largeToolResult: Rule<ContextSubject> = {
+export const largeToolResult: ContextRule = {
   code: "large-tool-result",
   headline: "Large tool results filled the context",
-  instruction:
-    "Filter long output inside the call (grep, head, tail, a limit argument). Never print a whole log or file.",
-  check({ threads }) {
+  check({ threads, report }) {
     return threads.flatMap((thread) => {
       const large = thread.carried.filter(
         ({ addition, addedTokens }) => addition.kind === "result" && addedTokens >= LEAST_TOKENS,
@@ -23,24 +24,65 @@ export const largeToolResult: Rule<ContextSubject> = {
         .filter((result) => !wholeReads.has(result))
         .map((result) => {
           const { target } = result.addition;
-          const tool = result.addition.tool ?? "unknown";
-          const what = target === null ? tool : `${tool} ${tool === "Read" ? lastPathPart(target) : target}`;
+          const tool = result.addition.type ?? "unknown";
+          const what =
+            target === null ? tool : `${tool} ${shortened(tool === "Read" ? lastPathPart(target) : target, 60)}`;
           return {
             target: target ?? tool,
             ...costOfAll([result]),
             message: `${what} added ${formatTokens(result.addedTokens)} tokens${thread.agentId === null ? "" : " to a subagent"}, re-read ${plural(result.timesReread, "time")}.`,
-            advice: adviceFor(tool),
+            ...remedyFor(tool, result.addition, report.project),
           };
         });
     });
   },
 };
 
-function adviceFor(tool: string): string {
-  if (tool === "Read") return "Search first, and Read only the range that matters.";
-  if (tool === "Bash") return "Filter the output inside the command, with grep, head or tail.";
-  if (launchesAgent(tool)) return "Ask the subagent for a short report.";
+interface Remedy {
+  advice: string;
+  teaches?: Lesson | undefined;
+}
+
+function remedyFor(tool: string, result: Addition, project: string | null): Remedy {
+  if (tool === "Read") return remedyForRead(result, project);
+  if (isShell(tool)) return remedyForCommand(tool, result);
+  if (launchesAgent(tool))
+    return {
+      advice: "Ask the subagent for a short report.",
+      teaches: { line: "Ask each subagent for a short report.", name: null },
+    };
+  const teaches = { line: "Ask {} for little at a time: pass a limit or a narrow query.", name: tool };
   if (mcpServerOf(tool) || tool === "mcp_tool")
-    return "Ask the tool for less, or lower MAX_MCP_OUTPUT_TOKENS so that long results go to a file.";
-  return "Narrow the call, or hand it to a subagent that reports only what matters.";
+    return {
+      advice: "Ask the tool for less, or lower MAX_MCP_OUTPUT_TOKENS so that long results go to a file.",
+      teaches: tool === "mcp_tool" ? undefined : teaches,
+    };
+  return { advice: "Narrow the call, or hand it to a subagent that reports only what matters.", teaches };
+}
+
+function remedyForRead({ target, isLimited, mostTokens }: Addition, project: string | null): Remedy {
+  const lesson = (line: string): Lesson | undefined => lessonOfFile(line, target, project);
+  if (mostTokens > 0) return { advice: "Hand long PDFs and large images to a subagent that reports what they show." };
+  if (!isLimited)
+    return { advice: "Search first, and Read only the range that matters.", teaches: lesson(READ_IN_RANGES) };
+  return {
+    advice: "Where a part of a file is still long, search for the few lines that matter.",
+    teaches: lesson("Read few lines at a time of {}: search for the ones that matter."),
+  };
+}
+
+function remedyForCommand(shell: string, { target, isLimited }: Addition): Remedy {
+  const [, program, word] = PROGRAM.exec(target ?? "") ?? [];
+  const name = program && word && WITH_SUBCOMMANDS.test(program) ? `${program} ${word}` : program;
+  const lesson = (line: string): Lesson => ({ line: name ? line : line.replace("{}", "commands"), name: name ?? null });
+  if (isLimited)
+    return {
+      advice: "Where a command's output is cut already, ask for fewer or shorter lines.",
+      teaches: lesson("Keep the output of {} to a few short lines; send the rest to a file."),
+    };
+  const filters = shell === "Bash" ? "grep, head or tail" : "Select-String or Select-Object -First";
+  return {
+    advice: `Filter the output inside the command, with ${filters}.`,
+    teaches: lesson(`Filter long output of {} inside the call, with ${filters}.`),
+  };
 }

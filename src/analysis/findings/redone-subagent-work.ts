@@ -1,17 +1,14 @@
 import { formatTokens, lastPathPart, listOf, plural } from "../../report/format.js";
-import type { ContextSubject } from "../context/session.js";
 import type { Carried, Thread } from "../context/thread.js";
 import { costOfAll, pathOf, readKey } from "./carried.js";
-import type { Rule } from "./rule.js";
+import type { ContextRule } from "./instructions.js";
 
 const LEAST_TOKENS = 500;
 const FILES_NAMED = 3;
 
-export const redoneSubagentWork: Rule<ContextSubject> = {
+export const redoneSubagentWork: ContextRule = {
   code: "redone-subagent-work",
   headline: "The main agent read what a subagent had read",
-  instruction:
-    "Ask a subagent for findings with file names, line numbers and the lines that matter, and do not re-read what it read.",
   check({ threads: [main, ...agents] }) {
     if (main?.agentId !== null || agents.length === 0) return [];
     const timeOf = (thread: Thread, read: Carried): number => thread.steps[read.step]?.endedAt ?? 0;
@@ -24,11 +21,7 @@ export const redoneSubagentWork: Rule<ContextSubject> = {
         );
     }
     // A file that the main agent goes on to change, it had to read.
-    const changed = new Set(
-      main.steps.flatMap(
-        ({ detail }) => detail?.additions.map(({ file }) => (file?.action === "read" ? null : file?.path)) ?? [],
-      ),
-    );
+    const changed = new Set(main.accesses.flatMap(({ file }) => (file.action === "read" ? [] : file.path)));
     const redone = main.carried.filter(
       (read) =>
         (firstRead.get(readKey(read)) ?? Number.POSITIVE_INFINITY) < timeOf(main, read) && !changed.has(pathOf(read)),
@@ -44,6 +37,10 @@ export const redoneSubagentWork: Rule<ContextSubject> = {
         message: `The main agent read ${names} after a subagent had, adding ${formatTokens(cost.tokens)} tokens.`,
         advice:
           "Ask the subagent for a report that can be acted on: file names, line numbers and the lines that matter.",
+        teaches: {
+          line: "Ask a subagent for file names, line numbers and the lines that matter, and do not re-read what it read.",
+          name: null,
+        },
       },
     ];
   },

@@ -7,13 +7,11 @@ import type { Setup } from "./setup.js";
 export type Evidence = Omit<Finding, "code" | "sessionId">;
 
 /** Each code has a section in docs/findings.md. */
-export interface Rule<Subject> {
+export interface Rule<Subject, Found extends Evidence = Evidence> {
   code: string;
   /** What its cases have in common. "in 3 sessions" can follow. */
   headline: string;
-  /** The line that `context --rules` prints for CLAUDE.md. */
-  instruction?: string;
-  check(subject: Subject): Evidence[];
+  check(subject: Subject): Found[];
 }
 
 export interface CostRule extends Rule<CostSubject> {
@@ -33,6 +31,10 @@ export interface CostSubject {
   setup: Setup;
 }
 
-export function applyRules<Subject>(rules: Rule<Subject>[], subject: Subject, sessionId: string | null): Finding[] {
+export function applyRules<Subject, Found extends Evidence>(
+  rules: Rule<Subject, Found>[],
+  subject: Subject,
+  sessionId: string | null,
+): (Found & Finding)[] {
   return rules.flatMap(({ code, check }) => check(subject).map((evidence) => ({ code, sessionId, ...evidence })));
 }

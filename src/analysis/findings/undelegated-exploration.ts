@@ -1,19 +1,19 @@
 import { formatTokens } from "../../report/format.js";
 import { sumIfKnown } from "../../util/collections.js";
-import type { ContextSubject } from "../context/session.js";
 import type { Carried } from "../context/thread.js";
 import { costOfAll } from "./carried.js";
-import type { Rule } from "./rule.js";
+import type { ContextRule } from "./instructions.js";
 
 const LEAST_CALLS = 10;
 const LEAST_TOKENS = 15_000;
 
-export const undelegatedExploration: Rule<ContextSubject> = {
+export const undelegatedExploration: ContextRule = {
   code: "undelegated-exploration",
   headline: "Long searches ran in the main thread",
-  instruction: "Hand a search that needs more than a few files to an Explore subagent.",
-  check({ threads: [main] }) {
+  check({ threads: [main], report }) {
     if (main?.agentId !== null) return [];
+    // Not every client has it.
+    const helper = report.agents.some(({ type }) => type === "Explore") ? "an Explore subagent" : "a subagent";
     return runsOfReading(main.carried).flatMap((run) => {
       const { tokens, basis } = costOfAll(run);
       if (run.length < LEAST_CALLS || tokens < LEAST_TOKENS) return [];
@@ -21,13 +21,11 @@ export const undelegatedExploration: Rule<ContextSubject> = {
         {
           tokens,
           // A subagent would pay to read the same text; what it spares is carrying it.
-          savingUsd: sumIfKnown(run, ({ step, addedTokens }) => {
-            const { rereadUsd } = main.carrying(step + 1);
-            return rereadUsd === null ? null : rereadUsd * addedTokens;
-          }),
+          savingUsd: sumIfKnown(run, ({ rereadUsd, addedTokens }) => rereadUsd && rereadUsd * addedTokens),
           basis,
           message: `${run.length} reads and searches in a row added ${formatTokens(tokens)} tokens to the main thread.`,
-          advice: "Hand such a search to an Explore subagent, so that only its answer stays in the context.",
+          advice: `Hand such a search to ${helper}, so that only its answer stays in the context.`,
+          teaches: { line: "Hand a search that needs more than a few files to a subagent.", name: null },
         },
       ];
     });

@@ -1,20 +1,20 @@
 import { formatCount, formatTokens, lastPathPart, plural } from "../../report/format.js";
 import { groupBy, sum } from "../../util/collections.js";
-import type { ContextSubject } from "../context/session.js";
 import type { Carried, Thread } from "../context/thread.js";
 import { costOfAll, pathOf } from "./carried.js";
-import type { Rule } from "./rule.js";
+import { type ContextRule, lessonOfFile } from "./instructions.js";
 
 const LONG_FILE_LINES = 500;
 const FEW_LINES = 30;
 /** What a search and a ranged Read of the place to change would add. */
 const EXCERPT_TOKENS = 500;
 
-export const wholeFileRead: Rule<ContextSubject> = {
+export const READ_IN_RANGES = "Do not Read {} whole: search for the place, and Read only that range.";
+
+export const wholeFileRead: ContextRule = {
   code: "whole-file-read",
   headline: "Long files were read whole for small edits",
-  instruction: "To change a few lines of a long file, search for them and Read only that range.",
-  check({ threads }) {
+  check({ threads, report }) {
     return threads.flatMap(needlessWholeReads).map(({ read, lines, editedLines }) => {
       const { tokens, savingUsd, basis } = costOfAll([read]);
       return {
@@ -24,6 +24,7 @@ export const wholeFileRead: Rule<ContextSubject> = {
         basis,
         message: `${lastPathPart(pathOf(read))} was read whole (${formatCount(lines)} lines, ${formatTokens(tokens)} tokens, re-read ${plural(read.timesReread, "time")}) to change ${plural(editedLines, "line")}.`,
         advice: "Have Claude search for the place, and Read only that range.",
+        teaches: lessonOfFile(READ_IN_RANGES, pathOf(read), report.project),
       };
     });
   },
@@ -31,18 +32,14 @@ export const wholeFileRead: Rule<ContextSubject> = {
 
 export function needlessWholeReads({
   carried,
-  steps,
+  accesses,
 }: Thread): { read: Carried; lines: number; editedLines: number }[] {
   const longReads = carried.filter(
     ({ addition: { file }, addedTokens }) =>
       file?.action === "read" && file.whole && file.lines > LONG_FILE_LINES && addedTokens > EXCERPT_TOKENS,
   );
   if (longReads.length === 0) return [];
-  // From the steps, since the last request's edits are carried by none.
-  const changes = steps.flatMap(
-    ({ detail }, step) =>
-      detail?.additions.flatMap(({ file }) => (file && file.action !== "read" ? [{ file, step }] : [])) ?? [],
-  );
+  const changes = accesses.filter(({ file }) => file.action !== "read");
   const byPath = groupBy(changes, ({ file }) => file.path);
   return longReads.flatMap((read) => {
     const { file } = read.addition;

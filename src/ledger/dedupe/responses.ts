@@ -59,6 +59,11 @@ function compareClaims(first: SeenResponse, second: SeenResponse, sessions: Sess
     Number(a.copied) - Number(b.copied) ||
     closedAt(first) - closedAt(second) ||
     compareText(first.owner, second.owner) ||
-    (b.detail?.additions.length ?? 0) - (a.detail?.additions.length ?? 0)
+    detailCount(b) - detailCount(a)
   );
+}
+
+/** A copy that was cut short shows less. */
+function detailCount({ detail }: Readonly<ApiResponse>): number {
+  return (detail?.incoming?.length ?? 0) + (detail?.reply.length ?? 0) + (detail?.leftOver.length ?? 0);
 }

@@ -2,7 +2,7 @@
 
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
-import { detailOf, newAddition } from "../../facts/detail.js";
+import { type Addition, detailOf, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
@@ -26,13 +26,14 @@ export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEn
     } else if (event.name === "tool_result") {
       const [named, another] = event.requestId === null ? [] : (byRequestId.get(event.requestId) ?? []);
       const caller = named && !another ? named : callerByTime(event, hasAgentIds ? [thread] : [...threads.values()]);
-      const result = {
-        ...newAddition("result", event.resultBytes ?? 1, event.tool),
-        onlyRead: isReadingTool(event.tool),
-      };
-      if (caller && !caller.inTranscript) detailOf(caller).additions.push(result);
+      if (caller && !caller.inTranscript) detailOf(caller).leftOver.push(resultOf(event));
     }
   }
+}
+
+function resultOf({ tool, resultBytes }: ToolEvent): Addition {
+  const result = resultBytes === null ? unsizedAddition("result", tool) : newAddition("result", tool, resultBytes);
+  return { ...result, onlyRead: isReadingTool(tool) };
 }
 
 /** A result sets off its thread's next request, so the caller is the request before that one. */

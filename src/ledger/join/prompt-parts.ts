@@ -1,6 +1,6 @@
 /** Divides each prompt into start-up, earlier replies and what came in, and finds the cache's rebuilds. */
 
-import { type RebuildReason, SHORT_LIFETIME } from "../../claude/cache.js";
+import { SHORT_LIFETIME } from "../../claude/cache.js";
 import { canonicalModel } from "../../claude/model-id.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { differ } from "../../util/collections.js";
@@ -44,6 +44,8 @@ function follow(entry: NewEntry, link: Link, before: Before | null, prices: Pric
   const lifetimeMs = before?.lifetimeMs ?? SHORT_LIFETIME;
   const tokens =
     before && !compaction ? Math.min(prompt, cachedTokens(before.entry)) - (entry.usage?.cacheRead ?? 0) : 0;
+  const missReason = before && hasOtherModel(entry, before.entry) ? "model-changed" : link.missReason;
+  const reason = (pauseMs ?? 0) > lifetimeMs ? "expired" : (missReason ?? "unknown");
   const parts: PromptParts = {
     startup,
     replies,
@@ -52,7 +54,8 @@ function follow(entry: NewEntry, link: Link, before: Before | null, prices: Pric
     compaction,
     pauseMs,
     lifetimeMs,
-    rebuilt: before && tokens > 0 ? { tokens, reason: reasonOf(entry, link, before, pauseMs) } : null,
+    rebuilt: tokens > 0 ? { tokens, reason } : null,
+    missReason,
     isGuess,
   };
   entry.parts = parts;
@@ -70,8 +73,6 @@ function sizesOf(prompt: number, before: Before | null, isCompacted: boolean): {
   return { startup, replies: Math.round((prompt - startup) * share) };
 }
 
-function reasonOf(entry: NewEntry, link: Link, before: Before, pauseMs: number | null): RebuildReason {
-  if ((pauseMs ?? 0) > before.lifetimeMs) return "expired";
-  if (differ(canonicalModel(entry.model), canonicalModel(before.entry.model))) return "model-changed";
-  return link.missReason ?? "unknown";
+function hasOtherModel(entry: NewEntry, previous: NewEntry): boolean {
+  return entry.model !== previous.model && differ(canonicalModel(entry.model), canonicalModel(previous.model));
 }

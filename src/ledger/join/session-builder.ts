@@ -95,6 +95,8 @@ export class SessionBuilder {
     const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
     const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
     const first = entries.find((entry) => isMain(entry.source));
+    // A tool's result or a summary came before it, so the thread began earlier than its file does.
+    const startsLate = first?.detail?.incoming?.some(({ kind }) => kind === "result" || kind === "compaction-summary");
     const session: Session<JoinedEntry> = {
       id: isStandIn(key) ? null : key,
       key,
@@ -109,7 +111,7 @@ export class SessionBuilder {
       ticks: showsTicks ? concat(segments.map((each) => each.ticks)) : null,
       agents: this.agents.inOrder(),
       summariesOff: segments.some((each) => each.summariesOff),
-      continued: Boolean(copies[0] || first?.detail?.startsLate || (!first?.inTranscript && segments[0]?.resumed)),
+      continued: Boolean(copies[0] || startsLate || (!first?.inTranscript && segments[0]?.resumed)),
       itemised: true,
       anchor: this.anchor,
     };

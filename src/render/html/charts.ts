@@ -1,4 +1,5 @@
 import type { Chart } from "../../analysis/charts.js";
+import { KIND_NAMES } from "../../report/causes.js";
 import { drawBars, drawDays, drawPairs } from "./bars.js";
 import { drawCurve } from "./context-curve.js";
 import { type Drawing, legend, shape } from "./svg.js";
@@ -36,7 +37,10 @@ function legendOf(chart: Chart): string {
       ["skipped", "summary skipped"],
     ]);
   if (chart.type === "context")
-    return chart.points.some((point) => point.compactedAfter) ? legend([["cut", "compaction"]]) : "";
+    return legend([
+      ...chart.layers.map(({ kind }): [string, string] => [`kind ${kind}`, KIND_NAMES[kind].all]),
+      ...(chart.points.some((point) => point.compactedAfter) ? [["cut", "compaction"] as [string, string]] : []),
+    ]);
   if (chart.type === "pairs")
     return legend([
       ["faint", "before"],

@@ -1,7 +1,9 @@
 import { scaleLinear } from "d3-scale";
-import { area, curveStepAfter, line } from "d3-shape";
+import { area, curveStepAfter } from "d3-shape";
 import type { ContextCurve } from "../../analysis/charts.js";
+import { KIND_NAMES } from "../../report/causes.js";
 import { formatTokens } from "../../report/format.js";
+import { maxBy, sum } from "../../util/collections.js";
 import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
 
 const [LEFT, HEIGHT, LABEL_ROW] = [46, 170, 18];
@@ -10,32 +12,36 @@ const JUMPS_LABELLED = 3;
 const WIDEST_LABEL = 280;
 const MOST_POINTS = 600;
 
-export function drawCurve({ points }: ContextCurve, width: number): Drawing {
+export function drawCurve({ points, layers }: ContextCurve, width: number): Drawing {
   const jumps = largestJumps(points);
   const top = 12 + jumps.length * LABEL_ROW;
   const bottom = top + HEIGHT;
   const x = scaleLinear([0, points.length], [LEFT, width]);
   const y = scaleLinear([0, points.reduce((most, point) => Math.max(most, point.tokens), 1)], [bottom, top]).nice(4);
   const perPoint = Math.ceil(points.length / MOST_POINTS);
-  const steps: [number, number][] = [];
-  for (let index = 0; index < points.length; index += perPoint) {
-    steps.push([x(index), y(Math.max(...points.slice(index, index + perPoint).map((point) => point.tokens)))]);
-  }
-  steps.push([width, steps.at(-1)?.[1] ?? bottom]);
+  // Of each few requests, the largest stands for all.
+  const drawn = Array.from({ length: Math.ceil(points.length / perPoint) }, (_, column) => {
+    const from = column * perPoint;
+    const [offset = 0] = maxBy(points.slice(from, from + perPoint).entries(), ([, { tokens }]) => tokens) ?? [];
+    return { left: x(from), index: from + offset };
+  });
+  drawn.push({ left: width, index: drawn.at(-1)?.index ?? 0 });
+  // Each layer reaches down to the axis and is drawn over the one above it, which halves the page's size.
+  const areas = layers.map(({ kind }, level) => {
+    const below = layers.slice(0, level + 1);
+    const tops = drawn.map(({ left, index }): [number, number] => [
+      left,
+      Math.round(y(sum(below, ({ tokens }) => tokens[index]))),
+    ]);
+    const corners = tops.filter(([, top], at) => top !== tops[at - 1]?.[1] || at === tops.length - 1);
+    const d = area().curve(curveStepAfter).y0(bottom).digits(0)(corners) ?? "";
+    return shape("path", { class: `kind ${kind}`, d }, tooltip(KIND_NAMES[kind].all));
+  });
   const cuts = new Set(points.flatMap((point, index) => (point.compactedAfter ? [Math.round(x(index + 1))] : [])));
   const numbers = x.ticks(width > 500 ? 8 : 4).filter((tick) => Number.isInteger(tick) && tick > 0);
   const shapes = [
     ...horizontalGrid(y.ticks(4), y, LEFT, width, (tokens) => formatTokens(tokens).replace(".0", "")),
-    shape("path", {
-      class: "area",
-      d:
-        area()
-          .curve(curveStepAfter)
-          .y0(bottom)
-          .y1(([, top]) => top)
-          .digits(0)(steps) ?? "",
-    }),
-    shape("path", { class: "curve", d: line().curve(curveStepAfter).digits(0)(steps) ?? "" }),
+    ...areas.reverse(),
     ...[...cuts].map((at) =>
       shape("line", { class: "cut", x1: at, x2: at, y1: top - 8, y2: bottom }, tooltip("Compaction")),
     ),
@@ -69,7 +75,7 @@ function jumpLabels(
     return {
       mark:
         shape("line", { class: "leader", x1: at, x2: at, y1: baseline - 10, y2: y(tokens) }) +
-        shape("circle", { class: "seen", cx: at, cy: y(tokens), r: 3.5 }, tooltip(whole)),
+        shape("circle", { class: "jump", cx: at, cy: y(tokens), r: 3.5 }, tooltip(whole)),
       text: label(text, at + (pointsLeft ? -5 : 5), baseline, {
         class: "halo",
         "text-anchor": pointsLeft ? "end" : "start",

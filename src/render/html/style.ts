@@ -45,7 +45,11 @@ svg .dim { fill: var(--dim); font-size: 12px; }
 svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-linejoin: round; font-size: 12px; }
 .seen { fill: var(--seen); } .unseen { fill: var(--unseen); } .faint { fill: var(--faint); } .track { fill: var(--panel); }
 .grid { stroke: var(--line); } .leader { stroke: var(--faint); }
-.curve { fill: none; stroke: var(--seen); stroke-width: 2; } .area { fill: var(--seen); opacity: .14; }
+.kind { fill: var(--kind); } .jump { fill: var(--ink); stroke: var(--page); }
+.startup { --kind: #8c96a3; } .tool-definitions { --kind: #566170; } .skill { --kind: #9a5fc7; } .hook { --kind: #e58bc0; }
+.compaction-summary { --kind: #8a6a45; } .prompt { --kind: #2f9e6e; } .attachment { --kind: #9bd3b0; }
+.result { --kind: #3572c6; } .tool-input { --kind: #e08a1e; } .reply { --kind: #f2cf5b; } .thinking { --kind: #7cc4ea; }
+.unexplained { --kind: #d1403f; }
 .ticks { stroke: var(--seen); stroke-width: 2; }
 .skipped { fill: var(--page); stroke: var(--unseen); stroke-width: 1.5; }
 .cut { stroke: var(--unseen); stroke-width: 1.5; stroke-dasharray: 4 3; }
@@ -53,6 +57,7 @@ svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
 .legend span { margin-right: 16px; white-space: nowrap; }
 .legend i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; background: var(--seen); }
 .legend .unseen, .legend .sent { background: var(--unseen); } .legend .faint { background: var(--faint); }
+.legend .kind { background: var(--kind); }
 .legend .sent, .legend .skipped { border-radius: 50%; }
 .legend .skipped { background: none; border: 1.5px solid var(--unseen); }
 .legend .ticks { width: 2px; } .legend .cut { width: 0; background: none; border-left: 2px dashed var(--unseen); }

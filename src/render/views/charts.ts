@@ -1,8 +1,10 @@
 import type { ContextCurve, ReportCharts, SessionCharts } from "../../analysis/charts.js";
-import type { ContextSession, ResultReport, ThreadReport } from "../../report/context-report.js";
+import { ITEM_KINDS } from "../../facts/detail.js";
+import type { ContextSession, ThreadReport } from "../../report/context-report.js";
 import { formatTotal } from "../../report/format.js";
+import { groupBy, maxBy } from "../../util/collections.js";
 import type { Block } from "../document.js";
-import { resultLabel } from "./labels.js";
+import { itemLabel } from "./labels.js";
 
 const DAYS_SHOWN = 180;
 
@@ -29,23 +31,26 @@ export function sessionCharts(charts: SessionCharts | undefined): Block[] {
   return blocks;
 }
 
-export function curveOf(session: ContextSession, { agentId, promptTokens }: ThreadReport): ContextCurve {
+export function curveOf(session: ContextSession, { agentId, promptTokens, tokensByKind }: ThreadReport): ContextCurve {
   const compacted = new Set(
     session.compactions.filter((each) => each.agentId === agentId).map((each) => each.afterRequest),
   );
-  const largest = new Map<number, ResultReport>();
-  for (const result of session.results) {
-    if (result.agentId === agentId && result.addedTokens > (largest.get(result.afterRequest)?.addedTokens ?? 0))
-      largest.set(result.afterRequest, result);
-  }
+  const byRequest = groupBy(
+    session.items.filter((item) => item.agentId === agentId),
+    ({ request }) => request,
+  );
   const points = promptTokens.map((tokens, index) => {
-    const cause = largest.get(index);
+    const items = index === 0 ? [] : (byRequest.get(index + 1) ?? []);
+    const cause = maxBy(items, ({ addedTokens }) => addedTokens);
     return {
       tokens,
       compactedAfter: compacted.has(index + 1),
-      addedTokens: tokens - (promptTokens[index - 1] ?? tokens),
-      cause: cause ? resultLabel(cause, session.project) : null,
+      // Not the difference from the point before, which can be of another branch.
+      addedTokens: cause?.addedTokens ?? 0,
+      // `analyze` and `ci` draw this too, and their pages hold no prompt's words.
+      cause: cause ? itemLabel(cause.kind === "prompt" ? { ...cause, target: null } : cause, session.project) : null,
     };
   });
-  return { type: "context", points };
+  const layers = ITEM_KINDS.flatMap((kind) => (tokensByKind[kind] ? { kind, tokens: tokensByKind[kind] } : []));
+  return { type: "context", points, layers };
 }

@@ -1,4 +1,5 @@
-import type { Cause, ContextReport, ContextSession, ResultReport, ThreadReport } from "../../report/context-report.js";
+import { weakestOf } from "../../claude/usage.js";
+import type { ContextReport, ContextSession, ThreadReport } from "../../report/context-report.js";
 import {
   formatCount,
   formatShare,
@@ -10,100 +11,80 @@ import {
   shortId,
 } from "../../report/format.js";
 import { maxBy, sum } from "../../util/collections.js";
-import { type Block, type Document, table, text } from "../document.js";
+import { type Block, type Document, table, tableOf, text } from "../document.js";
 import { adviceBlocks } from "./advice.js";
 import { curveOf } from "./charts.js";
-import { agentLabel, resultLabel, sessionHeading } from "./labels.js";
+import { itemTable, kindTable, promptTable, toolTable } from "./context-tables.js";
+import { agentLabel, sessionHeading } from "./labels.js";
 import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
 
-const RESULTS_SHOWN = 8;
-const THREADS_SHOWN = 3;
-const PAGE_SESSIONS_DETAILED = 5;
+/** How much of each list is shown. */
+interface Room {
+  items: number;
+  /** Prompts, subagents, sessions and compactions. */
+  rows: number;
+  tools: number;
+  curves: number;
+  startupParts: number;
+}
+
+const everything = (rows: number): Room => ({ items: rows, rows, tools: rows, curves: 40, startupParts: rows });
+const SCREEN: Room = { items: 8, rows: 5, tools: 0, curves: 1, startupParts: 0 };
+const PAGE: Room = { items: 10, rows: 8, tools: 8, curves: 3, startupParts: 10 };
+/** This keeps a page under 2 MB. */
 const PAGE_ROWS = 300;
+const PAGE_SESSIONS_DETAILED = 5;
+const RULES_ON_A_SCREEN = 3;
 
 export function contextView(report: ContextReport, options: ViewOptions): Document {
   const { sessions, scope } = report;
+  const { all, charts } = options;
   const [only] = sessions.length === 1 ? sessions : [];
-  const most = options.all ? (options.charts ? PAGE_ROWS : Number.POSITIVE_INFINITY) : RESULTS_SHOWN;
+  const room = all ? everything(charts ? PAGE_ROWS : Number.POSITIVE_INFINITY) : charts ? PAGE : SCREEN;
   const heading = only
     ? sessionHeading(only)
     : sessions.length === 0
       ? "No requests of known size found"
       : plural(sessions.length, "session");
-  const detailed = only || !options.charts ? [] : sessions.slice(0, PAGE_SESSIONS_DETAILED);
+  const detailed = only || !charts ? [] : sessions.slice(0, PAGE_SESSIONS_DETAILED);
   const blocks: Block[] = [
     { kind: "heading", text: heading, detail: [...(only ? [] : periodLine(scope)), readLine(scope)] },
-    ...(only ? sessionBlocks(only, most) : acrossSessions(report, most)),
-    ...adviceBlocks(report, options),
+    ...(only ? sessionBlocks(only, room) : acrossSessions(report, room)),
+    ...adviceBlocks(report, options, RULES_ON_A_SCREEN),
     ...detailed.flatMap((session): Block[] => [
       { kind: "heading", text: sessionHeading(session) },
-      ...sessionBlocks(session, RESULTS_SHOWN),
+      ...sessionBlocks(session, PAGE),
     ]),
   ];
   const notes = [
-    ...legendFor(blocks),
-    ...(sessions.some((session) => session.results.length > 0)
-      ? ["Cost is of carrying: one cache write, and a cache read for each later request."]
-      : []),
+    ...(sessions.length > 0 ? ["An item's cost is of carrying it, in every request that held it."] : []),
     ...(sessions.some((session) => !session.hasTranscript)
-      ? ["Start-up parts, file names, commands and repeated reads need transcripts."]
+      ? ["Prompts, start-up parts, file names and commands need transcripts."]
       : []),
-    ...(report.findings.length > 0 ? ["For lines to put in CLAUDE.md, add --rules."] : []),
-  ];
+    [
+      ...legendFor(blocks),
+      ...(report.instructions.length > 0 ? ["For lines to put in CLAUDE.md, add --rules."] : []),
+    ].join(" "),
+  ].filter(Boolean);
   return { title: "Claude Code context report", blocks: [...blocks, { kind: "notes", lines: notes }] };
 }
 
-function resultCells(result: ResultReport): string[] {
-  return [
-    formatTokens(result.addedTokens),
-    `${formatCount(result.timesReread)}×`,
-    formatUsd(result.costUsd, result.basis),
-  ];
+/** Ties the items to `analyze`'s causes. */
+function carryingSentence(sessions: ContextSession[]): string {
+  const carrying = sessions
+    .flatMap(({ byCause }) => byCause)
+    .filter(({ cause }) => cause === "startup" || cause === "replies" || cause === "incoming");
+  if (carrying.length === 0) return "";
+  const spent = {
+    costUsd: sum(sessions, ({ costUsd }) => costUsd),
+    basis: weakestOf(sessions),
+    costIsFloor: sessions.some(({ costIsFloor, costUsd }) => costIsFloor || costUsd === null),
+  };
+  const usd = sum(carrying, ({ costUsd }) => costUsd);
+  return ` Carrying context cost ${formatUsd(usd, weakestOf(carrying))} of the ${formatTotal(spent)} spent.`;
 }
 
-function resultTable({ results, project }: ContextSession, most: number): Block[] {
-  const shown = results.slice(0, most);
-  // A spill is cheap, so it seldom ranks; that it was one is worth seeing all the same.
-  const spills = results
-    .slice(most)
-    .filter((result) => result.spilledChars !== null)
-    .slice(0, 3);
-  const rows = [...shown, ...spills].map((result) => {
-    const spilled = result.spilledChars === null ? "" : ` (spilled: ${formatTokens(result.spilledChars)} chars)`;
-    return {
-      cells: [
-        resultLabel(result, project) + spilled,
-        result.agentId === null ? "main" : "agent",
-        ...resultCells(result),
-      ],
-      bar: result.costUsd,
-    };
-  });
-  const left = results.length - rows.length;
-  return rows.length === 0
-    ? []
-    : [
-        table(["Tool result", "In", "Added", "Re-read", "Cost"], rows, ["text", "text"]),
-        ...(left > 0 ? [text(`${formatCount(left)} more with --all.`, "dim")] : []),
-      ];
-}
-
-function causeTable({ byTool, byServer }: { byTool: Cause[]; byServer: Cause[] }, most: number): Block[] {
-  const servers = byServer.slice(0, most).map((cause) => ({ ...cause, name: `MCP server ${cause.name}, in all` }));
-  const rows = [...byTool.slice(0, most), ...servers].map((cause) => ({
-    cells: [
-      cause.name,
-      formatCount(cause.calls),
-      formatTokens(cause.addedTokens),
-      formatTokens(cause.rereadTokens),
-      formatUsd(cause.costUsd, cause.basis),
-    ],
-    bar: cause.costUsd,
-  }));
-  return rows.length === 0 ? [] : [table(["By tool", "Calls", "Added", "Re-read", "Cost"], rows)];
-}
-
-function threadBlocks(session: ContextSession, thread: ThreadReport, most: number): Block[] {
+function threadBlocks(session: ContextSession, thread: ThreadReport, room: Room): Block[] {
   const { agentId, startupTokens, startupParts, peakTokens, promptTokens } = thread;
   const name = agentId === null ? "Main thread" : `Subagent ${agentLabel({ ...thread, id: agentId })}`;
   const title = `${name}: ${plural(promptTokens.length, "request")}, ${formatTokens(startupTokens)} to ${formatTokens(peakTokens)} tokens`;
@@ -114,8 +95,9 @@ function threadBlocks(session: ContextSession, thread: ThreadReport, most: numbe
         costUsd === null ? "Its cost needs the debug log or events." : `It cost ${formatUsd(costUsd, basis)}.`;
       return `Compacted after request ${afterRequest}, from ${formatTokens(beforeTokens)} to ${formatTokens(afterTokens)}. ${cost}`;
     });
+  const parts = agentId === null ? (startupParts ?? []).slice(0, room.startupParts) : [];
   const inBrief =
-    startupParts && agentId !== null
+    startupParts && parts.length === 0
       ? [
           `Start-up: ${startupParts
             .slice(0, 3)
@@ -123,36 +105,27 @@ function threadBlocks(session: ContextSession, thread: ThreadReport, most: numbe
             .join(", ")}.`,
         ]
       : [];
-  const parts = agentId === null ? (startupParts ?? []).slice(0, Math.max(most, 10)) : [];
   const rows = parts.map((part) => ({
     cells: [part.name, `~${formatTokens(part.tokens)}`, formatShare(part.tokens / startupTokens)],
     bar: part.tokens,
   }));
   return [
     { kind: "chart", title, chart: curveOf(session, thread) },
-    { kind: "notes", lines: [...compactions.slice(0, most), ...inBrief] },
+    { kind: "notes", lines: [...compactions.slice(0, room.rows), ...inBrief] },
     ...(rows.length > 0 ? [table([`Start-up: ${formatCount(startupTokens)} tokens`, "Tokens", "Share"], rows)] : []),
   ];
 }
 
-function sessionBlocks(session: ContextSession, most: number): Block[] {
-  const { results, agents, narrowEdits, threads, startupTokens, peakTokens, costUsd } = session;
-  const carriedUsd = results.some((result) => result.costUsd !== null)
-    ? sum(results, (result) => result.costUsd)
-    : null;
-  const basis = results.some((result) => result.basis !== "priced") ? "estimated" : "priced";
-  const carrying =
-    carriedUsd === null || costUsd === null
-      ? ""
-      : ` Carrying tool results cost ${formatUsd(carriedUsd, basis)} of the ${formatTotal(session)} spent.`;
+function sessionBlocks(session: ContextSession, room: Room): Block[] {
+  const { agents, narrowEdits, threads, startupTokens, peakTokens } = session;
   const began = session.continued ? "went on from" : "started at";
   const [main, ...others] = threads;
   const charted = [main, ...others.toSorted((a, b) => b.peakTokens - a.peakTokens)]
     .filter((thread) => thread !== undefined)
-    .slice(0, most > RESULTS_SHOWN ? 40 : THREADS_SHOWN);
+    .slice(0, room.curves);
   const agentRows = agents
     .toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0))
-    .slice(0, most)
+    .slice(0, room.rows)
     .map((agent) => ({
       cells: [
         agentLabel(agent),
@@ -166,12 +139,14 @@ function sessionBlocks(session: ContextSession, most: number): Block[] {
     : "";
   return [
     text(
-      `The context ${began} ${formatTokens(startupTokens)} tokens and peaked at ${formatTokens(peakTokens)}.${carrying}`,
+      `The context ${began} ${formatTokens(startupTokens)} tokens and peaked at ${formatTokens(peakTokens)}.${carryingSentence([session])}`,
       "strong",
     ),
-    ...charted.flatMap((thread) => threadBlocks(session, thread, most)),
-    ...resultTable(session, most),
-    ...causeTable(session, most),
+    ...charted.flatMap((thread) => threadBlocks(session, thread, room)),
+    kindTable(session.byKind, [session]),
+    ...itemTable([session], room.items),
+    ...promptTable([session], room.rows),
+    ...toolTable(session, room.tools),
     ...(agentRows.length > 0 ? [table(["Subagent", "Context saved", "Cost", "Money saved"], agentRows)] : []),
     ...(narrowEdits.count
       ? [text(`${plural(narrowEdits.count, "edit")} followed a ranged Read or none${saving}.`)]
@@ -179,42 +154,34 @@ function sessionBlocks(session: ContextSession, most: number): Block[] {
   ];
 }
 
-function acrossSessions(report: ContextReport, most: number): Block[] {
+function acrossSessions(report: ContextReport, room: Room): Block[] {
   const { sessions } = report;
   const largest = maxBy(sessions, (session) => session.peakTokens);
   if (!largest) return [];
-  const results = sessions.flatMap((session) => session.results.slice(0, most).map((result) => ({ session, result })));
-  results.sort((a, b) => (b.result.costUsd ?? 0) - (a.result.costUsd ?? 0));
-  const resultRows = results.slice(0, most).map(({ session, result }) => ({
-    cells: [resultLabel(result, session.project), shortId(session.id), ...resultCells(result)],
-  }));
-  const sessionRows = sessions.slice(0, most).map((session) => ({
-    cells: [
-      shortId(session.id),
-      session.project === null ? "" : lastPathPart(session.project),
-      formatTokens(session.startupTokens),
-      formatTokens(session.peakTokens),
-      formatCount(session.compactions.length),
-      formatTotal(session),
-    ],
-  }));
-  const [top] = report.byTool;
-  const cause = top?.costUsd
-    ? ` ${top.name} results cost the most to carry: ${formatUsd(top.costUsd, top.basis)}.`
-    : "";
+  const isCut = sessions.length > room.rows;
   return [
     text(
-      `The largest context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${cause}`,
+      `The largest context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${carryingSentence(sessions)}`,
       "strong",
     ),
-    ...causeTable(report, most),
-    ...(resultRows.length > 0
-      ? [table(["Tool result", "Session", "Added", "Re-read", "Cost"], resultRows, ["text", "text"])]
-      : []),
-    table(["Session", "Project", "Start-up", "Peak", "Compactions", "Cost"], sessionRows, ["text", "text"]),
-    text(
-      `${sessions.length > most ? `The ${most} costliest; see all with --all. ` : ""}See one with --session ID.`,
-      "dim",
-    ),
+    kindTable(report.byKind, sessions),
+    ...itemTable(sessions, room.items),
+    ...promptTable(sessions, room.rows),
+    ...toolTable(report, room.tools),
+    tableOf(sessions.slice(0, room.rows), [
+      { title: "Session", holds: "text", cell: ({ id }) => shortId(id) },
+      { title: "Title", holds: "text", cell: ({ title }) => title ?? "" },
+      {
+        title: "Project",
+        holds: "text",
+        spare: 1,
+        cell: ({ project }) => (project === null ? "" : lastPathPart(project)),
+      },
+      { title: "Start-up", cell: ({ startupTokens }) => formatTokens(startupTokens) },
+      { title: "Peak", cell: ({ peakTokens }) => formatTokens(peakTokens) },
+      { title: "Compactions", spare: 2, cell: ({ compactions }) => formatCount(compactions.length) },
+      { title: "Spent", cell: (session) => formatTotal(session) },
+    ]),
+    text(`${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID.`, "dim"),
   ];
 }

@@ -1,9 +1,10 @@
-/** How sessions, agents and tool results are named in every view. */
+/** How sessions, agents and items are named in every view. */
 
 import { parseModelId } from "../../claude/model-id.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
-import type { ResultReport } from "../../report/context-report.js";
-import { formatDuration, lastPathPart, shortId } from "../../report/format.js";
+import { KIND_NAMES } from "../../report/causes.js";
+import type { ItemReport } from "../../report/context-report.js";
+import { formatDuration, inProject, lastPathPart, shortened, shortId } from "../../report/format.js";
 import type { AgentReport, SessionReport } from "../../report/report.js";
 
 const LONGEST_NAME = 32;
@@ -11,8 +12,7 @@ const LONGEST_NAME = 32;
 /** In a sentence. */
 export function sessionName(id: string | null, title: string | null): string {
   if (title === null) return `Session ${shortId(id)}`;
-  const letters = [...title];
-  return `“${letters.length > LONGEST_NAME ? `${letters.slice(0, LONGEST_NAME - 1).join("")}…` : title}” (${shortId(id)})`;
+  return `“${shortened(title, LONGEST_NAME)}” (${shortId(id)})`;
 }
 
 export function sessionHeading({
@@ -38,11 +38,38 @@ export function agentLabel({ id, type, model }: Pick<AgentReport, "id" | "type" 
   return [type ?? id, model && parseModelId(model).label].filter(Boolean).join(", ");
 }
 
-export function resultLabel({ tool, target }: ResultReport, project: string | null): string {
+const ATTACHMENT_NAMES = new Map([
+  ["file", "attached file"],
+  ["edited_text_file", "changed file"],
+  ["nested_memory", "memory file"],
+  ["instructions", "memory file"],
+  ["deferred_tools_delta", "names"],
+]);
+
+export function toolLabel(tool: string): string {
   const server = mcpServerOf(tool);
-  const name = server === null ? tool : `MCP ${server} ${tool.slice(`mcp__${server}__`.length)}`;
-  if (target === null) return name;
-  const isInProject = project !== null && target.startsWith(project) && /[/\\]/.test(target.charAt(project.length));
-  const isPath = /^(?:[A-Za-z]:)?[/\\]\S*$/.test(target);
-  return `${name} ${isInProject ? target.slice(project.length + 1) : isPath && target.length > 32 ? `…/${lastPathPart(target)}` : target}`;
+  return server === null ? tool : `MCP ${server} ${tool.slice(`mcp__${server}__`.length)}`;
+}
+
+/** Without its target. */
+export function typeLabel({ kind, type }: Pick<ItemReport, "kind" | "type">): string | null {
+  if (type === null) return null;
+  const isClientWord = kind === "attachment" || type === "deferred_tools_delta";
+  return isClientWord ? (ATTACHMENT_NAMES.get(type) ?? type.replaceAll("_", " ")) : toolLabel(type);
+}
+
+export function itemLabel(item: Pick<ItemReport, "kind" | "type" | "target">, project: string | null): string {
+  const { kind, target } = item;
+  const type = typeLabel(item);
+  const what = target === null ? null : kind === "prompt" ? `“${target}”` : targetLabel(target, project);
+  const name = [type, what].filter(Boolean).join(" ");
+  if (kind === "result") return name;
+  if (kind === "attachment") return name.charAt(0).toUpperCase() + name.slice(1);
+  return name ? `${KIND_NAMES[kind].one}: ${name}` : KIND_NAMES[kind].one;
+}
+
+function targetLabel(target: string, project: string | null): string {
+  const short = inProject(target, project);
+  const isPath = /^(?:[A-Za-z]:\\[^"|;&]*|(?:[A-Za-z]:)?[/\\]\S*)$/.test(target);
+  return isPath && short.length > LONGEST_NAME ? `…/${lastPathPart(short)}` : short;
 }

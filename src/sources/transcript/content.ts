@@ -1,9 +1,15 @@
+import { ANY_SIZE } from "../../facts/detail.js";
 import { asObjects, type Json } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
 
-/** An image costs about 1,500 tokens, whatever the length of its data. */
-const IMAGE_CHARS = 6000;
 const DEEPEST_COUNTED = 16;
+
+/** The tokens of blocks whose length says nothing about them, by the block's type. */
+export const UNSIZED_BLOCKS: ReadonlyMap<unknown, { usualTokens: number; mostTokens: number }> = new Map([
+  ["image", { usualTokens: 1500, mostTokens: 5000 }],
+  ["document", { usualTokens: 3000, mostTokens: ANY_SIZE }],
+  ["tool_reference", { usualTokens: 500, mostTokens: ANY_SIZE }],
+]);
 
 export function textOf(content: unknown): string {
   if (typeof content === "string") return content;
@@ -11,22 +17,21 @@ export function textOf(content: unknown): string {
   return texts.length === 1 ? (texts[0] as string) : texts.join("\n");
 }
 
-/** The weight of a message's content, in characters. It only ever apportions billed tokens. */
-export function contentChars(content: unknown): number {
-  if (typeof content === "string") return content.length;
+/** Bytes are nearer to tokens than characters are, outside English. They only ever apportion billed tokens. */
+export function contentBytes(content: unknown): number {
+  if (typeof content === "string") return Buffer.byteLength(content);
   return sum(asObjects(content), (block) => {
-    if (block.type === "image" || block.type === "document") return IMAGE_CHARS;
-    const text = block.text ?? block.thinking;
-    return typeof text === "string" ? text.length : jsonChars(block.input ?? block);
+    if (UNSIZED_BLOCKS.has(block.type)) return 0;
+    return typeof block.text === "string" ? Buffer.byteLength(block.text) : jsonBytes(block);
   });
 }
 
-/** About the length of `JSON.stringify(value)`, without building it. Of the escapes, only newlines are counted. */
-export function jsonChars(value: unknown, depth = 0): number {
-  if (typeof value === "string") return value.length + countLines(value) + 1;
+/** About the size of `JSON.stringify(value)`, without building it. Of the escapes, only newlines are counted. */
+export function jsonBytes(value: unknown, depth = 0): number {
+  if (typeof value === "string") return Buffer.byteLength(value) + countLines(value) + 1;
   if (typeof value !== "object" || value === null || depth > DEEPEST_COUNTED) return 4;
-  if (Array.isArray(value)) return 1 + sum(value, (item) => 1 + jsonChars(item, depth + 1));
-  return 1 + sum(Object.keys(value), (key) => key.length + 4 + jsonChars((value as Json)[key], depth + 1));
+  if (Array.isArray(value)) return 1 + sum(value, (item) => 1 + jsonBytes(item, depth + 1));
+  return 1 + sum(Object.keys(value), (key) => key.length + 4 + jsonBytes((value as Json)[key], depth + 1));
 }
 
 export function countLines(text: string): number {

@@ -1,122 +1,155 @@
-import { type Addition, detailOf, newAddition } from "../../facts/detail.js";
+import { COMMAND_OUTPUT, NOTE } from "../../claude/attachments.js";
+import { nameInAgentId } from "../../claude/query-source.js";
+import { type Addition, detailOf, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { ApiResponse } from "../../facts/transcript.js";
-import { asCount, asName, asObject, asObjects, type Json, MAX_TOTAL_TOKENS } from "../../facts/values.js";
-import { detached, type Interner } from "../../util/strings.js";
-import { contentChars, textOf } from "./content.js";
-import { type Call, describeCall, fileAccess } from "./file-access.js";
-import { toolUses } from "./messages.js";
-import { renderedChars, StartupCollector } from "./startup.js";
+import { asCount, asName, asObject, asObjects, type Json } from "../../facts/values.js";
+import type { Interner } from "../../util/strings.js";
+import { additionsOfAttachment } from "./attachments.js";
+import { contentBytes, jsonBytes } from "./content.js";
+import { type Call, describeCall } from "./file-access.js";
+import { IncomingLines, type SentLine } from "./incoming.js";
+import { knownShape, shapeOf } from "./request-shape.js";
+import { additionsOfResult } from "./tool-results.js";
+import type { ConversationTree, Place } from "./tree.js";
+import { additionsOfMessage, commandIn } from "./user-messages.js";
 
-const MCP_SPILL = /^Error: result \(([\d,]+) characters/;
-const SPILL_NOTICE = /^<persisted-output>\s*[^(\n]*\(([\d.]+)\s?([KM]?)B\)/;
-const AGENT_REPORT = /^\s*<task-notification>\s*<task-id>([^<]{1,64})</;
-/** Smaller attachments are reminders, which count with the result that they came with. */
-const LARGE_ATTACHMENT_CHARS = 2000;
+interface Result {
+  line: SentLine;
+  block: Json;
+  outcome: Json | null;
+}
 
-/** Measures what each line added to its thread's context. It keeps sizes, names and paths, never content. */
+/** Measures what each line added to its thread's context. It keeps sizes, names, paths and a prompt's first words. */
 export class DetailCollector {
+  private readonly lines: IncomingLines;
   private readonly calls = new Map<string, Call & { response: ApiResponse }>();
-  private readonly seenEntries = new Set<unknown>();
-  private readonly startup = new StartupCollector();
+  /** By their call's id. A result can be written before its call. */
+  private readonly early = new Map<string, Result>();
+  private readonly shapes = new Map<ApiResponse, Addition[]>();
+  /** By name, which is all that a teammate's messages give. */
+  private readonly agentIds = new Map<string | null, string>();
+  private shape: Addition[] = [];
   /** False until a thread's first response, and again when another thread begins in the same file. */
   private hasStarted = false;
+  /** The skill or command that was just called. Its body is a line of its own. */
+  private loading: string | null = null;
 
-  constructor(private readonly intern: Interner) {}
+  constructor(
+    private readonly tree: ConversationTree,
+    private readonly intern: Interner,
+  ) {
+    this.lines = new IncomingLines(tree);
+  }
 
   /** True if a line of this type need not be parsed. */
   takeHead(type: string, bytes: Buffer, start: number, end: number): boolean {
-    if (type === "api-request-shape")
-      return this.hasStarted || this.startup.addKnownShape(bytes.toString("latin1", start, Math.min(end, start + 256)));
-    if (type === "api-request-blob") return this.hasStarted;
-    return type !== "user" && (!type.startsWith("attachment:") || type === "attachment:prompt_snapshot");
+    if (type !== "api-request-shape")
+      return type !== "user" && (!type.startsWith("attachment:") || type === "attachment:prompt_snapshot");
+    if (this.hasStarted) return true;
+    const known = knownShape(bytes.toString("latin1", start, Math.min(end, start + 256)));
+    this.shape = known ?? this.shape;
+    return known !== undefined;
   }
 
-  takeReply(response: ApiResponse, record: Json, message: Json, isFirstOfThread: boolean): void {
+  takeReply(response: ApiResponse, record: Json, message: Json, thread: string): void {
+    if (!this.hasStarted) this.shapes.set(response, this.shape);
     this.hasStarted = true;
-    if (this.isRepeat(record)) return;
+    this.shape = [];
+    this.loading = null;
     const detail = detailOf(response);
-    if (isFirstOfThread) Object.assign(detail, this.startup.take());
-    detail.replyChars += contentChars(message.content);
-    for (const block of toolUses(message)) {
-      const id = asName(block.id);
-      const call = describeCall(
-        this.intern(asName(block.name) ?? "unknown"),
-        asObject(block.input),
-        asName(record.cwd),
-      );
-      if (id) this.calls.set(id, { ...call, response });
+    const counted = asCount(asObject(asObject(message.usage)?.output_tokens_details)?.thinking_tokens);
+    if (counted) detail.thinkingTokens = Math.max(counted, detail.thinkingTokens ?? 0);
+    const blocks = typeof message.content === "string" ? [{ text: message.content }] : asObjects(message.content);
+    const additions = blocks.map((block) => this.takeBlock(block, response, asName(record.cwd)));
+    for (const addition of additions) detail.reply.push(addition);
+    this.lines.addReply(response, { uuid: asName(record.uuid), additions, owner: null }, thread);
+  }
+
+  /** Any other line that is not a repeat. */
+  take(record: Json, thread: string, threadHasResponse: boolean): void {
+    const uuid = asName(record.uuid);
+    const add = (additions: Addition[]): void => this.lines.add({ uuid, additions, owner: undefined }, thread);
+    if (record.type === "user") {
+      this.hasStarted &&= threadHasResponse;
+      this.takeUser(record, thread);
+    } else if (record.type === "attachment") add(additionsOfAttachment(record));
+    else if (record.type === "api-request-shape" && !this.hasStarted) this.shape = shapeOf(record);
+    else if (record.subtype === "local_command") {
+      add([newAddition("attachment", COMMAND_OUTPUT, contentBytes(record.content))]);
+      this.loading = null;
+    } else if (record.subtype === "compact_boundary") {
+      const kept = asObject(asObject(record.compactMetadata)?.preservedMessages)?.uuids;
+      const preserved = Array.isArray(kept) ? kept.flatMap((id) => asName(id) ?? []) : [];
+      this.lines.add({ uuid, additions: [], owner: uuid, preserved }, thread);
     }
   }
 
-  /** `previous` is the latest response of the line's thread. */
-  take(record: Json, previous: ApiResponse | null): void {
-    if (record.type === "api-request-shape" || record.type === "api-request-blob") {
-      if (!this.hasStarted) this.startup.add(record);
-    } else if (
-      record.type !== "user" &&
-      (record.type !== "attachment" || asObject(record.attachment)?.type === "prompt_snapshot")
-    )
-      return;
-    else if (!previous) {
-      this.hasStarted = false;
-      this.startup.add(record);
-    } else if (this.isRepeat(record)) return;
-    else if (record.type === "user") this.takeUser(record, previous);
-    else this.takeAttachment(record, previous);
+  /** Once the file is read, this links its responses. */
+  finish(responseLists: ApiResponse[][]): void {
+    for (const result of this.early.values()) this.resolve(result, undefined);
+    const place = (response: ApiResponse, at: Place): void => {
+      detailOf(response).incoming = [...(this.shapes.get(response) ?? []), ...this.lines.before(response, at)];
+    };
+    for (const responses of responseLists) this.tree.link(responses, place);
+    this.lines.keepLeftOvers();
   }
 
-  private isRepeat({ uuid }: Json): boolean {
-    if (typeof uuid !== "string") return false;
-    return this.seenEntries.size === this.seenEntries.add(uuid).size;
+  private takeBlock(block: Json, response: ApiResponse, cwd: string | null): Addition {
+    if (block.type === "thinking" || block.type === "redacted_thinking")
+      return block.thinking
+        ? newAddition("thinking", null, contentBytes(block.thinking))
+        : unsizedAddition("thinking", null);
+    if (block.type !== "tool_use") return newAddition("reply", null, contentBytes([block]));
+    const call = {
+      ...describeCall(this.intern(asName(block.name) ?? "unknown"), asObject(block.input), cwd),
+      response,
+    };
+    call.target = this.intern(call.target);
+    const id = asName(block.id) ?? "";
+    const early = this.early.get(id);
+    this.calls.set(id, call);
+    if (early) this.resolve(early, call);
+    this.early.delete(id);
+    return newAddition("tool-input", call.tool, jsonBytes(block.input), call.target);
   }
 
-  private takeUser(record: Json, previous: ApiResponse): void {
+  private takeUser(record: Json, thread: string): void {
     const content = asObject(record.message)?.content;
-    const results = asObjects(content).filter((block) => block.type === "tool_result");
-    if (results.length === 0) detailOf(previous).additions.push(message(textOf(content), contentChars(content)));
-    for (const block of results)
-      this.takeResult(block, results.length === 1 ? asObject(record.toolUseResult) : null, previous);
+    const blocks = asObjects(content);
+    const results = blocks.filter(({ type }) => type === "tool_result");
+    const line: SentLine = { uuid: asName(record.uuid), additions: [], owner: undefined };
+    this.lines.add(line, thread);
+    for (const block of results) {
+      const result = { line, block, outcome: results.length === 1 ? asObject(record.toolUseResult) : null };
+      const id = asName(block.tool_use_id) ?? "";
+      const call = this.calls.get(id);
+      if (call || this.early.has(id)) this.resolve(result, call);
+      else this.early.set(id, result);
+    }
+    if (results.length === 0) this.takeMessage(line, content, record);
+    else if (results.length < blocks.length) {
+      const rest = blocks.filter(({ type }) => type !== "tool_result");
+      line.additions = line.additions.concat(additionsOfMessage(rest, { ...record, isMeta: true }));
+    }
   }
 
-  private takeAttachment(record: Json, previous: ApiResponse): void {
-    const attachment = asObject(record.attachment);
-    const queued = attachment?.type === "queued_command" ? textOf(attachment.prompt) : "";
-    const chars = queued.length || renderedChars(record);
-    if (queued || chars > LARGE_ATTACHMENT_CHARS) detailOf(previous).additions.push(message(queued, chars));
+  private takeMessage(line: SentLine, content: unknown, record: Json): void {
+    line.additions = additionsOfMessage(content, record);
+    const text = line.additions[0] as Addition;
+    const source = this.calls.get(asName(record.sourceToolUseID) ?? "");
+    const skill = source ? (source.tool === "Skill" ? source.target : null) : this.loading;
+    if (record.isMeta === true && text.type === NOTE && skill !== null && text.bytes > 0)
+      Object.assign(text, { kind: "skill", type: null, target: skill });
+    if (text.kind === "prompt") line.owner = null;
+    text.agentId = this.agentIds.get(text.agentId) ?? text.agentId;
+    this.loading = commandIn(content);
   }
 
-  private takeResult(block: Json, outcome: Json | null, previous: ApiResponse): void {
-    const id = asName(block.tool_use_id) ?? "";
-    const call = this.calls.get(id);
-    this.calls.delete(id);
-    const text = textOf(block.content);
-    const spilledChars = asCount(outcome?.persistedOutputSize, MAX_TOTAL_TOKENS) ?? spilledSize(text);
-    detailOf(call?.response ?? previous).additions.push({
-      kind: "result",
-      // What the model saw: for a spilled output that is the preview, however much `toolUseResult` holds.
-      chars: contentChars(block.content),
-      tool: call?.tool ?? "unknown",
-      target: this.intern(call?.target ?? null),
-      agentId: asName(outcome?.agentId),
-      spilledChars,
-      onlyRead: call?.onlyRead ?? false,
-      file: call && block.is_error !== true && spilledChars === null ? fileAccess(call, text, outcome) : null,
-    });
+  private resolve({ line, block, outcome }: Result, call: (Call & { response: ApiResponse }) | undefined): void {
+    for (const addition of additionsOfResult(block, outcome, call)) line.additions.push(addition);
+    line.owner ??= call?.response;
+    const agentId = asName(outcome?.agentId);
+    if (agentId) this.agentIds.set(nameInAgentId(agentId) ?? agentId, agentId);
+    this.loading = call?.tool === "Skill" && block.is_error !== true ? call.target : null;
   }
-}
-
-function message(text: string, chars: number): Addition {
-  const reporter = AGENT_REPORT.exec(text.slice(0, 200))?.[1];
-  const agentId = reporter ? detached(reporter) : null;
-  return { ...newAddition(agentId ? "report" : "prompt", chars), agentId };
-}
-
-function spilledSize(text: string): number | null {
-  const head = text.slice(0, 200);
-  const exact = MCP_SPILL.exec(head)?.[1];
-  if (exact) return asCount(exact.replaceAll(",", ""), MAX_TOTAL_TOKENS);
-  const [, size, unit] = SPILL_NOTICE.exec(head) ?? [];
-  return size
-    ? asCount(Math.round(Number(size) * (unit === "M" ? 1024 ** 2 : unit === "K" ? 1024 : 1)), MAX_TOTAL_TOKENS)
-    : null;
 }

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { crc32 } from "node:zlib";
+import { isShell } from "../../claude/tool-names.js";
 import type { FileAccess } from "../../facts/detail.js";
 import { asCount, asObject, asObjects, type Json } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
-import { countLines } from "./content.js";
-import { onlyReads, targetOf } from "./tools.js";
+import { contentBytes, countLines } from "./content.js";
+import { isLimited, onlyReads, targetOf } from "./tools.js";
 
 /** What is kept of a tool call until its result comes. */
 export interface Call {
@@ -13,11 +14,11 @@ export interface Call {
   onlyRead: boolean;
   /** The one file that the call reads or changes. */
   path: string | null;
-  ranged: boolean;
+  isLimited: boolean;
   editedLines: number;
 }
 
-const PLAIN_CAT = /^cat\s+(?:-n\s+)?(?:"([^"$`]+)"|'([^']+)'|([^\s|;&<>*?$`"'-][^\s|;&<>*?$`"']*))\s*$/;
+const PLAIN_CAT = /^(?:cat|Get-Content)\s+(?:-n\s+)?(?:"([^"$`]+)"|'([^']+)'|([^\s|;&<>*?$`"'-][^\s|;&<>*?$`"']*))\s*$/;
 const LINE_NUMBER = /^ *\d+[\t→]/gm;
 const FILE_TOOLS = new Set(["Read", "Edit", "MultiEdit", "Write"]);
 
@@ -25,19 +26,15 @@ export function describeCall(tool: string, input: Json | null, cwd: string | nul
   const target = targetOf(tool, input);
   const edits = tool === "MultiEdit" ? asObjects(input?.edits) : tool === "Edit" && input ? [input] : [];
   const lines = (text: unknown): number => (typeof text === "string" ? countLines(text) : 0);
-  const catted =
-    tool === "Bash"
-      ? PLAIN_CAT.exec(target ?? "")
-          ?.slice(1)
-          .find(Boolean)
-      : undefined;
+  const command = isShell(tool) && typeof input?.command === "string" ? input.command.trim() : "";
+  const catted = PLAIN_CAT.exec(command)?.slice(1).find(Boolean);
   const path = FILE_TOOLS.has(tool) ? target : catted;
   return {
     tool,
     target,
     onlyRead: onlyReads(tool, input),
     path: path ? absolute(path, cwd) : null,
-    ranged: input?.offset !== undefined || input?.limit !== undefined,
+    isLimited: isLimited(tool, input),
     editedLines: sum(edits, (edit) => Math.max(lines(edit.old_string), lines(edit.new_string))),
   };
 }
@@ -58,10 +55,10 @@ export function fileAccess(call: Call, text: string, outcome: Json | null): File
   const file = asObject(outcome?.file);
   const content = typeof file?.content === "string" ? file.content : text.replace(LINE_NUMBER, "");
   const lines = asCount(file?.numLines) ?? countLines(text);
-  const totalLines = asCount(file?.totalLines) ?? (call.ranged ? null : lines);
+  const totalLines = asCount(file?.totalLines) ?? (call.isLimited ? null : lines);
   const trimmed = content.trim();
   // Without a range, Read stops only at its own limit: the intent was the whole file.
-  const whole = lines === totalLines || !call.ranged;
+  const whole = lines === totalLines || !call.isLimited;
   return { action: "read", path, lines, totalLines, whole, fingerprint: `${trimmed.length} ${crc32(trimmed)}` };
 }
 
@@ -69,10 +66,10 @@ function editOf(path: string, lines: number, outcome: Json | null): FileAccess {
   const original = outcome?.originalFile;
   if (typeof original === "string" && original !== "") {
     const fileLines = countLines(original);
-    return { action: "edit", path, lines, fileLines, lineChars: original.length / fileLines };
+    return { action: "edit", path, lines, fileLines, lineBytes: contentBytes(original) / fileLines };
   }
   // A patch line has a one-character mark where the file has a newline.
   const sample = asObjects(outcome?.structuredPatch).flatMap((hunk) => (Array.isArray(hunk.lines) ? hunk.lines : []));
-  const chars = sum(sample, (line) => (typeof line === "string" ? line.length : 0));
-  return { action: "edit", path, lines, fileLines: null, lineChars: chars > 0 ? chars / sample.length : null };
+  const bytes = sum(sample, contentBytes);
+  return { action: "edit", path, lines, fileLines: null, lineBytes: bytes > 0 ? bytes / sample.length : null };
 }

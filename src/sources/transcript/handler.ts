@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { labelsOf } from "../../claude/dimensions.js";
-import { HEADLESS_MAIN, MAIN, RECAP, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import { HEADLESS_MAIN, MAIN, RECAP, sideRequestOf, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { Facts } from "../../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
 import type { CostState } from "../../facts/totals.js";
@@ -26,8 +26,6 @@ const PARSED_TYPES = new Set([
   "ai-title",
   "custom-title",
 ]);
-/** Older versions file some side requests as agents: `acompact-946d2b`. */
-const SIDE_REQUEST_AGENT = /^a([a-z_]+)-[0-9a-f]+$/;
 
 const intern = createInterner();
 
@@ -70,7 +68,7 @@ export class TranscriptHandler implements RecordHandler {
   private recognised = false;
 
   constructor(private readonly context: ReadContext) {
-    this.detail = context.detail ? new DetailCollector(intern) : null;
+    this.detail = context.detail ? new DetailCollector(this.tree, intern) : null;
     this.fileStem = basename(context.path).split(".", 1)[0] ?? "";
   }
 
@@ -104,14 +102,15 @@ export class TranscriptHandler implements RecordHandler {
     else if (type === "file-history-snapshot") this.takeSnapshot(record);
     else if (type === "attachment" && asObject(record.attachment)?.type === "model_call") this.takeModelCall(record);
     else if (type === "ai-title" || type === "custom-title") this.takeTitle(record);
-    else this.detail?.take(record, this.lastResponseFor(record));
+    else this.takeDetail(record);
     if (typeof record.uuid === "string") this.tree.addLine(record.uuid, asName(record.parentUuid));
   }
 
   finish(): Facts | null {
     if (this.current) this.claimSnapshots(this.current);
     const parts = [...this.sessions].map(([id, { part }]) => Object.assign(part, this.titles.get(id)));
-    for (const { responses } of parts) this.tree.link(responses);
+    if (this.detail) this.detail.finish(parts.map(({ responses }) => responses));
+    else for (const { responses } of parts) this.tree.link(responses);
     return this.recognised ? { kind: "transcript", parts } : null;
   }
 
@@ -145,6 +144,15 @@ export class TranscriptHandler implements RecordHandler {
     return session?.lastResponse.get(this.agentOf(record)) ?? null;
   }
 
+  private threadOf(record: Json): string {
+    return `${asName(record.sessionId) ?? this.current?.part.sessionId ?? this.fileStem} ${this.agentOf(record)}`;
+  }
+
+  private takeDetail(record: Json): void {
+    if (this.detail && this.tree.isNew(record))
+      this.detail.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
+  }
+
   private takeResponse(record: Json): void {
     const message = asObject(record.message);
     const seen = message && responseOf(record, message, this.context.warnings);
@@ -157,7 +165,9 @@ export class TranscriptHandler implements RecordHandler {
     if (known?.sidechain && !seen.sidechain) this.describe(known, record);
     const response = known ?? seen;
     addToolCalls(response, message, intern);
-    this.detail?.takeReply(response, record, message, !session.lastResponse.has(seen.agentId));
+    // Replayed history does not take the thread back.
+    if (known && !this.tree.isNew(record)) return;
+    this.detail?.takeReply(response, record, message, this.threadOf(record));
     this.tree.add(record, response, session.lastResponse.get(seen.agentId) ?? null);
     session.lastResponse.set(seen.agentId, response);
   }
@@ -165,7 +175,7 @@ export class TranscriptHandler implements RecordHandler {
   private describe(response: ApiResponse, record: Json): void {
     const agentId = this.agentOf(record);
     const sent = typeof record.requestRef === "string" ? this.sentRequests.get(record.requestRef) : undefined;
-    const sideRequest = !agentId?.includes("-") ? undefined : SIDE_REQUEST_AGENT.exec(agentId)?.[1];
+    const sideRequest = sideRequestOf(agentId);
     response.headless = typeof record.entrypoint === "string" && record.entrypoint.startsWith("sdk");
     response.sidechain = record.isSidechain === true || agentId !== null;
     response.source =
@@ -218,9 +228,11 @@ export class TranscriptHandler implements RecordHandler {
 
   private takeSystem(record: Json): void {
     this.sessionOf(record);
+    if (!this.tree.isNew(record)) return;
     const response = this.lastResponseFor(record);
     if (response && record.subtype === "compact_boundary") response.compactedAfter = true;
-    if (response && record.subtype === RECAP && this.tree.isNew(record)) response.recapsAfter++;
+    if (response && record.subtype === RECAP) response.recapsAfter++;
+    this.takeDetail(record);
     this.tree.add(record, null, response);
   }
 

@@ -8,18 +8,28 @@ import { asName, asObject, asTime, type Json } from "../../facts/values.js";
 const MOST_LINES_BETWEEN = 1000;
 
 interface Boundary {
+  uuid: string | null;
   kind: Compaction;
   time: number | null;
+  /** How many of the file's boundaries came before it. */
+  epoch: number;
+  /** Its thread's latest response, in the file's order. */
+  before: ApiResponse | null;
 }
 
 /** What a response goes on from. */
 interface Link {
   previous: ApiResponse | null;
   boundary: Boundary | null;
+  /** The lines since that response or boundary, the latest first. Null where only the file's order is known. */
+  way: string[] | null;
 }
+
+export type Place = Pick<Link, "previous" | "way"> & { boundaryId: string | null };
 
 interface Line {
   parent: string | null;
+  /** The response that it is a part of, or that it follows whatever its parent is. */
   response: ApiResponse | null;
   boundary: Boundary | null;
 }
@@ -27,8 +37,9 @@ interface Line {
 export class ConversationTree {
   private readonly lines = new Map<string, Line>();
   /** `byOrder` serves where the lines have no ids, or one on the way is missing. */
-  private readonly firstLines = new Map<ApiResponse, { line: Line | null; byOrder: Link }>();
+  private readonly firstLines = new Map<ApiResponse, { line: Line | null; byOrder: Link; epoch: number }>();
   private readonly lastBoundaries = new Map<ApiResponse, Boundary>();
+  private epoch = 0;
 
   /** False for a line that was written before, as when history is replayed. */
   isNew({ uuid }: Json): boolean {
@@ -42,53 +53,89 @@ export class ConversationTree {
 
   /** `before` is the latest response of the line's thread, in the file's order. */
   add(record: Json, response: ApiResponse | null, before: ApiResponse | null): void {
-    const boundary = record.subtype === "compact_boundary" ? boundaryOf(record) : null;
-    const line = { parent: asName(record.parentUuid) ?? asName(record.logicalParentUuid), response, boundary };
     const uuid = asName(record.uuid);
+    const boundary = record.subtype === "compact_boundary" ? boundaryOf(record, this.epoch++, before) : null;
+    const parent = asName(record.parentUuid) ?? asName(record.logicalParentUuid);
+    const line = { parent, response: response ?? (isLateNotice(record, before) ? before : null), boundary };
     if (uuid !== null && !this.lines.has(uuid)) this.lines.set(uuid, line);
     if (boundary && before) this.lastBoundaries.set(before, boundary);
     if (!response || this.firstLines.has(response)) return;
-    const byOrder = { previous: before, boundary: (before && this.lastBoundaries.get(before)) ?? null };
-    this.firstLines.set(response, { line: uuid !== null && "parentUuid" in record ? line : null, byOrder });
+    this.firstLines.set(response, {
+      line: uuid !== null && "parentUuid" in record ? line : null,
+      byOrder: { previous: before, boundary: (before && this.lastBoundaries.get(before)) ?? null, way: null },
+      epoch: this.epoch,
+    });
   }
 
   /** Once the file is read, since a line can come before its parent. */
-  link(responses: ApiResponse[]): void {
+  link(responses: ApiResponse[], onPlaced?: (response: ApiResponse, place: Place) => void): void {
     const places = new Map(responses.map((response, place) => [response, place]));
     const postponed = new Map<ApiResponse | null, Boundary>();
     for (const response of responses) {
-      const first = this.firstLines.get(response);
-      if (!first) continue;
-      const { previous, boundary } = (first.line && this.climb(first.line)) ?? first.byOrder;
-      const between = boundary ?? postponed.get(previous);
+      const link = this.linkOf(response);
+      if (!link) continue;
+      const { previous, way } = link;
+      const boundary = link.boundary ?? postponed.get(previous);
       response.previous = (previous && places.get(previous)) ?? null;
       // The last reply before a compaction can be written after its boundary.
-      if (between && (response.firstBlockAt ?? Number.POSITIVE_INFINITY) < (between.time ?? 0))
-        postponed.set(response, between);
-      else response.compaction = between?.kind ?? null;
+      if (boundary && (response.firstBlockAt ?? Number.POSITIVE_INFINITY) < (boundary.time ?? 0))
+        postponed.set(response, boundary);
+      else response.compaction = boundary?.kind ?? null;
       if (previous?.tools && !response.labels.mcp) labelWithServer(response, previous);
+      onPlaced?.(response, { previous, way, boundaryId: (response.compaction && boundary?.uuid) ?? null });
     }
   }
 
+  /** The first of a line's ancestors that `has` takes, short of a response. */
+  ancestorOf(uuid: string, has: (uuid: string) => boolean): string | null {
+    let line = this.lines.get(uuid);
+    for (let count = 0; line?.parent && !line.response && count < MOST_LINES_BETWEEN; count++) {
+      if (has(line.parent)) return line.parent;
+      line = this.lines.get(line.parent);
+    }
+    return null;
+  }
+
+  private linkOf(response: ApiResponse): Link | null {
+    const first = this.firstLines.get(response);
+    if (!first) return null;
+    const { line, byOrder } = first;
+    const link = line && this.climb(line);
+    if (!link?.previous) return link ?? byOrder;
+    const { previous, boundary } = link;
+    // After a replay, a boundary can name a row that an earlier compaction had dropped.
+    if (boundary?.before && (this.firstLines.get(previous)?.epoch ?? 0) < boundary.epoch)
+      return { ...link, previous: boundary.before };
+    // The first reply after a compaction can name the boundary's parent as its own.
+    const hasShrunk = (response.promptTokens ?? 0) < (previous.promptTokens ?? 0);
+    return !boundary && byOrder.boundary && byOrder.previous === previous && hasShrunk ? byOrder : link;
+  }
+
   private climb(first: Line): Link | null {
+    const way: string[] = [];
     let boundary: Boundary | null = null;
     let line: Line | undefined = first;
     for (let count = 0; line && count < MOST_LINES_BETWEEN; count++) {
-      if (line.response && line.response !== first.response) return { previous: line.response, boundary };
+      if (line.response && line.response !== first.response) return { previous: line.response, boundary, way };
       boundary ??= line.boundary;
       // Old boundaries name no parent at all.
-      if (line.parent === null) return line.boundary ? null : { previous: null, boundary };
+      if (line.parent === null) return line.boundary ? null : { previous: null, boundary, way };
+      if (!boundary) way.push(line.parent);
       line = this.lines.get(line.parent);
     }
     return null;
   }
 }
 
-function boundaryOf(record: Json): Boundary {
-  return {
-    kind: asObject(record.compactMetadata)?.trigger === "auto" ? "auto" : "other",
-    time: asTime(record.timestamp),
-  };
+function boundaryOf(record: Json, epoch: number, before: ApiResponse | null): Boundary {
+  const kind = asObject(record.compactMetadata)?.trigger === "auto" ? "auto" : "other";
+  return { uuid: asName(record.uuid), kind, time: asTime(record.timestamp), epoch, before };
+}
+
+/** A retry's notice can be written when the turn ends, with the parent of when it happened. It starts no branch. */
+function isLateNotice(record: Json, before: ApiResponse | null): boolean {
+  if (record.subtype !== "api_error") return false;
+  return (asTime(record.timestamp) ?? Number.POSITIVE_INFINITY) < (before?.firstBlockAt ?? 0);
 }
 
 /** Newer clients name the server whose result a request was the first to read. Older ones show only the call. */

@@ -1,0 +1,121 @@
+/** What each request's prompt holds: how much of the one before, and which new items. */
+
+import { STARTUP_PARTS } from "../../claude/attachments.js";
+import { type Addition, newAddition, unsizedAddition } from "../../facts/detail.js";
+import { sum } from "../../util/collections.js";
+import type { Request } from "./requests.js";
+import {
+  type Density,
+  densitiesOf,
+  type Sized,
+  shareOut,
+  shareOutReply,
+  uncountedReply,
+  usualTokensOf,
+} from "./sizes.js";
+import { asStartupIfOpening, CHANGED_SYSTEM_PROMPT, outlivesCompaction, startupParts } from "./startup.js";
+
+/** A figure for what outlives a compaction, and one for the rest. */
+export interface Pair {
+  lasting: number;
+  rest: number;
+}
+
+export interface Contents {
+  /** In tokens. */
+  size: Pair;
+  /** The fraction of the previous prompt that it still holds. */
+  kept: Pair;
+  /** What a request of another session or period held before it. */
+  inherited: Sized[];
+  /** The previous reply. */
+  reply: Sized[];
+  incoming: Sized[];
+  /** The part of `reply` that its output count left out. */
+  uncounted: Sized | null;
+}
+
+export const sideOf = (addition: Addition): keyof Pair => (outlivesCompaction(addition) ? "lasting" : "rest");
+
+/** By each request's place. */
+export function contentsOf(requests: Request[]): Contents[] {
+  const densityOf = densitiesOf(requests);
+  const all: Contents[] = [];
+  for (const request of requests) {
+    const { previous, parts, step } = request;
+    const before = previous ? (all[previous.place] as Contents).size : sizeElsewhere(request);
+    const density = densityOf(step);
+    const found = !parts.previous
+      ? started(request, density)
+      : request.isCompacted
+        ? compacted(request, before, density)
+        : grown(request, before, density);
+    const size = { ...found.old };
+    for (const { addition, tokens } of [...found.reply, ...found.incoming]) size[sideOf(addition)] += tokens;
+    all.push({
+      size,
+      kept: { lasting: found.old.lasting / (before.lasting || 1), rest: found.old.rest / (before.rest || 1) },
+      inherited: previous ? [] : inheritedOf(found.old),
+      reply: found.reply,
+      incoming: found.incoming,
+      uncounted: found.uncounted,
+    });
+  }
+  return all;
+}
+
+type Found = Pick<Contents, "reply" | "incoming" | "uncounted"> & { old: Pair };
+
+function sizeElsewhere({ parts: { previous } }: Request): Pair {
+  return { lasting: previous?.startup ?? 0, rest: (previous?.replies ?? 0) + (previous?.incoming ?? 0) };
+}
+
+function inheritedOf({ lasting, rest }: Pair): Sized[] {
+  return [
+    { addition: newAddition("startup", null, 0), tokens: lasting, isEstimate: false },
+    { addition: newAddition("startup", STARTUP_PARTS.earlier, 0), tokens: rest, isEstimate: false },
+  ].filter(({ tokens }) => tokens > 0);
+}
+
+function started({ step, additions }: Request, density: Density): Found {
+  const incoming = shareOut(step.promptTokens, startupParts(additions, step.inTranscript), density.incoming);
+  return { old: { lasting: 0, rest: 0 }, reply: [], incoming, uncounted: null };
+}
+
+function compacted({ step, additions }: Request, before: Pair, density: Density): Found {
+  const shown = additions.map(asStartupIfOpening);
+  if (!shown.some(({ kind }) => kind === "compaction-summary")) shown.push(unsizedAddition("compaction-summary", null));
+  const usual = Math.round(sum(shown, (addition) => usualTokensOf(addition, density.incoming)));
+  const room = step.promptTokens - before.lasting;
+  // Too little room means that the start-up has shrunk too.
+  const tokens = room >= usual / 2 ? room : Math.min(step.promptTokens, usual);
+  const incoming = shareOut(tokens, shown, density.incoming, "after a compaction");
+  return { old: { lasting: step.promptTokens - tokens, rest: 0 }, reply: [], incoming, uncounted: null };
+}
+
+function grown(request: Request, before: Pair, density: Density): Found {
+  const { step, parts, previous } = request;
+  const growth = step.promptTokens - before.lasting - before.rest;
+  if (growth < 0) {
+    const lasting = Math.min(before.lasting, step.promptTokens);
+    return { old: { lasting, rest: step.promptTokens - lasting }, reply: [], incoming: [], uncounted: null };
+  }
+  const counted = parts.replies - (parts.previous?.replies ?? 0);
+  const rest = previous && uncountedReply(previous.step, density);
+  const hint = parts.missReason === "model-changed" ? "after a switch of model" : null;
+  const causes = [...request.additions, ...unshown(request), ...(rest ? [rest] : [])];
+  const shared = shareOut(growth - counted, causes, density.incoming, hint);
+  const uncounted = shared.find(({ addition }) => addition === rest) ?? null;
+  const reply = shareOutReply(counted + (uncounted?.tokens ?? 0), previous?.step, density.replies);
+  if (uncounted) for (const part of reply) part.isEstimate = true;
+  return { old: before, reply, incoming: shared.filter((each) => each !== uncounted), uncounted };
+}
+
+/** What is known to have come in, though no line holds it. */
+function unshown({ step, parts, previous, additions }: Request): Addition[] {
+  if (parts.missReason === "tools-changed") return [unsizedAddition("tool-definitions", null)];
+  if (parts.missReason === "system-changed") return [unsizedAddition("startup", CHANGED_SYSTEM_PROMPT)];
+  if (step.detail?.incoming || additions.length > 0) return [];
+  // Events show each tool result, so growth without one follows a prompt.
+  return previous?.step.complete && step.agentId === null ? [unsizedAddition("prompt", null)] : [];
+}

@@ -1,0 +1,87 @@
+/** Everything that entered a session's contexts, each with what carrying it cost. */
+
+import type { PriceTable } from "../../claude/prices.js";
+import { type Basis, weakestOf } from "../../claude/usage.js";
+import type { Addition } from "../../facts/detail.js";
+import type { Session } from "../../ledger/ledger.js";
+import type { ItemReport, KindReport } from "../../report/context-report.js";
+import { compareText, groupBy, sum } from "../../util/collections.js";
+import { costliestFirst, tidy } from "../spend.js";
+import type { Step } from "../threads.js";
+import { type Carrying, carryingsOf } from "./carrying.js";
+import { type Contents, contentsOf, sideOf } from "./contents.js";
+import { type Request, requestsOf } from "./requests.js";
+import type { Sized } from "./sizes.js";
+
+/** A request with all that is known of it. */
+export interface Followed extends Contents, Carrying {
+  request: Request;
+}
+
+export interface Item {
+  addition: Addition;
+  /** The first request that held it. */
+  request: Request;
+  /** The request that wrote it, or else the first that held it. */
+  owner: Step;
+  addedTokens: number;
+  isEstimate: boolean;
+  timesReread: number;
+  costUsd: number | null;
+  basis: Basis | null;
+}
+
+/** Each request comes before those that go on from it. */
+export function follow(session: Session, prices: PriceTable): Followed[] {
+  const requests = requestsOf(session);
+  const contents = contentsOf(requests);
+  return carryingsOf(requests, contents, prices).map((carrying, place) => ({
+    request: requests[place] as Request,
+    ...(contents[place] as Contents),
+    ...carrying,
+  }));
+}
+
+export function itemsOf(followed: Followed[]): Item[] {
+  const items: Item[] = [];
+  for (const { request, inherited, reply, incoming, warm, paid } of followed) {
+    const add = (parts: Sized[], firstUsd: number, owner: Step): void => {
+      for (const { addition, tokens, isEstimate } of parts) {
+        if (tokens === 0) continue;
+        const side = sideOf(addition);
+        items.push({
+          addition,
+          request,
+          owner,
+          addedTokens: tokens,
+          isEstimate,
+          timesReread: side === "lasting" ? request.lastPlace - request.place : warm.timesReread,
+          costUsd: paid.basis && tokens * (firstUsd + paid.laterUsd[side]),
+          basis: paid.basis && (isEstimate || paid.lacksCost ? "estimated" : paid.basis),
+        });
+      }
+    };
+    add(inherited, paid.oldUsd, request.step);
+    add(reply, paid.newUsd, request.previous?.step ?? request.step);
+    add(incoming, paid.newUsd, request.step);
+  }
+  return items;
+}
+
+/** From items, or from the rows of several sessions. */
+export function byKindOf(parts: (ItemReport | KindReport)[]): KindReport[] {
+  const totalUsd = sum(parts, ({ costUsd }) => costUsd);
+  const rows = [...groupBy(parts, ({ kind }) => kind)].map(([kind, alike]): KindReport => {
+    const priced = alike.filter(({ costUsd }) => costUsd !== null);
+    const costUsd = priced.length === 0 ? null : sum(priced, (each) => each.costUsd);
+    return {
+      kind,
+      addedTokens: sum(alike, ({ addedTokens }) => addedTokens),
+      rereadTokens: sum(alike, ({ rereadTokens }) => rereadTokens),
+      costUsd: costUsd && tidy(costUsd),
+      share: costUsd === null || totalUsd === 0 ? null : tidy(costUsd / totalUsd),
+      basis: costUsd === null ? null : priced.length < alike.length ? "estimated" : weakestOf(priced),
+    };
+  });
+  return rows.sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens || compareText(a.kind, b.kind));
+}

@@ -1,0 +1,59 @@
+/** Names the parts of a thread's first prompt. */
+
+import { IMAGE, OPENING_ATTACHMENTS, PDF, STARTUP_PARTS } from "../../claude/attachments.js";
+import { type Addition, newAddition, unsizedAddition } from "../../facts/detail.js";
+import { groupBy, sum } from "../../util/collections.js";
+
+/** One for each name. Where no line records the system prompt and the tools, they are what the others leave. */
+export function startupParts(additions: Addition[], isInTranscript: boolean): Addition[] {
+  const parts = [...groupBy(additions.map(startupPart), nameOf).values()].map((same) => ({
+    ...(same[0] as Addition),
+    bytes: sum(same, ({ bytes }) => bytes),
+    usualTokens: sum(same, ({ usualTokens }) => usualTokens),
+    mostTokens: sum(same, ({ mostTokens }) => mostTokens),
+  }));
+  const has = (type: string): boolean => parts.some((part) => part.type === type);
+  if (has(STARTUP_PARTS.earlier)) return [...parts, unsizedAddition("startup", null)];
+  if (has(STARTUP_PARTS.system)) return parts;
+  return [...parts, unsizedAddition("startup", isInTranscript && parts.length > 0 ? STARTUP_PARTS.unrecorded : null)];
+}
+
+/** After a compaction, the client attaches these again. */
+export function asStartupIfOpening(addition: Addition): Addition {
+  return OPENING_ATTACHMENTS.has(addition.type) ? startupPart(addition) : addition;
+}
+
+/** The system prompt and the tools are no lines of the conversation, so no compaction drops them. */
+export function outlivesCompaction({ kind, type }: Addition): boolean {
+  if (kind !== "startup") return kind === "tool-definitions" && type === null;
+  return type === null || type.startsWith(STARTUP_PARTS.server) || LASTING_PARTS.has(type);
+}
+
+export const CHANGED_SYSTEM_PROMPT = "changes to the system prompt";
+const LASTING_PARTS = new Set<string>([
+  STARTUP_PARTS.system,
+  STARTUP_PARTS.tools,
+  STARTUP_PARTS.unrecorded,
+  CHANGED_SYSTEM_PROMPT,
+]);
+
+export function nameOf({ type, target }: Pick<Addition, "type" | "target">): string | null {
+  return type !== null && target !== null ? `${type} ${target}` : (type ?? target);
+}
+
+function startupPart(addition: Addition): Addition {
+  const { kind, bytes, usualTokens, mostTokens } = addition;
+  if (kind === "startup") return addition;
+  const [type, target = null] = partOf(addition);
+  return { ...newAddition("startup", type, bytes, target), usualTokens, mostTokens };
+}
+
+function partOf({ kind, type, target }: Addition): [type: string, target?: string | null] {
+  const opening = OPENING_ATTACHMENTS.get(type);
+  if (opening) return [opening, target];
+  if (kind === "hook") return [STARTUP_PARTS.hook, type];
+  if (kind === "skill") return [STARTUP_PARTS.skill, target];
+  if (kind === "result" || kind === "compaction-summary") return [STARTUP_PARTS.earlier];
+  const isFile = kind === "attachment" && (target !== null || type === IMAGE || type === PDF);
+  return isFile ? [STARTUP_PARTS.file, target ?? `(${type})`] : [STARTUP_PARTS.prompt];
+}

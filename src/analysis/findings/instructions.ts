@@ -1,0 +1,67 @@
+/** Lines for CLAUDE.md, made of this user's findings. */
+
+import { weakestOf } from "../../claude/usage.js";
+import type { Instruction } from "../../report/context-report.js";
+import { inProject, lastPathPart, listOf } from "../../report/format.js";
+import type { Finding } from "../../report/report.js";
+import { groupBy, sum } from "../../util/collections.js";
+import type { ContextSubject } from "../context/session.js";
+import { tidy } from "../spend.js";
+import type { Evidence, Rule } from "./rule.js";
+
+/** What Claude could be told about a case. `{}` in the line stands for the names of all its cases. */
+export interface Lesson {
+  line: string;
+  name: string | null;
+}
+
+export type ContextFinding = Finding & { teaches?: Lesson | undefined };
+export type ContextRule = Rule<ContextSubject, Evidence & Pick<ContextFinding, "teaches">>;
+type Reason = Instruction["reasons"][number];
+
+/** The file is sent with every request, so it must stay short. */
+const MOST_NAMES = 4;
+/** Of what the best rule's first name saves. Less is not worth its words. */
+const LEAST_PART = 0.02;
+const TEMPORARY = /(?:^\/tmp|^\/var\/folders|[/\\]Temp|[/\\]tool-results)[/\\]/;
+
+/** Nothing for a file that will not be read again. */
+export function lessonOfFile(line: string, path: string | null, project: string | null): Lesson | undefined {
+  if (path === null) return undefined;
+  const inside = inProject(path, project);
+  if (inside !== path) return { line, name: inside.replaceAll("\\", "/") };
+  return TEMPORARY.test(path) ? undefined : { line, name: lastPathPart(path) };
+}
+
+export function instructionsOf(findings: ContextFinding[]): Instruction[] {
+  const lessons = [...groupBy(findings, ({ teaches }) => teaches?.line)].flatMap(([line, cases]) => {
+    const byName = groupBy(cases, ({ teaches }) => teaches?.name ?? null);
+    const reasons = [...byName].map(([name, alike]) => reasonOf(name, alike));
+    reasons.sort((a, b) => (b.savingUsd ?? 0) - (a.savingUsd ?? 0) || b.tokens - a.tokens);
+    return line === undefined ? [] : { line, reasons: reasons.slice(0, MOST_NAMES) };
+  });
+  const leastUsd = LEAST_PART * Math.max(...lessons.map(({ reasons }) => reasons[0]?.savingUsd ?? 0));
+  const instructions = lessons.flatMap(({ line, reasons: all }) => {
+    const reasons = all.filter(({ savingUsd }) => (savingUsd ?? leastUsd) >= leastUsd);
+    const names = listOf(reasons.flatMap(({ name }) => (name === null ? [] : asCode(name))));
+    return reasons.length === 0 ? [] : { text: line.replace("{}", () => names), reasons };
+  });
+  const savingOf = ({ reasons }: Instruction): number => sum(reasons, ({ savingUsd }) => savingUsd);
+  return instructions.sort((a, b) => savingOf(b) - savingOf(a));
+}
+
+function reasonOf(name: string | null, cases: Finding[]): Reason {
+  const priced = cases.filter(({ savingUsd }) => savingUsd !== null);
+  return {
+    name,
+    cases: cases.length,
+    tokens: sum(cases, ({ tokens }) => tokens),
+    savingUsd: priced.length === 0 ? null : tidy(sum(priced, ({ savingUsd }) => savingUsd)),
+    basis: priced.length < cases.length ? "estimated" : (weakestOf(cases) ?? "estimated"),
+  };
+}
+
+/** Inside a code span, a name is neither Markdown nor one of CLAUDE.md's `@` imports. */
+function asCode(name: string): string {
+  return `\`${name.replace(/[`\p{C}\p{Zl}\p{Zp}]/gu, "?")}\``;
+}

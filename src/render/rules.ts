@@ -1,0 +1,24 @@
+/** What `context --rules` prints. */
+
+import type { ContextReport, Instruction } from "../report/context-report.js";
+import { formatTokens, formatUsd, plural } from "../report/format.js";
+
+/** For CLAUDE.md. Empty if there is nothing to say. */
+export function rulesBlock(instructions: Instruction[]): string {
+  const lines = instructions.map(({ text }) => `- ${text}\n`);
+  return lines.length > 0 ? `## Keep the context small\n\n${lines.join("")}` : "";
+}
+
+/** The figures behind each line of the block. */
+export function reasonsOfRules({ instructions, findings }: ContextReport): string[] {
+  if (findings.length === 0) return ["No findings, so there are no rules to add."];
+  if (instructions.length === 0)
+    return ["No line in CLAUDE.md would help with the findings. See them without --rules."];
+  const figures = instructions.flatMap(({ reasons }, index) =>
+    reasons.map(({ name, cases, tokens, savingUsd, basis }) => {
+      const saving = savingUsd === null ? "" : `, saves up to ${formatUsd(savingUsd, basis)}`;
+      return `Rule ${index + 1}${name === null ? "" : `, ${name}`}: ${plural(cases, "case")}, ${formatTokens(tokens)} tokens${saving}.`;
+    }),
+  );
+  return ["", "Why these rules:", ...figures];
+}

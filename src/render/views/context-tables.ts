@@ -1,0 +1,120 @@
+/** The tables that `context` prints for one session and for many. */
+
+import { KIND_NAMES } from "../../report/causes.js";
+import type { Cause, ContextSession, ItemReport, KindReport } from "../../report/context-report.js";
+import { formatCount, formatTokens, formatUsd, shortId, UNKNOWN } from "../../report/format.js";
+import { apportion, concat, getOrAdd, maxBy, sum } from "../../util/collections.js";
+import { type Block, type Field, tableOf, text } from "../document.js";
+import { itemLabel, toolLabel, typeLabel } from "./labels.js";
+
+const SPILLS_SHOWN = 3;
+
+/** Its shares add up to 100% as printed. */
+export function kindTable(byKind: KindReport[], sessions: ContextSession[]): Block {
+  const tenths = apportion(
+    1000,
+    byKind.map(({ share }) => share ?? 0),
+  );
+  const rows = byKind.map((row, index) => ({ ...row, percent: (tenths[index] as number) / 10 }));
+  const mostly = mainNames(sessions);
+  return tableOf(
+    rows,
+    [
+      { title: "What filled it", holds: "text", cell: ({ kind }) => KIND_NAMES[kind].all },
+      { title: "Most of all", holds: "text", cell: ({ kind }) => mostly.get(kind) ?? "" },
+      { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
+      { title: "Cost", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
+      { title: "Share", cell: ({ share, percent }) => (share === null ? UNKNOWN : `${percent.toFixed(1)}%`) },
+    ],
+    ({ share }) => ({ bar: share }),
+  );
+}
+
+/** For each kind, the tool, type or skill that cost the most. */
+function mainNames(sessions: ContextSession[]): Map<string, string> {
+  const costs = new Map<string, Map<string, number>>();
+  for (const { items } of sessions)
+    for (const item of items) {
+      const name = (item.kind === "skill" ? item.target : item.type) ?? "";
+      const ofKind = getOrAdd(costs, item.kind, () => new Map<string, number>());
+      ofKind.set(name, (ofKind.get(name) ?? 0) + (item.costUsd ?? 0));
+    }
+  const names = [...costs].map(([kind, ofKind]): [string, string] => {
+    const [type = ""] = maxBy(ofKind, ([, usd]) => usd) ?? [];
+    return [kind, typeLabel({ kind: kind as ItemReport["kind"], type }) ?? ""];
+  });
+  return new Map(names);
+}
+
+function sessionField<Row extends { session: ContextSession }>(sessions: ContextSession[]): Field<Row> {
+  return { title: "Session", holds: "text", cell: ({ session }) => (sessions.length > 1 ? shortId(session.id) : "") };
+}
+
+function more(left: number): Block[] {
+  return left > 0 ? [text(`${formatCount(left)} more with --all.`, "dim")] : [];
+}
+
+export function itemTable(sessions: ContextSession[], most: number): Block[] {
+  const isOne = sessions.length === 1;
+  // Every session has a start-up of much the same size, which would crowd out the rest.
+  const isListed = ({ kind }: ItemReport): boolean => isOne || kind !== "startup";
+  const all = concat(sessions.map((session) => session.items.filter(isListed).map((item) => ({ session, item }))));
+  all.sort((a, b) => b.item.addedTokens - a.item.addedTokens);
+  // A spill is small, so it seldom ranks; that it was one is worth seeing all the same.
+  const spills = isOne ? all.slice(most).filter(({ item }) => item.spilledChars !== null) : [];
+  const shown = [...all.slice(0, most), ...spills.slice(0, SPILLS_SHOWN)];
+  if (shown.length === 0) return [];
+  const hasAgents = shown.some(({ item }) => item.agentId !== null);
+  const table = tableOf(shown, [
+    {
+      title: "Largest items",
+      holds: "text",
+      cell: ({ item, session }) => spillMark(item) + itemLabel(item, session.project),
+    },
+    sessionField(sessions),
+    {
+      title: "In",
+      holds: "text",
+      spare: 1,
+      cell: ({ item }) => (!hasAgents ? "" : item.agentId === null ? "main" : "agent"),
+    },
+    { title: "Added", cell: ({ item }) => (item.sizeIsEstimate ? "~" : "") + formatTokens(item.addedTokens) },
+    { title: "Re-read", cell: ({ item }) => `${formatCount(item.timesReread)}×` },
+    { title: "Cost", cell: ({ item }) => formatUsd(item.costUsd, item.basis) },
+  ]);
+  return [table, ...more(all.length - shown.length)];
+}
+
+function spillMark({ spilledChars }: ItemReport): string {
+  return spilledChars === null ? "" : `(spilled: ${formatTokens(spilledChars)} chars) `;
+}
+
+export function promptTable(sessions: ContextSession[], most: number): Block[] {
+  const all = concat(sessions.map((session) => session.prompts.map((prompt) => ({ session, ...prompt }))));
+  const shown = all.sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, most);
+  if (shown.length === 0) return [];
+  const labelOf = ({ text: words, time }: (typeof all)[number]): string =>
+    words ?? (time === null ? "(before the first prompt)" : `(at ${time.slice(0, 16).replace("T", " ")})`);
+  const table = tableOf(shown, [
+    { title: "Costliest prompts", holds: "text", cell: labelOf },
+    sessionField(sessions),
+    { title: "Requests", cell: ({ requests }) => formatCount(requests) },
+    { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
+    { title: "Spent", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
+  ]);
+  return [table, ...more(all.length - shown.length)];
+}
+
+export function toolTable({ byTool, byServer }: { byTool: Cause[]; byServer: Cause[] }, most: number): Block[] {
+  const tools = byTool.slice(0, most).map((cause) => ({ ...cause, name: toolLabel(cause.name) }));
+  const servers = byServer.slice(0, most).map((cause) => ({ ...cause, name: `MCP server ${cause.name}, in all` }));
+  if (sum(tools, ({ calls }) => calls) === 0) return [];
+  const fields: Field<Cause>[] = [
+    { title: "Results by tool", holds: "text", cell: ({ name }) => name },
+    { title: "Calls", cell: ({ calls }) => formatCount(calls) },
+    { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
+    { title: "Re-read", cell: ({ rereadTokens }) => formatTokens(rereadTokens) },
+    { title: "Cost", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
+  ];
+  return [tableOf([...tools, ...servers], fields, ({ costUsd }) => ({ bar: costUsd }))];
+}

@@ -1,0 +1,80 @@
+/** Decides which request was the first to hold each line. */
+
+import { type Addition, detailOf } from "../../facts/detail.js";
+import type { ApiResponse } from "../../facts/transcript.js";
+import { concat, getOrAdd, groupBy } from "../../util/collections.js";
+import type { ConversationTree, Place } from "./tree.js";
+
+/** A line that put something into a context. */
+export interface SentLine {
+  uuid: string | null;
+  additions: Addition[];
+  /**
+   * Parallel results, and what hangs on them, lie beside the way from one response to the next. So a result belongs to
+   * the response that called for it, a boundary to its own id, and a prompt to nothing. Other lines follow their parent.
+   */
+  owner: ApiResponse | string | null | undefined;
+  /** Of a boundary: the lines that outlive the compaction. */
+  preserved?: string[];
+}
+
+export class IncomingLines {
+  private readonly all: SentLine[] = [];
+  private readonly byId = new Map<string, SentLine>();
+  /** What a reply added is its own response's, so these count only where a compaction preserves them. */
+  private readonly replies = new Map<string, SentLine>();
+  /** By thread, since its latest response or boundary. */
+  private readonly latest = new Map<string, SentLine[]>();
+  private readonly byOrder = new Map<ApiResponse, SentLine[]>();
+  private readonly carried = new Set<SentLine>();
+  private byOwner: Map<SentLine["owner"], SentLine[]> | null = null;
+
+  constructor(private readonly tree: ConversationTree) {}
+
+  add(line: SentLine, thread: string): void {
+    this.all.push(line);
+    if (line.uuid !== null) this.byId.set(line.uuid, line);
+    if (line.preserved) this.latest.delete(thread);
+    getOrAdd(this.latest, thread, () => []).push(line);
+  }
+
+  addReply(response: ApiResponse, line: SentLine, thread: string): void {
+    if (line.uuid !== null) this.replies.set(line.uuid, line);
+    if (this.byOrder.has(response)) return;
+    this.byOrder.set(response, this.latest.get(thread) ?? []);
+    this.latest.delete(thread);
+  }
+
+  /** Once the file is read. */
+  before(response: ApiResponse, { previous, way, boundaryId }: Place): Addition[] {
+    this.byOwner ??= this.groupByOwner();
+    const onTheWay = way?.toReversed().flatMap((uuid) => this.byId.get(uuid) ?? []) ?? this.byOrder.get(response) ?? [];
+    const beside = this.byOwner.get(response.compaction ? (boundaryId ?? undefined) : (previous ?? undefined)) ?? [];
+    const preserved = this.byId.get(boundaryId ?? "")?.preserved ?? [];
+    const lines = new Set([
+      ...beside,
+      ...preserved.flatMap((uuid) => this.byId.get(uuid) ?? this.replies.get(uuid) ?? []),
+      ...onTheWay.filter(({ owner }) => typeof owner !== "string" || owner === boundaryId),
+    ]);
+    for (const line of lines) this.carried.add(line);
+    return concat([...lines].map(({ additions }) => additions));
+  }
+
+  /** After `before` of every response. */
+  keepLeftOvers(): void {
+    for (const line of this.all) {
+      const { owner, additions } = line;
+      if (!owner || typeof owner === "string" || this.carried.has(line)) continue;
+      for (const addition of additions) detailOf(owner).leftOver.push(addition);
+    }
+  }
+
+  private groupByOwner(): Map<SentLine["owner"], SentLine[]> {
+    for (const line of this.all) {
+      if (line.owner !== undefined) continue;
+      const parent = line.uuid && this.tree.ancestorOf(line.uuid, (uuid) => this.byId.has(uuid));
+      line.owner = this.byId.get(parent ?? "")?.owner ?? null;
+    }
+    return groupBy(this.all, ({ owner }) => owner);
+  }
+}

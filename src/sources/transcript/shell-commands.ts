@@ -1,0 +1,48 @@
+/** What a Bash or PowerShell command does, as far as its text shows. */
+
+const LONGEST_CHECKED = 2000;
+
+const READING_COMMAND =
+  /^\s*(?:cat|nl|bat|head|tail|less|grep|egrep|fgrep|rg|ag|ls|tree|find|fd|wc|sort|uniq|cut|jq|file|stat|du|pwd|cd|echo|diff|sed -n|git (?:log|show|diff|status|blame|grep|ls-files))(?:\s|$)/;
+const READING_CMDLET =
+  /^\s*(?:Get-(?:Content|ChildItem|Item|Location)|(?:Select|Sort|Measure)-Object|Select-String|Test-Path|Set-Location|Format-\w+|Write-(?:Host|Output)|gc|gci|sls|dir)(?:\s|$)/i;
+const WRITES = /[>`]|\$\(|\s-(?:delete|exec)\b/;
+const LIMITS =
+  /(?:^|[\s|;&("'])(?:head|tail)(?:\s|$|["')])|\bsed -n\b|\s--?(?:tail|head|first|last|totalcount|max-count)\b/i;
+
+/** A word that runs no command of its own. */
+const WORD = String.raw`(?:"(?:[^"\x60$\n]|\$(?!\())*"|'[^'\n]*'|[^\s;&|<>()"'\x60])+`;
+const THEN = String.raw`(?: 2>(?:/dev/null|\$null))?(?: \|\| (?:exit|return)(?: \d+)?)?[ \t]*(?:&&|;|\r?\n)`;
+/** What only prepares the command proper: a folder, a variable, an option, a heading, a comment. */
+const PREAMBLE = new RegExp(
+  String.raw`\s*(?:${[
+    `(?:cd|pushd|chdir|Set-Location|Push-Location|set|source|echo|Write-Host|Write-Output)(?: +${WORD})*${THEN}`,
+    String.raw`(?:export )?\w+=(?:${WORD})?(?:${THEN}|(?= +\S))`,
+    String.raw`\$[\w:]+ *= *${WORD}${THEN}`,
+    String.raw`#[^\n]*\n`,
+  ].join("|")})\s*`,
+  "iy",
+);
+
+/** Whether each part of it is a known reader. */
+export function onlyReadsFiles(command: string): boolean {
+  if (command.length > LONGEST_CHECKED) return false;
+  const bare = command.replace(/'[^']*'|"[^"$`]*"/g, "''").replace(/2>(?:&1|\/dev\/null|\$null)/g, "");
+  const reads = (part: string): boolean =>
+    part.trim() === "" || READING_COMMAND.test(part) || READING_CMDLET.test(part);
+  return !WRITES.test(bare) && bare.split(/&&|\|\|?|[;\n]/).every(reads);
+}
+
+/** Whether it cuts some output to a number of lines. */
+export function limitsOutput(command: string): boolean {
+  return LIMITS.test(command);
+}
+
+/** The command from its first part that does something. */
+export function commandLabel(command: string): string {
+  const head = command.slice(0, LONGEST_CHECKED).replace(/\s\\\r?\n\s*/g, " ");
+  let start = 0;
+  PREAMBLE.lastIndex = 0;
+  while (PREAMBLE.test(head) && PREAMBLE.lastIndex < head.length) start = PREAMBLE.lastIndex;
+  return head.slice(start).trimStart();
+}

@@ -1,0 +1,57 @@
+/** A `user` line without a tool result: a prompt, or one of the many things that the client sends in the user's name. */
+
+import { AGENT_MESSAGE, COMMAND_OUTPUT, IMAGE, NOTE, PDF, TASK, TASK_NOTIFICATION } from "../../claude/attachments.js";
+import { type Addition, newAddition } from "../../facts/detail.js";
+import { asName, asObject, asObjects, asTime, type Json } from "../../facts/values.js";
+import { detached } from "../../util/strings.js";
+import { contentBytes, textOf, UNSIZED_BLOCKS } from "./content.js";
+
+const HEAD_CHARS = 1000;
+const FIRST_WORDS = /^.{1,80}(?= |$)|^.{80}/u;
+const TASK_REPORT = /^\s*<task-notification>(?:\s*<task-id>([^<]{1,64})<)?/;
+const TEAMMATE_MESSAGE = /^(?:[^\n]{0,80}:\n)?<teammate-message (?:teammate_id="([^"]{1,64})")?/;
+const COMMAND = /^\s*(?:<command-message>[^<]*<\/command-message>\s*)?<command-name>\/?([^<]{1,200})</;
+const COMMAND_ARGUMENTS = /<command-args>([^<]*)/;
+const PRINTED = /^\s*<(?:local-command-std|bash-)/;
+const NOTICE = /^\s*(?:<local-command-caveat>|\[Request interrupted)/;
+/** Editors and the client put these before what the user typed. */
+const PREFACE = /^\s*(?:<(system-reminder|ide_\w+)>[\s\S]*?<\/\1>\s*)+/;
+
+/** The name of the slash command that this text calls. */
+export function commandIn(content: unknown): string | null {
+  const name = COMMAND.exec(textOf(content).slice(0, HEAD_CHARS))?.[1];
+  return name === undefined ? null : detached(name);
+}
+
+/** The text comes first, and then each image or PDF. */
+export function additionsOfMessage(content: unknown, record: Json): Addition[] {
+  const files = asObjects(content).flatMap(({ type }): Addition[] => {
+    const size = UNSIZED_BLOCKS.get(type);
+    return size ? [{ ...newAddition("attachment", type === "image" ? IMAGE : PDF, 0), ...size }] : [];
+  });
+  return [describe(textOf(content), contentBytes(content), record), ...files];
+}
+
+function describe(text: string, bytes: number, record: Json): Addition {
+  const head = text.slice(0, HEAD_CHARS);
+  const origin = asName(asObject(record.origin)?.kind) ?? "human";
+  const [report, message] = [TASK_REPORT.exec(head), TEAMMATE_MESSAGE.exec(head)];
+  const sender = report?.[1] ?? message?.[1];
+  const agentId = sender ? detached(sender) : null;
+  if (record.isCompactSummary === true) return newAddition("compaction-summary", null, bytes);
+  if (report || origin === "task-notification") return { ...newAddition("prompt", TASK_NOTIFICATION, bytes), agentId };
+  if (message || origin !== "human") return { ...newAddition("prompt", AGENT_MESSAGE, bytes), agentId };
+  if (PRINTED.test(head)) return newAddition("attachment", COMMAND_OUTPUT, bytes);
+  if (record.isMeta === true || NOTICE.test(head)) return newAddition("attachment", NOTE, bytes);
+  if (record.isSidechain === true || record.agentId !== undefined) return newAddition("prompt", TASK, bytes);
+  return { ...newAddition("prompt", null, bytes, firstWords(text)), asked: { time: asTime(record.timestamp) } };
+}
+
+function firstWords(text: string): string | null {
+  const head = text.replace(PREFACE, "").trimStart().slice(0, HEAD_CHARS);
+  const command = commandIn(head);
+  const typed = command === null ? head : `/${command} ${COMMAND_ARGUMENTS.exec(head)?.[1] ?? ""}`;
+  const line = typed.replace(/\s+/g, " ").trim();
+  const words = FIRST_WORDS.exec(line)?.[0];
+  return words === undefined ? null : detached(words.length < line.length ? `${words}…` : words);
+}
