@@ -173,7 +173,7 @@ test("a reply whose output count is a placeholder is not blamed on its tool resu
     { tool: "(uncounted reply)", basis: "estimated" },
     { tool: "Write", addedTokens: 1 },
   ]);
-  expect(findings).toEqual([]);
+  expect(findings).toMatchObject([{ code: "large-addition", target: "/a", tokens: 10_000 }]);
 });
 
 test("an edit is narrow after a ranged Read or none, but not after a whole one", async () => {

@@ -80,10 +80,11 @@ test("large-tool-result fires from 5,000 tokens", async () => {
 });
 
 test("repeated-read fires for the same text by Read or cat, but not if it changed, was not sent, or was compacted away", async () => {
-  const first = read("/home/dev/shop/a", 1000, { content: "same text\n" });
+  const SAME = "same text ".repeat(360);
+  const first = read("/home/dev/shop/a", 1000, { content: `${SAME}\n` });
   const thenAgain = (step, before = first) => ofContext(conversation([before, step]));
   expect(await thenAgain(first)).toMatchObject([{ code: "repeated-read", tokens: 1000 }]);
-  expect(await thenAgain(bash("cat a", 900, "same text"))).toMatchObject([{ code: "repeated-read", tokens: 900 }]);
+  expect(await thenAgain(bash("cat a", 900, SAME))).toMatchObject([{ code: "repeated-read", tokens: 900 }]);
   expect(await thenAgain(read("/home/dev/shop/a", 1000, { content: "some text\n" }))).toEqual([]);
   expect(await thenAgain({ ...first, outcome: { type: "file_unchanged" } })).toEqual([]);
   expect(await ofContext(conversation([first, { ...bash("make", 10), compactTo: 8000 }, first]))).toEqual([]);
@@ -128,7 +129,7 @@ test("heavy-startup fires over 30,000 tokens, and names the largest parts", asyn
   };
   const findings = await ofContext(shape, conversation([], { startup: 30_001 }));
   expect(findings).toMatchObject([
-    { code: "heavy-startup", message: expect.stringMatching(/MCP server jira \(25\.0k\), tool definitions/) },
+    { code: "heavy-startup", message: expect.stringMatching(/MCP server jira \(~25\.0k\) and tool definitions/) },
   ]);
   expect(await ofContext(conversation([], { startup: 30_000 }))).toEqual([]);
 });

@@ -85,7 +85,7 @@ export async function render(
   const warnings = result.warnings.filter(({ code }) => !document.statedWarnings?.includes(code));
   const lines = warningLines(warnings).map((line) => `Warning: ${line}`);
   if (format === "table") {
-    const room = SCREEN_LINES - sum(lines, (line) => wrap(line, screen.width).length);
+    const room = (document.height ?? SCREEN_LINES) - sum(lines, (line) => wrap(line, screen.width).length);
     return { chunks: [(await import("../render/terminal.js")).renderToFit(document, screen, room)], warnings };
   }
   // These travel without the stderr of the run that made them.

@@ -42,6 +42,8 @@ export interface Document {
   blocks: Block[];
   /** The same with fewer rows, for when it does not fit a screen. */
   shorter?: (() => Document) | undefined;
+  /** The lines that it may take, if more than one screen. */
+  height?: number;
   /** The codes of the warnings that its own text gives. */
   statedWarnings?: string[];
 }

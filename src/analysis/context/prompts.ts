@@ -14,10 +14,10 @@ import type { Item } from "./items.js";
 /** Null for what was spent before the first prompt that the inputs show. */
 type Prompt = Addition | null;
 
-/** In order of time. Empty where the inputs show no prompt. */
+/** In order of time. Only transcripts show prompts. */
 export function promptsOf(session: Session, items: Item[], calendar: Calendar): PromptReport[] {
+  if (!session.entries.some(({ inTranscript }) => inTranscript)) return [];
   const promptOf = promptsByEntry(session.entries);
-  if (![...promptOf.values()].some(Boolean)) return [];
   const spent = new Map<Prompt, Entry[]>();
   for (const entry of session.entries)
     for (const [prompt, part] of splitRemainder(entry, (each) => promptOf.get(each) ?? null))

@@ -1,8 +1,9 @@
 /** One conversation, request by request: what came in after each reply, and what keeping it costs at the cache's prices. */
 
+import { COMMAND_OUTPUT } from "../../claude/attachments.js";
 import type { Addition, FileAccess } from "../../facts/detail.js";
 import type { CarryingCost, Growth } from "../../report/context-report.js";
-import { apportion, groupBy, sum } from "../../util/collections.js";
+import { apportion, sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
 import { isEmptied, type WarmCost } from "./carrying.js";
 import type { Followed } from "./items.js";
@@ -65,8 +66,9 @@ export function threadOf(agentId: string | null, followed: Followed[]): Thread {
   return thread;
 }
 
-export function isReminder({ kind, target, bytes, usualTokens, mostTokens }: Addition): boolean {
-  return kind === "attachment" && target === null && mostTokens === usualTokens && bytes <= LONGEST_REMINDER_BYTES;
+export function isReminder({ kind, type, target, bytes, usualTokens, mostTokens }: Addition): boolean {
+  const isPlain = kind === "attachment" && type !== COMMAND_OUTPUT && target === null && mostTokens === usualTokens;
+  return isPlain && bytes <= LONGEST_REMINDER_BYTES;
 }
 
 function addAccesses({ accesses }: Thread, additions: Addition[], step: number): void {
@@ -104,16 +106,19 @@ function addGap(thread: Thread, { request, incoming, uncounted, warm }: Followed
   }
 }
 
-/** In `results`, a short reminder counts with what it came with. */
+/** In `results`, a short reminder counts with the results that it came with. */
 function withReminders(parts: Sized[]): Sized[] {
-  const groups = groupBy(parts, ({ addition }) => isReminder(addition));
-  const [reminders, others] = [groups.get(true), groups.get(false)];
-  if (!reminders || !others) return parts;
+  const results = parts.filter(({ addition }) => addition.kind === "result");
+  if (results.length === 0 || results.length === parts.length) return parts;
+  const reminderTokens = sum(parts, ({ addition, tokens }) => (isReminder(addition) ? tokens : 0));
   const shares = apportion(
-    sum(reminders, ({ tokens }) => tokens),
-    others.map(({ tokens }) => tokens),
+    reminderTokens,
+    results.map(({ tokens }) => tokens),
   );
-  return others.map((part, index) => ({ ...part, tokens: part.tokens + (shares[index] as number) }));
+  const shareOf = new Map(results.map((result, index) => [result, shares[index]]));
+  return parts
+    .filter(({ addition }) => !isReminder(addition))
+    .map((part) => ({ ...part, tokens: part.tokens + (shareOf.get(part) ?? 0) }));
 }
 
 function costOfCarrying(tokens: number, { writeUsd, rereadUsd }: WarmCost): number | null {

@@ -127,7 +127,7 @@ const REMEDIES = new Map<string, Remedy>([
 
 export const largeAddition: ContextRule = {
   code: "large-addition",
-  headline: "Large items other than tool results filled the context",
+  headline: "Other large items filled the context",
   check({ items }) {
     const candidates = items.filter(({ addition, addedTokens }) =>
       RECURRING.has(addition.kind) ? !isReminder(addition) : addedTokens >= LEAST_TOKENS,

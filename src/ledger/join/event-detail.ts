@@ -2,7 +2,7 @@
 
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
-import { type Addition, detailOf, newAddition, unsizedAddition } from "../../facts/detail.js";
+import { type Addition, detailOf, type ItemKind, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
@@ -10,6 +10,11 @@ import { threadOf } from "./predecessors.js";
 
 /** An event's duration can start a little before the result that it carries was logged. */
 const LEAD_MS = 100;
+/** What these tools load is not in their result's size. */
+const LOADED_BY = new Map<string, ItemKind>([
+  ["Skill", "skill"],
+  ["ToolSearch", "tool-definitions"],
+]);
 
 /** The entries must be in order of time. */
 export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEntry[]): void {
@@ -26,14 +31,18 @@ export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEn
     } else if (event.name === "tool_result") {
       const [named, another] = event.requestId === null ? [] : (byRequestId.get(event.requestId) ?? []);
       const caller = named && !another ? named : callerByTime(event, hasAgentIds ? [thread] : [...threads.values()]);
-      if (caller && !caller.inTranscript) detailOf(caller).leftOver.push(resultOf(event));
+      if (caller && !caller.inTranscript) detailOf(caller).leftOver.push(...additionsOf(event));
     }
   }
 }
 
-function resultOf({ tool, resultBytes }: ToolEvent): Addition {
+function additionsOf({ tool, resultBytes }: ToolEvent): Addition[] {
   const result = resultBytes === null ? unsizedAddition("result", tool) : newAddition("result", tool, resultBytes);
-  return { ...result, onlyRead: isReadingTool(tool) };
+  const loaded = LOADED_BY.get(tool);
+  return [
+    { ...result, onlyRead: isReadingTool(tool) },
+    ...(loaded ? [unsizedAddition(loaded, `loaded by ${tool}`)] : []),
+  ];
 }
 
 /** A result sets off its thread's next request, so the caller is the request before that one. */

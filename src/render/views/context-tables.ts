@@ -2,12 +2,13 @@
 
 import { KIND_NAMES } from "../../report/causes.js";
 import type { Cause, ContextSession, ItemReport, KindReport } from "../../report/context-report.js";
-import { formatCount, formatTokens, formatUsd, shortId, UNKNOWN } from "../../report/format.js";
+import { formatCount, formatShare, formatTokens, formatUsd, shortened, shortId } from "../../report/format.js";
 import { apportion, concat, getOrAdd, maxBy, sum } from "../../util/collections.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
 
 const SPILLS_SHOWN = 3;
+const LONGEST_PART = 20;
 
 /** Its shares add up to 100% as printed. */
 export function kindTable(byKind: KindReport[], sessions: ContextSession[]): Block {
@@ -15,16 +16,16 @@ export function kindTable(byKind: KindReport[], sessions: ContextSession[]): Blo
     1000,
     byKind.map(({ share }) => share ?? 0),
   );
-  const rows = byKind.map((row, index) => ({ ...row, percent: (tenths[index] as number) / 10 }));
+  const rows = byKind.map((row, index) => ({ ...row, rounded: row.share && (tenths[index] as number) / 1000 }));
   const mostly = mainNames(sessions);
   return tableOf(
     rows,
     [
       { title: "What filled it", holds: "text", cell: ({ kind }) => KIND_NAMES[kind].all },
-      { title: "Most of all", holds: "text", cell: ({ kind }) => mostly.get(kind) ?? "" },
+      { title: "Costliest part", holds: "text", cell: ({ kind }) => shortened(mostly.get(kind) ?? "", LONGEST_PART) },
       { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
       { title: "Cost", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
-      { title: "Share", cell: ({ share, percent }) => (share === null ? UNKNOWN : `${percent.toFixed(1)}%`) },
+      { title: "Share", cell: ({ rounded, basis }) => formatShare(rounded, basis) },
     ],
     ({ share }) => ({ bar: share }),
   );
@@ -69,7 +70,7 @@ export function itemTable(sessions: ContextSession[], most: number): Block[] {
     {
       title: "Largest items",
       holds: "text",
-      cell: ({ item, session }) => spillMark(item) + itemLabel(item, session.project),
+      cell: ({ item, session }) => labelOf(item, session),
     },
     sessionField(sessions),
     {
@@ -85,18 +86,22 @@ export function itemTable(sessions: ContextSession[], most: number): Block[] {
   return [table, ...more(all.length - shown.length)];
 }
 
-function spillMark({ spilledChars }: ItemReport): string {
-  return spilledChars === null ? "" : `(spilled: ${formatTokens(spilledChars)} chars) `;
+function labelOf(item: ItemReport, { project }: ContextSession): string {
+  const { spilledChars, name, request } = item;
+  const spill = spilledChars === null ? "" : `(spilled: ${formatTokens(spilledChars)} chars) `;
+  const place = name === null && (request ?? 1) > 1 ? ` before request ${request}` : "";
+  return spill + itemLabel(item, project) + place;
 }
 
 export function promptTable(sessions: ContextSession[], most: number): Block[] {
-  const all = concat(sessions.map((session) => session.prompts.map((prompt) => ({ session, ...prompt }))));
+  const prompted = sessions.filter(({ prompts }) => prompts.some(({ time, text: words }) => (time ?? words) !== null));
+  const all = concat(prompted.map((session) => session.prompts.map((prompt) => ({ session, ...prompt }))));
   const shown = all.sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, most);
   if (shown.length === 0) return [];
-  const labelOf = ({ text: words, time }: (typeof all)[number]): string =>
+  const wordsOf = ({ text: words, time }: (typeof all)[number]): string =>
     words ?? (time === null ? "(before the first prompt)" : `(at ${time.slice(0, 16).replace("T", " ")})`);
   const table = tableOf(shown, [
-    { title: "Costliest prompts", holds: "text", cell: labelOf },
+    { title: "Costliest prompts", holds: "text", cell: wordsOf },
     sessionField(sessions),
     { title: "Requests", cell: ({ requests }) => formatCount(requests) },
     { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },

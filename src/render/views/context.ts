@@ -26,31 +26,45 @@ interface Room {
   tools: number;
   curves: number;
   startupParts: number;
+  rules: number;
 }
 
-const everything = (rows: number): Room => ({ items: rows, rows, tools: rows, curves: 40, startupParts: rows });
-const SCREEN: Room = { items: 8, rows: 5, tools: 0, curves: 1, startupParts: 0 };
-const PAGE: Room = { items: 10, rows: 8, tools: 8, curves: 3, startupParts: 10 };
+const SCREEN: Room = { items: 8, rows: 5, tools: 0, curves: 1, startupParts: 0, rules: 3 };
+const SMALL_SCREEN: Room = { ...SCREEN, items: 5, rows: 3 };
+const PAGE: Room = { ...SCREEN, items: 10, rows: 8, tools: 8, curves: 3, startupParts: 10 };
+const everything = (rows: number): Room => ({
+  ...PAGE,
+  items: rows,
+  rows,
+  tools: rows,
+  curves: 40,
+  startupParts: rows,
+});
+/** In lines: a screen or two. */
+const HEIGHT = 70;
 /** This keeps a page under 2 MB. */
 const PAGE_ROWS = 300;
 const PAGE_SESSIONS_DETAILED = 5;
-const RULES_ON_A_SCREEN = 3;
 
 export function contextView(report: ContextReport, options: ViewOptions): Document {
+  if (options.all) return viewIn(everything(options.charts ? PAGE_ROWS : Number.POSITIVE_INFINITY), report, options);
+  if (options.charts) return viewIn(PAGE, report, options);
+  return { ...viewIn(SCREEN, report, options), height: HEIGHT, shorter: () => viewIn(SMALL_SCREEN, report, options) };
+}
+
+function viewIn(room: Room, report: ContextReport, options: ViewOptions): Document {
   const { sessions, scope } = report;
-  const { all, charts } = options;
   const [only] = sessions.length === 1 ? sessions : [];
-  const room = all ? everything(charts ? PAGE_ROWS : Number.POSITIVE_INFINITY) : charts ? PAGE : SCREEN;
   const heading = only
     ? sessionHeading(only)
     : sessions.length === 0
       ? "No requests of known size found"
       : plural(sessions.length, "session");
-  const detailed = only || !charts ? [] : sessions.slice(0, PAGE_SESSIONS_DETAILED);
+  const detailed = only || !options.charts ? [] : sessions.slice(0, PAGE_SESSIONS_DETAILED);
   const blocks: Block[] = [
     { kind: "heading", text: heading, detail: [...(only ? [] : periodLine(scope)), readLine(scope)] },
     ...(only ? sessionBlocks(only, room) : acrossSessions(report, room)),
-    ...adviceBlocks(report, options, RULES_ON_A_SCREEN),
+    ...adviceBlocks(report, options, room.rules),
     ...detailed.flatMap((session): Block[] => [
       { kind: "heading", text: sessionHeading(session) },
       ...sessionBlocks(session, PAGE),
@@ -88,13 +102,13 @@ function threadBlocks(session: ContextSession, thread: ThreadReport, room: Room)
   const { agentId, startupTokens, startupParts, peakTokens, promptTokens } = thread;
   const name = agentId === null ? "Main thread" : `Subagent ${agentLabel({ ...thread, id: agentId })}`;
   const title = `${name}: ${plural(promptTokens.length, "request")}, ${formatTokens(startupTokens)} to ${formatTokens(peakTokens)} tokens`;
-  const compactions = session.compactions
-    .filter((each) => each.agentId === agentId)
-    .map(({ afterRequest, beforeTokens, afterTokens, costUsd, basis }) => {
-      const cost =
-        costUsd === null ? "Its cost needs the debug log or events." : `It cost ${formatUsd(costUsd, basis)}.`;
-      return `Compacted after request ${afterRequest}, from ${formatTokens(beforeTokens)} to ${formatTokens(afterTokens)}. ${cost}`;
-    });
+  const compactions = session.compactions.filter((each) => each.agentId === agentId).slice(0, room.rows);
+  const compactionLines = compactions.map(({ afterRequest, beforeTokens, afterTokens, costUsd, basis }) => {
+    const cost = costUsd === null ? "" : `, for ${formatUsd(costUsd, basis)}`;
+    return `Compacted after request ${afterRequest}, from ${formatTokens(beforeTokens)} to ${formatTokens(afterTokens)}${cost}.`;
+  });
+  if (compactions.some(({ costUsd }) => costUsd === null))
+    compactionLines.push("What a compaction cost needs the debug log or events.");
   const parts = agentId === null ? (startupParts ?? []).slice(0, room.startupParts) : [];
   const inBrief =
     startupParts && parts.length === 0
@@ -111,7 +125,7 @@ function threadBlocks(session: ContextSession, thread: ThreadReport, room: Room)
   }));
   return [
     { kind: "chart", title, chart: curveOf(session, thread) },
-    { kind: "notes", lines: [...compactions.slice(0, room.rows), ...inBrief] },
+    { kind: "notes", lines: [...compactionLines, ...inBrief] },
     ...(rows.length > 0 ? [table([`Start-up: ${formatCount(startupTokens)} tokens`, "Tokens", "Share"], rows)] : []),
   ];
 }

@@ -19,6 +19,12 @@ interface Result {
   outcome: Json | null;
 }
 
+type Identity = Pick<Addition, "kind" | "type" | "target">;
+
+const MORE_OUTPUT: Identity = { kind: "attachment", type: COMMAND_OUTPUT, target: null };
+const bodyOf = (skill: string | null): Identity | null =>
+  skill === null ? null : { kind: "skill", type: null, target: skill };
+
 /** Measures what each line added to its thread's context. It keeps sizes, names, paths and a prompt's first words. */
 export class DetailCollector {
   private readonly lines: IncomingLines;
@@ -31,8 +37,8 @@ export class DetailCollector {
   private shape: Addition[] = [];
   /** False until a thread's first response, and again when another thread begins in the same file. */
   private hasStarted = false;
-  /** The skill or command that was just called. Its body is a line of its own. */
-  private loading: string | null = null;
+  /** What a line in the user's name is if it comes next: the body of a skill or command, or more of its output. */
+  private expected: Identity | null = null;
 
   constructor(
     private readonly tree: ConversationTree,
@@ -55,7 +61,7 @@ export class DetailCollector {
     if (!this.hasStarted) this.shapes.set(response, this.shape);
     this.hasStarted = true;
     this.shape = [];
-    this.loading = null;
+    this.expected = null;
     const detail = detailOf(response);
     const counted = asCount(asObject(asObject(message.usage)?.output_tokens_details)?.thinking_tokens);
     if (counted) detail.thinkingTokens = Math.max(counted, detail.thinkingTokens ?? 0);
@@ -74,9 +80,9 @@ export class DetailCollector {
       this.takeUser(record, thread);
     } else if (record.type === "attachment") add(additionsOfAttachment(record));
     else if (record.type === "api-request-shape" && !this.hasStarted) this.shape = shapeOf(record);
-    else if (record.subtype === "local_command") {
+    else if (record.subtype === "local_command" && record.isDisplayOnly !== true) {
       add([newAddition("attachment", COMMAND_OUTPUT, contentBytes(record.content))]);
-      this.loading = null;
+      this.expected = MORE_OUTPUT;
     } else if (record.subtype === "compact_boundary") {
       const kept = asObject(asObject(record.compactMetadata)?.preservedMessages)?.uuids;
       const preserved = Array.isArray(kept) ? kept.flatMap((id) => asName(id) ?? []) : [];
@@ -137,12 +143,11 @@ export class DetailCollector {
     line.additions = additionsOfMessage(content, record);
     const text = line.additions[0] as Addition;
     const source = this.calls.get(asName(record.sourceToolUseID) ?? "");
-    const skill = source ? (source.tool === "Skill" ? source.target : null) : this.loading;
-    if (record.isMeta === true && text.type === NOTE && skill !== null && text.bytes > 0)
-      Object.assign(text, { kind: "skill", type: null, target: skill });
+    const expected = source ? bodyOf(source.tool === "Skill" ? source.target : null) : this.expected;
+    this.expected = text.type === COMMAND_OUTPUT ? MORE_OUTPUT : bodyOf(commandIn(content));
+    if (record.isMeta === true && text.type === NOTE && text.bytes > 0) Object.assign(text, expected);
     if (text.kind === "prompt") line.owner = null;
     text.agentId = this.agentIds.get(text.agentId) ?? text.agentId;
-    this.loading = commandIn(content);
   }
 
   private resolve({ line, block, outcome }: Result, call: (Call & { response: ApiResponse }) | undefined): void {
@@ -150,6 +155,6 @@ export class DetailCollector {
     line.owner ??= call?.response;
     const agentId = asName(outcome?.agentId);
     if (agentId) this.agentIds.set(nameInAgentId(agentId) ?? agentId, agentId);
-    this.loading = call?.tool === "Skill" && block.is_error !== true ? call.target : null;
+    this.expected = bodyOf(call?.tool === "Skill" && block.is_error !== true ? call.target : null);
   }
 }

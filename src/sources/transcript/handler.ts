@@ -165,8 +165,11 @@ export class TranscriptHandler implements RecordHandler {
     if (known?.sidechain && !seen.sidechain) this.describe(known, record);
     const response = known ?? seen;
     addToolCalls(response, message, intern);
-    // Replayed history does not take the thread back.
-    if (known && !this.tree.isNew(record)) return;
+    if (known && !this.tree.isNew(record)) {
+      // Replayed history does not take the thread back.
+      this.tree.addReplay(known);
+      return;
+    }
     this.detail?.takeReply(response, record, message, this.threadOf(record));
     this.tree.add(record, response, session.lastResponse.get(seen.agentId) ?? null);
     session.lastResponse.set(seen.agentId, response);

@@ -12,11 +12,11 @@ const LIMITS =
 
 /** A word that runs no command of its own. */
 const WORD = String.raw`(?:"(?:[^"\x60$\n]|\$(?!\())*"|'[^'\n]*'|[^\s;&|<>()"'\x60])+`;
-const THEN = String.raw`(?: 2>(?:/dev/null|\$null))?(?: \|\| (?:exit|return)(?: \d+)?)?[ \t]*(?:&&|;|\r?\n)`;
+const THEN = String.raw`(?: \d?>(?:/dev/null|\$null))?[ \t]*(?:&&|\|\||;|\r?\n)`;
 /** What only prepares the command proper: a folder, a variable, an option, a heading, a comment. */
 const PREAMBLE = new RegExp(
   String.raw`\s*(?:${[
-    `(?:cd|pushd|chdir|Set-Location|Push-Location|set|source|echo|Write-Host|Write-Output)(?: +${WORD})*${THEN}`,
+    `(?:cd|pushd|chdir|Set-Location|Push-Location|set|source|exit|echo|Write-Host|Write-Output)(?: +${WORD})*${THEN}`,
     String.raw`(?:export )?\w+=(?:${WORD})?(?:${THEN}|(?= +\S))`,
     String.raw`\$[\w:]+ *= *${WORD}${THEN}`,
     String.raw`#[^\n]*\n`,

@@ -9,10 +9,9 @@ const MOST_LINES_BETWEEN = 1000;
 
 interface Boundary {
   uuid: string | null;
+  parent: string | null;
   kind: Compaction;
   time: number | null;
-  /** How many of the file's boundaries came before it. */
-  epoch: number;
   /** Its thread's latest response, in the file's order. */
   before: ApiResponse | null;
 }
@@ -37,13 +36,17 @@ interface Line {
 export class ConversationTree {
   private readonly lines = new Map<string, Line>();
   /** `byOrder` serves where the lines have no ids, or one on the way is missing. */
-  private readonly firstLines = new Map<ApiResponse, { line: Line | null; byOrder: Link; epoch: number }>();
+  private readonly firstLines = new Map<ApiResponse, { line: Line | null; byOrder: Link }>();
   private readonly lastBoundaries = new Map<ApiResponse, Boundary>();
-  private epoch = 0;
+  private readonly replayed = new Set<ApiResponse>();
 
   /** False for a line that was written before, as when history is replayed. */
   isNew({ uuid }: Json): boolean {
     return typeof uuid !== "string" || !this.lines.has(uuid);
+  }
+
+  addReplay(response: ApiResponse): void {
+    this.replayed.add(response);
   }
 
   /** A line that is neither a response nor a compaction. */
@@ -54,8 +57,8 @@ export class ConversationTree {
   /** `before` is the latest response of the line's thread, in the file's order. */
   add(record: Json, response: ApiResponse | null, before: ApiResponse | null): void {
     const uuid = asName(record.uuid);
-    const boundary = record.subtype === "compact_boundary" ? boundaryOf(record, this.epoch++, before) : null;
-    const parent = asName(record.parentUuid) ?? asName(record.logicalParentUuid);
+    const boundary = record.subtype === "compact_boundary" ? boundaryOf(record, before) : null;
+    const parent = parentOf(record);
     const line = { parent, response: response ?? (isLateNotice(record, before) ? before : null), boundary };
     if (uuid !== null && !this.lines.has(uuid)) this.lines.set(uuid, line);
     if (boundary && before) this.lastBoundaries.set(before, boundary);
@@ -63,7 +66,6 @@ export class ConversationTree {
     this.firstLines.set(response, {
       line: uuid !== null && "parentUuid" in record ? line : null,
       byOrder: { previous: before, boundary: (before && this.lastBoundaries.get(before)) ?? null, way: null },
-      epoch: this.epoch,
     });
   }
 
@@ -104,11 +106,10 @@ export class ConversationTree {
     if (!link?.previous) return link ?? byOrder;
     const { previous, boundary } = link;
     // After a replay, a boundary can name a row that an earlier compaction had dropped.
-    if (boundary?.before && (this.firstLines.get(previous)?.epoch ?? 0) < boundary.epoch)
-      return { ...link, previous: boundary.before };
+    if (boundary?.before && this.replayed.has(previous)) return { ...link, previous: boundary.before };
     // The first reply after a compaction can name the boundary's parent as its own.
     const hasShrunk = (response.promptTokens ?? 0) < (previous.promptTokens ?? 0);
-    return !boundary && byOrder.boundary && byOrder.previous === previous && hasShrunk ? byOrder : link;
+    return !boundary && hasShrunk && byOrder.boundary && byOrder.boundary.parent === line?.parent ? byOrder : link;
   }
 
   private climb(first: Line): Link | null {
@@ -127,9 +128,13 @@ export class ConversationTree {
   }
 }
 
-function boundaryOf(record: Json, epoch: number, before: ApiResponse | null): Boundary {
+function parentOf(record: Json): string | null {
+  return asName(record.parentUuid) ?? asName(record.logicalParentUuid);
+}
+
+function boundaryOf(record: Json, before: ApiResponse | null): Boundary {
   const kind = asObject(record.compactMetadata)?.trigger === "auto" ? "auto" : "other";
-  return { uuid: asName(record.uuid), kind, time: asTime(record.timestamp), epoch, before };
+  return { uuid: asName(record.uuid), parent: parentOf(record), kind, time: asTime(record.timestamp), before };
 }
 
 /** A retry's notice can be written when the turn ends, with the parent of when it happened. It starts no branch. */
