@@ -65,7 +65,7 @@ export const WORDINGS = {
   "no-request-sizes":
     "A debug log or a bare result does not give the size of each request, so a session was left out. Add its transcript or its events.",
   "needs-transcripts":
-    "Start-up parts, file names, commands, spilled outputs, repeated reads and narrow edits need the session's transcripts.",
+    "Prompts, start-up parts, file names, commands, spilled outputs, repeated reads and narrow edits need the session's transcripts.",
   "unmeasured-results":
     "Some tool results came when the context shrank, so the billed prompts do not show their size. They are not listed.",
   "agents-not-told-apart": "These events do not say which subagent made a request, so only the main thread is shown.",
