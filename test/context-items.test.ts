@@ -268,6 +268,19 @@ describe("the tree", () => {
     }
   });
 
+  test("a thread whose earlier lines are elsewhere does not blame its system prompt", async () => {
+    const { records } = new Chat().user(words(500)).reply(400_000);
+    const forked = [{ type: "fork-context-ref", parentLastUuid: "x" }, ...records];
+    for (const lines of [forked, records.with(0, { ...records[0], parentUuid: "x" })]) {
+      const { sessions, findings } = await contextOf(lines);
+      expect(sessions[0].items[0]).toMatchObject({
+        name: "earlier conversation and its start-up",
+        addedTokens: 399_500,
+      });
+      expect(findings).toEqual([]);
+    }
+  });
+
   test.each(["builder", "code_reviewer"])("the teammate %s is an agent, whose name --redact hides", async (name) => {
     const agentId = `a${name}-5c1e0d2b7a3f4e60`;
     const main = new Chat().start([call("t", "Agent")]).result("t", words(10), { toolUseResult: { agentId } });

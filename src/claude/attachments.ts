@@ -16,6 +16,8 @@ export const STARTUP_PARTS = {
   file: "attached file",
   prompt: "first prompt and environment",
   earlier: "earlier conversation",
+  /** Where the inputs lack that conversation, so that it cannot be told from its system prompt and tools. */
+  unseenEarlier: "earlier conversation and its start-up",
 } as const;
 
 /** Attachments that open every context, also after a compaction, with their names as parts of the start-up. */

@@ -1,5 +1,7 @@
 /** What entered a thread's context with each request. Read only for `context` and the HTML report. */
 
+import { STARTUP_PARTS } from "../claude/attachments.js";
+
 export const ITEM_KINDS = [
   "startup",
   "tool-definitions",
@@ -89,4 +91,9 @@ export function newAddition(
 /** Something whose size no length shows. It takes the growth that the text around it leaves. */
 export function unsizedAddition(kind: ItemKind, type: string | null, target: string | null = null): Addition {
   return { ...newAddition(kind, type, 0, target), mostTokens: ANY_SIZE };
+}
+
+/** Before a thread's first response, this shows that the thread began earlier than its file does. */
+export function isOfEarlierConversation({ kind, type }: Addition): boolean {
+  return kind === "result" || kind === "compaction-summary" || type === STARTUP_PARTS.earlier;
 }

@@ -2,6 +2,7 @@ import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
 import { weakestOf } from "../../claude/usage.js";
+import { isOfEarlierConversation } from "../../facts/detail.js";
 import type { Session } from "../../ledger/ledger.js";
 import type {
   Cause,
@@ -104,7 +105,7 @@ function threadReport({ agentId, steps, followed, growth }: Thread, session: Ses
 }
 
 function startupPartsOf({ request, incoming }: Followed): StartupPartReport[] | null {
-  if (request.parts.previous) return null;
+  if (request.parts.previous || request.additions.some(isOfEarlierConversation)) return null;
   const parts = incoming.map(({ addition, tokens }) => ({ name: nameOf(addition), tokens }));
   if (!parts.every((part): part is StartupPartReport => part.name !== null)) return null;
   return parts.filter(({ tokens }) => tokens > 0).sort((a, b) => b.tokens - a.tokens);

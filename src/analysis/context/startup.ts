@@ -1,20 +1,20 @@
 /** Names the parts of a thread's first prompt. */
 
 import { IMAGE, OPENING_ATTACHMENTS, PDF, STARTUP_PARTS } from "../../claude/attachments.js";
-import { type Addition, newAddition, unsizedAddition } from "../../facts/detail.js";
+import { type Addition, isOfEarlierConversation, newAddition, unsizedAddition } from "../../facts/detail.js";
 import { groupBy, sum } from "../../util/collections.js";
 
 /** One for each name. Where no line records the system prompt and the tools, they are what the others leave. */
 export function startupParts(additions: Addition[], isInTranscript: boolean): Addition[] {
-  const parts = [...groupBy(additions.map(startupPart), nameOf).values()].map((same) => ({
+  const own = additions.filter((addition) => !isOfEarlierConversation(addition));
+  const parts = [...groupBy(own.map(startupPart), nameOf).values()].map((same) => ({
     ...(same[0] as Addition),
     bytes: sum(same, ({ bytes }) => bytes),
     usualTokens: sum(same, ({ usualTokens }) => usualTokens),
     mostTokens: sum(same, ({ mostTokens }) => mostTokens),
   }));
-  const has = (type: string): boolean => parts.some((part) => part.type === type);
-  if (has(STARTUP_PARTS.earlier)) return [...parts, unsizedAddition("startup", null)];
-  if (has(STARTUP_PARTS.system)) return parts;
+  if (own.length < additions.length) return [...parts, unsizedAddition("startup", STARTUP_PARTS.unseenEarlier)];
+  if (parts.some(({ type }) => type === STARTUP_PARTS.system)) return parts;
   return [...parts, unsizedAddition("startup", isInTranscript && parts.length > 0 ? STARTUP_PARTS.unrecorded : null)];
 }
 
@@ -34,6 +34,7 @@ const LASTING_PARTS = new Set<string>([
   STARTUP_PARTS.system,
   STARTUP_PARTS.tools,
   STARTUP_PARTS.unrecorded,
+  STARTUP_PARTS.unseenEarlier,
   CHANGED_SYSTEM_PROMPT,
 ]);
 
@@ -53,7 +54,6 @@ function partOf({ kind, type, target }: Addition): [type: string, target?: strin
   if (opening) return [opening, target];
   if (kind === "hook") return [STARTUP_PARTS.hook, type];
   if (kind === "skill") return [STARTUP_PARTS.skill, target];
-  if (kind === "result" || kind === "compaction-summary") return [STARTUP_PARTS.earlier];
   const isFile = kind === "attachment" && (target !== null || type === IMAGE || type === PDF);
   return isFile ? [STARTUP_PARTS.file, target ?? `(${type})`] : [STARTUP_PARTS.prompt];
 }

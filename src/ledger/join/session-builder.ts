@@ -2,6 +2,7 @@ import { labelsOf } from "../../claude/dimensions.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../../claude/query-source.js";
 import { notesSummaryUsage } from "../../claude/summary-usage.js";
+import { isOfEarlierConversation } from "../../facts/detail.js";
 import type { Attributes, RequestEvent, TelemetryEvent } from "../../facts/events.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
@@ -95,8 +96,7 @@ export class SessionBuilder {
     const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
     const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
     const first = entries.find((entry) => isMain(entry.source));
-    // A tool's result or a summary came before it, so the thread began earlier than its file does.
-    const startsLate = first?.detail?.incoming?.some(({ kind }) => kind === "result" || kind === "compaction-summary");
+    const startsLate = first?.detail?.incoming?.some(isOfEarlierConversation);
     const session: Session<JoinedEntry> = {
       id: isStandIn(key) ? null : key,
       key,

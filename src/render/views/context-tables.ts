@@ -8,10 +8,9 @@ import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
 
 const SPILLS_SHOWN = 3;
-const LONGEST_PART = 20;
 
 /** Its shares add up to 100% as printed. */
-export function kindTable(byKind: KindReport[], sessions: ContextSession[]): Block {
+export function kindTable(byKind: KindReport[], sessions: ContextSession[], longestName: number): Block {
   const tenths = apportion(
     1000,
     byKind.map(({ share }) => share ?? 0),
@@ -22,7 +21,7 @@ export function kindTable(byKind: KindReport[], sessions: ContextSession[]): Blo
     rows,
     [
       { title: "What filled it", holds: "text", cell: ({ kind }) => KIND_NAMES[kind].all },
-      { title: "Costliest part", holds: "text", cell: ({ kind }) => shortened(mostly.get(kind) ?? "", LONGEST_PART) },
+      { title: "Costliest part", holds: "text", cell: ({ kind }) => shortened(mostly.get(kind) ?? "", longestName) },
       { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
       { title: "Cost", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
       { title: "Share", cell: ({ rounded, basis }) => formatShare(rounded, basis) },

@@ -27,11 +27,13 @@ interface Room {
   curves: number;
   startupParts: number;
   rules: number;
+  /** In characters. Longer names would leave a terminal no room for bars. */
+  name: number;
 }
 
-const SCREEN: Room = { items: 8, rows: 5, tools: 0, curves: 1, startupParts: 0, rules: 3 };
+const SCREEN: Room = { items: 8, rows: 5, tools: 0, curves: 1, startupParts: 0, rules: 3, name: 20 };
 const SMALL_SCREEN: Room = { ...SCREEN, items: 5, rows: 3 };
-const PAGE: Room = { ...SCREEN, items: 10, rows: 8, tools: 8, curves: 3, startupParts: 10 };
+const PAGE: Room = { ...SCREEN, items: 10, rows: 8, tools: 8, curves: 3, startupParts: 10, name: 60 };
 const everything = (rows: number): Room => ({
   ...PAGE,
   items: rows,
@@ -109,25 +111,19 @@ function threadBlocks(session: ContextSession, thread: ThreadReport, room: Room)
   });
   if (compactions.some(({ costUsd }) => costUsd === null))
     compactionLines.push("What a compaction cost needs the debug log or events.");
-  const parts = agentId === null ? (startupParts ?? []).slice(0, room.startupParts) : [];
-  const inBrief =
-    startupParts && parts.length === 0
-      ? [
-          `Start-up: ${startupParts
-            .slice(0, 3)
-            .map((part) => `${part.name} ~${formatTokens(part.tokens)}`)
-            .join(", ")}.`,
-        ]
-      : [];
-  const rows = parts.map((part) => ({
-    cells: [part.name, `~${formatTokens(part.tokens)}`, formatShare(part.tokens / startupTokens)],
-    bar: part.tokens,
-  }));
+  const largest = startupParts?.slice(0, 3).map(({ name, tokens }) => `${name} ~${formatTokens(tokens)}`);
   return [
     { kind: "chart", title, chart: curveOf(session, thread) },
-    { kind: "notes", lines: [...compactionLines, ...inBrief] },
-    ...(rows.length > 0 ? [table([`Start-up: ${formatCount(startupTokens)} tokens`, "Tokens", "Share"], rows)] : []),
+    { kind: "notes", lines: [...compactionLines, ...(largest ? [`Start-up: ${largest.join(", ")}.`] : [])] },
   ];
+}
+
+function startupTable({ startupTokens, startupParts }: ContextSession, most: number): Block[] {
+  const rows = (startupParts ?? []).slice(0, most).map(({ name, tokens }) => ({
+    cells: [name, `~${formatTokens(tokens)}`, formatShare(tokens / startupTokens, "estimated")],
+    bar: tokens,
+  }));
+  return rows.length === 0 ? [] : [table([`Start-up: ${formatCount(startupTokens)} tokens`, "Tokens", "Share"], rows)];
 }
 
 function sessionBlocks(session: ContextSession, room: Room): Block[] {
@@ -156,11 +152,13 @@ function sessionBlocks(session: ContextSession, room: Room): Block[] {
       `The context ${began} ${formatTokens(startupTokens)} tokens and peaked at ${formatTokens(peakTokens)}.${carryingSentence([session])}`,
       "strong",
     ),
-    ...charted.flatMap((thread) => threadBlocks(session, thread, room)),
-    kindTable(session.byKind, [session]),
+    ...charted.slice(0, 1).flatMap((thread) => threadBlocks(session, thread, room)),
+    kindTable(session.byKind, [session], room.name),
     ...itemTable([session], room.items),
     ...promptTable([session], room.rows),
+    ...startupTable(session, room.startupParts),
     ...toolTable(session, room.tools),
+    ...charted.slice(1).flatMap((thread) => threadBlocks(session, thread, room)),
     ...(agentRows.length > 0 ? [table(["Subagent", "Context saved", "Cost", "Money saved"], agentRows)] : []),
     ...(narrowEdits.count
       ? [text(`${plural(narrowEdits.count, "edit")} followed a ranged Read or none${saving}.`)]
@@ -178,7 +176,7 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
       `The largest context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${carryingSentence(sessions)}`,
       "strong",
     ),
-    kindTable(report.byKind, sessions),
+    kindTable(report.byKind, sessions, room.name),
     ...itemTable(sessions, room.items),
     ...promptTable(sessions, room.rows),
     ...toolTable(report, room.tools),

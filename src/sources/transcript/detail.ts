@@ -1,4 +1,4 @@
-import { COMMAND_OUTPUT, NOTE } from "../../claude/attachments.js";
+import { COMMAND_OUTPUT, NOTE, STARTUP_PARTS } from "../../claude/attachments.js";
 import { nameInAgentId } from "../../claude/query-source.js";
 import { type Addition, detailOf, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { ApiResponse } from "../../facts/transcript.js";
@@ -21,6 +21,8 @@ interface Result {
 
 type Identity = Pick<Addition, "kind" | "type" | "target">;
 
+const FORK_MARK = "fork-context-ref";
+const EARLIER_CONVERSATION = newAddition("startup", STARTUP_PARTS.earlier, 0);
 const MORE_OUTPUT: Identity = { kind: "attachment", type: COMMAND_OUTPUT, target: null };
 const bodyOf = (skill: string | null): Identity | null =>
   skill === null ? null : { kind: "skill", type: null, target: skill };
@@ -31,12 +33,15 @@ export class DetailCollector {
   private readonly calls = new Map<string, Call & { response: ApiResponse }>();
   /** By their call's id. A result can be written before its call. */
   private readonly early = new Map<string, Result>();
-  private readonly shapes = new Map<ApiResponse, Addition[]>();
+  /** What a thread's first request holds beside its lines. */
+  private readonly openings = new Map<ApiResponse, Addition[]>();
   /** By name, which is all that a teammate's messages give. */
   private readonly agentIds = new Map<string | null, string>();
   private shape: Addition[] = [];
   /** False until a thread's first response, and again when another thread begins in the same file. */
   private hasStarted = false;
+  /** The thread goes on from lines that are not in this file. */
+  private startsLate = false;
   /** What a line in the user's name is if it comes next: the body of a skill or command, or more of its output. */
   private expected: Identity | null = null;
 
@@ -49,6 +54,7 @@ export class DetailCollector {
 
   /** True if a line of this type need not be parsed. */
   takeHead(type: string, bytes: Buffer, start: number, end: number): boolean {
+    if (type === FORK_MARK) return false;
     if (type !== "api-request-shape")
       return type !== "user" && (!type.startsWith("attachment:") || type === "attachment:prompt_snapshot");
     if (this.hasStarted) return true;
@@ -58,7 +64,8 @@ export class DetailCollector {
   }
 
   takeReply(response: ApiResponse, record: Json, message: Json, thread: string): void {
-    if (!this.hasStarted) this.shapes.set(response, this.shape);
+    if (!this.hasStarted) this.openings.set(response, this.startsLate ? [EARLIER_CONVERSATION] : this.shape);
+    this.startsLate = false;
     this.hasStarted = true;
     this.shape = [];
     this.expected = null;
@@ -77,8 +84,11 @@ export class DetailCollector {
     const add = (additions: Addition[]): void => this.lines.add({ uuid, additions, owner: undefined }, thread);
     if (record.type === "user") {
       this.hasStarted &&= threadHasResponse;
+      this.startsLate ||=
+        !this.hasStarted && typeof record.parentUuid === "string" && !this.tree.has(record.parentUuid);
       this.takeUser(record, thread);
     } else if (record.type === "attachment") add(additionsOfAttachment(record));
+    else if (record.type === FORK_MARK) this.startsLate = true;
     else if (record.type === "api-request-shape" && !this.hasStarted) this.shape = shapeOf(record);
     else if (record.subtype === "local_command" && record.isDisplayOnly !== true) {
       add([newAddition("attachment", COMMAND_OUTPUT, contentBytes(record.content))]);
@@ -94,7 +104,7 @@ export class DetailCollector {
   finish(responseLists: ApiResponse[][]): void {
     for (const result of this.early.values()) this.resolve(result, undefined);
     const place = (response: ApiResponse, at: Place): void => {
-      detailOf(response).incoming = [...(this.shapes.get(response) ?? []), ...this.lines.before(response, at)];
+      detailOf(response).incoming = [...(this.openings.get(response) ?? []), ...this.lines.before(response, at)];
     };
     for (const responses of responseLists) this.tree.link(responses, place);
     this.lines.keepLeftOvers();

@@ -42,7 +42,11 @@ export class ConversationTree {
 
   /** False for a line that was written before, as when history is replayed. */
   isNew({ uuid }: Json): boolean {
-    return typeof uuid !== "string" || !this.lines.has(uuid);
+    return typeof uuid !== "string" || !this.has(uuid);
+  }
+
+  has(uuid: string): boolean {
+    return this.lines.has(uuid);
   }
 
   addReplay(response: ApiResponse): void {
