@@ -15,6 +15,7 @@ function calling(...calls) {
       .result(`t${index}`, `${index}${words(6000)}`);
   return chat.reply(6000);
 }
+const file = (filename) => ({ type: "file", filename, content: { file: { content: words(6000) } } });
 const adviceOn = async (chat) => (await contextOf(chat)).findings.map(({ advice }) => advice);
 
 describe("commands", () => {
@@ -28,6 +29,7 @@ describe("commands", () => {
     ["cd /a && cat > f <<EOF\nthe file's text\nEOF", "cat > f <<EOF"],
     ["n=$(git log | wc -l); echo $n", "n=$(git log | wc -l); echo $n"],
     ["echo text > f; ls", "echo text > f; ls"],
+    ["cd $(git rev-parse --show-toplevel) 2>&1 && . venv/bin/activate; sleep 5; pytest", "pytest"],
     ["cd /a", "cd /a"],
   ])("%j is labelled %j", async (command, target) => {
     expect((await contextOf(calling(["Bash", { command }]))).sessions[0].results).toMatchObject([{ target }]);
@@ -43,7 +45,7 @@ describe("commands", () => {
   });
 
   test("PowerShell is a shell, with advice in its own words", async () => {
-    const reads = Array(10).fill(["PowerShell", { command: "Get-ChildItem src | Select-String x" }]);
+    const reads = Array(10).fill(["PowerShell", { command: "Get-ChildItem src | Sort-Object" }]);
     const { findings } = await contextOf(calling(...reads));
     expect(findings.map(({ code }) => code)).toContain("undelegated-exploration");
     expect(findings.find(({ code }) => code === "large-tool-result").advice).toMatch(/Select-String/);
@@ -89,17 +91,30 @@ describe("large-addition", () => {
     ]);
   });
 
+  test("what the client attaches or loads by itself gets no advice", async () => {
+    const compacted = new Chat().start().compact().user("sum", { isCompactSummary: true });
+    expect(await adviceOn(compacted.attach(file("/a")).reply(26_000))).toEqual([]);
+    const loading = (tool_name) =>
+      adviceOn(
+        new Chat()
+          .start([call("t", "ToolSearch")])
+          .result("t", [{ type: "tool_reference", tool_name }])
+          .reply(6000),
+      );
+    expect([await loading("Monitor"), await loading("mcp__jira__x")]).toEqual([[], [expect.stringContaining("MCP")]]);
+  });
+
   test("the unexplained gets no advice", async () => {
     expect(await adviceOn(new Chat().start().user("a").reply(50_000))).toEqual([]);
   });
 });
 
-const file = (filename) => ({ type: "file", filename, content: { file: { content: words(6000) } } });
 test.each([
   [["/a", "/b", "/c", "/d"].map(file), /without @/],
   [[{ type: "instructions", files: [{ path: "/CLAUDE.md", content: words(24_000) }] }], /Shorten CLAUDE\.md/],
   [[{ type: "hook_additional_context", hookName: "SessionStart", content: [words(24_000)] }], /Quieten/],
   [[{ type: "skill_listing", content: words(24_000) }], /plugins/],
+  [[{ type: "mcp_resource", content: words(24_000) }], /Leave out/],
   [[], /Run \/context/],
 ])("heavy-startup names the true cause: %#", async (attachments, advice) => {
   const chat = new Chat().user("go").attach({ type: "nested_memory", path: "/x/CLAUDE.md", content: words(1000) });
@@ -122,6 +137,19 @@ describe("--rules", () => {
     expect(stdout).not.toMatch(/secret|\$|Grep|Glob|Explore/);
     // Written once at $2.50 a million, and read twice at $0.10.
     expect(stderr).toContain("Rule 2, npm test: 1 case, 6.0k tokens, saves up to $0.016.");
+  });
+
+  test.each(["ls src && cat a", "ls\ncat a", "for f in a; do cat $f; done", "KEY=$(cat k) curl x", "sudo -u bob psql"])(
+    "blames no program for %j",
+    async (command) => {
+      const { instructions } = await contextOf(calling(["Bash", { command }]));
+      expect(instructions).toMatchObject([{ text: expect.stringContaining("output of commands") }]);
+    },
+  );
+
+  test("asks for no limit from a tool that takes none, or was given one", async () => {
+    const { findings, instructions } = await contextOf(calling(["ExitPlanMode", {}], ["Grep", { head_limit: 20 }]));
+    expect([findings.length, instructions.length]).toEqual([2, 0]);
   });
 
   test("a name stays inside its code span", async () => {

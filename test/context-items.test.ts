@@ -112,6 +112,18 @@ describe("kinds", () => {
     expect(await split({}, -3000)).toEqual([500, 500, 1000]);
   });
 
+  test("a paste is not lost when the thinking before it is dropped", async () => {
+    const thought = new Chat().start([{ type: "thinking" }, { type: "text", text: words(100) }], { output: 12_000 });
+    const session = await sessionOf(thought.user(words(7000)).reply(7000 - 11_900));
+    expect(["prompt", "reply", "thinking"].map((kind) => tokensOf(session, kind))).toEqual([7000, 100, 0]);
+  });
+
+  test("a size far above the text's usual one is marked as an estimate", async () => {
+    const usual = new Chat().start().user(words(900)).reply(900).user(words(900)).reply(900, make);
+    const session = await sessionOf(usual.result("t", words(3000)).reply(12_000));
+    expect(ofKind(session, "result")).toMatchObject([{ sizeIsEstimate: true, basis: "estimated" }]);
+  });
+
   test("after a compaction, only the system prompt and the tools are still carried", async () => {
     const chat = new Chat().user(words(10_000)).reply(30_000).user("more").reply(1).compact();
     const session = await sessionOf(chat.user(words(2000), { isCompactSummary: true }).reply(22_000));
@@ -148,6 +160,16 @@ describe("the tree", () => {
       { tool: "Edit", addedTokens: 1, timesReread: 0 },
     ]);
     expect(threads[0].tokensByKind.prompt).toEqual([0, 30_000, 1, 1, 30_000]);
+  });
+
+  test("what two branches share is added once, and re-read by both", async () => {
+    const edit = call("t", "Edit", { file_path: "/a", old_string: "a", new_string: "b" });
+    const chat = new Chat().start([edit]).result("t", words(9000));
+    const fork = chat.last;
+    const { sessions, findings } = await contextOf(chat.reply(9000).from(fork).user("").reply(9000));
+    expect(sessions[0].results).toMatchObject([{ addedTokens: 9000, timesReread: 1, costUsd: 0.0234 }]);
+    expect(["result", "tool-input"].map((kind) => tokensOf(sessions[0], kind))).toEqual([9000, 100]);
+    expect([findings.length, sessions[0].narrowEdits.count]).toEqual([1, 1]);
   });
 
   test("reading a file again after a rewind is no repeat", async () => {

@@ -24,6 +24,8 @@ export const ANY_SIZE = 1e7;
 /** One thing that the inputs show entering a context. Billed tokens give its size later. */
 export interface Addition {
   kind: ItemKind;
+  /** Set where several requests list it: on sibling branches, or on both sides of a compaction. */
+  sharedId: string | null;
   /** The client's word for it: the tool, the attachment's type, the hook's event. */
   type: string | null;
   /** The user's text: a file, a command, a skill's name, a prompt's first words. */
@@ -40,8 +42,10 @@ export interface Addition {
   asked: { time: number | null } | null;
   spilledChars: number | null;
   onlyRead: boolean;
-  /** The call asked for a part only: a range of a file, or a command's first or last lines. */
+  /** The call asked for a part only: a range of a file, or some lines of a command's output. */
   isLimited: boolean;
+  /** It ran several commands, so its first is not to blame for its output. */
+  isCompound: boolean;
   file: FileAccess | null;
 }
 
@@ -74,6 +78,7 @@ export function newAddition(
 ): Addition {
   return {
     kind,
+    sharedId: null,
     type,
     target,
     bytes,
@@ -84,6 +89,7 @@ export function newAddition(
     spilledChars: null,
     onlyRead: false,
     isLimited: false,
+    isCompound: false,
     file: null,
   };
 }

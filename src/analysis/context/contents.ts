@@ -96,11 +96,14 @@ function compacted({ step, additions }: Request, before: Pair, density: Density)
 function grown(request: Request, before: Pair, density: Density): Found {
   const { step, parts, previous } = request;
   const growth = step.promptTokens - before.lasting - before.rest;
+  const counted = Math.max(0, parts.replies - (parts.previous?.replies ?? 0));
+  const typed = typedTokens(request, density);
+  if (typed > 0 && growth - counted < typed / 2 && typed <= step.promptTokens - before.lasting)
+    return displaced(request, before, density, typed);
   if (growth < 0) {
     const lasting = Math.min(before.lasting, step.promptTokens);
     return { old: { lasting, rest: step.promptTokens - lasting }, reply: [], incoming: [], uncounted: null };
   }
-  const counted = parts.replies - (parts.previous?.replies ?? 0);
   const rest = previous && uncountedReply(previous.step, density);
   const hint = parts.missReason === "model-changed" ? "after a switch of model" : null;
   const causes = [...request.additions, ...unshown(request), ...(rest ? [rest] : [])];
@@ -109,6 +112,24 @@ function grown(request: Request, before: Pair, density: Density): Found {
   const reply = shareOutReply(counted + (uncounted?.tokens ?? 0), previous?.step, density.replies);
   if (uncounted) for (const part of reply) part.isEstimate = true;
   return { old: before, reply, incoming: shared.filter((each) => each !== uncounted), uncounted };
+}
+
+const isTyped = ({ kind }: Addition): boolean => kind === "prompt" || kind === "skill";
+
+/** The usual size of a new turn's prompt and command. */
+function typedTokens({ additions }: Request, density: Density): number {
+  if (additions.some(({ kind }) => kind === "result")) return 0;
+  return Math.floor(sum(additions.filter(isTyped), (addition) => usualTokensOf(addition, density.incoming)));
+}
+
+/** At a new turn, older models drop the thinking before it, so the growth hides what came in. */
+function displaced({ step, previous, additions }: Request, before: Pair, density: Density, typed: number): Found {
+  const room = step.promptTokens - before.lasting - typed;
+  const rest = Math.min(room, before.rest);
+  const incoming = shareOut(typed, additions.filter(isTyped), density.incoming);
+  const reply = shareOutReply(room - rest, previous?.step, density.replies);
+  for (const part of [...incoming, ...reply]) part.isEstimate = true;
+  return { old: { lasting: before.lasting, rest }, reply, incoming, uncounted: null };
 }
 
 /** What is known to have come in, though no line holds it. */

@@ -1,7 +1,7 @@
 /** Everything that entered a session's contexts, each with what carrying it cost. */
 
 import type { PriceTable } from "../../claude/prices.js";
-import { type Basis, weakestOf } from "../../claude/usage.js";
+import { type Basis, weakest, weakestOf } from "../../claude/usage.js";
 import type { Addition } from "../../facts/detail.js";
 import type { Session } from "../../ledger/ledger.js";
 import type { ItemReport, KindReport } from "../../report/context-report.js";
@@ -44,28 +44,50 @@ export function follow(session: Session, prices: PriceTable): Followed[] {
 
 export function itemsOf(followed: Followed[]): Item[] {
   const items: Item[] = [];
-  for (const { request, inherited, reply, incoming, warm, paid } of followed) {
-    const add = (parts: Sized[], firstUsd: number, owner: Step): void => {
-      for (const { addition, tokens, isEstimate } of parts) {
-        if (tokens === 0) continue;
-        const side = sideOf(addition);
-        items.push({
-          addition,
-          request,
-          owner,
-          addedTokens: tokens,
-          isEstimate,
-          timesReread: side === "lasting" ? request.lastPlace - request.place : warm.timesReread,
-          costUsd: paid.basis && tokens * (firstUsd + paid.laterUsd[side]),
-          basis: paid.basis && (isEstimate || paid.lacksCost ? "estimated" : paid.basis),
-        });
-      }
+  const shared = new Map<string | null, Item>();
+  for (const each of followed) {
+    const { request, inherited, reply, incoming, paid } = each;
+    const { step, previous } = request;
+    const add = (sized: Sized, firstUsd: number, owner: Step, id: string | null): void => {
+      if (sized.tokens === 0) return;
+      const [item, known] = [itemOf(sized, each, firstUsd, owner), shared.get(id)];
+      if (known) addBranch(known, item);
+      else items.push(item);
+      if (!known && id !== null) shared.set(id, item);
     };
-    add(inherited, paid.oldUsd, request.step);
-    add(reply, paid.newUsd, request.previous?.step ?? request.step);
-    add(incoming, paid.newUsd, request.step);
+    const forksAt = previous && previous.next.length > 1 ? previous.place : null;
+    for (const part of inherited) add(part, paid.oldUsd, step, null);
+    for (const [index, part] of reply.entries())
+      add(part, paid.newUsd, previous?.step ?? step, forksAt === null ? null : `reply ${forksAt} ${index}`);
+    for (const part of incoming) add(part, paid.newUsd, step, part.addition.sharedId);
   }
   return items;
+}
+
+function itemOf(
+  { addition, tokens, isEstimate }: Sized,
+  { request, warm, paid }: Followed,
+  firstUsd: number,
+  owner: Step,
+): Item {
+  const side = sideOf(addition);
+  return {
+    addition,
+    request,
+    owner,
+    addedTokens: tokens,
+    isEstimate,
+    timesReread: side === "lasting" ? request.lastPlace - request.place : warm.timesReread,
+    costUsd: paid.basis && tokens * (firstUsd + paid.laterUsd[side]),
+    basis: paid.basis && (isEstimate || paid.lacksCost ? "estimated" : paid.basis),
+  };
+}
+
+/** It was added once. Another branch only carries it further. */
+function addBranch(item: Item, again: Item): void {
+  item.timesReread += again.timesReread + 1;
+  item.basis = (item.basis === null) === (again.basis === null) ? weakest(item.basis, again.basis) : "estimated";
+  if (again.costUsd !== null) item.costUsd = (item.costUsd ?? 0) + again.costUsd;
 }
 
 /** From items, or from the rows of several sessions. */

@@ -86,8 +86,12 @@ export function shareOut(tokens: number, additions: Addition[], density: number,
     ({ usualTokens, mostTokens }, index) => (usual[index] as number) + (mostTokens - usualTokens) * filled,
   );
   const most = sum(additions, ({ bytes, mostTokens }) => bytes + mostTokens + FRAMING_TOKENS);
-  if (tokens <= most) return sized(tokens, additions, weights);
-  return sized(tokens, [...additions, newAddition("unexplained", hint, 0)], [...weights, spare - room]);
+  if (tokens > most)
+    return sized(tokens, [...additions, newAddition("unexplained", hint, 0)], [...weights, spare - room]);
+  const parts = sized(tokens, additions, weights);
+  // Text so dense is possible, but so is something unseen beside it.
+  if (tokens > 2 * sum(weights, Number) + FRAMING_TOKENS) for (const part of parts) part.isEstimate = true;
+  return parts;
 }
 
 function sized(tokens: number, additions: Addition[], weights: number[]): Sized[] {

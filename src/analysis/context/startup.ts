@@ -4,6 +4,9 @@ import { IMAGE, OPENING_ATTACHMENTS, PDF, STARTUP_PARTS } from "../../claude/att
 import { type Addition, isOfEarlierConversation, newAddition, unsizedAddition } from "../../facts/detail.js";
 import { groupBy, sum } from "../../util/collections.js";
 
+/** A larger attachment stands under its own name. */
+const LONGEST_ENVIRONMENT_BYTES = 4000;
+
 /** One for each name. Where no line records the system prompt and the tools, they are what the others leave. */
 export function startupParts(additions: Addition[], isInTranscript: boolean): Addition[] {
   const own = additions.filter((addition) => !isOfEarlierConversation(addition));
@@ -49,11 +52,13 @@ function startupPart(addition: Addition): Addition {
   return { ...newAddition("startup", type, bytes, target), usualTokens, mostTokens };
 }
 
-function partOf({ kind, type, target }: Addition): [type: string, target?: string | null] {
+function partOf(addition: Addition): [type: string, target?: string | null] {
+  const { kind, type, target, bytes } = addition;
   const opening = OPENING_ATTACHMENTS.get(type);
   if (opening) return [opening, target];
   if (kind === "hook") return [STARTUP_PARTS.hook, type];
   if (kind === "skill") return [STARTUP_PARTS.skill, target];
-  const isFile = kind === "attachment" && (target !== null || type === IMAGE || type === PDF);
-  return isFile ? [STARTUP_PARTS.file, target ?? `(${type})`] : [STARTUP_PARTS.prompt];
+  if (kind !== "attachment") return [STARTUP_PARTS.prompt];
+  if (target !== null || type === IMAGE || type === PDF) return [STARTUP_PARTS.file, target ?? `(${type})`];
+  return type !== null && bytes > LONGEST_ENVIRONMENT_BYTES ? [type] : [STARTUP_PARTS.prompt];
 }

@@ -3,7 +3,7 @@
 import { COMMAND_OUTPUT } from "../../claude/attachments.js";
 import type { Addition, FileAccess } from "../../facts/detail.js";
 import type { CarryingCost, Growth } from "../../report/context-report.js";
-import { apportion, sum } from "../../util/collections.js";
+import { apportion, groupBy, sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
 import { isEmptied, type WarmCost } from "./carrying.js";
 import type { Followed } from "./items.js";
@@ -54,16 +54,39 @@ export function threadOf(agentId: string | null, followed: Followed[]): Thread {
     unmeasured: 0,
   };
   const epochs = new Map<Request | null, Request>();
+  const shared = new Map<string | null, Carried>();
   for (const [index, each] of followed.entries()) {
     const { request } = each;
     const epoch = isEmptied(request) ? request : (epochs.get(request.previous) ?? request);
     const before = request.previous ? thread.indexes.get(request.previous.step) : undefined;
     epochs.set(request, epoch);
-    if (before !== undefined && !request.isCompacted) addGap(thread, each, before, epoch);
+    if (before !== undefined && !request.isCompacted)
+      for (const carried of addGap(thread, each, before, epoch)) addOnce(thread, carried, each, shared);
     addAccesses(thread, request.additions, before ?? index);
     addAccesses(thread, request.step.detail?.leftOver ?? [], index);
   }
+  const byId = groupBy(thread.accesses, ({ addition }) => addition.sharedId);
+  thread.accesses = thread.accesses.filter(
+    (access) => access.addition.sharedId === null || byId.get(access.addition.sharedId)?.[0] === access,
+  );
   return thread;
+}
+
+/** What a second branch holds too is re-read there, and not added again. */
+function addOnce(thread: Thread, carried: Carried, { rates }: Followed, shared: Map<string | null, Carried>): void {
+  const { sharedId } = carried.addition;
+  const known = shared.get(sharedId);
+  if (!known) {
+    thread.carried.push(carried);
+    if (sharedId !== null) shared.set(sharedId, carried);
+    return;
+  }
+  const moreUsd = rates && carried.rereadUsd !== null ? rates.cacheRead / 1e6 + carried.rereadUsd : null;
+  known.timesReread += carried.timesReread + 1;
+  known.rereadTokens = known.addedTokens * known.timesReread;
+  known.rereadUsd = moreUsd === null || known.rereadUsd === null ? null : known.rereadUsd + moreUsd;
+  known.costUsd = moreUsd === null || known.costUsd === null ? null : known.costUsd + known.addedTokens * moreUsd;
+  if (known.costUsd === null) known.basis = null;
 }
 
 export function isReminder({ kind, type, target, bytes, usualTokens, mostTokens }: Addition): boolean {
@@ -75,7 +98,12 @@ function addAccesses({ accesses }: Thread, additions: Addition[], step: number):
   for (const addition of additions) if (addition.file) accesses.push({ addition, file: addition.file, step });
 }
 
-function addGap(thread: Thread, { request, incoming, uncounted, warm }: Followed, step: number, epoch: Request): void {
+function addGap(
+  thread: Thread,
+  { request, incoming, uncounted, warm }: Followed,
+  step: number,
+  epoch: Request,
+): Carried[] {
   const { growth } = thread;
   const previous = thread.steps[step] as Step;
   const output = previous.usage?.output ?? 0;
@@ -85,13 +113,17 @@ function addGap(thread: Thread, { request, incoming, uncounted, warm }: Followed
   if (added < 0) {
     growth.dropped += added;
     thread.unmeasured += request.additions.filter(({ kind }) => kind === "result").length;
-    return;
+    return [];
   }
   const { timesReread, rereadUsd } = warm;
-  for (const { addition, tokens } of withReminders(uncounted ? [...incoming, uncounted] : incoming)) {
+  growth.prompts += added;
+  return withReminders(uncounted ? [...incoming, uncounted] : incoming).map(({ addition, tokens }) => {
     const costUsd = costOfCarrying(tokens, warm);
-    growth[addition.kind === "result" ? "results" : addition.kind === "reply" ? "replies" : "prompts"] += tokens;
-    thread.carried.push({
+    if (addition.kind === "result" || addition.kind === "reply") {
+      growth[addition.kind === "result" ? "results" : "replies"] += tokens;
+      growth.prompts -= tokens;
+    }
+    return {
       addition,
       step,
       request,
@@ -102,8 +134,8 @@ function addGap(thread: Thread, { request, incoming, uncounted, warm }: Followed
       rereadUsd,
       costUsd,
       basis: costUsd === null ? null : uncounted ? "estimated" : warm.basis,
-    });
-  }
+    };
+  });
 }
 
 /** In `results`, a short reminder counts with the results that it came with. */

@@ -14,7 +14,12 @@ const PLUGINS = "Turn off the plugins, skills and agents that this project does 
 const MEMORY = "Shorten CLAUDE.md and other memory files: move what is seldom needed into skills or linked files.";
 const UNKNOWN =
   "Run /context in a new session to see what it holds: memory files, MCP servers and plugins are the usual causes.";
+const OTHER = "Leave out what the work does not need: all that the first request holds is carried.";
 const ADVICE = new Map<string | null, string>([
+  [null, UNKNOWN],
+  [STARTUP_PARTS.system, UNKNOWN],
+  [STARTUP_PARTS.tools, UNKNOWN],
+  [STARTUP_PARTS.unrecorded, UNKNOWN],
   [STARTUP_PARTS.memory, MEMORY],
   [STARTUP_PARTS.toolNames, SERVERS],
   [STARTUP_PARTS.serverNotes, SERVERS],
@@ -27,7 +32,7 @@ const ADVICE = new Map<string | null, string>([
 ]);
 
 function adviceFor({ addition: { type } }: Item): string {
-  return type?.startsWith(STARTUP_PARTS.server) ? SERVERS : (ADVICE.get(type) ?? UNKNOWN);
+  return type?.startsWith(STARTUP_PARTS.server) ? SERVERS : (ADVICE.get(type) ?? OTHER);
 }
 
 export const heavyStartup: ContextRule = {
@@ -35,7 +40,9 @@ export const heavyStartup: ContextRule = {
   headline: "The first request was large",
   check({ threads: [main], items, report: { startupTokens, startupParts, continued } }) {
     if (main?.agentId !== null || continued || startupTokens <= MOST_TOKENS) return [];
-    const parts = items.filter(({ request }) => request.step === main.steps[0]);
+    const parts = items.filter(
+      ({ request, addition }) => request.step === main.steps[0] && addition.kind === "startup",
+    );
     const tokensOf = (some: Item[]): number => sum(some, ({ addedTokens }) => addedTokens);
     const [advice, cause] =
       maxBy(groupBy(parts, adviceFor), ([text, some]) => tokensOf(some) - (text === UNKNOWN ? BUILT_IN_TOKENS : 0)) ??

@@ -13,6 +13,8 @@ import type { Evidence, Rule } from "./rule.js";
 export interface Lesson {
   line: string;
   name: string | null;
+  /** What stands there for cases without a name. */
+  unnamed?: string;
 }
 
 export type ContextFinding = Finding & { teaches?: Lesson | undefined };
@@ -38,13 +40,16 @@ export function instructionsOf(findings: ContextFinding[]): Instruction[] {
     const byName = groupBy(cases, ({ teaches }) => teaches?.name ?? null);
     const reasons = [...byName].map(([name, alike]) => reasonOf(name, alike));
     reasons.sort((a, b) => (b.savingUsd ?? 0) - (a.savingUsd ?? 0) || b.tokens - a.tokens);
-    return line === undefined ? [] : { line, reasons: reasons.slice(0, MOST_NAMES) };
+    return line === undefined
+      ? []
+      : { line, unnamed: cases[0]?.teaches?.unnamed, reasons: reasons.slice(0, MOST_NAMES) };
   });
   const leastUsd = LEAST_PART * Math.max(...lessons.map(({ reasons }) => reasons[0]?.savingUsd ?? 0));
-  const instructions = lessons.flatMap(({ line, reasons: all }) => {
+  const instructions = lessons.flatMap(({ line, unnamed, reasons: all }) => {
     const reasons = all.filter(({ savingUsd }) => (savingUsd ?? leastUsd) >= leastUsd);
-    const names = listOf(reasons.flatMap(({ name }) => (name === null ? [] : asCode(name))));
-    return reasons.length === 0 ? [] : { text: line.replace("{}", () => names), reasons };
+    const names = reasons.flatMap(({ name }) => (name === null ? [] : asCode(name)));
+    if (unnamed && names.length < reasons.length) names.push(names.length > 0 ? `other ${unnamed}` : unnamed);
+    return reasons.length === 0 ? [] : { text: line.replace("{}", () => listOf(names)), reasons };
   });
   const savingOf = ({ reasons }: Instruction): number => sum(reasons, ({ savingUsd }) => savingUsd);
   return instructions.sort((a, b) => savingOf(b) - savingOf(a));

@@ -60,14 +60,19 @@ const REMEDIES = new Map<string, Remedy>([
   ],
   [`prompt ${TASK}`, { what: "A subagent's task", advice: "Give subagents file names, not the files' text." }],
   [`prompt ${TASK_NOTIFICATION}`, SHORT_REPORTS],
-  [`prompt ${AGENT_MESSAGE}`, SHORT_REPORTS],
+  [
+    `prompt ${AGENT_MESSAGE}`,
+    {
+      what: "A message from an agent",
+      advice: "Have agents and other sessions send short messages, with the details in a file.",
+    },
+  ],
   ["attachment", { what: "The attachment {}", advice: "Start a new session once you no longer need it." }],
   [
     "attachment file",
     {
       what: "The attached file {}",
-      advice:
-        "Name a long file without @, so that Claude reads only what it needs. The client also attaches recent files after a compaction.",
+      advice: "Name a long file without @, so that Claude reads only what it needs.",
     },
   ],
   [
@@ -129,9 +134,7 @@ export const largeAddition: ContextRule = {
   code: "large-addition",
   headline: "Other large items filled the context",
   check({ items }) {
-    const candidates = items.filter(({ addition, addedTokens }) =>
-      RECURRING.has(addition.kind) ? !isReminder(addition) : addedTokens >= LEAST_TOKENS,
-    );
+    const candidates = items.filter(isAvoidable);
     const groups = groupBy(candidates, (item) =>
       RECURRING.has(item.addition.kind) ? `${item.addition.kind} ${nameOf(item.addition)}` : item,
     );
@@ -159,6 +162,14 @@ export const largeAddition: ContextRule = {
     });
   },
 };
+
+function isAvoidable({ addition, addedTokens, request }: Item): boolean {
+  const { kind, type } = addition;
+  // The client chooses what it attaches after a compaction, and which of its own tools it loads.
+  if (request.isCompacted && kind !== "compaction-summary" && kind !== "prompt") return false;
+  if (kind === "tool-definitions" && /^[A-Z]\w*$/.test(type ?? "")) return false;
+  return RECURRING.has(kind) ? !isReminder(addition) : addedTokens >= LEAST_TOKENS;
+}
 
 function shortName({ addition: { kind, type, target } }: Item): string {
   if (target === null) return type ?? kind;

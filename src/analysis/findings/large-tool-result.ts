@@ -1,4 +1,4 @@
-import { isShell, launchesAgent, mcpServerOf } from "../../claude/tool-names.js";
+import { isReadingTool, isShell, launchesAgent, mcpServerOf } from "../../claude/tool-names.js";
 import type { Addition } from "../../facts/detail.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../report/format.js";
 import { costOfAll } from "./carried.js";
@@ -7,7 +7,9 @@ import { needlessWholeReads, READ_IN_RANGES } from "./whole-file-read.js";
 
 const LEAST_TOKENS = 5000;
 /** A program, and the word after it if that says what it does. Other arguments can be secrets. */
-const PROGRAM = /^(?:(?:sudo|time|timeout \w+|&) +)*(?:\S*[/\\])?([\w.+-]+)(?: ([a-z][a-z:-]*)(?= |$))?/;
+const PROGRAM =
+  /^(?:(?:sudo|time|timeout \w+) +)*(?:[\w.~/\\:-]*[/\\])?(\w[\w.+-]*)(?= |$)(?: ([a-z][a-z:-]*)(?= |$))?/;
+const NO_PROGRAM = /^(?:for|foreach|if|while|until|case|env|sudo|time|cd|echo)$/;
 const WITH_SUBCOMMANDS = /^(?:git|gh|npm|pnpm|yarn|npx|bun|docker|kubectl|cargo|go|make|pip|uv|dotnet|mvn|terraform)$/;
 
 export const largeToolResult: ContextRule = {
@@ -57,7 +59,10 @@ function remedyFor(tool: string, result: Addition, project: string | null): Reme
       advice: "Ask the tool for less, or lower MAX_MCP_OUTPUT_TOKENS so that long results go to a file.",
       teaches: tool === "mcp_tool" ? undefined : teaches,
     };
-  return { advice: "Narrow the call, or hand it to a subagent that reports only what matters.", teaches };
+  return {
+    advice: "Narrow the call, or hand it to a subagent that reports only what matters.",
+    teaches: isReadingTool(tool) && !result.isLimited ? teaches : undefined,
+  };
 }
 
 function remedyForRead({ target, isLimited, mostTokens }: Addition, project: string | null): Remedy {
@@ -71,10 +76,11 @@ function remedyForRead({ target, isLimited, mostTokens }: Addition, project: str
   };
 }
 
-function remedyForCommand(shell: string, { target, isLimited }: Addition): Remedy {
-  const [, program, word] = PROGRAM.exec(target ?? "") ?? [];
+function remedyForCommand(shell: string, { target, isLimited, isCompound }: Addition): Remedy {
+  const [, first, word] = PROGRAM.exec(target ?? "") ?? [];
+  const program = isCompound || NO_PROGRAM.test(first ?? "") ? undefined : first;
   const name = program && word && WITH_SUBCOMMANDS.test(program) ? `${program} ${word}` : program;
-  const lesson = (line: string): Lesson => ({ line: name ? line : line.replace("{}", "commands"), name: name ?? null });
+  const lesson = (line: string): Lesson => ({ line, name: name ?? null, unnamed: "commands" });
   if (isLimited)
     return {
       advice: "Where a command's output is cut already, ask for fewer or shorter lines.",

@@ -91,7 +91,9 @@ export class DetailCollector {
     else if (record.type === FORK_MARK) this.startsLate = true;
     else if (record.type === "api-request-shape" && !this.hasStarted) this.shape = shapeOf(record);
     else if (record.subtype === "local_command" && record.isDisplayOnly !== true) {
-      add([newAddition("attachment", COMMAND_OUTPUT, contentBytes(record.content))]);
+      // The client runs such a command itself, so it starts no request.
+      const [text] = additionsOfMessage(record.content, record) as [Addition];
+      add([{ ...text, asked: null, ...(commandIn(record.content) === null && MORE_OUTPUT) }]);
       this.expected = MORE_OUTPUT;
     } else if (record.subtype === "compact_boundary") {
       const kept = asObject(asObject(record.compactMetadata)?.preservedMessages)?.uuids;

@@ -5,6 +5,7 @@ import type { FileAccess } from "../../facts/detail.js";
 import { asCount, asObject, asObjects, type Json } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
 import { contentBytes, countLines } from "./content.js";
+import { isCompound } from "./shell-commands.js";
 import { isLimited, onlyReads, targetOf } from "./tools.js";
 
 /** What is kept of a tool call until its result comes. */
@@ -15,6 +16,7 @@ export interface Call {
   /** The one file that the call reads or changes. */
   path: string | null;
   isLimited: boolean;
+  isCompound: boolean;
   editedLines: number;
 }
 
@@ -35,6 +37,7 @@ export function describeCall(tool: string, input: Json | null, cwd: string | nul
     onlyRead: onlyReads(tool, input),
     path: path ? absolute(path, cwd) : null,
     isLimited: isLimited(tool, input),
+    isCompound: command !== "" && isCompound(command),
     editedLines: sum(edits, (edit) => Math.max(lines(edit.old_string), lines(edit.new_string))),
   };
 }

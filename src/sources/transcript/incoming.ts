@@ -56,7 +56,11 @@ export class IncomingLines {
       ...preserved.flatMap((uuid) => this.byId.get(uuid) ?? this.replies.get(uuid) ?? []),
       ...onTheWay.filter(({ owner }) => typeof owner !== "string" || owner === boundaryId),
     ]);
-    for (const line of lines) this.carried.add(line);
+    for (const line of lines) {
+      if (this.carried.has(line))
+        for (const [index, addition] of line.additions.entries()) addition.sharedId ??= `${line.uuid} ${index}`;
+      this.carried.add(line);
+    }
     return concat([...lines].map(({ additions }) => additions));
   }
 

@@ -8,15 +8,16 @@ const READING_CMDLET =
   /^\s*(?:Get-(?:Content|ChildItem|Item|Location)|(?:Select|Sort|Measure)-Object|Select-String|Test-Path|Set-Location|Format-\w+|Write-(?:Host|Output)|gc|gci|sls|dir)(?:\s|$)/i;
 const WRITES = /[>`]|\$\(|\s-(?:delete|exec)\b/;
 const LIMITS =
-  /(?:^|[\s|;&("'])(?:head|tail)(?:\s|$|["')])|\bsed -n\b|\s--?(?:tail|head|first|last|totalcount|max-count)\b/i;
+  /(?:^|[\s|;&("'])(?:head|tail)(?:\s|$|["')])|\bsed -n\b|\| *(?:grep|rg|Select-String)\s|\s--?(?:tail|head|first|last|totalcount|max-count)\b/i;
 
 /** A word that runs no command of its own. */
 const WORD = String.raw`(?:"(?:[^"\x60$\n]|\$(?!\())*"|'[^'\n]*'|[^\s;&|<>()"'\x60])+`;
-const THEN = String.raw`(?: \d?>(?:/dev/null|\$null))?[ \t]*(?:&&|\|\||;|\r?\n)`;
+const THEN = String.raw`(?: \d?>(?:/dev/null|\$null|&\d))*[ \t]*(?:&&|\|\||;|\r?\n)`;
 /** What only prepares the command proper: a folder, a variable, an option, a heading, a comment. */
 const PREAMBLE = new RegExp(
   String.raw`\s*(?:${[
-    `(?:cd|pushd|chdir|Set-Location|Push-Location|set|source|exit|echo|Write-Host|Write-Output)(?: +${WORD})*${THEN}`,
+    String.raw`\(?(?:cd|pushd|chdir|Set-Location|Push-Location)(?: +(?:"?\$\([^()\n]*\)[^\s;&|]*|${WORD}))*${THEN}`,
+    String.raw`(?:set|source|\.|sleep|exit|echo|Write-Host|Write-Output)(?: +${WORD})*${THEN}`,
     String.raw`(?:export )?\w+=(?:${WORD})?(?:${THEN}|(?= +\S))`,
     String.raw`\$[\w:]+ *= *${WORD}${THEN}`,
     String.raw`#[^\n]*\n`,
@@ -33,9 +34,15 @@ export function onlyReadsFiles(command: string): boolean {
   return !WRITES.test(bare) && bare.split(/&&|\|\|?|[;\n]/).every(reads);
 }
 
-/** Whether it cuts some output to a number of lines. */
+/** Whether it keeps only some lines of an output. */
 export function limitsOutput(command: string): boolean {
   return LIMITS.test(command);
+}
+
+/** Whether it runs more than one pipeline. What follows a here-document's start is taken for its text. */
+export function isCompound(command: string): boolean {
+  const [start = ""] = commandLabel(command).trim().split("<<", 1);
+  return /&&|\|\||[;\n]/.test(start.replace(/'[^']*'|"[^"]*"/g, "''"));
 }
 
 /** The command from its first part that does something. */

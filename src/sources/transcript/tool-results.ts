@@ -19,6 +19,7 @@ export function additionsOfResult(block: Json, outcome: Json | null, call: Call 
   result.spilledChars = spilledChars;
   result.onlyRead = call?.onlyRead ?? false;
   result.isLimited = call?.isLimited ?? false;
+  result.isCompound = call?.isCompound ?? false;
   result.file = call && block.is_error !== true && spilledChars === null ? fileAccess(call, text, outcome) : null;
   const blocks = asObjects(block.content);
   const own = blocks.filter(({ type }) => type !== "tool_reference");
