@@ -67,7 +67,7 @@ describe("commands", () => {
 });
 
 describe("large-addition", () => {
-  const hook = { type: "hook_additional_context", hookName: "UserPromptSubmit", content: [words(2000)] };
+  const hook = { type: "hook_additional_context", content: [words(2000)] };
 
   test("a paste from 5,000 tokens, with the cost of carrying it", async () => {
     const pasting = (tokens) => contextOf(new Chat().start().user(words(tokens)).reply(tokens).user("on").reply(1));
@@ -85,9 +85,13 @@ describe("large-addition", () => {
 
   test("a hook's small additions add up", async () => {
     const chat = new Chat().start();
-    for (let turn = 0; turn < 3; turn++) chat.user("").attach(hook).reply(2000);
+    for (const tool of ["Read", "Edit", "Bash"])
+      chat
+        .user("")
+        .attach({ ...hook, hookName: `PostToolUse:${tool}` })
+        .reply(2000);
     expect((await contextOf(chat)).findings).toMatchObject([
-      { target: "UserPromptSubmit", tokens: 6000, advice: expect.stringContaining("Quieten") },
+      { target: "PostToolUse", tokens: 6000, advice: expect.stringContaining("Quieten") },
     ]);
   });
 
@@ -163,7 +167,7 @@ describe("the screen", () => {
     const { stdout } = await cli(["context", recording("2.1.358-context-bloat")]);
     expect(stdout).toMatch(/Main thread.*What filled it.*Largest items.*Costliest prompts.*What to change/s);
     const kinds = stdout.slice(stdout.indexOf("What filled it"), stdout.indexOf("Largest items"));
-    expect(kinds.match(/[\d.]+(?=%)/g).reduce((sum, share) => sum + Number(share), 0)).toBeCloseTo(100, 6);
+    expect(kinds.match(/(?<=[ ~])[\d.]+(?=%)/g).reduce((sum, share) => sum + Number(share), 0)).toBeCloseTo(100, 6);
     expect(stdout.split("\n").filter((line) => [...line].length > 80)).toEqual([]);
   });
 

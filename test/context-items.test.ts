@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { AGENT, at, jsonl, OTHER_SESSION } from "./support/builders.js";
+import { AGENT, at, jsonl, OTHER_SESSION, usage } from "./support/builders.js";
 import { Chat, call, contextOf, folderOf, ofKind, sessionOf, tokensOf, total, words } from "./support/chat.js";
 import { cli, expectNear, json, recording, scratch } from "./support/cli.js";
 import { filesIn } from "./support/fixtures.js";
@@ -227,7 +227,9 @@ describe("the tree", () => {
     chat.from(before).compact({ trigger: "auto", preservedMessages: { uuids: kept.map(({ uuid }) => uuid) } });
     const summary = chat.user(words(1000), { isCompactSummary: true }).last;
     const [boundary, text, next] = chat.reply(27_000).records.slice(-3);
-    const late = [{ ...kept[0], parentUuid: summary }, kept[1], { ...next, parentUuid: kept[1].uuid }];
+    // Its counts are zeroed there, but for the detail of its cache write.
+    const message = { ...kept[0].message, usage: usage({ cache_creation: { ephemeral_5m_input_tokens: 10_000 } }) };
+    const late = [{ ...kept[0], message, parentUuid: summary }, kept[1], { ...next, parentUuid: kept[1].uuid }];
     const session = await sessionOf([
       ...chat.records.slice(0, 3),
       { ...boundary, logicalParentUuid: "x" },
@@ -235,6 +237,8 @@ describe("the tree", () => {
       ...late,
     ]);
     expect(session.compactions).toMatchObject([{ beforeTokens: 30_000, afterTokens: 27_000 }]);
+    expect(session.basis).toBe("estimated");
+    expect(session.results.map(({ tool }) => tool)).toEqual(["Bash", "Grep"]);
     expectNear(tokensOf(session, "compaction-summary"), 1000, 0.01);
     expectNear(tokensOf(session, "result"), 9900 + 6000, 0.001);
   });

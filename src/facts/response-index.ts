@@ -45,7 +45,7 @@ function isSame(a: ApiResponse, b: ApiResponse): boolean {
     Math.abs(a.firstBlockAt - b.firstBlockAt) > HOUR
   )
     return false;
-  if (!a.usage || !b.usage || samePrompt(a.usage, b.usage)) return true;
+  if (!a.usage || !b.usage || a.restored || b.restored || samePrompt(a.usage, b.usage)) return true;
   if (a.requestId !== null && a.requestId === b.requestId) return true;
   // Early blocks can report a prompt of zero, and a last block the sum of several iterations.
   return [a, b].some(
@@ -64,9 +64,10 @@ export function mergeUsage(into: ApiResponse, from: ApiResponse): void {
   into.usOnly ||= from.usOnly;
   into.webSearches = Math.max(into.webSearches, from.webSearches);
   if ((from.advisors?.length ?? 0) > (into.advisors?.length ?? 0)) into.advisors = from.advisors;
-  if (!from.usage) return;
+  if (!from.usage || (from.restored && into.promptTokens)) return;
   const output = Math.max(into.usage?.output ?? 0, from.usage.output);
-  if (!into.usage || promptTokens(from.usage) > promptTokens(into.usage)) {
+  if (!into.usage || promptTokens(from.usage) > (into.restored ? 0 : promptTokens(into.usage))) {
+    into.restored = from.restored;
     into.usage = from.usage;
     into.promptTokens = from.promptTokens;
   }

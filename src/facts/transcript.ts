@@ -39,6 +39,8 @@ export class ApiResponse {
   sidechain = false;
   /** Whether any of its entries has a stop reason. */
   stopped = false;
+  /** The client zeroed its counts, so its prompt is an estimate and its output unknown. */
+  restored = false;
   /** Known to be a fork's copy of another session's response. */
   copied = false;
   /** False for a side request that is recorded without an assistant entry. */

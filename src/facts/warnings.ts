@@ -40,7 +40,7 @@ export const WORDINGS = {
   "transcripts-missing":
     "Some main-thread or subagent requests are in no transcript that was read. Give the whole project folder, with its subagents folders.",
   "unfinished-usage":
-    "Some subagent responses were saved before their output was counted, as happens before Claude Code 2.1.307. Their cost is a lower bound.",
+    "Some responses were saved without their output count: subagents' before Claude Code 2.1.307, or the last before a compaction. Their cost is a lower bound.",
   "summary-lines-hidden":
     "The debug log has no [AgentSummary] lines: a filter hides them. Timer and skip counts are unknown. Log with a plain --debug-file.",
   "request-lines-hidden":

@@ -43,7 +43,7 @@ export interface PromptParts {
   readonly rebuilt: { readonly tokens: number; readonly reason: RebuildReason } | null;
   /** What is known to have changed since the previous request. */
   readonly missReason: RebuildReason | null;
-  /** The inputs do not tell the threads apart, so the cache counts chose its place. */
+  /** Its size is an estimate, or the inputs do not tell the threads apart and the cache counts chose its place. */
   readonly isGuess: boolean;
 }
 

@@ -60,8 +60,10 @@ export function threadOf(agentId: string | null, followed: Followed[]): Thread {
     const epoch = isEmptied(request) ? request : (epochs.get(request.previous) ?? request);
     const before = request.previous ? thread.indexes.get(request.previous.step) : undefined;
     epochs.set(request, epoch);
-    if (before !== undefined && !request.isCompacted)
-      for (const carried of addGap(thread, each, before, epoch)) addOnce(thread, carried, each, shared);
+    if (before !== undefined) {
+      const isMeasured = request.isCompacted || addGrowth(thread, each, before);
+      if (isMeasured) for (const carried of carriedOf(each, before, epoch)) addOnce(thread, carried, each, shared);
+    }
     addAccesses(thread, request.additions, before ?? index);
     addAccesses(thread, request.step.detail?.leftOver ?? [], index);
   }
@@ -98,12 +100,8 @@ function addAccesses({ accesses }: Thread, additions: Addition[], step: number):
   for (const addition of additions) if (addition.file) accesses.push({ addition, file: addition.file, step });
 }
 
-function addGap(
-  thread: Thread,
-  { request, incoming, uncounted, warm }: Followed,
-  step: number,
-  epoch: Request,
-): Carried[] {
+/** False if the prompt grew by less than the reply before it, which hides what came in. */
+function addGrowth(thread: Thread, { request, incoming, uncounted }: Followed, step: number): boolean {
   const { growth } = thread;
   const previous = thread.steps[step] as Step;
   const output = previous.usage?.output ?? 0;
@@ -113,16 +111,22 @@ function addGap(
   if (added < 0) {
     growth.dropped += added;
     thread.unmeasured += request.additions.filter(({ kind }) => kind === "result").length;
-    return [];
+    return false;
   }
+  const results = sum(withReminders(incoming), ({ addition, tokens }) => (addition.kind === "result" ? tokens : 0));
+  growth.results += results;
+  growth.replies += uncounted?.tokens ?? 0;
+  growth.prompts += added - results - (uncounted?.tokens ?? 0);
+  return true;
+}
+
+function carriedOf({ request, incoming, uncounted, warm }: Followed, step: number, epoch: Request): Carried[] {
   const { timesReread, rereadUsd } = warm;
-  growth.prompts += added;
-  return withReminders(uncounted ? [...incoming, uncounted] : incoming).map(({ addition, tokens }) => {
+  const parts = request.isCompacted
+    ? incoming.filter(({ addition }) => addition.kind === "result")
+    : withReminders(uncounted ? [...incoming, uncounted] : incoming);
+  return parts.map(({ addition, tokens }) => {
     const costUsd = costOfCarrying(tokens, warm);
-    if (addition.kind === "result" || addition.kind === "reply") {
-      growth[addition.kind === "result" ? "results" : "replies"] += tokens;
-      growth.prompts -= tokens;
-    }
     return {
       addition,
       step,

@@ -1,6 +1,6 @@
 import { AGENT_MESSAGE, COMMAND_OUTPUT, IMAGE, PDF, TASK, TASK_NOTIFICATION } from "../../claude/attachments.js";
 import { weakestOf } from "../../claude/usage.js";
-import type { ItemKind } from "../../facts/detail.js";
+import type { Addition, ItemKind } from "../../facts/detail.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../report/format.js";
 import { groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import type { Item } from "../context/items.js";
@@ -136,15 +136,16 @@ export const largeAddition: ContextRule = {
   check({ items }) {
     const candidates = items.filter(isAvoidable);
     const groups = groupBy(candidates, (item) =>
-      RECURRING.has(item.addition.kind) ? `${item.addition.kind} ${nameOf(item.addition)}` : item,
+      RECURRING.has(item.addition.kind) ? `${item.addition.kind} ${nameOf(named(item))}` : item,
     );
     return [...groups.values()].flatMap((same) => {
-      const { addition, request, timesReread } = same[0] as Item;
+      const { request, timesReread } = same[0] as Item;
+      const addition = named(same[0] as Item);
       const { kind, type, target } = addition;
       const remedy = REMEDIES.get(`${kind} ${type}`) ?? REMEDIES.get(kind);
       const tokens = sum(same, ({ addedTokens }) => addedTokens);
       if (!remedy || tokens < (WRITTEN.has(kind) ? LEAST_WRITTEN_TOKENS : LEAST_TOKENS)) return [];
-      const what = remedy.what.replace("{}", () => shortened(shortName(same[0] as Item), 60));
+      const what = remedy.what.replace("{}", () => shortened(shortName(addition), 60));
       const size = `${same.some(({ isEstimate }) => isEstimate) ? "~" : ""}${formatTokens(tokens)} tokens`;
       const where = request.step.agentId === null ? "" : " to a subagent";
       const when = same.length > 1 ? `, in ${same.length} parts` : `${where}, re-read ${plural(timesReread, "time")}`;
@@ -171,7 +172,12 @@ function isAvoidable({ addition, addedTokens, request }: Item): boolean {
   return RECURRING.has(kind) ? !isReminder(addition) : addedTokens >= LEAST_TOKENS;
 }
 
-function shortName({ addition: { kind, type, target } }: Item): string {
+/** One hook has a name for each tool, such as `PostToolUse:Read`. */
+function named({ addition }: Item): Addition {
+  return addition.kind === "hook" ? { ...addition, type: addition.type?.split(":", 1)[0] ?? null } : addition;
+}
+
+function shortName({ kind, type, target }: Addition): string {
   if (target === null) return type ?? kind;
   if (kind === "tool-input") return `${type} ${type === "Write" || type === "Edit" ? lastPathPart(target) : target}`;
   return kind === "skill" ? target : lastPathPart(target);

@@ -27,7 +27,7 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
   entry.fast = response.fast;
   entry.usOnly = response.usOnly;
   // Old main transcripts have no stop reasons at all, so there its absence says nothing.
-  entry.partial = !response.stopped && (response.sidechain || !response.inTranscript);
+  entry.partial = response.restored || (!response.stopped && (response.sidechain || !response.inTranscript));
   entry.inTranscript = response.inTranscript;
   entry.compactedAfter = response.compactedAfter;
   entry.recapsAfter = response.recapsAfter;
@@ -75,7 +75,7 @@ export function addEvent(entry: NewEntry, event: RequestEvent): void {
   if (usage) {
     entry.usage =
       usage.cacheWrite1h === null && entry.usage ? { ...usage, cacheWrite1h: entry.usage.cacheWrite1h } : usage;
-    entry.promptTokens ??= promptTokens(usage);
+    if (entry.partial || entry.promptTokens === null) entry.promptTokens = promptTokens(usage);
     entry.partial = false;
   }
   // A cost of 0 for real tokens means that the client had no price.

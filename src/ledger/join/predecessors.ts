@@ -36,7 +36,7 @@ export function linksOfResponses(entries: ReadonlyMap<SeenResponse, NewEntry>): 
       compaction: response.compaction,
       startedAt: entry.sentAt ?? response.firstBlockAt,
       missReason: response.missReason,
-      isGuess: false,
+      isGuess: response.restored && entry.partial,
     });
   }
   return links;

@@ -8,6 +8,8 @@ import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
 
 const SPILLS_SHOWN = 3;
+/** Prints as "<0.1%". */
+const TINY_SHARE = 1e-4;
 
 /** Its shares add up to 100% as printed. */
 export function kindTable(byKind: KindReport[], sessions: ContextSession[], longestName: number): Block {
@@ -15,7 +17,10 @@ export function kindTable(byKind: KindReport[], sessions: ContextSession[], long
     1000,
     byKind.map(({ share }) => share ?? 0),
   );
-  const rows = byKind.map((row, index) => ({ ...row, rounded: row.share && (tenths[index] as number) / 1000 }));
+  const rows = byKind.map((row, index) => ({
+    ...row,
+    rounded: row.share && ((tenths[index] as number) / 1000 || TINY_SHARE),
+  }));
   const mostly = mainNames(sessions);
   return tableOf(
     rows,

@@ -14,6 +14,7 @@ import { DetailCollector } from "./detail.js";
 import { endsLikeResponse, idsOf, provenType, sentRequestOf, startsWithParent } from "./line-type.js";
 import { addToolCalls, modelTotals, responseOf } from "./messages.js";
 import { ConversationTree } from "./tree.js";
+import { ZeroedUsage } from "./zeroed-usage.js";
 
 const PARSED_TYPES = new Set([
   "assistant",
@@ -56,6 +57,7 @@ export class TranscriptHandler implements RecordHandler {
   private readonly sessions = new Map<string, SessionState>();
   private readonly sentRequests = new Map<string, { time: number | null; source: string | null }>();
   private readonly tree = new ConversationTree();
+  private readonly zeroed = new ZeroedUsage();
   /** By session id. A title alone makes no session. */
   private readonly titles = new Map<string, Partial<TranscriptPart>>();
   private readonly detail: DetailCollector | null;
@@ -111,6 +113,7 @@ export class TranscriptHandler implements RecordHandler {
     const parts = [...this.sessions].map(([id, { part }]) => Object.assign(part, this.titles.get(id)));
     if (this.detail) this.detail.finish(parts.map(({ responses }) => responses));
     else for (const { responses } of parts) this.tree.link(responses);
+    for (const { responses } of parts) this.zeroed.restore(responses);
     return this.recognised ? { kind: "transcript", parts } : null;
   }
 
@@ -170,6 +173,7 @@ export class TranscriptHandler implements RecordHandler {
       this.tree.addReplay(known);
       return;
     }
+    this.zeroed.takeReply(response, message);
     this.detail?.takeReply(response, record, message, this.threadOf(record));
     this.tree.add(record, response, session.lastResponse.get(seen.agentId) ?? null);
     session.lastResponse.set(seen.agentId, response);
@@ -233,6 +237,7 @@ export class TranscriptHandler implements RecordHandler {
     this.sessionOf(record);
     if (!this.tree.isNew(record)) return;
     const response = this.lastResponseFor(record);
+    if (record.subtype === "compact_boundary") this.zeroed.takeBoundary(record);
     if (response && record.subtype === "compact_boundary") response.compactedAfter = true;
     if (response && record.subtype === RECAP) response.recapsAfter++;
     this.takeDetail(record);
