@@ -30,21 +30,28 @@ function wholeCauseOf({ source, coverage, requests, among, inTranscript }: Entry
   return isConversation(source) && !isAdvisor ? null : "side-requests";
 }
 
+function usdByTokenKind(usage: Usage, rates: PaidRates): Tokens {
+  return {
+    input: (usage.input * rates.input) / 1e6,
+    output: (usage.output * rates.output) / 1e6,
+    cacheRead: (usage.cacheRead * rates.cacheRead) / 1e6,
+    cacheWrite: (usage.cacheWrite * rates.cacheWrite) / 1e6,
+  };
+}
+
 /** A step's dollars, less those of its output and of a rebuild. */
 function divide(
-  entry: Entry,
-  usage: Usage,
+  { costUsd, parts, basis, partial }: Entry,
   rates: PaidRates,
+  usd: Tokens,
+  rebuildUsd: number | null,
 ): { carryingUsd: number; beyondTokens: number; promptBasis: Basis | null } {
-  const { parts, basis, partial } = entry;
-  const restUsd = (entry.costUsd ?? 0) - (usage.output * rates.output) / 1e6;
-  const promptUsd =
-    (usage.input * rates.input + usage.cacheRead * rates.cacheRead + usage.cacheWrite * rates.cacheWrite) / 1e6;
+  const restUsd = (costUsd ?? 0) - usd.output;
   // Beyond the rounding of the client's dollars, this is what web searches cost.
-  const beyondTokens = basis === "priced" ? tidy(restUsd - promptUsd) : 0;
+  const beyondTokens = basis === "priced" ? tidy(restUsd - usd.input - usd.cacheRead - usd.cacheWrite) : 0;
   // A placeholder for the output count leaves the prompt's cost exact.
   const promptBasis = parts?.isGuess ? "estimated" : partial ? rates.basis : weakest(basis, rates.basis);
-  return { carryingUsd: restUsd - beyondTokens - (rebuildCost(entry, rates) ?? 0), beyondTokens, promptBasis };
+  return { carryingUsd: restUsd - beyondTokens - (rebuildUsd ?? 0), beyondTokens, promptBasis };
 }
 
 /** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest. */
@@ -88,7 +95,12 @@ export function carryingCharge(entry: Entry, rates: PaidRates | null): CarryingC
   const { parts, usage, costUsd } = entry;
   if (!parts || !usage || !rates || costUsd === null) return null;
   if (costUsd === 0) return { usd: 0, perOld: 0, basis: entry.basis };
-  const { carryingUsd: usd, promptBasis: basis } = divide(entry, usage, rates);
+  const { carryingUsd: usd, promptBasis: basis } = divide(
+    entry,
+    rates,
+    usdByTokenKind(usage, rates),
+    rebuildCost(entry, rates),
+  );
   return { usd, perOld: carryingPrices(parts, usage, rates, usd).perOld, basis };
 }
 
@@ -113,20 +125,19 @@ export class CauseSum {
       this.addTo(whole ?? "unexplained", costUsd, basis);
       return;
     }
-    const [input, output] = [(usage.input * rates.input) / 1e6, (usage.output * rates.output) / 1e6];
-    const [read, write] = [(usage.cacheRead * rates.cacheRead) / 1e6, (usage.cacheWrite * rates.cacheWrite) / 1e6];
+    const usd = usdByTokenKind(usage, rates);
     if (this.byKind) {
-      this.byKind.input += input;
-      this.byKind.output += output;
-      this.byKind.cacheRead += read;
-      this.byKind.cacheWrite += write;
+      this.byKind.input += usd.input;
+      this.byKind.output += usd.output;
+      this.byKind.cacheRead += usd.cacheRead;
+      this.byKind.cacheWrite += usd.cacheWrite;
     }
     if (whole) {
       this.addTo(whole, costUsd, basis);
       return;
     }
-    const { carryingUsd, beyondTokens, promptBasis } = divide(entry, usage, rates);
-    this.addTo("output", output, weakest(basis, rates.basis));
+    const { carryingUsd, beyondTokens, promptBasis } = divide(entry, rates, usd, rebuildUsd);
+    this.addTo("output", usd.output, weakest(basis, rates.basis));
     this.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
     this.addTo("unexplained", beyondTokens + (parts ? 0 : carryingUsd), promptBasis);
     if (parts) this.addCarrying(parts, usage, rates, carryingUsd, promptBasis);

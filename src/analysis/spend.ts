@@ -1,6 +1,7 @@
-import { type Basis, noTokens, type Tokens, weakest } from "../claude/usage.js";
+import { type Basis, noTokens, type Tokens, weakest, weakestOf } from "../claude/usage.js";
 import type { Entry } from "../ledger/ledger.js";
 import type { Spend } from "../report/report.js";
+import { sum } from "../util/collections.js";
 
 /** Sums of many small prices carry binary noise; a billionth of a dollar is far below any price. */
 export function tidy(amount: number): number {
@@ -60,9 +61,21 @@ export class Sum {
 }
 
 export function spendOf(entries: readonly Entry[]): Spend {
-  const sum = new Sum(false);
-  for (const entry of entries) sum.add(entry);
-  return sum.spend();
+  const total = new Sum(false);
+  for (const entry of entries) total.add(entry);
+  return total.spend();
+}
+
+/** The dollars that are known: null if none are, and an estimate if only some are. */
+export function knownSum<Part extends { basis: Basis | null }>(
+  parts: readonly Part[],
+  usdOf: (part: Part) => number | null,
+): { usd: number | null; basis: Basis } {
+  const known = parts.filter((part) => usdOf(part) !== null);
+  return {
+    usd: known.length === 0 ? null : tidy(sum(known, usdOf)),
+    basis: (known.length === parts.length && weakestOf(parts)) || "estimated",
+  };
 }
 
 export function costliestFirst(a: { costUsd: number | null }, b: { costUsd: number | null }): number {

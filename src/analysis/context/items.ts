@@ -1,12 +1,12 @@
 /** Everything that entered a session's contexts, each with what carrying it cost. */
 
 import type { PriceTable } from "../../claude/prices.js";
-import { type Basis, weakest, weakestOf } from "../../claude/usage.js";
+import { type Basis, weakest } from "../../claude/usage.js";
 import type { Addition } from "../../facts/detail.js";
 import type { Session } from "../../ledger/ledger.js";
-import type { ItemReport, KindReport } from "../../report/context-report.js";
+import type { CarryingCost, ItemReport, KindReport } from "../../report/context-report.js";
 import { compareText, groupBy, sum } from "../../util/collections.js";
-import { costliestFirst, tidy } from "../spend.js";
+import { costliestFirst, knownSum, tidy } from "../spend.js";
 import type { Step } from "../threads.js";
 import { type Carrying, carryingsOf } from "./carrying.js";
 import { type Contents, contentsOf, sideOf } from "./contents.js";
@@ -90,20 +90,22 @@ function addBranch(item: Item, again: Item): void {
   if (again.costUsd !== null) item.costUsd = (item.costUsd ?? 0) + again.costUsd;
 }
 
+export function totalOf(parts: readonly CarryingCost[]): CarryingCost {
+  const { usd, basis } = knownSum(parts, ({ costUsd }) => costUsd);
+  return {
+    addedTokens: sum(parts, ({ addedTokens }) => addedTokens),
+    rereadTokens: sum(parts, ({ rereadTokens }) => rereadTokens),
+    costUsd: usd,
+    basis: usd === null ? null : basis,
+  };
+}
+
 /** From items, or from the rows of several sessions. */
 export function byKindOf(parts: (ItemReport | KindReport)[]): KindReport[] {
   const totalUsd = sum(parts, ({ costUsd }) => costUsd);
   const rows = [...groupBy(parts, ({ kind }) => kind)].map(([kind, alike]): KindReport => {
-    const priced = alike.filter(({ costUsd }) => costUsd !== null);
-    const costUsd = priced.length === 0 ? null : sum(priced, (each) => each.costUsd);
-    return {
-      kind,
-      addedTokens: sum(alike, ({ addedTokens }) => addedTokens),
-      rereadTokens: sum(alike, ({ rereadTokens }) => rereadTokens),
-      costUsd: costUsd && tidy(costUsd),
-      share: costUsd === null || totalUsd === 0 ? null : tidy(costUsd / totalUsd),
-      basis: costUsd === null ? null : priced.length < alike.length ? "estimated" : weakestOf(priced),
-    };
+    const total = totalOf(alike);
+    return { kind, ...total, share: total.costUsd === null || totalUsd === 0 ? null : tidy(total.costUsd / totalUsd) };
   });
   return rows.sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens || compareText(a.kind, b.kind));
 }

@@ -1,7 +1,6 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
-import { weakestOf } from "../../claude/usage.js";
 import { isOfEarlierConversation } from "../../facts/detail.js";
 import type { Session } from "../../ledger/ledger.js";
 import type {
@@ -14,14 +13,14 @@ import type {
   ThreadReport,
 } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { compareText, concat, groupBy, sum, sumIfKnown } from "../../util/collections.js";
+import { compareText, concat, groupBy } from "../../util/collections.js";
 import { accountOf } from "../account.js";
 import { timeRangeOf, usualModel } from "../sessions.js";
 import { costliestFirst, spendOf, tidy } from "../spend.js";
 import { threadsOf } from "../threads.js";
 import { kindsHeld, seriesByKind } from "./curve.js";
 import { delegationOf } from "./delegation.js";
-import { byKindOf, type Followed, follow, type Item, itemsOf } from "./items.js";
+import { byKindOf, type Followed, follow, type Item, itemsOf, totalOf } from "./items.js";
 import { narrowEditsOf } from "./narrow-edits.js";
 import { promptsOf } from "./prompts.js";
 import { UNCOUNTED_REPLY } from "./sizes.js";
@@ -137,13 +136,13 @@ function itemReportsOf(items: Item[], threads: Thread[]): ItemReport[] {
 function resultsOf({ agentId, carried }: Thread): ResultReport[] {
   return carried
     .filter(({ addition: { kind, type } }) => kind === "result" || type === UNCOUNTED_REPLY)
-    .map(({ addition, addedTokens, rereadTokens, timesReread, step, costUsd, basis }) => ({
+    .map(({ addition, addedTokens, timesReread, step, costUsd, basis }) => ({
       tool: addition.type ?? "unknown",
       target: addition.target,
       agentId,
       spilledChars: addition.spilledChars,
       addedTokens,
-      rereadTokens,
+      rereadTokens: addedTokens * timesReread,
       timesReread,
       afterRequest: step + 1,
       costUsd: costUsd && tidy(costUsd),
@@ -154,25 +153,9 @@ function resultsOf({ agentId, carried }: Thread): ResultReport[] {
 export function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: Cause[] } {
   const totalsBy = (keyOf: (result: ResultReport) => string | null): Cause[] =>
     [...groupBy(results, keyOf)]
-      .flatMap(([name, alike]) => (name === null ? [] : [causeOf(name, alike)]))
+      .flatMap(([name, alike]) => (name === null ? [] : [{ name, calls: alike.length, ...totalOf(alike) }]))
       .sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens || compareText(a.name, b.name));
   return { byTool: totalsBy(({ tool }) => tool), byServer: totalsBy(({ tool }) => mcpServerOf(tool)) };
-}
-
-function causeOf(name: string, results: ResultReport[]): Cause {
-  const isComplete = sumIfKnown(results, (result) => result.costUsd) !== null;
-  const costUsd = results.some((result) => result.costUsd !== null)
-    ? tidy(sum(results, (result) => result.costUsd))
-    : null;
-  const basis = weakestOf(results, isComplete ? null : "estimated");
-  return {
-    name,
-    calls: results.length,
-    addedTokens: sum(results, (result) => result.addedTokens),
-    rereadTokens: sum(results, (result) => result.rereadTokens),
-    costUsd,
-    basis: costUsd === null ? null : basis,
-  };
 }
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */

@@ -31,7 +31,7 @@ const IMPOSSIBLE_DENSITY = 10;
 const NEARLY_ALL = 0.95;
 export const UNCOUNTED_REPLY = "(uncounted reply)";
 
-const isUnsized = ({ usualTokens, mostTokens }: Addition): boolean => mostTokens > usualTokens;
+export const isUnsized = ({ usualTokens, mostTokens }: Addition): boolean => mostTokens > usualTokens;
 const bytesOf = (additions: Addition[]): number => sum(additions, ({ bytes }) => bytes);
 const callTokens = (reply: Addition[]): number => sum(reply, ({ kind }) => (kind === "tool-input" ? CALL_TOKENS : 0));
 

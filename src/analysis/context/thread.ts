@@ -3,14 +3,14 @@
 import { COMMAND_OUTPUT } from "../../claude/attachments.js";
 import type { Addition, FileAccess } from "../../facts/detail.js";
 import type { CarryingCost, Growth } from "../../report/context-report.js";
-import { apportion, groupBy, sum } from "../../util/collections.js";
+import { apportion, sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
 import { isEmptied, type WarmCost } from "./carrying.js";
 import type { Followed } from "./items.js";
 import type { Request } from "./requests.js";
-import type { Sized } from "./sizes.js";
+import { isUnsized, type Sized, UNCOUNTED_REPLY } from "./sizes.js";
 
-export interface Carried extends CarryingCost {
+export interface Carried extends Omit<CarryingCost, "rereadTokens"> {
   addition: Addition;
   /** The index of the request that it followed. */
   step: number;
@@ -55,22 +55,20 @@ export function threadOf(agentId: string | null, followed: Followed[]): Thread {
   };
   const epochs = new Map<Request | null, Request>();
   const shared = new Map<string | null, Carried>();
+  const accessed = new Set<string | null>();
   for (const [index, each] of followed.entries()) {
     const { request } = each;
     const epoch = isEmptied(request) ? request : (epochs.get(request.previous) ?? request);
     const before = request.previous ? thread.indexes.get(request.previous.step) : undefined;
     epochs.set(request, epoch);
     if (before !== undefined) {
-      const isMeasured = request.isCompacted || addGrowth(thread, each, before);
-      if (isMeasured) for (const carried of carriedOf(each, before, epoch)) addOnce(thread, carried, each, shared);
+      const carried = carriedOf(each, before, epoch);
+      const isMeasured = request.isCompacted || addGrowth(thread, request, carried, before);
+      if (isMeasured) for (const part of carried) addOnce(thread, part, each, shared);
     }
-    addAccesses(thread, request.additions, before ?? index);
-    addAccesses(thread, request.step.detail?.leftOver ?? [], index);
+    addAccesses(thread, request.additions, before ?? index, accessed);
+    addAccesses(thread, request.step.detail?.leftOver ?? [], index, accessed);
   }
-  const byId = groupBy(thread.accesses, ({ addition }) => addition.sharedId);
-  thread.accesses = thread.accesses.filter(
-    (access) => access.addition.sharedId === null || byId.get(access.addition.sharedId)?.[0] === access,
-  );
   return thread;
 }
 
@@ -85,23 +83,28 @@ function addOnce(thread: Thread, carried: Carried, { rates }: Followed, shared: 
   }
   const moreUsd = rates && carried.rereadUsd !== null ? rates.cacheRead / 1e6 + carried.rereadUsd : null;
   known.timesReread += carried.timesReread + 1;
-  known.rereadTokens = known.addedTokens * known.timesReread;
   known.rereadUsd = moreUsd === null || known.rereadUsd === null ? null : known.rereadUsd + moreUsd;
   known.costUsd = moreUsd === null || known.costUsd === null ? null : known.costUsd + known.addedTokens * moreUsd;
   if (known.costUsd === null) known.basis = null;
 }
 
-export function isReminder({ kind, type, target, bytes, usualTokens, mostTokens }: Addition): boolean {
-  const isPlain = kind === "attachment" && type !== COMMAND_OUTPUT && target === null && mostTokens === usualTokens;
+export function isReminder(addition: Addition): boolean {
+  const { kind, type, target, bytes } = addition;
+  const isPlain = kind === "attachment" && type !== COMMAND_OUTPUT && target === null && !isUnsized(addition);
   return isPlain && bytes <= LONGEST_REMINDER_BYTES;
 }
 
-function addAccesses({ accesses }: Thread, additions: Addition[], step: number): void {
-  for (const addition of additions) if (addition.file) accesses.push({ addition, file: addition.file, step });
+function addAccesses({ accesses }: Thread, additions: Addition[], step: number, seen: Set<string | null>): void {
+  for (const addition of additions) {
+    const { file, sharedId } = addition;
+    if (!file || seen.has(sharedId)) continue;
+    accesses.push({ addition, file, step });
+    if (sharedId !== null) seen.add(sharedId);
+  }
 }
 
 /** False if the prompt grew by less than the reply before it, which hides what came in. */
-function addGrowth(thread: Thread, { request, incoming, uncounted }: Followed, step: number): boolean {
+function addGrowth(thread: Thread, request: Request, carried: Carried[], step: number): boolean {
   const { growth } = thread;
   const previous = thread.steps[step] as Step;
   const output = previous.usage?.output ?? 0;
@@ -113,10 +116,11 @@ function addGrowth(thread: Thread, { request, incoming, uncounted }: Followed, s
     thread.unmeasured += request.additions.filter(({ kind }) => kind === "result").length;
     return false;
   }
-  const results = sum(withReminders(incoming), ({ addition, tokens }) => (addition.kind === "result" ? tokens : 0));
+  const results = sum(carried, ({ addition, addedTokens }) => (addition.kind === "result" ? addedTokens : 0));
+  const uncounted = sum(carried, ({ addition, addedTokens }) => (addition.type === UNCOUNTED_REPLY ? addedTokens : 0));
   growth.results += results;
-  growth.replies += uncounted?.tokens ?? 0;
-  growth.prompts += added - results - (uncounted?.tokens ?? 0);
+  growth.replies += uncounted;
+  growth.prompts += added - results - uncounted;
   return true;
 }
 
@@ -134,7 +138,6 @@ function carriedOf({ request, incoming, uncounted, warm }: Followed, step: numbe
       epoch,
       addedTokens: tokens,
       timesReread,
-      rereadTokens: tokens * timesReread,
       rereadUsd,
       costUsd,
       basis: costUsd === null ? null : uncounted ? "estimated" : warm.basis,

@@ -1,9 +1,8 @@
 /** Ranks findings, and adds up those of each rule. */
 
-import { weakestOf } from "../../claude/usage.js";
 import type { Advice, Finding, Report } from "../../report/report.js";
 import { compareText, groupBy, maxBy, sum } from "../../util/collections.js";
-import { tidy } from "../spend.js";
+import { knownSum, tidy } from "../spend.js";
 import type { Rule } from "./rule.js";
 
 /** Other cases' advice joins that of the worst if they hold this much of the rule's saving. */
@@ -25,14 +24,15 @@ export function rankedAdvice(
   const advice = rules.flatMap(({ code, headline }): Advice[] => {
     const cases = byCode.get(code);
     if (!cases) return [];
+    const { usd, basis } = knownSum(cases, ({ savingUsd }) => savingUsd);
     const open = cases.filter(({ done }) => !done);
     return [
       {
         code,
         cases: cases.length,
         sessions: cases[0]?.sessions ?? new Set(cases.map(({ sessionId }) => sessionId)).size,
-        savingUsd: cases.every(({ savingUsd }) => savingUsd === null) ? null : tidy(savingOf(cases)),
-        basis: cases.some(({ savingUsd }) => savingUsd === null) ? "estimated" : (weakestOf(cases) ?? "estimated"),
+        savingUsd: usd,
+        basis,
         message: headline,
         advice: mainAdvice(open.length > 0 ? open : cases),
         done: open.length === 0,

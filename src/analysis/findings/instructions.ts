@@ -1,12 +1,11 @@
 /** Lines for CLAUDE.md, made of this user's findings. */
 
-import { weakestOf } from "../../claude/usage.js";
 import type { Instruction } from "../../report/context-report.js";
 import { inProject, lastPathPart, listOf } from "../../report/format.js";
 import type { Finding } from "../../report/report.js";
 import { groupBy, sum } from "../../util/collections.js";
 import type { ContextSubject } from "../context/session.js";
-import { tidy } from "../spend.js";
+import { knownSum } from "../spend.js";
 import type { Evidence, Rule } from "./rule.js";
 
 /** What Claude could be told about a case. `{}` in the line stands for the names of all its cases. */
@@ -20,6 +19,9 @@ export interface Lesson {
 export type ContextFinding = Finding & { teaches?: Lesson | undefined };
 export type ContextRule = Rule<ContextSubject, Evidence & Pick<ContextFinding, "teaches">>;
 type Reason = Instruction["reasons"][number];
+
+/** Findings share a line by its text, so one that several rules teach stands here. */
+export const SHORT_REPORTS_LINE = "Ask each subagent for a short report.";
 
 /** The file is sent with every request, so it must stay short. */
 const MOST_NAMES = 4;
@@ -56,14 +58,8 @@ export function instructionsOf(findings: ContextFinding[]): Instruction[] {
 }
 
 function reasonOf(name: string | null, cases: Finding[]): Reason {
-  const priced = cases.filter(({ savingUsd }) => savingUsd !== null);
-  return {
-    name,
-    cases: cases.length,
-    tokens: sum(cases, ({ tokens }) => tokens),
-    savingUsd: priced.length === 0 ? null : tidy(sum(priced, ({ savingUsd }) => savingUsd)),
-    basis: priced.length < cases.length ? "estimated" : (weakestOf(cases) ?? "estimated"),
-  };
+  const { usd, basis } = knownSum(cases, ({ savingUsd }) => savingUsd);
+  return { name, cases: cases.length, tokens: sum(cases, ({ tokens }) => tokens), savingUsd: usd, basis };
 }
 
 /** Inside a code span, a name is neither Markdown nor one of CLAUDE.md's `@` imports. */

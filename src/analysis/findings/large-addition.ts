@@ -6,7 +6,7 @@ import { groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import type { Item } from "../context/items.js";
 import { nameOf } from "../context/startup.js";
 import { isReminder } from "../context/thread.js";
-import type { ContextRule, Lesson } from "./instructions.js";
+import { type ContextRule, type Lesson, SHORT_REPORTS_LINE } from "./instructions.js";
 
 interface Remedy {
   /** Begins the message. `{}` stands for its name. */
@@ -26,7 +26,7 @@ const RECURRING: ReadonlySet<ItemKind> = new Set(["skill", "hook", "attachment"]
 const SHORT_REPORTS: Remedy = {
   what: "A report from an agent or a task",
   advice: "Ask agents for short reports, with the details in a file.",
-  line: "Ask each subagent for a short report.",
+  line: SHORT_REPORTS_LINE,
 };
 const MEMORY: Remedy = {
   what: "The memory file {}",

@@ -2,7 +2,7 @@ import { isReadingTool, isShell, launchesAgent, mcpServerOf } from "../../claude
 import type { Addition } from "../../facts/detail.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../report/format.js";
 import { costOfAll } from "./carried.js";
-import { type ContextRule, type Lesson, lessonOfFile } from "./instructions.js";
+import { type ContextRule, type Lesson, lessonOfFile, SHORT_REPORTS_LINE } from "./instructions.js";
 import { needlessWholeReads, READ_IN_RANGES } from "./whole-file-read.js";
 
 const LEAST_TOKENS = 5000;
@@ -51,7 +51,7 @@ function remedyFor(tool: string, result: Addition, project: string | null): Reme
   if (launchesAgent(tool))
     return {
       advice: "Ask the subagent for a short report.",
-      teaches: { line: "Ask each subagent for a short report.", name: null },
+      teaches: { line: SHORT_REPORTS_LINE, name: null },
     };
   const teaches = { line: "Ask {} for little at a time: pass a limit or a narrow query.", name: tool };
   if (mcpServerOf(tool) || tool === "mcp_tool")

@@ -3,7 +3,7 @@
 import { KIND_NAMES } from "../../report/causes.js";
 import type { Cause, ContextSession, ItemReport, KindReport } from "../../report/context-report.js";
 import { formatCount, formatShare, formatTokens, formatUsd, shortened, shortId } from "../../report/format.js";
-import { apportion, concat, getOrAdd, maxBy, sum } from "../../util/collections.js";
+import { apportion, concat, getOrAdd, maxBy } from "../../util/collections.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
 
@@ -117,7 +117,7 @@ export function promptTable(sessions: ContextSession[], most: number): Block[] {
 export function toolTable({ byTool, byServer }: { byTool: Cause[]; byServer: Cause[] }, most: number): Block[] {
   const tools = byTool.slice(0, most).map((cause) => ({ ...cause, name: toolLabel(cause.name) }));
   const servers = byServer.slice(0, most).map((cause) => ({ ...cause, name: `MCP server ${cause.name}, in all` }));
-  if (sum(tools, ({ calls }) => calls) === 0) return [];
+  if (tools.length === 0) return [];
   const fields: Field<Cause>[] = [
     { title: "Results by tool", holds: "text", cell: ({ name }) => name },
     { title: "Calls", cell: ({ calls }) => formatCount(calls) },

@@ -2,6 +2,7 @@
 import { isConversation, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { type Basis, weakestOf } from "../../claude/usage.js";
 import {
+  capitalised,
   formatCount,
   formatShare,
   formatSummaries,
@@ -131,7 +132,6 @@ function summarySentence(account: Account): string {
 export function keyFigures(account: Account): Block {
   const { hidden, summaries, inferredSummaries: inferred, costUsd, peakTokens } = account;
   const side = sideRequestsOf(account);
-  const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
   const sent = summaries.sent ?? inferred?.sent ?? 0;
   const figures = [
     costUsd === null
@@ -143,7 +143,7 @@ export function keyFigures(account: Account): Block {
         },
     ...mainThemes(account)
       .slice(0, 1)
-      .map(({ theme, share }) => ({ label: capital(theme), value: percent(share), note: "of the cost" })),
+      .map(({ theme, share }) => ({ label: capitalised(theme), value: percent(share), note: "of the cost" })),
     {
       label: side ? "Side requests" : "Unseen spend",
       value: formatUsd((side ?? hidden).costUsd, (side ?? hidden).basis),

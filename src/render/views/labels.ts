@@ -4,7 +4,7 @@ import { parseModelId } from "../../claude/model-id.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
 import { KIND_NAMES } from "../../report/causes.js";
 import type { ItemReport } from "../../report/context-report.js";
-import { formatDuration, inProject, lastPathPart, shortened, shortId } from "../../report/format.js";
+import { capitalised, formatDuration, inProject, lastPathPart, shortened, shortId } from "../../report/format.js";
 import type { AgentReport, SessionReport } from "../../report/report.js";
 
 const LONGEST_NAME = 32;
@@ -64,7 +64,7 @@ export function itemLabel(item: Pick<ItemReport, "kind" | "type" | "target">, pr
   const what = target === null ? null : kind === "prompt" ? `“${target}”` : targetLabel(target, project);
   const name = [type, what].filter(Boolean).join(" ");
   if (kind === "result") return name;
-  if (kind === "attachment") return name.charAt(0).toUpperCase() + name.slice(1);
+  if (kind === "attachment") return capitalised(name);
   return name ? `${KIND_NAMES[kind].one}: ${name}` : KIND_NAMES[kind].one;
 }
 

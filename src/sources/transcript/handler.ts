@@ -117,8 +117,12 @@ export class TranscriptHandler implements RecordHandler {
     return this.recognised ? { kind: "transcript", parts } : null;
   }
 
+  private sessionIdOf(record: Json): string {
+    return asName(record.sessionId) ?? this.current?.part.sessionId ?? this.fileStem;
+  }
+
   private sessionOf(record: Json): SessionState {
-    const id = asName(record.sessionId) ?? this.current?.part.sessionId ?? this.fileStem;
+    const id = this.sessionIdOf(record);
     if (this.current?.part.sessionId !== id) {
       this.current = getOrAdd(this.sessions, id, () => ({
         part: newPart(intern(id)),
@@ -143,12 +147,11 @@ export class TranscriptHandler implements RecordHandler {
   }
 
   private lastResponseFor(record: Json): ApiResponse | null {
-    const session = this.sessions.get(asName(record.sessionId) ?? this.current?.part.sessionId ?? "");
-    return session?.lastResponse.get(this.agentOf(record)) ?? null;
+    return this.sessions.get(this.sessionIdOf(record))?.lastResponse.get(this.agentOf(record)) ?? null;
   }
 
   private threadOf(record: Json): string {
-    return `${asName(record.sessionId) ?? this.current?.part.sessionId ?? this.fileStem} ${this.agentOf(record)}`;
+    return `${this.sessionIdOf(record)} ${this.agentOf(record)}`;
   }
 
   private takeDetail(record: Json): void {
