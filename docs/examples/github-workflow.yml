@@ -21,7 +21,8 @@ jobs:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           prompt: Review this pull request.
       - name: Hold the cost to its budget
-        if: ${{ !cancelled() }}
+        # The Action leaves no file when it skips.
+        if: ${{ !cancelled() && steps.claude.outputs.execution_file != '' }}
         env:
           CCUNSEEN_SOURCE: ${{ vars.CCUNSEEN_SOURCE }}
           EXECUTION_FILE: ${{ steps.claude.outputs.execution_file }}

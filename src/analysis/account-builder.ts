@@ -84,12 +84,13 @@ export class AccountBuilder {
   bySource(): SourceSpend[] {
     const rows: SourceSpend[] = [];
     for (const [source, { sum, unseen }] of this.sources) {
-      const { requests, tokens, costUsd, basis } = sum.spend();
+      const { requests, tokens, tokensIsFloor, costUsd, basis } = sum.spend();
       const isPartial = costUsd !== null && sum.gapRequests > 0;
       rows.push({
         source,
         requests,
         tokens,
+        tokensIsFloor,
         costUsd,
         basis,
         unseen,

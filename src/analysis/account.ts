@@ -42,6 +42,7 @@ export function accountOf({ entries, ticks, agents }: Slice, whole: boolean, pri
   return {
     requests: spend.requests,
     tokens: spend.tokens,
+    tokensIsFloor: spend.tokensIsFloor,
     costUsd: spend.costUsd,
     basis: spend.basis,
     costIsFloor: spend.costUsd !== null && (builder.total.hasGap || builder.mayLackCost),

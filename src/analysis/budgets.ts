@@ -4,6 +4,7 @@ import type { Basis } from "../claude/usage.js";
 import type { Account, Report } from "../report/report.js";
 import { maxBy } from "../util/collections.js";
 import { type Comparison, compareReports } from "./comparison.js";
+import { doubtAbout } from "./harmless-warnings.js";
 
 /** Shares are fractions. */
 export interface Limits {
@@ -57,16 +58,6 @@ const ROUNDING = 1e-9;
 const UNBOUNDED = Number.POSITIVE_INFINITY;
 const NO_DATA = "the inputs hold no requests";
 const FLOOR = "the cost is only a floor. Add a debug log or events, or let the client exit normally";
-/** After these, requests may be missing from every figure. */
-const LOST_DATA = new Set([
-  "unreadable-file",
-  "damaged-lines",
-  "bad-values",
-  "damaged-gzip",
-  "oversized-lines",
-  "overnested-lines",
-]);
-
 const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
   maxSummaryShare: (account) =>
     shareMeasure(
@@ -129,8 +120,8 @@ export function checkBudgets(report: Report, { total = {}, perSession = {}, base
     ...(baseline && comparison ? [increaseCheck(comparison, baseline.maxIncrease)] : []),
   ].map((check): Check => {
     if (report.scope.sessions === 0) return { ...check, status: "unknown", note: NO_DATA };
-    const isDoubtful = check.status === "within" && report.warnings.some(({ code }) => LOST_DATA.has(code));
-    return isDoubtful ? { ...check, status: "unknown", note: "part of the input could not be read" } : check;
+    const doubt = check.status === "within" && doubtAbout(check.budget, report.warnings);
+    return doubt ? { ...check, status: "unknown", note: doubt } : check;
   });
   const status =
     (["over", "unknown"] as const).find((each) => checks.some((check) => check.status === each)) ?? "within";

@@ -26,8 +26,8 @@ function wholeCauseOf({ source, coverage, requests, among, inTranscript }: Entry
   // Unless transcripts list every thread, a remainder can hold their requests too.
   if (source === UNATTRIBUTED) return coverage.unseen === null ? "unexplained" : "side-requests";
   if (source === UNKNOWN_SOURCE) return "unexplained";
-  const isAdvisor = requests === 0 && among === null && inTranscript;
-  return isConversation(source) && !isAdvisor ? null : "side-requests";
+  const isOfOtherModel = requests === 0 && among === null && inTranscript;
+  return isConversation(source) && !isOfOtherModel ? null : "side-requests";
 }
 
 function usdByTokenKind(usage: Usage, rates: PaidRates): Tokens {

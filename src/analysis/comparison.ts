@@ -136,7 +136,7 @@ function differences(before: Report, after: Report): Comparison["unlike"] {
     [
       "tokens",
       (account) =>
-        steps(account).every((row) => row.tokens)
+        steps(account).every((row) => row.tokens && !row.uncostedRequests)
           ? sum(steps(account), (row) => row.tokens && allTokens(row.tokens)) || null
           : null,
     ],

@@ -1,4 +1,4 @@
-import { dimensionOf } from "../claude/dimensions.js";
+import { dimensionOf, isOfOneRequest } from "../claude/dimensions.js";
 import type { PriceTable } from "../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
@@ -13,7 +13,7 @@ import { costliestFirst } from "./spend.js";
 
 /** A running total's remainder belongs to none of these, so a group does not hold its entries' whole totals. */
 function cutsAcrossTotals(by: string): boolean {
-  return ["source", "agent", "model"].includes(by) || dimensionOf(by)?.ofSession === false;
+  return ["source", "agent", "model"].includes(by) || dimensionOf(by)?.ofSession === false || isOfOneRequest(by);
 }
 
 type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };

@@ -40,7 +40,7 @@ export function buildReport(
 
 export function overviewOf(ledger: Ledger, all: Slice = everything(ledger)): Pick<Report, "totals" | "warnings"> {
   const totals = accountOf(all, true, ledger.prices);
-  return { totals, warnings: [...listWarnings(ledger.warnings), ...caveatsOf(all.entries, totals)] };
+  return { totals, warnings: [...listWarnings(ledger.warnings), ...caveatsOf(all.entries, totals, ledger.prices)] };
 }
 
 function modelsOf(entries: readonly Entry[]): string[] {

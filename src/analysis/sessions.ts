@@ -63,7 +63,7 @@ function agentReport(
   const own = entries.filter((entry) => entry.source !== SUMMARY);
   const spend = spendOf(own);
   const minutes = minutesOf(agent);
-  const none: Spend = { requests: 0, tokens: noTokens(), costUsd: 0, basis: "reported" };
+  const none: Spend = { requests: 0, tokens: noTokens(), tokensIsFloor: false, costUsd: 0, basis: "reported" };
   const isIncomplete = own.length > 0 && !own.some((entry) => entry.complete);
   return {
     id: agent.id,
@@ -72,6 +72,7 @@ function agentReport(
     minutes: minutes && tidy(minutes),
     requests: spend.requests ?? agent.requests,
     tokens: spend.tokens,
+    tokensIsFloor: spend.tokensIsFloor,
     costUsd: spend.costUsd,
     basis: spend.basis,
     summaries: Object.assign(

@@ -38,10 +38,9 @@ export class Sum {
       this.hasGap = true;
       if (!usage) this.gapRequests += entry.requests ?? 0;
     }
-    if (!usage) {
-      this.lacksTokens ||= costUsd !== null || (this.whole && !isHeld);
-      return;
-    }
+    // A remainder that has token counts holds those which its requests lack. One without is a gap itself.
+    this.lacksTokens ||= (usage ? entry.partial : true) && (!isHeld || (!usage && costUsd !== null));
+    if (!usage) return;
     this.tokens ??= noTokens();
     this.tokens.input += usage.input;
     this.tokens.output += usage.output;
@@ -53,7 +52,8 @@ export class Sum {
     const { costUsd } = this;
     return {
       requests: this.countable || !this.whole ? this.requests : null,
-      tokens: this.lacksTokens ? null : this.tokens,
+      tokens: this.tokens,
+      tokensIsFloor: this.tokens !== null && this.lacksTokens,
       costUsd: costUsd === null ? null : tidy(costUsd),
       basis: costUsd === null ? null : this.hasGap ? "estimated" : this.basis,
     };

@@ -1,6 +1,6 @@
 import { buildReport } from "../analysis/report.js";
 import { dimensionOf } from "../claude/dimensions.js";
-import { GROUP_KEYS } from "../report/group-keys.js";
+import { GROUP_KEYS, ownKey } from "../report/group-keys.js";
 import { UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";
 import { type LedgerOptions, readLedger } from "./ledger.js";
@@ -10,20 +10,22 @@ export async function runAnalysis(paths: string[], options: AnalyzeOptions & Led
   if (options.clickhouse !== undefined)
     return (await import("./clickhouse.js")).analyzeClickHouse(options.clickhouse, paths, options);
   const selected = await readLedger(paths, options);
-  const { by } = options;
   // A store can hold attributes that this run was not told to keep.
   const isStored =
-    by !== undefined &&
+    options.by !== undefined &&
     selected.ledger.sessions.some(({ entries }) =>
-      entries.some((entry) => entry.attributes?.some(([key]) => key === by)),
+      entries.some((entry) => entry.attributes?.some(([key]) => key === options.by)),
     );
-  if (!isStored) checkGroupKey(by, options.keepAttributes ?? []);
+  const by = isStored ? options.by : checkGroupKey(options.by, options.keepAttributes ?? []);
   return analysisOf(buildReport(selected.ledger, { ...selected, by }), selected);
 }
 
-export function checkGroupKey(by: string | undefined, keptAttributes: string[]): void {
-  if (by === undefined || dimensionOf(by) || [...GROUP_KEYS, ...keptAttributes].includes(by)) return;
+/** The key as reports spell it. */
+export function checkGroupKey(by: string | undefined, keptAttributes: string[]): string | undefined {
+  if (by === undefined || dimensionOf(by) || keptAttributes.includes(by)) return by;
+  const key = ownKey(by);
+  if (key) return key;
   throw new UserError(
-    `--by ${by} is not a key. Use ${GROUP_KEYS.join(", ")}, or an event attribute that --keep-attribute names.`,
+    `--by ${by} is not a key. Use one of ${GROUP_KEYS.join(", ")}, or an event attribute that --keep-attribute names.`,
   );
 }

@@ -7,20 +7,22 @@ import type { Analysis } from "./analysis.js";
 import { runAnalysis } from "./analyze.js";
 import { CONFIG_FILE, type Config, checkConfig, parseIncrease, parseLimits } from "./budget-config.js";
 import { readJsonFile } from "./json-file.js";
+import { type Redaction, redactorOf } from "./ledger.js";
 import type { CiOptions } from "./options.js";
-import { checkSavedReport } from "./saved-report.js";
+import { readSavedReport } from "./saved-report.js";
 
 export async function runGate(
   paths: string[],
   options: CiOptions & InputOptions,
 ): Promise<Analysis & { verdict: Verdict }> {
-  const { budgets, files } = await budgetsOf(options);
-  const analysis = await runAnalysis(paths, { ...options, titles: false });
+  const shared = { ...options, redactor: redactorOf(options) };
+  const { budgets, files } = await budgetsOf(shared);
+  const analysis = await runAnalysis(paths, { ...shared, titles: false });
   return { ...analysis, files: [...analysis.files, ...files], verdict: checkBudgets(analysis.report, budgets) };
 }
 
 /** Options win over the configuration file, budget by budget. */
-async function budgetsOf(options: CiOptions): Promise<{ budgets: Budgets; files: string[] }> {
+async function budgetsOf(options: CiOptions & Redaction): Promise<{ budgets: Budgets; files: string[] }> {
   const cwd = options.cwd ?? process.cwd();
   const configPath = options.config ?? (existsSync(resolve(cwd, CONFIG_FILE)) ? CONFIG_FILE : undefined);
   const config: Config =
@@ -38,7 +40,7 @@ async function budgetsOf(options: CiOptions): Promise<{ budgets: Budgets; files:
   const baseline =
     baselinePath === undefined || maxIncrease === undefined
       ? undefined
-      : { report: await readJsonFile(baselinePath, cwd, checkSavedReport), maxIncrease };
+      : { report: await readSavedReport(baselinePath, cwd, options), maxIncrease };
   if (!baseline && Object.keys({ ...total, ...perSession }).length === 0) {
     throw new UserError(
       `no budget is set, so there is nothing to judge. Give one, such as --max-cost 5 or --max-summary-share 10%, or put it in ${CONFIG_FILE}.`,

@@ -1,16 +1,16 @@
 import { overviewOf } from "../analysis/report.js";
 import { warning } from "../facts/warnings.js";
 import { recordsOf } from "../ledger/export-records.js";
-import { destinationOf } from "../otlp/destination.js";
-import type { OutgoingRecord } from "../otlp/exporter.js";
+import { destinationOf, resourceAttributesOf } from "../otlp/destination.js";
 import { sum } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 import { readLedger } from "./ledger.js";
 import type { ExportOptions, ExportResult } from "./options.js";
 
 export async function runExport(paths: string[], options: ExportOptions): Promise<ExportResult> {
-  const { dryRun = false, keepAttributes = [], attributes = {}, onSent } = options;
-  const destination = destinationOf(options.endpoint, options.env ?? process.env);
+  const { dryRun = false, keepAttributes = [], onSent, onWait, env = process.env } = options;
+  const resource = { ...resourceAttributesOf(env), ...options.attributes };
+  const destination = destinationOf(options.endpoint, env);
   if (!destination && !dryRun)
     throw new UserError("there is nowhere to send to. Give --endpoint URL, or set OTEL_EXPORTER_OTLP_ENDPOINT.");
   const selected = await readLedger(paths, options);
@@ -35,12 +35,7 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   if (!destination || dryRun || records === 0) return result;
 
   const context = { exportedAt: Date.now(), period: selected.period, keepAttributes };
-  function* all(): Generator<OutgoingRecord> {
-    for (const session of sessions) yield* recordsOf(session, context);
-  }
   const { sendRecords } = await import("../otlp/exporter.js");
-  return {
-    ...result,
-    ...(await sendRecords(all(), destination, attributes, (delivered) => onSent?.(delivered, records))),
-  };
+  const listeners = { onSent: (delivered: number): void => onSent?.(delivered, records), onWait };
+  return { ...result, ...(await sendRecords(recordsOf(sessions, context), destination, resource, listeners)) };
 }

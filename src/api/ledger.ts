@@ -1,6 +1,6 @@
 import { buildLedger } from "../ledger/build.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { redact, withoutTitles } from "../ledger/redact.js";
+import { Redactor, withoutTitles } from "../ledger/redact.js";
 import { selectPeriod, selectSession } from "../ledger/select.js";
 import { byFileName } from "../ledger/warnings.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
@@ -17,7 +17,16 @@ export interface SelectedLedger {
   files: string[];
 }
 
-export interface LedgerOptions extends ReadingOptions, InputOptions {
+export interface Redaction extends Pick<ReadingOptions, "redact"> {
+  /** Shared by the reports that are compared, so that a name has one stand-in in both. */
+  redactor?: Redactor | undefined;
+}
+
+export function redactorOf({ redact, redactor }: Redaction): Redactor | undefined {
+  return redactor ?? (redact ? new Redactor() : undefined);
+}
+
+export interface LedgerOptions extends ReadingOptions, InputOptions, Redaction {
   /** Default: true. */
   titles?: boolean;
 }
@@ -31,5 +40,5 @@ export async function readLedger(paths: string[], options: LedgerOptions): Promi
   const whole = { ...built, warnings: [...warnings.map(byFileName), ...built.warnings] };
   const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
   const ledger = options.titles === false ? withoutTitles(selected) : selected;
-  return { ledger: options.redact ? redact(ledger) : ledger, calendar, period, files };
+  return { ledger: redactorOf(options)?.ledger(ledger) ?? ledger, calendar, period, files };
 }

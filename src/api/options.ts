@@ -4,7 +4,7 @@ import type { Environment } from "../sources/locations.js";
 
 /** What every reading function takes. Each option is the command-line flag of the same name. */
 export interface ReadingOptions {
-  /** A day, a time or an age such as `7d`. A day given as `until` is included. */
+  /** A day, `today`, `yesterday`, a time or an age such as `7d`. A day given as `until` is included. */
   since?: string | undefined;
   until?: string | undefined;
   /** An IANA name. Default: the machine's. */
@@ -51,8 +51,10 @@ export interface ReceiveOptions
   grpcPort?: number | null | undefined;
   store?: string | undefined;
   token?: string | undefined;
-  /** Such as `90d`. */
+  /** Such as `90d`, `6mo` or `1y`. */
   retention?: string | undefined;
+  /** Told how many events the retention deleted, and before which time they lay. */
+  onDeleted?: ((count: number, before: string) => void) | undefined;
   /** Told of each refused request and each failure of the store. */
   onProblem?: ((message: string) => void) | undefined;
 }
@@ -65,7 +67,7 @@ export interface RunningReceiver {
   eventsStored(): number;
   /** Of what has arrived since the start. */
   report(): Report;
-  /** Finishes the requests in flight, and closes the store. */
+  /** Stops listening, and finishes the requests in flight. */
   close(): Promise<void>;
 }
 
@@ -110,10 +112,12 @@ export interface EstimateOptions extends Pick<ReadingOptions, "prices" | "cwd"> 
 export interface ExportOptions extends Omit<ReadingOptions, "redact"> {
   /** The collector's base URL or its logs URL. Default: by the `OTEL_EXPORTER_OTLP_*` variables. */
   endpoint?: string | undefined;
-  /** Added to every record, such as `{ team: "payments" }`. */
+  /** Added to every record, such as `{ team: "payments" }`, over those of `OTEL_RESOURCE_ATTRIBUTES`. */
   attributes?: Record<string, string> | undefined;
   dryRun?: boolean | undefined;
   onSent?: ((delivered: number, total: number) => void) | undefined;
+  /** Told before each pause that the collector asks for. */
+  onWait?: ((ms: number) => void) | undefined;
 }
 
 export interface ExportResult {

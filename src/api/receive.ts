@@ -1,95 +1,91 @@
 import { resolve } from "node:path";
 import { buildReport } from "../analysis/report.js";
-import { summedReport } from "../analysis/summed-report.js";
 import { warning } from "../facts/warnings.js";
 import { buildLedger } from "../ledger/build.js";
-import { redact } from "../ledger/redact.js";
 import { checkExposure, startReceiver } from "../otlp/receiver.js";
 import type { Report } from "../report/report.js";
 import { locationsFor } from "../sources/locations.js";
 import { Store } from "../store/store.js";
 import { Calendar, HOUR, parseDuration } from "../util/calendar.js";
-import { errorText, fileProblem, UserError } from "../util/errors.js";
+import { errorText, UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";
 import { checkGroupKey } from "./analyze.js";
+import { redactorOf } from "./ledger.js";
 import type { ReceiveOptions, RunningReceiver } from "./options.js";
 import { loadPrices } from "./prices.js";
+import { summedAnalysis } from "./summed-analysis.js";
 
 /** With more events than this, the report is added up in SQL, so that memory stays flat. */
 const MOST_ITEMISED_EVENTS = 20_000;
 
+const REPLACED =
+  "The store was moved, replaced or deleted. New events go to the file that is now at its path, and the report is of that file.";
+
 export interface Reception extends RunningReceiver {
   analysis(): Analysis;
-  /** Stops listening; the store stays open for a last report. */
-  stop(): Promise<void>;
+  /** In words. */
+  retention: string | null;
 }
 
 export async function startReception(options: ReceiveOptions): Promise<Reception> {
-  const { host = "127.0.0.1", httpPort = 4318, grpcPort = 4317, token, keepAttributes, by, onProblem } = options;
+  const { host = "127.0.0.1", httpPort = 4318, grpcPort = 4317, token, keepAttributes, redact, onProblem } = options;
   checkExposure({ host, token });
-  checkGroupKey(by, keepAttributes ?? []);
-  const retentionMs = options.retention === undefined ? null : parseDuration(options.retention);
-  if (options.retention !== undefined && !retentionMs)
-    throw new UserError(`--retention ${options.retention} is not a length of time. Write it as 90d, 12h or 2w.`);
+  const by = checkGroupKey(options.by, keepAttributes ?? []);
+  const retention = retentionOf(options.retention);
   const [calendar, prices] = [new Calendar(options.timezone), await loadPrices(options)];
   const path = resolve(
     options.cwd ?? process.cwd(),
     options.store ?? locationsFor(options.env ?? process.env).defaultStore,
   );
-  const store = openStore(path);
+  const store = await Store.open(path, () => onProblem?.(REPLACED));
   const receiver = await startReceiver({
     ...{ host, httpPort, grpcPort, token, keepAttributes },
     store: (events) => store.write(events),
     onRefusal: ({ message }) => onProblem?.(message),
-  }).catch((error: unknown) => {
-    store.close();
-    throw error;
   });
 
-  const sweep = (): void => {
+  const sweep = async (): Promise<void> => {
+    if (!retention) return;
+    const before = Math.max(0, Date.now() - retention.ms);
     try {
-      if (retentionMs) store.deleteBefore(Date.now() - retentionMs);
+      const count = await store.deleteBefore(before);
+      if (count > 0) options.onDeleted?.(count, calendar.stamp(before));
     } catch (error) {
       onProblem?.(`Old events could not be deleted (${errorText(error)}).`);
     }
   };
-  sweep();
+  await sweep();
   const sweeper = setInterval(sweep, HOUR).unref();
   const context = { calendar, period: { since: null, until: null }, files: [path] };
   const analysis = (): Analysis => {
     if (store.added > MOST_ITEMISED_EVENTS) {
-      const { report, ledger, entries } = summedReport(store.newSums(), prices, { store: 1 }, context);
-      if (by !== undefined) report.warnings.push(warning("groups-left-out"));
-      return analysisOf(report, { ...context, ledger }, entries);
+      const summed = summedAnalysis(store.newSums(prices.tiers()), prices, { store: 1 }, { ...context, redact });
+      if (by !== undefined) summed.report.warnings.push(warning("groups-left-out"));
+      return summed;
     }
-    const built = buildLedger(
+    const ledger = buildLedger(
       [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
       { prices },
     );
-    const ledger = options.redact ? redact(built) : built;
-    return analysisOf(buildReport(ledger, { ...context, by }), { ...context, ledger });
+    const selected = { ...context, ledger: redactorOf(options)?.ledger(ledger) ?? ledger };
+    return analysisOf(buildReport(selected.ledger, { ...context, by }), selected);
   };
-  let stopped: Promise<void> | undefined;
-  const stop = (): Promise<void> => {
-    clearInterval(sweeper);
-    stopped ??= receiver.close();
-    return stopped;
-  };
+  let closed: Promise<void> | undefined;
   return {
-    ...{ host, httpPort: receiver.httpPort, grpcPort: receiver.grpcPort, store: path, analysis, stop },
+    ...{ host, httpPort: receiver.httpPort, grpcPort: receiver.grpcPort, store: path, analysis },
+    retention: retention?.inWords ?? null,
     eventsStored: () => store.added,
     report: (): Report => analysis().report,
-    async close(): Promise<void> {
-      await stop();
-      store.close();
+    close(): Promise<void> {
+      clearInterval(sweeper);
+      closed ??= receiver.close();
+      return closed;
     },
   };
 }
 
-export function openStore(path: string): Store {
-  try {
-    return new Store(path);
-  } catch (error) {
-    throw new UserError(`${path}: ${fileProblem(error)}`);
-  }
+function retentionOf(text: string | undefined): ReturnType<typeof parseDuration> {
+  const duration = text === undefined ? null : parseDuration("--retention", text);
+  if (text === undefined || duration?.ms) return duration;
+  throw new UserError(`--retention ${text} is not a length of time. Write it as 90d, 2w, 6mo or 1y.`);
 }

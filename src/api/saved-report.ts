@@ -2,12 +2,15 @@
 
 import * as v from "valibot";
 import { REBUILD_REASONS } from "../claude/cache.js";
+import { withoutAccountId } from "../claude/model-id.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, BASES, TOKEN_KINDS } from "../claude/usage.js";
 import { asName, asObject } from "../facts/values.js";
 import { COST_CAUSES } from "../report/causes.js";
-import type { Report } from "../report/report.js";
+import type { AgentReport, Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
+import { readJsonFile } from "./json-file.js";
+import type { Redaction } from "./ledger.js";
 
 const SCHEMA_VERSION = 1;
 
@@ -26,6 +29,7 @@ function section<Entries extends v.ObjectEntries>(
 const SPEND = {
   requests: figure,
   tokens: v.fallback(v.nullable(v.object(v.entriesFromList(TOKEN_KINDS, amount))), null),
+  tokensIsFloor: flag,
   costUsd: figure,
   basis,
 };
@@ -69,15 +73,28 @@ const ACCOUNT = {
   ),
   recaps: figure,
 };
+const AGENT = v.object({ id: v.string(), type: name });
+const SESSION = section({
+  id: name,
+  clientVersion: name,
+  ...ACCOUNT,
+  summariesOff: flag,
+  agents: v.fallback(v.array(AGENT), []),
+});
 const REPORT = v.object({
   schemaVersion: v.literal(SCHEMA_VERSION),
   scope: section({ sessions: figure }),
   totals: v.object({ ...ACCOUNT, coverage: section({ summaries: figure, hidden: figure }) }),
-  sessions: v.fallback(v.array(section({ id: name, clientVersion: name, ...ACCOUNT, summariesOff: flag })), []),
+  sessions: v.fallback(v.array(SESSION), []),
   by: v.fallback(v.optional(v.string()), undefined),
   groups: v.fallback(v.optional(v.array(section({ key: v.fallback(v.string(), ""), ...ACCOUNT }))), undefined),
   models: v.fallback(v.array(v.string()), []),
 });
+
+export async function readSavedReport(path: string, cwd: string, { redactor }: Redaction): Promise<Report> {
+  const report = await readJsonFile(path, cwd, checkSavedReport);
+  return redactor?.savedReport(report) ?? report;
+}
 
 export function checkSavedReport(value: unknown): Report {
   // `ci --format json` holds the report whole.
@@ -105,8 +122,12 @@ export function checkSavedReport(value: unknown): Report {
       branch: null,
       start: null,
       end: null,
-      agents: [],
+      // Only `--redact` reads them, for the teammates' names.
+      agents: each.agents as AgentReport[],
     })),
+    // Reports of the first release can hold an account's number.
+    models: output.models.map(withoutAccountId),
+    groups: output.groups?.map((each) => (output.by === "model" ? { ...each, key: withoutAccountId(each.key) } : each)),
     findings: [],
     advice: [],
     warnings: [],

@@ -1,6 +1,8 @@
 /** The Claude Code releases at which behaviour that matters here changed. */
 export const RELEASE = {
   cacheLifetimeSwitches: "2.1.108",
+  /** The first that is known to save each reply's stop reason. */
+  stopReasons: "2.1.119",
   /** The first that is known to have the setting. Its environment variable is older. */
   compactWindowSetting: "2.1.159",
   /** Fork mode, which brings progress summaries with it, is on by default. */

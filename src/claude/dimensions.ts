@@ -39,6 +39,13 @@ export const DIMENSIONS: ReadonlyMap<string, Dimension> = new Map<string, Dimens
 ]);
 export const DIMENSION_ATTRIBUTES = [...DIMENSIONS.values()].flatMap(({ eventAttribute }) => eventAttribute ?? []);
 
+/** Whether an event's attribute tells of its own request, so that no other request can be given its value. */
+export function isOfOneRequest(attribute: string): boolean {
+  return /^(?:agent|skill|plugin|marketplace|mcp_server|mcp_tool|workflow|prompt|event|cache|request|client_request)[._]/.test(
+    attribute,
+  );
+}
+
 /** The dimension that a key of `--by` stands for: its name, or that of its event attribute. */
 export function dimensionOf(by: string): (Dimension & { name: string }) | null {
   const found = [...DIMENSIONS].find(([name, { eventAttribute }]) => by === name || by === eventAttribute);

@@ -42,14 +42,14 @@ const FIRST_US_ONLY_GENERATION = 4.6;
 export class PriceTable {
   private readonly models = new Map<string, ModelPrice>(Object.entries(listPrices.models));
   private readonly aliases: Map<string, string>;
-  /** Ids that the user priced with their prefix: those prices already hold any regional premium. */
+  /** Ids that the user priced with a prefix or under a gateway's name. Those prices already hold any premium. */
   private readonly exact = new Map<string, ModelPrice>();
 
   constructor(overrides: PriceFile = {}) {
     this.aliases = new Map(Object.entries(overrides.aliases ?? {}).map(([id, model]) => [withoutAccountId(id), model]));
     for (const [id, price] of Object.entries(overrides.models ?? {})) {
-      const { canonical, regional, fast } = parseModelId(id);
-      if (regional || fast) this.exact.set(id, price);
+      const { canonical, plain, regional, fast, isGuess } = parseModelId(id);
+      if (regional || fast || isGuess) this.exact.set(plain, price);
       else this.models.set(canonical, price);
     }
   }
@@ -58,15 +58,22 @@ export class PriceTable {
     return [...this.models.keys()];
   }
 
-  identify(model: string): ModelId {
-    return parseModelId((this.aliases.size > 0 && this.aliases.get(withoutAccountId(model))) || model);
+  /** The prompt sizes above which any model costs more. */
+  tiers(): number[] {
+    return [
+      ...new Set([...this.models.values(), ...this.exact.values()].flatMap((price) => price.longPrompt?.over ?? [])),
+    ];
   }
 
-  /** Null for a model that is not in the table: a similar name says nothing about the price. */
+  identify(model: string): ModelId {
+    return parseModelId((this.aliases.size > 0 && this.aliases.get(model)) || model);
+  }
+
+  /** Null for a model that is not in the table: another version's price says nothing about it. */
   ratesFor(request: Priceable): Rates | null {
     if (request.model === null) return null;
     const id = this.identify(request.model);
-    const exact = this.exact.get(request.model);
+    const exact = this.exact.get(id.plain);
     const price = exact ?? this.models.get(id.canonical);
     if (!price) return null;
     const time = request.endedAt;
@@ -79,6 +86,12 @@ export class PriceTable {
     const isLong = longPrompt && (request.promptTokens ?? 0) > longPrompt.over && applies(longPrompt, time);
     const rates = isLong ? longPrompt : (price.earlier?.find((each) => applies(each, time)) ?? price);
     return factor === 1 ? rates : scaleRates(rates, factor);
+  }
+
+  /** The price is that of the model which a gateway's name suggests. */
+  isGuess(model: string): boolean {
+    const { isGuess, plain } = this.identify(model);
+    return isGuess && !this.exact.has(plain);
   }
 
   hasFastPrice(model: string): boolean {

@@ -3,6 +3,9 @@
 export const SUMMARY = "agent_summary";
 export const COMPACT = "compact";
 export const RECAP = "away_summary";
+export const AUTO_MODE = "auto_mode";
+/** The debug log's word for requests that events name by their purpose. */
+export const SIDE_QUERY = "side_query";
 export const MAIN = "repl_main_thread";
 export const HEADLESS_MAIN = "sdk";
 export const UNATTRIBUTED = "unattributed";
@@ -19,18 +22,9 @@ const BUILT_IN_AGENTS = new Set([
   "fork",
 ]);
 
+const SINGLE_REQUESTS = new Set([COMPACT, SUMMARY, RECAP, "prompt_suggestion", "side_question"]);
 /** Older versions file these as agents: `acompact-946d2b`. */
-const FILED_AS_AGENTS = new Set([
-  COMPACT,
-  SUMMARY,
-  RECAP,
-  "auto_dream",
-  "extract_memories",
-  "magic_docs",
-  "prompt_suggestion",
-  "session_memory",
-  "side_question",
-]);
+const FILED_AS_AGENTS = new Set([...SINGLE_REQUESTS, "auto_dream", "extract_memories", "magic_docs", "session_memory"]);
 
 /** The name in an id such as `abuilder-5c1e0d2b`, which a teammate or a named fork has. */
 export function nameInAgentId(agentId: string | null): string | null {
@@ -41,6 +35,11 @@ export function nameInAgentId(agentId: string | null): string | null {
 export function sideRequestOf(agentId: string | null): string | null {
   const name = nameInAgentId(agentId);
   return name !== null && FILED_AS_AGENTS.has(name) ? name : null;
+}
+
+/** Other side requests can use tools, and so take several steps. */
+export function isSingleRequest(source: string): boolean {
+  return SINGLE_REQUESTS.has(source);
 }
 
 export function isMain(source: string): boolean {
@@ -62,9 +61,13 @@ export function kindOfSource(source: string): string {
   return isSubagent(source) ? "agent" : source;
 }
 
+export function isBuiltInAgent(type: string): boolean {
+  return BUILT_IN_AGENTS.has(type);
+}
+
 export function agentSource(type: string | null, builtIn: boolean | null): string {
   if (type === null) return "agent";
-  return `agent:${(builtIn ?? BUILT_IN_AGENTS.has(type)) ? "builtin" : "custom"}:${type}`;
+  return `agent:${(builtIn ?? isBuiltInAgent(type)) ? "builtin" : "custom"}:${type}`;
 }
 
 export function agentTypeOf(source: string): string | null {

@@ -4,11 +4,11 @@ import { type Document, text } from "../render/document.js";
 import { renderJson } from "../render/json.js";
 import { renderTerminal } from "../render/terminal.js";
 import { sourceTable } from "../render/views/sources.js";
-import { formatCount, formatTotal, plural } from "../report/format.js";
+import { formatCount, formatDuration, formatTotal, plural } from "../report/format.js";
 import { UserError } from "../util/errors.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host, screenOf } from "./host.js";
-import { deliver } from "./present.js";
+import { deliver, say } from "./present.js";
 import { Progress } from "./progress.js";
 
 export interface ExportFlags extends ReadingFlags {
@@ -21,9 +21,13 @@ export async function exportCommand(host: Host, paths: string[], flags: ExportFl
   const attributes = Object.fromEntries((flags.attribute ?? []).map(parsePair));
   const progress = new Progress(host.stderr, "Sending");
   const onSent = (delivered: number, total: number): void => progress.update(delivered, total);
-  const result = await reading(host, flags, (options) => runExport(paths, { ...options, attributes, onSent })).finally(
-    () => progress.clear(),
-  );
+  const onWait = (ms: number): void => {
+    progress.clear();
+    say(host, `The collector is busy, and asks for a pause of ${formatDuration(ms)}.`);
+  };
+  const result = await reading(host, flags, (options) =>
+    runExport(paths, { ...options, attributes, onSent, onWait }),
+  ).finally(() => progress.clear());
   const screen = screenOf(host.stdout, host.env);
   const chunks =
     flags.format === "json" ? renderJson(result) : result.failure ? [] : [renderTerminal(outcome(result), screen)];

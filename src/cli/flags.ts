@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AnalyzeOptions } from "../api/options.js";
 import { GROUP_KEYS } from "../report/group-keys.js";
+import { type Environment, withHome } from "../sources/locations.js";
 import type { Host } from "./host.js";
 import { Progress } from "./progress.js";
 
@@ -30,9 +31,33 @@ export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+/** For a flag whose second use would otherwise drop the first without a word. */
+function once(value: string, earlier: string | undefined): string {
+  if (earlier === undefined || earlier === value) return value;
+  throw new InvalidArgumentError(`It was given as '${earlier}' already, and takes one value. Run once for each.`);
+}
+
+/** In any case of letters. */
+export function choiceOf(flags: string, description: string, choices: readonly string[]): Option {
+  const option = new Option(flags, description).choices(choices);
+  const check = option.parseArg as (value: string, earlier: string) => string;
+  return option.argParser((value: string, earlier: string) => check(value.toLowerCase(), earlier));
+}
+
+/** Expands `~` in the arguments and in the flags that name a file. The client's own arguments stay as they are. */
+export function expandHome(command: Command, env: Environment): void {
+  const expand = (value: unknown): unknown =>
+    typeof value === "string" ? withHome(value, env) : Array.isArray(value) ? value.map(expand) : value;
+  if (command.name() !== "run") command.processedArgs = command.processedArgs.map(expand);
+  for (const option of command.options.filter(({ flags }) => /<(?:file|report)>/.test(flags))) {
+    const value = command.getOptionValue(option.attributeName());
+    if (value !== undefined) command.setOptionValue(option.attributeName(), expand(value));
+  }
+}
+
 export function withOutputFlags(command: Command): Command {
   return command
-    .addOption(new Option("-f, --format <format>", "default: table, or by --output's ending").choices(FORMATS))
+    .addOption(choiceOf("-f, --format <format>", "default: table, or by --output's ending", FORMATS))
     .option("-o, --output <file>", "write the report to a file")
     .option("--prices <file>", "add to or override the price table");
 }
@@ -43,10 +68,10 @@ export function withKeepAttribute(command: Command): Command {
 
 export function withSelectionFlags(command: Command): Command {
   return withKeepAttribute(command)
-    .option("--since <time>", "from this day, time or age (2026-12-01, 7d)")
+    .option("--since <time>", "from this day, time or age (2026-12-01, today, 7d)")
     .option("--until <time>", "up to this time, or through this day")
     .option("--timezone <zone>", "for days and times; default: this machine's")
-    .option("--session <id>", "only this session; the id's start is enough")
+    .option("--session <id>", "only this session; the id's start is enough", once)
     .option("--no-discover", "read only the paths given")
     .option("--no-cache", "neither read nor write the cache")
     .option("--threads <count>", "threads that read; default: by input size", wholeNumber(1, 64));
@@ -59,7 +84,7 @@ export function withReportFlags(command: Command): Command {
 }
 
 export function withGrouping(command: Command): Command {
-  return command.option("--by <key>", `${GROUP_KEYS.join(", ")} or an attribute`);
+  return command.option("--by <key>", `${GROUP_KEYS.join(", ")} or an attribute`, once);
 }
 
 function withClickHouse(command: Command): Command {

@@ -1,4 +1,4 @@
-import { Command, Option } from "commander";
+import { Command } from "commander";
 import { inert } from "../render/safe-text.js";
 import { packageVersion } from "../util/package-version.js";
 import type { CiFlags } from "./ci.js";
@@ -6,7 +6,9 @@ import type { ContextFlags } from "./context.js";
 import type { EstimateFlags } from "./estimate.js";
 import type { ExportFlags } from "./export.js";
 import {
+  choiceOf,
   collect,
+  expandHome,
   type ReadingFlags,
   wholeNumber,
   withGrouping,
@@ -28,6 +30,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .version(packageVersion())
     .exitOverride()
     .enablePositionalOptions()
+    .hook("preAction", (_, command) => expandHome(command, host.env))
     .showHelpAfterError("See --help.")
     .configureOutput({
       writeOut: (text) => host.stdout.write(text),
@@ -62,7 +65,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--grpc-port <port>", "for OTLP/gRPC; 0 takes a free one", wholeNumber(0, 65_535), 4317)
     .option("--store <file>", "default: events.db in your data folder")
     .option("--token <token>", "required of senders; or set CCUNSEEN_TOKEN")
-    .option("--retention <age>", "delete events older than this, such as 90d")
+    .option("--retention <age>", "delete events older than this, such as 90d or 6mo")
     .option("--timezone <zone>", "for days and times; default: this machine's")
     .action(async (flags: ReceiveFlags) => finish(await (await import("./receive.js")).receiveCommand(host, flags)));
 
@@ -109,7 +112,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--context <tokens>", "the agent's context", "140k")
     .option("--minutes <minutes>", "how long each agent is active", "60")
     .option("--agents <count>", "how many agents", "1")
-    .addOption(new Option("--mode <mode>", "how summaries are made").choices(["fork", "notes"]).default("fork"))
+    .addOption(choiceOf("--mode <mode>", "how summaries are made", ["fork", "notes"]).default("fork"))
     .action(async (flags: EstimateFlags) => finish(await (await import("./estimate.js")).estimateCommand(host, flags)));
 
   withSelectionFlags(program.command("export"))
@@ -119,7 +122,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--attribute <key=value>", "add this to every record; repeatable", collect)
     .option("--dry-run", "say what would be sent, and send nothing")
     .option("--prices <file>", "add to or override the price table")
-    .addOption(new Option("-f, --format <format>", "of the outcome").choices(["table", "json"]))
+    .addOption(choiceOf("-f, --format <format>", "of the outcome", ["table", "json"]))
     .action(async (paths: string[], flags: ExportFlags) =>
       finish(await (await import("./export.js")).exportCommand(host, paths, flags)),
     );

@@ -43,6 +43,10 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
     reception = await startReception({
       ...flags,
       ...{ token, keepAttributes: flags.keepAttribute, cwd: host.cwd(), env: host.env },
+      onDeleted(count, before) {
+        screen.clear();
+        say(host, `Deleted ${plural(count, "event")} from before ${before.replace(/\.\d+/, "")}, as --retention says.`);
+      },
       onProblem(message) {
         if (Date.now() - (lastSaid.get(message) ?? 0) < MINUTE) return;
         lastSaid.set(message, Date.now());
@@ -55,7 +59,7 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
     const stopWatching = watch(reception, screen, host);
     await signalled;
     stopWatching();
-    await reception.stop();
+    await reception.close();
     screen.clear();
     await present(host, flags, analysisPresentation(reception.analysis()));
     return EXIT.done;
@@ -65,7 +69,7 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
   }
 }
 
-function banner({ host, httpPort, grpcPort, store }: Reception, hasToken: boolean): string {
+function banner({ host, httpPort, grpcPort, store, retention }: Reception, hasToken: boolean): string {
   const reachableAt = host === "0.0.0.0" || host === "::" ? "THIS_HOST" : host;
   const settings = telemetrySettings(`http://${addressOf(reachableAt, httpPort)}`);
   // The token itself stays out of logs.
@@ -73,6 +77,9 @@ function banner({ host, httpPort, grpcPort, store }: Reception, hasToken: boolea
   return [
     `Listening on http://${addressOf(host, httpPort)} (OTLP/HTTP) and ${addressOf(host, grpcPort ?? 0)} (OTLP/gRPC)`,
     `Store: ${inert(store)}`,
+    retention
+      ? `Retention: ${retention}. Older events are deleted at the start and every hour.`
+      : "Retention: all events are kept.",
     "\nStart Claude Code with these settings.\n",
     settingsToPaste(settings),
     "\nCtrl-C stops the receiver and prints the report.\n\n",

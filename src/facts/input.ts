@@ -5,6 +5,9 @@ import type { LogSegment } from "./log.js";
 import type { AgentMeta, HeadlessPart, TranscriptPart } from "./transcript.js";
 import type { Warning } from "./warnings.js";
 
+/** Starts the key of a session whose id no input gives. */
+export const STAND_IN = "unnamed-";
+
 export type Facts =
   | { kind: "transcript"; parts: TranscriptPart[] }
   | { kind: "agent-meta"; meta: AgentMeta | null }

@@ -1,7 +1,7 @@
 /** Requests as a database adds them up, when there are too many to read one by one. */
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, type Basis, type Usage, usageFrom } from "../claude/usage.js";
-import { asAmount, asName, type Json } from "./values.js";
+import { asAmount, asModel, asName, type Json } from "./values.js";
 
 /** Requests that are alike in everything that their price and their place in a report depend on. */
 export interface RequestGroup {
@@ -42,6 +42,11 @@ export interface Sums {
   unusable: number;
 }
 
+/** For both engines: how many of the price table's tiers the column `prompt` is over. */
+export function priceTierSql(tiers: readonly number[]): string {
+  return ["(prompt > 0)", ...tiers.map((over) => `(prompt > ${Math.floor(over)})`)].join(" + ");
+}
+
 /** From a result row. Both engines' queries use these column names, and either may give numbers as text. */
 export function requestGroupOf(row: Json): RequestGroup {
   const number = (column: string): number | null => asAmount(row[column], Number.MAX_VALUE);
@@ -49,7 +54,7 @@ export function requestGroupOf(row: Json): RequestGroup {
     key: asName(row.group_key),
     agentId: asName(row.group_agent),
     source: asName(row.source) ?? UNKNOWN_SOURCE,
-    model: asName(row.model),
+    model: asModel(row.model),
     version: asName(row.last_version),
     fast: number("fast") === 1,
     exported:

@@ -31,6 +31,8 @@ export interface HeadlessResult extends RunningTotal {
   time: number | null;
   /** Of the main thread, since the previous result. */
   mainUsage: Usage | null;
+  /** The message ids of the replies that `mainUsage` adds up, where a stream has them. */
+  replyIds: string[];
   /** What this run added to the total, where the client says so. */
   addedUsd: number | null;
   apiMs: number | null;

@@ -10,6 +10,8 @@ export interface ToolCall {
   id: string | null;
   name: string;
   onlyRead: boolean;
+  /** Of a call that launches a subagent, where its result says so: the subagent's id, or false if it failed. */
+  launched?: string | false;
 }
 
 /** `auto`: the client did it because the context was full. */
@@ -35,7 +37,12 @@ export class ApiResponse {
   fast = false;
   usOnly = false;
   webSearches = 0;
-  advisors: { model: string | null; usage: Usage }[] | null = null;
+  /** What other models did inside this request: advisors, and attempts that were declined partway. */
+  otherModels: { model: string | null; usage: Usage }[] | null = null;
+  /** The client's own dollars, which its earliest versions saved. */
+  costUsd: number | null = null;
+  /** Its input or its output count is missing, so `usage` is a floor. */
+  lacksCount = false;
   sidechain = false;
   /** Whether any of its entries has a stop reason. */
   stopped = false;

@@ -1,4 +1,5 @@
 /** Checked reads of values that come from parsed input. Anything out of range is unknown, never 0. */
+import { withoutAccountId } from "../claude/model-id.js";
 import { detached } from "../util/strings.js";
 
 export type Json = Record<string, unknown>;
@@ -23,6 +24,12 @@ export function asObjects(value: unknown): Json[] {
 export function asName(value: unknown): string | null {
   if (typeof value !== "string" || value === "") return null;
   return value.length > MAX_NAME_LENGTH ? detached(value.slice(0, MAX_NAME_LENGTH)) : value;
+}
+
+/** `canonical` is the client's name for the model, which serves where the id is an ARN. */
+export function asModel(value: unknown, canonical?: unknown): string | null {
+  const id = asName(value);
+  return id && withoutAccountId((id.startsWith("arn:") && asName(canonical)) || id);
 }
 
 export function asAmount(value: unknown, limit: number = MAX_USD): number | null {

@@ -18,6 +18,12 @@ export const WORDINGS = {
   "oversized-lines": `Lines or records over ${MAX_RECORD_BYTES / MIB} MiB were skipped.`,
   "overnested-lines": `JSON nested over ${MAX_JSON_DEPTH} levels deep, or with over a million values, was skipped.`,
   "bad-values": "Token counts or costs that are negative, huge or not numbers were read as unknown.",
+  "missing-counts":
+    "Some requests lack token counts, and no other input has them. What is known of them is counted, as a floor.",
+  "empty-file": "It is empty. If a run should have written it, that run's cost is missing. Otherwise delete it.",
+  "no-result":
+    "A run has no result, or one of zeros, as after a crash. Its cost is unknown. Add its transcript or its events.",
+  "foreign-lines": "Another program's log lines stand between the records, and were passed over.",
   "damaged-gzip": "The gzip data is cut off or damaged. What comes before the fault was read.",
   "unknown-summary-wording":
     "Some [AgentSummary] lines have a wording that this release does not know. Summaries sent are still counted; forks, notes and skips may be too low. Update ccunseen.",
@@ -40,7 +46,7 @@ export const WORDINGS = {
   "transcripts-missing":
     "Some main-thread or subagent requests are in no transcript that was read. Give the whole project folder, with its subagents folders.",
   "unfinished-usage":
-    "Some responses were saved without their output count: subagents' before Claude Code 2.1.307, or the last before a compaction. Their cost is a lower bound.",
+    "In some sessions, replies were saved without their output count, as interrupted ones are, and subagents' before Claude Code 2.1.307. Their cost is a lower bound.",
   "summary-lines-hidden":
     "The debug log has no [AgentSummary] lines: a filter hides them. Timer and skip counts are unknown. Log with a plain --debug-file.",
   "request-lines-hidden":
@@ -49,6 +55,7 @@ export const WORDINGS = {
   // Reports and commands.
   "unpriced-model":
     "No price is known for {}. Its tokens are counted, its dollars are not. Give a price with --prices FILE.",
+  "guessed-model": "{}, so its dollars are an estimate. Give its price or an alias with --prices FILE.",
   "cost-is-floor:uncosted": "The total is a floor: some requests have no known cost.",
   "cost-is-floor:no-total":
     "The total is a floor: these inputs leave out side requests, and no running total covers them all.",
@@ -71,7 +78,9 @@ export const WORDINGS = {
   "agents-not-told-apart": "These events do not say which subagent made a request, so only the main thread is shown.",
   "groups-left-out": "There are too many events to group here. Run analyze --by on the store.",
   "own-collector":
-    "Your telemetry already goes to a collector ({}) and was left as it is, so the report is from the debug log and transcripts.",
+    "Your events already go to a collector ({}), which was left as it is, so the report is from the debug log and transcripts.",
+  "no-events:settings":
+    "{} outranks the settings that would send the events here, so the report is from the debug log and transcripts.",
   "no-events":
     "No telemetry events came, so the report is from the debug log and transcripts. Managed settings can redirect telemetry or turn it off, and a client that is killed loses its last events.",
 };

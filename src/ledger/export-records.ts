@@ -2,7 +2,6 @@
 
 import { createHash } from "node:crypto";
 import { labelsAsAttributes } from "../claude/dimensions.js";
-import { withoutAccountId } from "../claude/model-id.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
 import type { Period } from "../util/calendar.js";
 import { earliest } from "../util/collections.js";
@@ -23,12 +22,24 @@ export interface ExportContext {
 type Dated = Entry & { endedAt: number };
 type Values = Record<string, string | number | null | undefined>;
 
-/** Entries without a time are left out: a log record needs one. */
-export function* recordsOf(
+/**
+ * In order of time, so that a batch touches few of a table's daily partitions.
+ * Entries without a time are left out: a log record needs one.
+ */
+export function* recordsOf(sessions: readonly Session[], context: ExportContext): Generator<OutgoingRecord> {
+  const turns = sessions.flatMap((session) => {
+    const entries = session.entries.filter((entry): entry is Dated => entry.endedAt !== null);
+    const records = recordsOfSession(session, entries, context);
+    return entries.map(({ endedAt }) => ({ endedAt, records }));
+  });
+  for (const { records } of turns.sort((a, b) => a.endedAt - b.endedAt)) yield records.next().value as OutgoingRecord;
+}
+
+function* recordsOfSession(
   session: Session,
+  entries: Dated[],
   { exportedAt, period, keepAttributes }: ExportContext,
 ): Generator<OutgoingRecord> {
-  const entries = session.entries.filter((entry): entry is Dated => entry.endedAt !== null);
   const hash = createHash("sha256");
   for (const entry of entries) hash.update(JSON.stringify(attributesOf(entry)));
   const began = entries.reduce(
@@ -70,7 +81,7 @@ function attributesOf(entry: Dated): Values {
   return {
     "event.timestamp": new Date(endedAt).toISOString(),
     query_source: entry.source,
-    model: entry.model && withoutAccountId(entry.model),
+    model: entry.model,
     agent_id: entry.agentId,
     request_id: entry.requestId,
     input_tokens: usage?.input,

@@ -74,8 +74,10 @@ export interface JoinedEntry {
   readonly usOnly: boolean;
   readonly costUsd: number | null;
   readonly basis: Basis | null;
-  /** Its output count is a placeholder, so its cost is a lower bound. */
+  /** Its output count is a placeholder, or a count is missing, so its cost is a lower bound. */
   readonly partial: boolean;
+  /** Its output count is an equal part of what a headless result gives for several replies. */
+  readonly sharesOutput: boolean;
   /** It is a summary whose usage was estimated from the length of its notes. */
   readonly fromNotes: boolean;
   /** Its dollars are in a remainder of the same source. */
@@ -128,6 +130,7 @@ export interface Session<E extends JoinedEntry = Entry> {
   readonly project: string | null;
   readonly title: string | null;
   readonly labels: Labels;
+  /** The values that all of its events share. Its entries without an event have them too. */
   readonly attributes: Attributes | null;
   /** By time. */
   readonly entries: readonly E[];
@@ -174,6 +177,7 @@ export function newEntry(source: string, endedAt: number | null): NewEntry {
     costUsd: null,
     basis: null,
     partial: false,
+    sharesOutput: false,
     fromNotes: false,
     pooled: false,
     inTranscript: false,

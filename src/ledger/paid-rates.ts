@@ -25,7 +25,8 @@ export function paidRates(entry: JoinedEntry, prices: PriceTable): PaidRates | n
     ? table
     : scaleRates(table, (costUsd ?? 0) / (tableUsd || 1));
   const cacheWrite = cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
-  return { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis: isListed ? "priced" : "estimated" };
+  const basis = isListed && (entry.basis === "reported" || !prices.isGuess(entry.model ?? "")) ? "priced" : "estimated";
+  return { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis };
 }
 
 /** The part of its cache write that was kept for an hour. Where the counts do not say, the dollars can. */

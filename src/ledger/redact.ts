@@ -1,81 +1,180 @@
-import { type Labels, labelsOf } from "../claude/dimensions.js";
-import { withoutAccountId } from "../claude/model-id.js";
-import { agentTypeOf, nameInAgentId } from "../claude/query-source.js";
+/**
+ * All that `--redact` does. Every report is worked out from what has passed through here, so no format has anything to
+ * leak. Equal names get equal stand-ins, so grouping, findings and comparisons work as before.
+ */
+
+import { dimensionOf, type Labels, labelsOf } from "../claude/dimensions.js";
+import { agentTypeOf, isBuiltInAgent, nameInAgentId } from "../claude/query-source.js";
 import { isShell } from "../claude/tool-names.js";
 import type { Addition, StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
+import type { RequestGroup, Sums } from "../facts/sums.js";
+import { GROUP_KEYS, isPlaceholderKey } from "../report/group-keys.js";
+import type { Account, Report } from "../report/report.js";
 import { getOrAdd } from "../util/collections.js";
-import type { Entry, Ledger } from "./ledger.js";
+import type { Agent, Entry, Ledger, Session } from "./ledger.js";
 
-/**
- * Replaces paths, titles, the names of projects, branches, skills and teammates, commands and kept attributes with numbered
- * stand-ins, and removes prompts' words. Equal names get equal stand-ins, so grouping and findings work as before, and no
- * format has anything to leak.
- */
-export function redact(ledger: Ledger): Ledger {
-  const tables = new Map<string, Map<string, string>>();
-  const hide = <T extends string | null>(kind: string, name: T): T => {
-    const table = getOrAdd(tables, kind, () => new Map<string, string>());
+/** Ids that the client or we made up. Any other can hold a name. */
+const MADE_UP_ID = /^(?:[0-9a-f-]+|unnamed-(?:\d+\+*|events))$/;
+
+export class Redactor {
+  private readonly tables = new Map<string, Map<string, string>>();
+  /** A teammate's name is also its type. */
+  private readonly teammates = new Set<string>();
+
+  ledger(ledger: Ledger): Ledger {
+    for (const { agents } of ledger.sessions) this.learnTeammates(agents);
+    const warnings = ledger.warnings.map((each) =>
+      "warning" in each && each.warning.file
+        ? { ...each, warning: { ...each.warning, file: this.hide("input", each.warning.file) } }
+        : each,
+    );
+    return { ...ledger, sessions: ledger.sessions.map((session) => this.session(session)), warnings };
+  }
+
+  sums(sums: Sums, by: string | undefined): Sums {
+    this.learnTeammates(
+      sums.bySession.map(({ agentId, source }) => ({ id: agentId ?? "", type: agentTypeOf(source) })),
+    );
+    const hideAll = (groups: RequestGroup[], keyedBy: string): RequestGroup[] =>
+      groups.map((group) => ({
+        ...group,
+        key: group.key && this.groupKey(keyedBy, group.key),
+        agentId: this.id("agent", group.agentId),
+        source: this.source(group.source),
+      }));
+    return {
+      ...sums,
+      all: hideAll(sums.all, "source"),
+      bySession: hideAll(sums.bySession, "session"),
+      byKey: sums.byKey && hideAll(sums.byKey, by ?? "source"),
+      agentTools: sums.agentTools.map((row) => ({
+        ...row,
+        sessionId: this.id("session", row.sessionId),
+        agentId: this.id("agent", row.agentId),
+      })),
+    };
+  }
+
+  /** Groups that were saved with stand-ins are dropped, since no name can be matched with those. */
+  savedReport({ by, groups, ...report }: Report): Report {
+    for (const { agents } of report.sessions) this.learnTeammates(agents);
+    const isMatchable = by !== undefined && !groups?.some(({ key }) => this.isStandIn(by, key));
+    return {
+      ...report,
+      totals: this.account(report.totals),
+      sessions: report.sessions.map((each) => ({ ...this.account(each), id: this.id("session", each.id), agents: [] })),
+      by,
+      groups: isMatchable
+        ? groups?.map((each) => ({ ...this.account(each), key: this.groupKey(by, each.key) }))
+        : undefined,
+    };
+  }
+
+  private hide<T extends string | null>(kind: string, name: T): T {
+    const table = getOrAdd(this.tables, kind, () => new Map<string, string>());
     return name === null ? name : (getOrAdd(table, name, () => `${kind}-${table.size + 1}`) as T);
-  };
-  const hideValues = (attributes: Attributes | null): Attributes | null =>
-    attributes?.map(([key, value]) => [key, hide(key, value)]) ?? null;
-  const hideLabels = (labels: Labels): Labels =>
-    labelsOf(({ isUsersText }, name) => (isUsersText ? hide(name, labels[name] ?? null) : labels[name]));
-  const hideAgentId = <T extends string | null>(id: T): T => (nameInAgentId(id) === null ? id : hide("agent", id));
-  // A teammate's name is also its type.
-  const names = new Set(ledger.sessions.flatMap(({ agents }) => agents.flatMap(({ id }) => nameInAgentId(id) ?? [])));
-  const hideType = <T extends string | null>(type: T): T => (names.has(type ?? "") ? hide("teammate", type) : type);
-  const hideSource = (source: string): string => {
+  }
+
+  private isStandIn(by: string, key: string): boolean {
+    return [dimensionOf(by)?.name ?? by, "teammate"].includes(/^(.+)-\d+$/.exec(key)?.[1] ?? "");
+  }
+
+  private id<T extends string | null>(kind: "agent" | "session", id: T): T {
+    return id === null || (MADE_UP_ID.test(id) && (kind === "session" || !id.includes("-"))) ? id : this.hide(kind, id);
+  }
+
+  private learnTeammates(agents: readonly Pick<Agent, "id" | "type">[]): void {
+    for (const { id, type } of agents) {
+      const name = nameInAgentId(id);
+      for (const each of name === null ? [] : [name, type]) if (each && !isBuiltInAgent(each)) this.teammates.add(each);
+    }
+  }
+
+  private agentType<T extends string | null>(type: T): T {
+    return this.teammates.has(type ?? "") ? this.hide("teammate", type) : type;
+  }
+
+  private source(source: string): string {
     const type = agentTypeOf(source);
-    return type === null ? source : source.slice(0, -type.length) + hideType(type);
-  };
-  const hideTarget = ({ kind, type, target, file }: Addition): string | null => {
+    return type === null ? source : source.slice(0, -type.length) + this.agentType(type);
+  }
+
+  private groupKey(by: string, key: string): string {
+    const dimension = dimensionOf(by);
+    if (isPlaceholderKey(key)) return key;
+    if (dimension) return dimension.isUsersText ? this.hide(dimension.name, key) : key;
+    if (by === "source") return this.source(key);
+    if (by === "session") return this.id(by, key);
+    // An agent of unknown type goes by its id.
+    if (by === "agent")
+      return nameInAgentId(key) !== null || key.includes("@") ? this.id(by, key) : this.agentType(key);
+    return by === "project" || !GROUP_KEYS.includes(by) ? this.hide(by, key) : key;
+  }
+
+  private account<A extends Account>(account: A): A {
+    return { ...account, bySource: account.bySource.map((row) => ({ ...row, source: this.source(row.source) })) };
+  }
+
+  private session(session: Session): Session {
+    const copies = new Map<Entry, Entry>();
+    const hideEntry = (entry: Entry): Entry =>
+      getOrAdd(copies, entry, () => ({
+        ...entry,
+        source: this.source(entry.source),
+        agentId: this.id("agent", entry.agentId),
+        labels: this.labels(entry.labels),
+        attributes: this.attributes(entry.attributes),
+        detail: entry.detail && this.detail(entry.detail),
+        among: entry.among?.map(hideEntry) ?? null,
+      }));
+    return {
+      ...session,
+      id: this.id("session", session.id),
+      key: this.id("session", session.key),
+      project: this.hide("project", session.project),
+      title: this.hide("title", session.title),
+      labels: this.labels(session.labels),
+      attributes: this.attributes(session.attributes),
+      entries: session.entries.map(hideEntry),
+      agents: session.agents.map((each) => ({
+        ...each,
+        id: this.id("agent", each.id),
+        type: this.agentType(each.type),
+      })),
+      ticks: session.ticks?.map((tick) => ({ ...tick, agentId: this.id("agent", tick.agentId) })) ?? null,
+    };
+  }
+
+  private labels(labels: Labels): Labels {
+    return labelsOf((_, name) => labels[name] && this.groupKey(name, labels[name]));
+  }
+
+  private attributes(attributes: Attributes | null): Attributes | null {
+    return attributes?.map(([key, value]) => [key, this.hide(key, value)]) ?? null;
+  }
+
+  private detail({ incoming, reply, leftOver, thinkingTokens }: StepDetail): StepDetail {
+    const hideOne = (addition: Addition): Addition => ({
+      ...addition,
+      target: this.target(addition),
+      agentId: this.id("agent", addition.agentId),
+      file: addition.file && { ...addition.file, path: this.hide("file", addition.file.path) },
+    });
+    return {
+      incoming: incoming?.map(hideOne) ?? null,
+      reply: reply.map(hideOne),
+      leftOver: leftOver.map(hideOne),
+      thinkingTokens,
+    };
+  }
+
+  private target({ kind, type, target, file }: Addition): string | null {
     if (kind === "prompt") return null;
-    if (isShell(type)) return hide("command", target);
-    if (kind === "skill" || type === "Skill") return hide("skill", target);
-    return file || kind === "attachment" ? hide("file", file?.path ?? target) : hide("target", target);
-  };
-  const hideAddition = (addition: Addition): Addition => ({
-    ...addition,
-    target: hideTarget(addition),
-    agentId: hideAgentId(addition.agentId),
-    file: addition.file && { ...addition.file, path: hide("file", addition.file.path) },
-  });
-  const hideDetail = ({ incoming, reply, leftOver, thinkingTokens }: StepDetail): StepDetail => ({
-    incoming: incoming?.map(hideAddition) ?? null,
-    reply: reply.map(hideAddition),
-    leftOver: leftOver.map(hideAddition),
-    thinkingTokens,
-  });
-  const copies = new Map<Entry, Entry>();
-  const hideEntry = (entry: Entry): Entry =>
-    getOrAdd(copies, entry, () => ({
-      ...entry,
-      source: hideSource(entry.source),
-      agentId: hideAgentId(entry.agentId),
-      model: entry.model && withoutAccountId(entry.model),
-      labels: hideLabels(entry.labels),
-      attributes: hideValues(entry.attributes),
-      detail: entry.detail && hideDetail(entry.detail),
-      among: entry.among?.map(hideEntry) ?? null,
-    }));
-  const sessions = ledger.sessions.map((session) => ({
-    ...session,
-    project: hide("project", session.project),
-    title: hide("title", session.title),
-    labels: hideLabels(session.labels),
-    attributes: hideValues(session.attributes),
-    entries: session.entries.map(hideEntry),
-    agents: session.agents.map((agent) => ({ ...agent, id: hideAgentId(agent.id), type: hideType(agent.type) })),
-    ticks: session.ticks?.map((tick) => ({ ...tick, agentId: hideAgentId(tick.agentId) })) ?? null,
-  }));
-  const warnings = ledger.warnings.map((each) =>
-    "warning" in each && each.warning.file
-      ? { ...each, warning: { ...each.warning, file: hide("input", each.warning.file) } }
-      : each,
-  );
-  return { ...ledger, sessions, warnings };
+    if (isShell(type)) return this.hide("command", target);
+    if (kind === "skill" || type === "Skill") return this.hide("skill", target);
+    return file || kind === "attachment" ? this.hide("file", file?.path ?? target) : this.hide("target", target);
+  }
 }
 
 /** For reports that others read. */

@@ -1,7 +1,7 @@
 /** A session's key is its id or, where no input gives one, a stand-in that is the same in every run. */
-import type { LogSegment } from "../facts/log.js";
 
-const STAND_IN = "unnamed-";
+import { STAND_IN } from "../facts/input.js";
+import type { LogSegment } from "../facts/log.js";
 
 export function isStandIn(key: string): boolean {
   return key.startsWith(STAND_IN);

@@ -1,6 +1,7 @@
 /** Warnings know their sessions, so that a report has only those about what was selected. */
 
-import type { Input } from "../facts/input.js";
+import { eventKey } from "../facts/events.js";
+import type { Facts, Input } from "../facts/input.js";
 import { type Warning, Warnings, warning } from "../facts/warnings.js";
 import { groupBy } from "../util/collections.js";
 import type { JoinedSession } from "./join/joined.js";
@@ -25,14 +26,25 @@ export function warningsOfInputs(inputs: readonly Input[], joined: readonly Join
     if (facts.kind !== "debug-log") return [];
     return facts.segments.flatMap(({ start }) => byStart.get(start) ?? []).map(({ key }) => key);
   };
+  const lacking = new Set<string | null>(joined.flatMap(({ lackingCounts }) => lackingCounts));
   return inputs.flatMap((input) => {
     const { name, facts, warnings } = input;
     const hidesRequests = facts.kind === "debug-log" && !facts.segments.some((segment) => segment.showsRequests);
-    return [...warnings, ...(hidesRequests ? [warning("request-lines-hidden")] : [])].map((each) => {
+    const count = lacking.size === 0 ? 0 : recordIdsIn(facts).filter((id) => lacking.has(id)).length;
+    const all = [...warnings];
+    if (hidesRequests) all.push(warning("request-lines-hidden"));
+    if (count > 0) all.push(warning("missing-counts", { count }));
+    return all.map((each) => {
       const [about, sessionKeys] = [{ ...each, file: name }, sessionsIn(input)];
       return sessionKeys.length > 0 ? { warning: about, sessionKeys } : byFileName(about);
     });
   });
+}
+
+function recordIdsIn(facts: Facts): (string | null)[] {
+  if ("events" in facts)
+    return facts.events.filter((event) => event.name === "api_request" && !event.usage).map(eventKey);
+  return "parts" in facts ? facts.parts.flatMap(({ responses }) => responses.map(({ messageId }) => messageId)) : [];
 }
 
 export function listWarnings(warnings: readonly LedgerWarning[]): Warning[] {

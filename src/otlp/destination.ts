@@ -1,3 +1,4 @@
+import { unescape as decode } from "node:querystring";
 import { UserError } from "../util/errors.js";
 
 export interface Destination {
@@ -29,4 +30,18 @@ export function destinationOf(
   if (protocol === "grpc") return { url: url.origin, protocol, shownAs: url.origin };
   if (!exact && !url.pathname.endsWith(LOGS_PATH)) url.pathname = url.pathname.replace(/\/$/, "") + LOGS_PATH;
   return { url: url.href, protocol, shownAs: url.origin + url.pathname };
+}
+
+/** `OTEL_RESOURCE_ATTRIBUTES`: pairs with commas between them, percent-encoded. */
+export function resourceAttributesOf(env: Record<string, string | undefined>): Record<string, string> {
+  const pairs = (env.OTEL_RESOURCE_ATTRIBUTES ?? "").split(",").filter((pair) => pair.trim() !== "");
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, key, value = ""] = /^\s*([^=\s][^=]*)=(.*)$/s.exec(pair) ?? [];
+      if (key) return [decode(key.trim()), decode(value.trim())];
+      throw new UserError(
+        `OTEL_RESOURCE_ATTRIBUTES has "${pair}", which is no key and value. Write team=payments,site=berlin, and %2C for a comma.`,
+      );
+    }),
+  );
 }

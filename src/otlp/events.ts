@@ -5,6 +5,7 @@ import type { Attributes, ExportMark, RequestEvent, TelemetryEvent } from "../fa
 import {
   asAmount,
   asCount,
+  asModel,
   asName,
   asObject,
   asTime,
@@ -26,12 +27,13 @@ export const KEPT_EVENTS: readonly string[] = [
 /** Every attribute that this file reads. A fast path need not look at any other. */
 export const USED_ATTRIBUTES: readonly string[] = `
   event.name event.timestamp event.sequence session.id app.version service.version agent_id request_id duration_ms
-  tool_name tool_use_id tool_result_size_bytes agent_type success query_source model status_code speed
+  tool_name tool_use_id tool_result_size_bytes agent_type success query_source model canonical_model status_code speed
   input_tokens output_tokens cache_read_tokens cache_creation_tokens cache_creation_5m_tokens cache_creation_1h_tokens
   cost_usd cost_usd_micros ccunseen.exported_at ccunseen.basis ccunseen.requests ccunseen.from ccunseen.to
   ccunseen.span_start ccunseen.anchor ccunseen.coverage ccunseen.batch`
   .trim()
   .split(/\s+/);
+const COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"];
 const DESKTOP_SERVICE = "claude-code-desktop";
 const CLIENT_SERVICE = /^(?:claude-code|unknown_service)/;
 
@@ -92,7 +94,7 @@ export class EventExtractor {
       return String(own.get("success")) === "false" ? null : { name, ...common };
     }
     const source = shared("query_source") ?? UNKNOWN_SOURCE;
-    const model = shared("model");
+    const model = this.intern(asModel(own.get("model") ?? resource.get("model"), own.get("canonical_model")));
     if (name === "api_error")
       return { name, ...common, source, model, statusCode: asCount(own.get("status_code"), 999) };
     const exported = exportMark(own);
@@ -118,7 +120,9 @@ export class EventExtractor {
       faults.rejected++;
       return null;
     }
-    if (event.usage === null || (event.costUsd === null && own.has("cost_usd"))) faults.badValues++;
+    // A count that is merely absent is no damage: the ledger tells of it, unless another input has it.
+    const hasBadCount = event.usage === null && COUNTS.some((key) => own.has(key) && asCount(own.get(key)) === null);
+    if (hasBadCount || (event.costUsd === null && own.has("cost_usd"))) faults.badValues++;
     return event;
   }
 

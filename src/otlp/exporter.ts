@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { DiagLogLevel, diag, ROOT_CONTEXT } from "@opentelemetry/api";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import {
@@ -6,10 +7,12 @@ import {
   type LogRecordProcessor,
   type ReadableLogRecord,
 } from "@opentelemetry/sdk-logs";
-import { errorCode, errorText } from "../util/errors.js";
+import { formatDuration } from "../report/format.js";
+import { DAY, MINUTE } from "../util/calendar.js";
 import { packageVersion } from "../util/package-version.js";
 import type { Destination } from "./destination.js";
 import { EVENT_PREFIX } from "./events.js";
+import { failureOf, watchAnswers } from "./failures.js";
 
 export interface OutgoingRecord {
   time: number;
@@ -23,6 +26,10 @@ export interface Delivery {
 }
 
 const BATCH_RECORDS = 500;
+/** ClickHouse refuses an insert into over 100 daily partitions. */
+const BATCH_PERIOD = 30 * DAY;
+const BACKOFF_MS = [250, 500, 1000, 2000, 4000];
+const LONGEST_PAUSE = 10 * MINUTE;
 const SUCCESS = 0;
 
 /** Sends one batch at a time and waits for each answer. The SDK's batch processor would drop records in silence. */
@@ -30,7 +37,7 @@ export async function sendRecords(
   records: Iterable<OutgoingRecord>,
   destination: Destination,
   resource: Record<string, string>,
-  onSent: (delivered: number) => void,
+  { onSent, onWait }: { onSent(delivered: number): void; onWait?: ((ms: number) => void) | undefined },
 ): Promise<Delivery> {
   const exporter = await exporterFor(destination);
   const batch: ReadableLogRecord[] = [];
@@ -48,27 +55,43 @@ export async function sendRecords(
   const logger = provider.getLogger("ccunseen", packageVersion());
   const rejections = watchRejections();
   const delivery: Delivery = { delivered: 0, failure: null };
-  const flush = async (): Promise<void> => {
-    const sent = batch.splice(0);
+  const answers = watchAnswers(destination.url);
+  /** Resolves to why the batch was not delivered, or null. */
+  const send = async (sent: ReadableLogRecord[], tries = 0): Promise<string | null> => {
     const { code, error } = await new Promise<{ code: number; error?: Error }>((resolve) =>
       exporter.export(sent, resolve),
     );
-    const { rejected, reason } = rejections.take(sent.length);
-    if (code === SUCCESS) delivery.delivered += sent.length - rejected;
-    delivery.failure = code === SUCCESS ? reason : describe(error);
+    const [answer, { rejected, reason }] = [answers.take(), rejections.take(sent.length)];
+    if (code === SUCCESS) {
+      delivery.delivered += sent.length - rejected;
+      return reason;
+    }
+    const failure = failureOf(error, answer);
+    const pauseMs = failure.askedMs ?? BACKOFF_MS[tries] ?? 0;
+    if (!failure.mayPass || tries === BACKOFF_MS.length) return failure.reason;
+    if (pauseMs > LONGEST_PAUSE) return `${failure.reason}, and asks for a pause of ${formatDuration(pauseMs)}`;
+    if (failure.askedMs !== null) onWait?.(pauseMs);
+    await setTimeout(pauseMs);
+    return send(sent, tries + 1);
+  };
+  const flush = async (): Promise<void> => {
+    delivery.failure = await send(batch.splice(0));
     onSent(delivery.delivered);
   };
   try {
+    let batchStart = 0;
     for (const { time, attributes } of records) {
-      logger.emit({ timestamp: new Date(time), body: `${EVENT_PREFIX}api_request`, attributes, context: ROOT_CONTEXT });
-      if (batch.length === BATCH_RECORDS) await flush();
+      if (batch.length === BATCH_RECORDS || (batch.length > 0 && time - batchStart > BATCH_PERIOD)) await flush();
       if (delivery.failure) return delivery;
+      if (batch.length === 0) batchStart = time;
+      logger.emit({ timestamp: new Date(time), body: `${EVENT_PREFIX}api_request`, attributes, context: ROOT_CONTEXT });
     }
     if (batch.length > 0) await flush();
     return delivery;
   } finally {
     await provider.shutdown();
     diag.disable();
+    answers.stop();
   }
 }
 
@@ -104,13 +127,4 @@ function watchRejections(): { take(sent: number): { rejected: number; reason: st
       };
     },
   };
-}
-
-function describe(error: Error | undefined): string {
-  const { code } = (error ?? {}) as { code?: unknown };
-  if (typeof code === "number" && code >= 100) return `it answered ${code} ${errorText(error)}`;
-  if (errorCode(error)?.startsWith("HPE_"))
-    return "it does not speak HTTP/1.1. For a gRPC port, set OTEL_EXPORTER_OTLP_PROTOCOL=grpc";
-  if (/retryable/i.test(errorText(error))) return "it stayed unavailable or overloaded through every retry";
-  return errorCode(error) ?? (error ? errorText(error).replace(/\.$/, "") : "it gave no reason");
 }

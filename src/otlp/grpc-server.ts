@@ -27,9 +27,9 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
   });
   const asIs = (bytes: Buffer): Buffer => bytes;
   for (const [signal, service] of Object.entries(SERVICES)) {
-    const handler: grpc.handleUnaryCall<Buffer, Buffer> = ({ request }, reply) => {
+    const handler: grpc.handleUnaryCall<Buffer, Buffer> = async ({ request }, reply) => {
       try {
-        reply(null, encodeReply("Response", signal === "logs" ? intake.takeLogs(request, "protobuf") : {}));
+        reply(null, encodeReply("Response", signal === "logs" ? await intake.takeLogs(request, "protobuf") : {}));
       } catch (error) {
         reply(statusOf(intake.refusalFor(error)));
       }

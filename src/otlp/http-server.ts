@@ -80,7 +80,10 @@ async function answer(request: IncomingMessage, intake: Intake, budget: { bytes:
       throw new Refusal("unsupported", "The content encoding must be gzip, or none.");
     const sent = await readBody(request, intake, budget);
     if (path !== LOGS) return {};
-    return intake.takeLogs(encoding === "gzip" ? intake.gunzip(sent) : sent, type === JSON_TYPE ? "json" : "protobuf");
+    return await intake.takeLogs(
+      encoding === "gzip" ? intake.gunzip(sent) : sent,
+      type === JSON_TYPE ? "json" : "protobuf",
+    );
   } finally {
     release();
   }

@@ -27,8 +27,8 @@ export interface IntakeOptions {
   token?: string | undefined;
   keepAttributes?: string[] | undefined;
   limits?: Partial<Limits>;
-  /** Must have stored the events when it returns. If it throws, the client is told to retry. */
-  store(events: TelemetryEvent[]): void;
+  /** Must have stored the events when it is done. If it fails, the client is told to retry. */
+  store(events: TelemetryEvent[]): void | Promise<void>;
   onRefusal?(refusal: Refusal): void;
 }
 
@@ -120,11 +120,11 @@ export class Intake {
   }
 
   /** Stores a logs request, and returns the `ExportLogsServiceResponse`. */
-  takeLogs(body: Buffer, encoding: "json" | "protobuf"): Json {
+  async takeLogs(body: Buffer, encoding: "json" | "protobuf"): Promise<Json> {
     const events: TelemetryEvent[] = [];
     const { rejected, badValues } = this.extractor.extract(decode(body, encoding), events);
     try {
-      this.options.store(events);
+      await this.options.store(events);
     } catch (error) {
       throw new Refusal("unavailable", `The events could not be stored (${errorText(error)}). Retry later.`);
     }

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs/light.js";
-import type { Json } from "../facts/values.js";
+import { asObject, asObjects, type Json } from "../facts/values.js";
 
 const one = (id: number, type: string): protobuf.IField => ({ id, type });
 const many = (id: number, type: string): protobuf.IField => ({ id, type, rule: "repeated" });
@@ -34,7 +34,10 @@ const root = protobuf.Root.fromJSON({
     ArrayValue: { fields: { values: many(1, "AnyValue") } },
     Response: { fields: { partialSuccess: one(1, "PartialSuccess") } },
     PartialSuccess: { fields: { rejectedLogRecords: one(1, "int64"), errorMessage: one(2, "string") } },
-    Status: { fields: { code: one(1, "int32"), message: one(2, "string") } },
+    Status: { fields: { code: one(1, "int32"), message: one(2, "string"), details: many(3, "Any") } },
+    Any: { fields: { typeUrl: one(1, "string"), value: one(2, "bytes") } },
+    RetryInfo: { fields: { retryDelay: one(1, "Duration") } },
+    Duration: { fields: { seconds: one(1, "int32"), nanos: one(2, "int32") } },
   },
 });
 
@@ -60,4 +63,21 @@ export function decodeLogsRequest(bytes: Uint8Array): Json {
 export function encodeReply(type: "Response" | "Status", reply: Json): Buffer {
   const message = root.lookupType(type);
   return Buffer.from(message.encode(message.fromObject(reply)).finish());
+}
+
+/** A `google.rpc.Status`: why a server refused, and the pause that it asks for. Null for any other bytes. */
+export function decodeStatus(bytes: Uint8Array): { message: string; retryMs: number | null } | null {
+  const decode = (type: string, from: unknown): Json =>
+    root.lookupType(type).decode(from as Uint8Array) as unknown as Json;
+  try {
+    const { message, details } = decode("Status", bytes);
+    const retry = asObjects(details).find(({ typeUrl }) => String(typeUrl).endsWith(".RetryInfo"));
+    const delay = retry && asObject(decode("RetryInfo", retry.value).retryDelay);
+    return {
+      message: String(message),
+      retryMs: delay ? Number(delay.seconds) * 1000 + Number(delay.nanos) / 1e6 : null,
+    };
+  } catch {
+    return null;
+  }
 }

@@ -58,6 +58,7 @@ const CAUSES: Columns<Account> = {
   cache_read_usd: (row) => row.costByTokenKind?.cacheRead,
   cache_write_usd: (row) => row.costByTokenKind?.cacheWrite,
 };
+const FLOORS: Columns<Spend> = { tokens_is_floor: (row) => row.tokensIsFloor };
 const INFERRED: Columns<Account> = {
   inferred_summaries: (row) => row.inferredSummaries?.sent,
   inferred_summary_share: (row) => row.inferredSummaries?.share,
@@ -71,12 +72,12 @@ function costOfCause({ byCause, costUsd }: Account, cause: CostCause): Cell {
 
 /** One row for each group of `--by`, or else for each source. There is no total row, so columns can be summed. */
 export function reportSheet({ by, groups, totals }: Report, sources: () => (Account & { key: string })[]): Sheet {
-  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT, CAUSES, INFERRED);
+  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT, CAUSES, INFERRED, FLOORS);
   const share = ({ costUsd }: Spend): Cell =>
     costUsd !== null && totals.costUsd ? Number((costUsd / totals.costUsd).toFixed(6)) : null;
   const accounts = new Map(sources().map((account) => [account.key, account]));
   const rows = totals.bySource.map((row) => ({ ...(accounts.get(row.source) as Account), ...row }));
-  return sheetOf(rows, { source: (row) => row.source }, SPEND, { share, unseen: (row) => row.unseen }, CAUSES);
+  return sheetOf(rows, { source: (row) => row.source }, SPEND, { share, unseen: (row) => row.unseen }, CAUSES, FLOORS);
 }
 
 export function contextSheet({ sessions }: ContextReport): Sheet {

@@ -15,9 +15,19 @@ export const GROUP_KEYS = [
 ];
 export const NO_KEY = "(unknown)";
 
+/** The one of `GROUP_KEYS` that this is, in any case of letters. */
+export function ownKey(by: string): string | undefined {
+  return GROUP_KEYS.find((key) => key === by.toLowerCase());
+}
+
 /** The group of the requests that have no value. */
 export function keyWithoutValue(by: string): string {
   return DIMENSIONS.get(by)?.isOptional ? "(none named)" : NO_KEY;
+}
+
+/** Our own words for a group, which no input gave. */
+export function isPlaceholderKey(key: string): boolean {
+  return /^\((?:unknown|none named|other|main thread|no agent)\)$/.test(key);
 }
 
 export function isTimeKey(by: string): by is (typeof TIME_KEYS)[number] {

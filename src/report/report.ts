@@ -8,6 +8,8 @@ import type { Warning } from "../facts/warnings.js";
 export interface Spend {
   requests: number | null;
   tokens: Tokens | null;
+  /** Some requests' tokens are unknown, and `tokens` holds the rest. */
+  tokensIsFloor: boolean;
   costUsd: number | null;
   basis: Basis | null;
 }

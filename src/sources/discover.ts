@@ -39,10 +39,11 @@ export function cluesIn(inputs: Input[]): Clues {
 }
 
 /** The Claude folder's transcripts if there are clues, and the neighbours of each transcript that was named. */
-export function candidatesFor(clues: Clues, inputs: Input[], given: FileFinder, claudeFolder: string): Candidates {
+export function candidatesFor(clues: Clues, inputs: Input[], given: FileFinder, claudeFolders: string[]): Candidates {
   // Files that were not asked for cannot be missed, so faults in listing them are not reported.
   const finder = new FileFinder(given.cwd, []);
-  if (clues.sessionIds.size + clues.unnamed.length > 0) finder.addIfThere(join(claudeFolder, "projects"));
+  if (clues.sessionIds.size + clues.unnamed.length > 0)
+    for (const folder of claudeFolders) finder.addIfThere(join(folder, "projects"));
   for (const { path, part } of transcriptsOf(inputs)) {
     if (given.hasWalked(dirname(path)) || path !== `${sessionPath(path)}.jsonl`) continue;
     if (mayBeFork(part)) finder.addSiblings(dirname(path), ".jsonl");

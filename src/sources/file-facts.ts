@@ -2,7 +2,7 @@ import type { Facts } from "../facts/input.js";
 import { type Warning, Warnings } from "../facts/warnings.js";
 import { getOrAdd } from "../util/collections.js";
 import { errorCode, fileProblem, UserError } from "../util/errors.js";
-import { detect, type Format } from "./detect.js";
+import { detect, type Format, isCutJson } from "./detect.js";
 import { CHUNK_BYTES, type Chunks, peek, plainBytes } from "./io/bytes.js";
 import { JsonRecords, type RecordHandler } from "./io/json-records.js";
 import type { ReadContext, Reader, ReadOptions } from "./reader.js";
@@ -24,14 +24,15 @@ export async function factsOf(bytes: Chunks, path: string, options: ReadOptions)
   try {
     // A file's first chunk is mostly enough to tell its format; a pipe's can be a few bytes.
     let { head, all } = await peek(stream, 1024);
-    let format = detect(head);
+    let format = detect(head, false);
     if (!format) {
       ({ head, all } = await peek(all, CHUNK_BYTES));
       format = detect(head);
     }
     if (!format) {
-      const isEmpty = head.length < CHUNK_BYTES && head.toString().trim() === "";
-      return { kind: isEmpty ? "empty" : "unrecognised", warnings: warnings.list() };
+      const whole = head.length < CHUNK_BYTES ? head.toString().trim() : null;
+      if (whole && isCutJson(whole)) warnings.add("cut-last-line");
+      return { kind: whole === "" ? "empty" : "unrecognised", warnings: warnings.list() };
     }
     if (format.kind === "store" || format.kind === "report") return { kind: format.kind, warnings: [] };
     const reader = await readerFor(format, { ...options, path, warnings });
@@ -48,6 +49,10 @@ export async function factsOf(bytes: Chunks, path: string, options: ReadOptions)
   }
 }
 
+const NOT_ZSTD = "it is compressed with zstd. Unpack it with `zstd -d`, or turn off the Collector's `compression`.";
+const NOT_CONSOLE =
+  "it is what OTEL_LOGS_EXPORTER=console prints, which is not JSON. Start Claude Code with `ccunseen run -- claude`, or set OTEL_LOGS_EXPORTER=otlp and use `ccunseen receive`.";
+
 /** A reader is loaded when its format is first met, which keeps the start quick. */
 const HANDLERS = {
   transcript: async () => (await import("./transcript/handler.js")).TranscriptHandler,
@@ -62,9 +67,7 @@ async function readerFor(format: Format, context: ReadContext): Promise<Reader> 
   if (format.kind === "otlp-binary")
     return new (await import("./otlp/binary-reader.js")).OtlpBinaryReader(format.framing, context);
   if (!("prefix" in format) || format.kind === "report")
-    throw new UserError(
-      "it is compressed with zstd. Unpack it with `zstd -d`, or turn off the Collector's `compression`.",
-    );
+    throw new UserError(format.kind === "console" ? NOT_CONSOLE : NOT_ZSTD);
   const Handler = await getOrAdd(loaded, format.kind, HANDLERS[format.kind]);
   return new JsonRecords(new Handler(context), context.warnings, format.prefix);
 }

@@ -32,22 +32,16 @@ export class FileFinder {
   ) {}
 
   async addArgument(argument: string): Promise<void> {
+    if (argument === "")
+      throw new UserError("a path is empty, as when a variable is not set. Name an input, or . for this folder.");
     try {
       this.addPath(resolve(this.cwd, argument), argument, true);
     } catch (error) {
       if (errorCode(error) !== "ENOENT" || !/[*?[{]/.test(argument))
         throw new UserError(`${argument}: ${fileProblem(error)}`);
-      const { default: glob } = await import("fast-glob");
-      const pattern = sep === "\\" ? argument.replaceAll("\\", "/") : argument;
-      const matches = glob.sync(pattern, {
-        cwd: this.cwd,
-        dot: true,
-        onlyFiles: false,
-        followSymbolicLinks: false,
-        suppressErrors: true,
-      });
+      const matches = (await import("./glob.js")).matchesOf(argument, this.cwd);
       if (matches.length === 0) throw new UserError(`${argument}: no file matches this pattern. Check the path.`);
-      for (const match of matches.sort()) this.addIfThere(resolve(this.cwd, match), match);
+      for (const match of matches) this.addIfThere(resolve(this.cwd, match), match);
     }
   }
 

@@ -1,5 +1,6 @@
+import { crc32 } from "node:zlib";
 import { HEADLESS_MAIN } from "../claude/query-source.js";
-import type { Facts } from "../facts/input.js";
+import { type Facts, STAND_IN } from "../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../facts/response-index.js";
 import type { ApiResponse, HeadlessPart } from "../facts/transcript.js";
 import { asAmount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from "../facts/values.js";
@@ -17,13 +18,17 @@ export class HeadlessHandler implements RecordHandler {
   private readonly intern = createInterner();
   /** By the id of the tool call that launched the agent. */
   private readonly agents = new Map<string, { id: string | null; type: string | null }>();
+  private current: HeadlessPart | null = null;
+  /** Of the main thread, since the latest result. */
+  private readonly replyIds: string[] = [];
+  /** The results of the sessions whose latest one gave no cost. */
+  private readonly unpriced = new Set<HeadlessPart["results"]>();
 
   constructor(private readonly context: ReadContext) {}
 
   take(record: Json): void {
-    const sessionId = asName(record.session_id);
-    if (sessionId === null || typeof record.type !== "string") return;
-    const part = getOrAdd(this.parts, sessionId, () => ({ ...newPart(sessionId), results: [] }));
+    const part = typeof record.type === "string" && this.partOf(record);
+    if (!part) return;
     const time = asTime(record.written_at ?? record.timestamp);
     part.start = earliest(part.start, time);
     part.end = latest(part.end, time);
@@ -40,7 +45,23 @@ export class HeadlessHandler implements RecordHandler {
   }
 
   finish(): Facts | null {
+    const hasResult = [...this.parts.values()].some(({ results }) => results.length > 0);
+    const isOpen = this.replyIds.length > 0 || (!hasResult && this.parts.size > 0);
+    this.context.warnings.add("no-result", Math.max(this.unpriced.size, Number(isOpen)));
     return this.parts.size > 0 ? { kind: "headless", parts: [...this.parts.values()] } : null;
+  }
+
+  /** A record without a session's id belongs to the session before it, or else to the next one. */
+  private partOf(record: Json): HeadlessPart | null {
+    const { current } = this;
+    const id = asName(record.session_id);
+    if (id === null && (current || (record.type !== "result" && record.type !== "assistant"))) return current;
+    const key = id ?? `${STAND_IN}${crc32(JSON.stringify(record))}`;
+    const isUnnamed = current?.sessionId.startsWith(STAND_IN) && this.parts.delete(current.sessionId);
+    this.current = getOrAdd(this.parts, key, () =>
+      current && isUnnamed ? { ...current, sessionId: key } : { ...newPart(key), results: [] },
+    );
+    return this.current;
   }
 
   private takeResponse(part: HeadlessPart, record: Json): void {
@@ -58,6 +79,7 @@ export class HeadlessHandler implements RecordHandler {
     const known = this.index.findOrAdd(seen);
     if (known) mergeUsage(known, seen);
     else part.responses.push(seen);
+    if (!known && !seen.sidechain && seen.messageId) this.replyIds.push(seen.messageId);
     addToolCalls(known ?? seen, message, this.intern);
     for (const block of toolUses(message)) {
       const [id, type] = [asName(block.id), asName(asObject(block.input)?.subagent_type)];
@@ -68,9 +90,14 @@ export class HeadlessHandler implements RecordHandler {
   private takeResult(part: HeadlessPart, record: Json, time: number | null): void {
     const costUsd = asAmount(record.total_cost_usd ?? record.total_cost);
     const models = modelTotals(record.modelUsage);
+    const replyIds = this.replyIds.splice(0);
     if (costUsd === null || models === null) this.context.warnings.add("bad-values");
     // After a crash the result holds zeros, which mean unknown and not free.
-    if (!costUsd) return;
+    if (!costUsd) {
+      this.unpriced.add(part.results);
+      return;
+    }
+    this.unpriced.delete(part.results);
     const added =
       record.model_usage_since_last_result === undefined ? null : modelTotals(record.model_usage_since_last_result);
     part.results.push({
@@ -82,6 +109,7 @@ export class HeadlessHandler implements RecordHandler {
         (total) => asObject(total)?.costBasis === "unknown",
       ),
       mainUsage: apiUsage(record.usage, MAX_TOTAL_TOKENS),
+      replyIds,
       addedUsd: added?.reduce((total, model) => total + model.costUsd, 0) ?? null,
       apiMs: asAmount(record.duration_api_ms, 1e13),
       isFirstOfRun: (record.result_index ?? 0) === 0,

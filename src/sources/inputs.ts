@@ -1,5 +1,6 @@
 /** From paths to facts: find the files, read each one (`file-facts.ts`), then read what else belongs to them. */
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Input } from "../facts/input.js";
@@ -9,6 +10,7 @@ import { earliest, groupBy, latest } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import { FactCache } from "./cache.js";
 import { Candidates, candidatesFor, cluesIn } from "./discover.js";
+import { suspectEmpties } from "./empty-files.js";
 import { type FileFacts, factsOf } from "./file-facts.js";
 import { FileFinder, type InputFile } from "./find-files.js";
 import { type Environment, locationsFor } from "./locations.js";
@@ -37,6 +39,7 @@ export interface InputSet {
 type Origin = Pick<InputFile, "path" | "shownAs" | "named">;
 
 const STDIN: Origin = { path: "/dev/stdin", shownAs: "standard input", named: true };
+const NO_SUCH_FOLDER = "CLAUDE_CONFIG_DIR lists it, but there is no such folder. Check the list.";
 const REFUSALS = {
   empty: "it is empty. If Claude Code is still starting, try again in a moment.",
   report: "it is a saved report. Give it to `ccunseen compare` or to `ci --baseline`.",
@@ -46,8 +49,8 @@ const REFUSALS = {
 
 /** With no paths, it reads the Claude folder and the default store. */
 export async function readInputs(paths: string[], period: Period, options: InputOptions): Promise<InputSet> {
-  const { cwd = process.cwd(), detail = false, keepAttributes = [], given = [] } = options;
-  const { claudeFolder, defaultStore, cacheFolder } = locationsFor(options.env ?? process.env);
+  const { cwd = process.cwd(), detail = false, keepAttributes = [], given = [], env = process.env } = options;
+  const { claudeFolders, defaultStore, cacheFolder } = locationsFor(env);
   // The detail includes commands, which are the user's text.
   const cache = options.cache === false || detail ? null : new FactCache(cacheFolder);
   const results = new Results();
@@ -59,9 +62,13 @@ export async function readInputs(paths: string[], period: Period, options: Input
   const finder = new FileFinder(cwd, results.warnings);
   const usesDefaults = paths.length === 0 && given.length === 0;
   for (const path of paths) if (path !== "-") await finder.addArgument(path);
-  if (usesDefaults)
-    for (const path of [join(claudeFolder, "projects"), join(claudeFolder, "debug"), defaultStore])
-      finder.addIfThere(path);
+  if (usesDefaults) {
+    for (const folder of claudeFolders) for (const part of ["projects", "debug"]) finder.addIfThere(join(folder, part));
+    finder.addIfThere(defaultStore);
+    // A slip in a list would leave out one folder's sessions.
+    for (const file of env.CLAUDE_CONFIG_DIR && claudeFolders.length > 1 ? claudeFolders : [])
+      if (!existsSync(file)) results.warnings.push(warning("unreadable-file", { file, detail: NO_SUCH_FOLDER }));
+  }
 
   if (paths.includes("-"))
     results.add(STDIN, await factsOf(stdinOf(options), "stdin", { detail, keepAttributes }), false);
@@ -70,11 +77,12 @@ export async function readInputs(paths: string[], period: Period, options: Input
   await read(byAge.get("recent") ?? [], false);
   if (old.length > 0) await read(new Candidates(old).relatedTo(results.inputs), false);
   await results.queryStores(period);
-  if (results.all().length + given.length + old.length === 0) throw nothingFound(paths, claudeFolder, results.warnings);
+  if (results.all().length + given.length + old.length === 0)
+    throw nothingFound(paths, claudeFolders, results.warnings);
 
   if (options.discover !== false && !usesDefaults) {
     const clues = cluesIn([...given, ...results.all()]);
-    const candidates = candidatesFor(clues, results.inputs, finder, claudeFolder);
+    const candidates = candidatesFor(clues, results.inputs, finder, claudeFolders);
     await read(candidates.matching(clues), true);
     await read(candidates.relatedTo(results.inputs), true);
   }
@@ -82,6 +90,8 @@ export async function readInputs(paths: string[], period: Period, options: Input
   const wider = widened(period, results.inputs);
   if (wider.since !== period.since || wider.until !== period.until) await results.queryStores(wider);
   cache?.save((path) => finder.files.has(path), finder.walkedFolder);
+  for (const { shownAs } of suspectEmpties(results.empties, results.inputs))
+    results.warnings.push(warning("empty-file", { file: shownAs }));
   const files = [...results.all(), ...old].flatMap(({ path }) => path ?? []);
   return { inputs: [...given, ...results.all()], warnings: results.warnings, files };
 }
@@ -90,6 +100,7 @@ export async function readInputs(paths: string[], period: Period, options: Input
 class Results {
   readonly inputs: Input[] = [];
   readonly warnings: Warning[] = [];
+  readonly empties: Origin[] = [];
   private readonly stores = new Map<Origin, TelemetryEvent[]>();
 
   add(origin: Origin, result: FileFacts, discovered: boolean): void {
@@ -107,6 +118,7 @@ class Results {
       const [fault] = result.warnings;
       this.fail(origin, fault ? `nothing in it could be read. ${fault.message}` : REFUSALS[result.kind]);
     } else if (!discovered) {
+      if (result.kind === "empty") this.empties.push(origin);
       // It looked like an input, or could not be unpacked far enough to tell.
       for (const fault of result.warnings) this.warnings.push({ ...fault, file: shownAs });
     }
@@ -169,11 +181,11 @@ function widened(period: Period, inputs: Input[]): Period {
   return { since, until };
 }
 
-function nothingFound(paths: string[], claudeFolder: string, [failure]: Warning[]): UserError {
+function nothingFound(paths: string[], claudeFolders: string[], [failure]: Warning[]): UserError {
   if (failure?.file) return new UserError(`${failure.file}: ${failure.message}`);
   return new UserError(
     paths.length === 0
-      ? `no transcripts in ${claudeFolder}. Set CLAUDE_CONFIG_DIR, or name a debug log: ccunseen claude-debug.log`
+      ? `no transcripts in ${claudeFolders.join(" or ")}. Set CLAUDE_CONFIG_DIR, or name a debug log: ccunseen claude-debug.log`
       : `${paths.join(", ")}: found no debug log, transcript, OTLP file, store or headless output. Check the path.`,
   );
 }

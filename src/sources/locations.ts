@@ -1,17 +1,35 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
 export type Environment = Record<string, string | undefined>;
 
 export interface Locations {
-  /** Only ever read. */
-  claudeFolder: string;
+  /** Only ever read. The first is the one that the client uses now. */
+  claudeFolders: string[];
   defaultStore: string;
   cacheFolder: string;
 }
 
+function homeOf(env: Environment, platform: string = process.platform): string {
+  return (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
+}
+
+/** A shell leaves `~` as it is inside quotes and after `=`. */
+export function withHome(path: string, env: Environment): string {
+  return path.replace(/^~(?=$|[/\\])/, () => homeOf(env));
+}
+
+/** Other tools take a list with commas in `CLAUDE_CONFIG_DIR`. Some early clients wrote to `~/.config/claude`. */
+function claudeFoldersOf(env: Environment, home: string): string[] {
+  const given = env.CLAUDE_CONFIG_DIR ?? "";
+  const listed = (existsSync(given) ? [given] : given.split(",").map((each) => each.trim())).filter(Boolean);
+  if (listed.length > 0) return listed.map((folder) => withHome(folder, env));
+  return [join(home, ".claude"), ...[join(env.XDG_CONFIG_HOME || join(home, ".config"), "claude")].filter(existsSync)];
+}
+
 export function locationsFor(env: Environment, platform: string = process.platform): Locations {
-  const home = (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
+  const home = homeOf(env, platform);
   const local = env.LOCALAPPDATA || join(home, "AppData", "Local");
   const own = (xdg: string | undefined, linux: string, mac: string, windows: string): string => {
     if (xdg) return join(xdg, "ccunseen");
@@ -19,7 +37,7 @@ export function locationsFor(env: Environment, platform: string = process.platfo
     return join(home, platform === "darwin" ? mac : linux, "ccunseen");
   };
   return {
-    claudeFolder: env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
+    claudeFolders: claudeFoldersOf(env, home),
     defaultStore: join(own(env.XDG_DATA_HOME, ".local/share", "Library/Application Support", "Data"), "events.db"),
     cacheFolder: own(env.XDG_CACHE_HOME, ".cache", "Library/Caches", "Cache"),
   };

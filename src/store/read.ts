@@ -1,12 +1,14 @@
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Period } from "../util/calendar.js";
 import { createInterner } from "../util/strings.js";
-import { type Connection, openForReading, storeError } from "./open.js";
+import { StoreFile, storeError } from "./file.js";
 import { COLUMN_NAMES, eventOf } from "./rows.js";
+import type { Connection } from "./sqlite.js";
 
-export { ForeignDatabase } from "./open.js";
+export { ForeignDatabase } from "./file.js";
 
 const PAGE_ROWS = 2000;
+const WAIT_MS = 5000;
 
 export function readStore(path: string, period: Period): TelemetryEvent[] {
   return withStore(path, (db) => readEvents(db, period, 0));
@@ -20,13 +22,10 @@ export function readEarlierRequests(path: string, events: TelemetryEvent[], unti
 }
 
 function withStore(path: string, read: (db: Connection) => TelemetryEvent[]): TelemetryEvent[] {
-  const db = openForReading(path);
   try {
-    return read(db);
+    return new StoreFile(path).read(WAIT_MS, read);
   } catch (error) {
     throw storeError(error);
-  } finally {
-    db.close();
   }
 }
 
@@ -45,20 +44,14 @@ function readWhere(db: Connection, { since, until }: Period, condition: string, 
         ORDER BY time_ms, session_id, event_key LIMIT ${PAGE_ROWS})`)
     .raw();
   const events: TelemetryEvent[] = [];
-  // One transaction, so that all pages are of one moment while a receiver writes.
-  db.exec("BEGIN");
-  try {
-    for (let after: unknown[] | undefined = [since ?? 0, "", ""]; after; ) {
-      const [json] = page.get([...after, until ?? Number.MAX_SAFE_INTEGER, value]) as [string];
-      const rows = JSON.parse(json) as (string | number | null)[][];
-      for (const row of rows) {
-        const event = eventOf(row, intern);
-        if (event) events.push(event);
-      }
-      after = rows[PAGE_ROWS - 1]?.slice(0, 3);
+  for (let after: unknown[] | undefined = [since ?? 0, "", ""]; after; ) {
+    const [json] = page.get([...after, until ?? Number.MAX_SAFE_INTEGER, value]) as [string];
+    const rows = JSON.parse(json) as (string | number | null)[][];
+    for (const row of rows) {
+      const event = eventOf(row, intern);
+      if (event) events.push(event);
     }
-  } finally {
-    if (db.inTransaction) db.exec("COMMIT");
+    after = rows[PAGE_ROWS - 1]?.slice(0, 3);
   }
   return events;
 }

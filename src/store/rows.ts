@@ -1,7 +1,6 @@
 /** Between events and the rows of the `events` table, which cross into SQLite as JSON arrays. */
 
 import { DIMENSION_ATTRIBUTES, labelsAsAttributes, labelsOf } from "../claude/dimensions.js";
-import { withoutAccountId } from "../claude/model-id.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, usageFrom } from "../claude/usage.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
@@ -23,7 +22,7 @@ const COLUMNS = {
   request_id: (event) => event.requestId,
   version: request((event) => event.version),
   source: (event) => ("source" in event ? event.source : null),
-  model: (event) => ("model" in event ? event.model && withoutAccountId(event.model) : null),
+  model: (event) => ("model" in event ? event.model : null),
   input_tokens: request((event) => event.usage?.input),
   output_tokens: request((event) => event.usage?.output),
   cache_read_tokens: request((event) => event.usage?.cacheRead),

@@ -1,14 +1,17 @@
-import { existsSync } from "node:fs";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type Database from "libsql";
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Sums } from "../facts/sums.js";
-import { BUSY_TIMEOUT_MS, type Connection, openForWriting } from "./open.js";
+import { concat } from "../util/collections.js";
+import { fileProblem, UserError } from "../util/errors.js";
+import { StoreFile, storeError } from "./file.js";
 import { readEvents } from "./read.js";
 import { COLUMN_NAMES, rowOf } from "./rows.js";
+import { type Connection, isBusy } from "./sqlite.js";
 import { sumEvents } from "./sums.js";
 
 /**
- * One statement, so one transaction. A resend changes nothing but the time of an export.
+ * A resend changes nothing but the time of an export.
  * Without the materialised rows, SQLite would print and parse each row again for every column.
  */
 const INSERT = `
@@ -17,76 +20,112 @@ const INSERT = `
   SELECT ?, ${COLUMN_NAMES.map((_, index) => `value ->> ${index}`).join(", ")} FROM batch WHERE true
   ON CONFLICT DO UPDATE SET exported_ms = excluded.exported_ms, attributes = excluded.attributes WHERE events.exported_ms < excluded.exported_ms`;
 
-/** A store that is open for writing. */
+/** How long a lock is waited for. Senders try again after a refusal, so their batches wait least. */
+const BATCH_WAIT_MS = 1000;
+export const LONG_WAIT_MS = 10_000;
+/** Reading holds up the process, and only an exclusive lock makes it wait. */
+const READ_WAIT_MS = 250;
+const RETRY_MS = 10;
+
+/** A store that events are added to. While another program has it locked, this process goes on working. */
 export class Store {
   /** Events that this process added. */
   added = 0;
-  private db: Connection;
-  private insert: Database.Statement;
+  private insert: Database.Statement | undefined;
   private readonly openedAt = Date.now();
   private earliestEvent = Number.MAX_SAFE_INTEGER;
+  /** Batches that arrive together share one transaction. */
+  private group: { batches: TelemetryEvent[][]; written: Promise<void> } | null = null;
 
-  constructor(private readonly path: string) {
-    this.db = openForWriting(path);
-    this.insert = this.db.prepare(INSERT);
+  private constructor(
+    private readonly file: StoreFile,
+    private readonly onReplaced?: () => void,
+  ) {}
+
+  /** Creates it if need be. Every fault names the file. */
+  static async open(path: string, onReplaced?: () => void): Promise<Store> {
+    try {
+      const store = new Store(new StoreFile(path), onReplaced);
+      await whenFree(LONG_WAIT_MS, () => store.file.create());
+      return store;
+    } catch (error) {
+      throw faultOf(path, error);
+    }
   }
 
-  /** Returns only once the events are on the disk. */
-  write(events: TelemetryEvent[]): void {
+  /** Resolves only once the events are on the disk. */
+  async write(events: TelemetryEvent[]): Promise<void> {
     if (events.length === 0) return;
-    // SQLite would go on writing to a file that has been deleted.
-    if (!existsSync(this.path)) this.reopen();
-    try {
-      this.added += this.insert.run([JSON.stringify(events.map(rowOf)), Math.max(Date.now(), this.openedAt)]).changes;
-    } catch (error) {
-      this.recover();
-      throw error;
-    }
+    const batches = this.group?.batches ?? [];
+    batches.push(events);
+    this.group ??= {
+      batches,
+      written: setImmediate().then(() => {
+        this.group = null;
+        return this.writeAlone(concat(batches), BATCH_WAIT_MS);
+      }),
+    };
+    return this.group.written;
+  }
+
+  async writeAlone(events: TelemetryEvent[], waitMs: number): Promise<void> {
+    const rows = JSON.stringify(events.map(rowOf));
+    const added = await this.change(waitMs, (db) => {
+      this.insert ??= db.prepare(INSERT);
+      return this.insert.run([rows, Math.max(Date.now(), this.openedAt)]).changes;
+    });
+    this.added += added;
     for (const { time } of events) this.earliestEvent = Math.min(this.earliestEvent, time);
   }
 
-  /** An event without a time is as old as its arrival. */
-  deleteBefore(time: number): void {
-    this.db.exec(
-      `DELETE FROM events WHERE time_ms < ${Math.round(time)} AND (time_ms > 0 OR received_ms < ${Math.round(time)})`,
-    );
+  /** Resolves to how many events it deleted. One without a time is as old as its arrival. */
+  deleteBefore(time: number): Promise<number> {
+    const sql = "DELETE FROM events WHERE time_ms < ?1 AND (time_ms > 0 OR received_ms < ?1)";
+    return this.change(BATCH_WAIT_MS, (db) => db.prepare(sql).run([Math.round(time)]).changes);
   }
 
   /** What has arrived since the store was opened. */
   newEvents(): TelemetryEvent[] {
-    return readEvents(this.db, { since: this.earliestEvent, until: null }, this.openedAt);
+    return this.read((db) => readEvents(db, { since: this.earliestEvent, until: null }, this.openedAt));
   }
 
-  newSums(): Sums {
-    return sumEvents(this.db, this.earliestEvent, this.openedAt);
+  newSums(tiers: number[]): Sums {
+    return this.read((db) => sumEvents(db, this.earliestEvent, this.openedAt, tiers));
   }
 
-  close(): void {
+  private read<T>(work: (db: Connection) => T): T {
     try {
-      // So that a copy of the main file alone is complete.
-      this.db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    } catch {
-      // The write-ahead log keeps everything until the next checkpoint.
+      this.followPath();
+      return this.file.read(READ_WAIT_MS, work);
+    } catch (error) {
+      throw faultOf(this.file.path, error);
     }
-    this.db.close();
   }
 
-  private reopen(): void {
-    const db = openForWriting(this.path);
-    this.db.close();
-    this.db = db;
-    this.insert = db.prepare(INSERT);
+  private change<T>(waitMs: number, work: (db: Connection) => T): Promise<T> {
+    return whenFree(waitMs, () => {
+      this.followPath();
+      return this.file.write(work);
+    });
   }
 
-  /** A statement that failed as busy stays active in libsql, and keeps others from running until it is run again. */
-  private recover(): void {
+  private followPath(): void {
+    if (!this.file.wasReplaced) return;
+    this.file.create();
+    this.onReplaced?.();
+  }
+}
+
+function faultOf(path: string, error: unknown): UserError {
+  return new UserError(`${path}: ${fileProblem(storeError(error))}`);
+}
+
+async function whenFree<T>(waitMs: number, action: () => T): Promise<T> {
+  for (const deadline = Date.now() + waitMs; ; await setTimeout(RETRY_MS * (0.5 + Math.random()))) {
     try {
-      this.db.exec("PRAGMA busy_timeout = 0");
-      this.insert.run(["[]", 0]);
-    } catch {
-      // Still failing: the next write resets it again.
-    } finally {
-      this.db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      return action();
+    } catch (error) {
+      if (!isBusy(error) || Date.now() > deadline) throw error;
     }
   }
 }

@@ -1,7 +1,7 @@
 import { READING_TOOLS } from "../claude/tool-names.js";
-import { type RequestGroup, requestGroupOf, type Sums } from "../facts/sums.js";
+import { priceTierSql, type RequestGroup, requestGroupOf, type Sums } from "../facts/sums.js";
 import type { Json } from "../facts/values.js";
-import type { Connection } from "./open.js";
+import type { Connection } from "./sqlite.js";
 
 const SESSIONS_LISTED = 20;
 const SELECTED = "time_ms >= :since AND received_ms >= :received";
@@ -13,7 +13,7 @@ const REQUESTS = `(
 const IN_TOP = "session_id IN (SELECT value FROM json_each(:top))";
 
 /** Requests without dollars are priced by the table, which depends on the day and on the size of the prompt. */
-function groupsQuery(key: string, agent: string, where: string): string {
+function groupsQuery(key: string, agent: string, where: string, tiers: number[]): string {
   return `
     SELECT ${key} AS group_key, ${agent} AS group_agent, source, model, fast, exported_ms IS NOT NULL AS is_exported,
       export_basis, export_coverage, max(version) AS last_version, sum(count) AS sum_requests, sum(input_tokens) AS sum_input,
@@ -21,12 +21,12 @@ function groupsQuery(key: string, agent: string, where: string): string {
       sum(cache_write_1h_tokens) AS sum_cache_write_1h, sum(cost) AS sum_cost, max(prompt) AS peak_prompt,
       min(time_ms - coalesce(duration_ms, 0)) AS first_sent, max(time_ms) AS last_ended
     FROM ${REQUESTS} WHERE ${where}
-    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, count IS NULL, input_tokens IS NULL, (prompt > 100000) + (prompt > 200000),
+    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, count IS NULL, input_tokens IS NULL, ${priceTierSql(tiers)},
       iif(cost IS NULL, time_ms / 86400000 * 2 + (cache_write_1h_tokens IS NULL), NULL)`;
 }
 
 /** Adds up in SQL what was received since a moment, in memory that does not grow with the events. */
-export function sumEvents(db: Connection, since: number, received: number): Sums {
+export function sumEvents(db: Connection, since: number, received: number, tiers: number[]): Sums {
   const rows = (sql: string, more: Json = {}): Json[] => db.prepare(sql).all({ since, received, ...more }) as Json[];
   const groups = (sql: string, more?: Json): RequestGroup[] => rows(sql, more).map(requestGroupOf);
   const costliest = rows(`
@@ -43,8 +43,8 @@ export function sumEvents(db: Connection, since: number, received: number): Sums
     { top, reading: JSON.stringify(READING_TOOLS) },
   );
   return {
-    all: groups(groupsQuery("NULL", "NULL", "1")),
-    bySession: groups(groupsQuery("session_id", "agent_id", IN_TOP), { top }),
+    all: groups(groupsQuery("NULL", "NULL", "1", tiers)),
+    bySession: groups(groupsQuery("session_id", "agent_id", IN_TOP, tiers), { top }),
     byKey: null,
     agentTools: agentTools as unknown as Sums["agentTools"],
     sessionCount: Number(costliest[0]?.sessions ?? 0),

@@ -3,8 +3,19 @@ import { UserError } from "./errors.js";
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
-const UNITS: Record<string, number> = { s: 1000, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
-const MOMENT = /^(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/;
+const UNITS = [
+  { name: "second", ms: 1000, spelling: /^s(?:ec(?:ond)?s?)?$/ },
+  { name: "minute", ms: MINUTE, spelling: /^m(?:in(?:ute)?s?)?$/ },
+  { name: "hour", ms: HOUR, spelling: /^h(?:(?:ou)?rs?)?$/ },
+  { name: "day", ms: DAY, spelling: /^d(?:ays?)?$/ },
+  { name: "week", ms: 7 * DAY, spelling: /^w(?:(?:ee)?ks?)?$/ },
+  { name: "month", ms: 30 * DAY, spelling: /^mo(?:nth)?s?$/ },
+  { name: "year", ms: 365 * DAY, spelling: /^y(?:(?:ea)?rs?)?$/ },
+];
+const DATE = String.raw`(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|-?(\d\d)-?(\d\d))`;
+const MOMENT = new RegExp(String.raw`^${DATE}(?:[T ](\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d[\d:]*)?)?$`);
+const OFFSET = /^(?:Z|([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)$/;
+const DAYS_AGO = ["today", "yesterday"];
 
 /** From `since` up to, but not including, `until`. */
 export interface Period {
@@ -17,10 +28,35 @@ export function isWithin(time: number | null, { since, until }: Period): boolean
   return (since === null || time >= since) && (until === null || time < until);
 }
 
-/** `90d`, `12h`, `30m`, `45s` or `2w` in milliseconds. */
-export function parseDuration(text: string): number | null {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([smhdw])$/i.exec(text.trim()) ?? [];
-  return amount ? Number(amount) * (UNITS[unit.toLowerCase()] as number) : null;
+/** Such as `45s`, `30m`, `12h`, `90d`, `2w`, `6mo` or `1y`. Null if the text is no length of time. */
+export function parseDuration(flag: string, text: string): { ms: number; inWords: string } | null {
+  const [, amount, spelt = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/i.exec(text.trim()) ?? [];
+  if (spelt === "M")
+    throw new UserError(`${flag} ${text} is ambiguous. Write ${amount}mo for months, or ${amount}m for minutes.`);
+  const unit = UNITS.find(({ spelling }) => spelling.test(spelt.toLowerCase()));
+  return unit ? { ms: Number(amount) * unit.ms, inWords: `${amount} ${unit.name}${amount === "1" ? "" : "s"}` } : null;
+}
+
+/** A day or a time as people write it. `wall` is that reading of the clock, as if in UTC. */
+function parseMoment(flag: string, text: string): { wall: number; hasClock: boolean; offset: number | null } {
+  const [, year, ...rest] = MOMENT.exec(text.trim().toUpperCase()) ?? [];
+  const [month, day] = rest.slice(0, 4).filter(Boolean);
+  const [hour, minutes, zone] = rest.slice(4);
+  const date = `${year}-${month?.padStart(2, "0")}-${day?.padStart(2, "0")}`;
+  const wall = Date.parse(`${date}T${hour?.padStart(2, "0") ?? "00"}:${minutes ?? "00"}Z`);
+  if (/^\s*\d\d?[-/.]\d\d?[-/.]\d{2,4}\b/.test(text))
+    throw new UserError(`${flag} ${text} is ambiguous: the day or the month can come first. Write it as 2026-12-01.`);
+  if (Number.isNaN(wall) || !new Date(wall).toISOString().startsWith(date))
+    throw new UserError(
+      `${flag} ${text} is not a time. Write 2026-12-01, 2026-12-01T14:30, today, yesterday or an age such as 7d.`,
+    );
+  const [matched, sign, hours = 0, more = 0] = OFFSET.exec(zone ?? "") ?? [];
+  if (zone && !matched) throw new UserError(`${flag} ${text} has no valid offset from UTC. Write it as +02:00 or Z.`);
+  return { wall, hasClock: hour !== undefined, offset: zone ? offsetOf(sign, hours, more) : null };
+}
+
+function offsetOf(sign: string | undefined, hours: string | number, minutes: string | number): number {
+  return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
 }
 
 /** Days, weeks and months in one time zone: the named one, else the machine's. */
@@ -81,17 +117,16 @@ export class Calendar {
   }
 
   private bound(flag: string, text: string, now: number): number {
-    const duration = parseDuration(text);
-    if (duration !== null) return Math.max(0, Math.round(now - duration));
-    const [, year, month, day, clock, offset] = MOMENT.exec(text.trim()) ?? [];
-    const date = `${year}-${month}-${day}`;
-    const wall = Date.parse(`${date}T${clock ?? "00:00"}Z`);
-    if (Number.isNaN(wall) || !new Date(wall).toISOString().startsWith(date)) {
-      throw new UserError(`${flag} ${text} is not a time. Write 2026-12-01, 2026-12-01T14:30 or an age such as 7d.`);
-    }
-    if (offset) return Date.parse(`${date}T${clock}${offset}`);
+    const duration = parseDuration(flag, text);
+    if (duration) return Math.max(0, Math.round(now - duration.ms));
+    const daysAgo = DAYS_AGO.indexOf(text.trim().toLowerCase());
+    const { wall, hasClock, offset } =
+      daysAgo < 0
+        ? parseMoment(flag, text)
+        : { wall: Date.parse(this.day(now)) - daysAgo * DAY, hasClock: false, offset: null };
+    if (offset !== null) return wall - offset;
     // A day given to --until is included whole.
-    const end = flag === "--until" && !clock ? wall + DAY : wall;
+    const end = flag === "--until" && !hasClock ? wall + DAY : wall;
     return end - this.offsetAt(end - this.offsetAt(end));
   }
 
@@ -102,7 +137,7 @@ export class Calendar {
     let offset = this.offsets.get(quarter);
     if (offset === undefined) {
       const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(this.format.format(time)) ?? [];
-      offset = (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
+      offset = offsetOf(sign, hours, minutes);
       this.offsets.set(quarter, offset);
     }
     return offset;

@@ -47,6 +47,6 @@ export function buildContextReport(ledger: Ledger, options: ReportOptions): Cont
       CONTEXT_RULES,
     ),
     instructions: instructionsOf(findings),
-    warnings: [...listWarnings(ledger.warnings), ...caveatsOfPrices(entries), ...warnings.list()],
+    warnings: [...listWarnings(ledger.warnings), ...caveatsOfPrices(entries, ledger.prices), ...warnings.list()],
   };
 }

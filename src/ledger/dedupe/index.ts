@@ -10,14 +10,20 @@ import { type SeenResponse, seenResponses } from "./responses.js";
 import { distinctSegments } from "./segments.js";
 import { partsOf, type RecordedSession, recordedSessions } from "./sessions.js";
 
+export interface AgentFiles {
+  /** The ids of the subagents whose transcript was read. */
+  readonly read: ReadonlySet<string>;
+  /** Subagents' ids by that of the tool call which launched them, as meta files give it. */
+  readonly byLaunch: ReadonlyMap<string | null, string>;
+}
+
 export interface DistinctFacts {
   /** By session id. */
   readonly sessions: ReadonlyMap<string, RecordedSession>;
   readonly responses: readonly SeenResponse[];
   /** By agent id. */
   readonly agentMetas: ReadonlyMap<string, AgentMeta>;
-  /** The ids of the tool calls that launched the subagents which have a meta file and no transcript. */
-  readonly launchesOfMissing: ReadonlySet<string>;
+  readonly agentFiles: AgentFiles;
   /** By time. */
   readonly events: readonly TelemetryEvent[];
   /** By time. */
@@ -30,20 +36,26 @@ export function dedupe(inputs: readonly Input[]): DistinctFacts {
   const responses = seenResponses(parts, sessions);
   const segments = distinctSegments(inputs);
   const events = withoutExportsOf({ sessions, responses, segments }, withoutOverlaps(distinctEvents(inputs)));
-  return { sessions, responses, ...agentFiles(inputs, responses), events, segments };
+  return { sessions, responses, ...agentsOf(inputs, responses), events, segments };
 }
 
-function agentFiles(
+function agentsOf(
   inputs: readonly Input[],
   responses: SeenResponse[],
-): Pick<DistinctFacts, "agentMetas" | "launchesOfMissing"> {
+): Pick<DistinctFacts, "agentMetas" | "agentFiles"> {
   const metas = inputs.flatMap(({ facts }) => (facts.kind === "agent-meta" && facts.meta) || []);
   const read = new Set(
-    inputs.map(({ name, facts }) => facts.kind === "transcript" && /agent-([^./\\]+)\.[^/\\]*$/.exec(name)?.[1]),
+    inputs.flatMap(
+      ({ name, facts }) => (facts.kind === "transcript" && /agent-([^./\\]+)\.[^/\\]*$/.exec(name)?.[1]) || [],
+    ),
   );
-  for (const { response } of responses) if (response.agentId !== null) read.add(response.agentId);
+  for (const { response } of responses)
+    if (response.inTranscript && response.agentId !== null) read.add(response.agentId);
   return {
     agentMetas: new Map(metas.map((meta) => [meta.agentId, meta])),
-    launchesOfMissing: new Set(metas.flatMap(({ agentId, toolUseId }) => (read.has(agentId) ? [] : (toolUseId ?? [])))),
+    agentFiles: {
+      read,
+      byLaunch: new Map(metas.flatMap(({ agentId, toolUseId }) => (toolUseId ? [[toolUseId, agentId]] : []))),
+    },
   };
 }

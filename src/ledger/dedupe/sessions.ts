@@ -72,7 +72,9 @@ function distinctStates(states: CostState[]): CostState[] {
 }
 
 function distinctResults(results: HeadlessResult[]): HeadlessResult[] {
-  const byContent = new Map(results.map((result) => [JSON.stringify(result), result]));
+  // A result can be saved alone, and again with its stream.
+  const fullestLast = results.toSorted((a, b) => a.replyIds.length - b.replyIds.length);
+  const byContent = new Map(fullestLast.map((result) => [JSON.stringify({ ...result, replyIds: null }), result]));
   return [...byContent.values()].sort(
     (a, b) => (a.time ?? 0) - (b.time ?? 0) || a.costUsd - b.costUsd || Number(b.isFirstOfRun) - Number(a.isFirstOfRun),
   );

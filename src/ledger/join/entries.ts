@@ -1,18 +1,24 @@
 /** What each kind of fact puts into an entry. Events outrank transcripts, which outrank the debug log. */
 
+import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { NO_LABELS } from "../../claude/dimensions.js";
 import { agentSource, HEADLESS_MAIN, UNKNOWN_SOURCE } from "../../claude/query-source.js";
-import { allTokens, promptTokens, type Usage } from "../../claude/usage.js";
+import { allTokens, promptTokens, samePrompt, type Usage, usageOf } from "../../claude/usage.js";
 import type { RequestEvent } from "../../facts/events.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
 import type { HeadlessResult } from "../../facts/totals.js";
 import type { AgentMeta, ApiResponse } from "../../facts/transcript.js";
+import { apportion } from "../../util/collections.js";
 import { fromCoverageWords } from "../coverage-words.js";
 import { type JoinedEntry, type NewEntry, newEntry } from "../ledger.js";
 
 /** A gateway that reports no usage at all leaves zeros. */
 export function billedUsage({ usage }: ApiResponse): Usage | null {
   return usage && allTokens(usage) > 0 ? usage : null;
+}
+
+export function hasCounts(response: ApiResponse): boolean {
+  return !response.lacksCount && billedUsage(response) !== null;
 }
 
 export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefined): NewEntry {
@@ -26,8 +32,9 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
   entry.promptTokens = response.promptTokens || null;
   entry.fast = response.fast;
   entry.usOnly = response.usOnly;
-  // Old main transcripts have no stop reasons at all, so there its absence says nothing.
-  entry.partial = response.restored || (!response.stopped && (response.sidechain || !response.inTranscript));
+  entry.costUsd = response.costUsd;
+  entry.basis = response.costUsd === null ? null : "reported";
+  entry.partial = response.costUsd === null && entry.usage !== null && isUnfinished(response);
   entry.inTranscript = response.inTranscript;
   entry.compactedAfter = response.compactedAfter;
   entry.recapsAfter = response.recapsAfter;
@@ -37,10 +44,18 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
   return entry;
 }
 
-/** An advisor is billed at its own model's price, inside the request that consulted it. */
-export function entriesOfAdvisors({ advisors }: ApiResponse, entry: JoinedEntry): NewEntry[] {
+/** As a reply that the user interrupted is. Old main transcripts have no stop reasons, so there one's absence says nothing. */
+function isUnfinished({ restored, lacksCount, stopped, sidechain, inTranscript, version }: ApiResponse): boolean {
+  if (restored || lacksCount) return true;
+  return !stopped && (sidechain || !inTranscript || isAtLeast(version, RELEASE.stopReasons) === true);
+}
+
+/** An advisor or a declined attempt is billed at its own model's price, inside another model's request. */
+export function entriesOfOtherModels({ otherModels }: ApiResponse, entry: JoinedEntry): NewEntry[] {
   const apart = {
     requests: 0,
+    costUsd: null,
+    basis: null,
     requestId: null,
     fast: false,
     partial: false,
@@ -48,7 +63,7 @@ export function entriesOfAdvisors({ advisors }: ApiResponse, entry: JoinedEntry)
     recapsAfter: 0,
     detail: null,
   };
-  return (advisors ?? []).map(({ model, usage }) => ({
+  return (otherModels ?? []).map(({ model, usage }) => ({
     ...entry,
     ...apart,
     model,
@@ -109,6 +124,22 @@ export function addLogRequest(entry: NewEntry, request: LogRequest, segment: Log
 /** The better input's spelling, unless the other adds to it: events say `agent:custom` for `agent:custom:auditor`. */
 function preferredSource(better: string, other: string): string {
   return other.startsWith(`${better}:`) || better === UNKNOWN_SOURCE ? other : better;
+}
+
+/** A stream's replies hold a placeholder for their output. Its result has their sum. */
+export function completeOutput(replies: readonly NewEntry[], { mainUsage }: HeadlessResult): void {
+  const [known, open] = [usageOf(replies), replies.filter((entry) => entry.partial)];
+  if (!mainUsage || !samePrompt(known, mainUsage) || known.output > mainUsage.output) return;
+  const parts = apportion(
+    mainUsage.output - known.output,
+    open.map(() => 1),
+  );
+  for (const [index, entry] of open.entries()) {
+    const usage = entry.usage as Usage;
+    entry.usage = { ...usage, output: usage.output + (parts[index] ?? 0) };
+    entry.partial = false;
+    entry.sharesOutput = open.length > 1;
+  }
 }
 
 /** Where headless results are all there is, their `usage` still tells the main thread's part. */

@@ -11,8 +11,10 @@ export interface JoinedSession extends RecordedSession {
   readonly hasEvents: boolean;
   /** Those that it paid for. */
   readonly responses: readonly Readonly<ApiResponse>[];
-  /** A meta file shows a subagent of its own whose transcript was not read. */
+  /** It launched a subagent whose transcript was not read. */
   readonly lacksAgentFile: boolean;
+  /** The message ids and event keys of its requests for which no input has all token counts. */
+  readonly lackingCounts: readonly string[];
   /** By time. A fork's parent is the owner of the last. */
   readonly copies: readonly Copy[];
   readonly segments: readonly JoinedSegment[];

@@ -1,7 +1,7 @@
 /** Matches a debug log's request lines to the entries that better inputs gave, by source and time. */
 
-import { canonicalModel } from "../../claude/model-id.js";
-import { kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import { areOtherModels } from "../../claude/model-id.js";
+import { isConversation, kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { differ, groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
@@ -47,12 +47,16 @@ export function matchLogRequests(segment: LogSegment, unmatched: Set<NewEntry>):
     known.set(best, entry);
     unmatched.delete(entry);
   }
-  // Old events name no source, so they can be of any kind.
-  for (const entry of [...unmatched].filter(({ source }) => source === UNKNOWN_SOURCE)) {
+  // Old events name no source, and a log can have another word for a side request. Then the time alone decides.
+  for (const entry of [...unmatched].filter(({ source, complete }) => complete && !isConversation(source))) {
+    const isOfAnyKind = entry.source === UNKNOWN_SOURCE;
+    const slack = isOfAnyKind ? SENDING_SLACK_MS : LEAD_MS;
+    if ((entry.sentAt ?? 0) < start - slack || (entry.sentAt ?? 0) > end + slack) continue;
     const open = segment.requests.filter(
       (request) =>
         !known.has(request) &&
-        Math.abs((request.firstTryAt ?? request.sentAt ?? 0) - (entry.sentAt ?? 0)) <= SENDING_SLACK_MS,
+        (isOfAnyKind || !(isConversation(request.source) || areOtherModels(request.model, entry.model))) &&
+        Math.abs((request.firstTryAt ?? request.sentAt ?? 0) - (entry.sentAt ?? 0)) <= slack,
     );
     const best = maxBy(open, (request) => -distance(request, entry));
     if (!best) continue;
@@ -66,7 +70,7 @@ function distance(request: LogRequest, entry: NewEntry): number {
   const sameSource = request.source === entry.source || request.source.startsWith(`${entry.source}:`);
   const mismatches =
     Number(!sameSource) +
-    Number(differ(canonicalModel(request.model), canonicalModel(entry.model))) +
+    Number(areOtherModels(request.model, entry.model)) +
     Number(differ(request.agentId, entry.agentId));
   const gap = (time: number | null): number => Math.abs((time ?? 0) - (entry.sentAt ?? entry.endedAt ?? 0));
   return mismatches * MISMATCH + Math.min(gap(request.sentAt), gap(request.firstTryAt ?? request.sentAt));

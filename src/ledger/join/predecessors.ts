@@ -58,8 +58,8 @@ export function addLinksByTime(
     const byCached = new Map<number | undefined, NewEntry>();
     for (const [index, entry] of steps.entries()) {
       // Old events name no agent. A request then continues the one that cached just what it reads.
-      const isGuess = entry.agentId === null && !isMain(entry.source);
-      const previous = (isGuess ? byCached.get(entry.usage?.cacheRead) : steps[index - 1]) ?? null;
+      const isUnnamed = entry.agentId === null && !isMain(entry.source);
+      const previous = (isUnnamed ? byCached.get(entry.usage?.cacheRead) : steps[index - 1]) ?? null;
       if (cachedTokens(entry) > 0) byCached.set(cachedTokens(entry), entry);
       if (links.has(entry)) continue;
       // Not every compaction names its agent, but only the one that had it shrinks.
@@ -71,7 +71,7 @@ export function addLinksByTime(
             (time ?? 0) >= (previous?.endedAt ?? 0) &&
             (time ?? 0) <= (entry.endedAt ?? 0),
         );
-      const startedAt = entry.sentAt ?? entry.endedAt;
+      const [startedAt, isGuess] = [entry.sentAt ?? entry.endedAt, isUnnamed || entry.sharesOutput];
       links.set(entry, { previous, compaction: isCompacted ? "other" : null, startedAt, missReason: null, isGuess });
     }
   }

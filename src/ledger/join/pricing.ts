@@ -14,21 +14,22 @@ export function priceEntry(entry: NewEntry, prices: PriceTable): void {
   const isExact =
     !entry.partial &&
     !entry.fromNotes &&
+    !prices.isGuess(model) &&
     highestCostOf(usage, rates) <= entry.costUsd * (1 + NEGLIGIBLE) &&
     (!entry.fast || prices.hasFastPrice(model));
   entry.basis = isExact ? "priced" : "estimated";
 }
 
-/** What a response costs beyond its own tokens: web searches, and advisors, which have entries of their own. */
-export function priceExtras(entry: NewEntry, webSearches: number, advisors: NewEntry[], prices: PriceTable): void {
+/** What a response costs beyond its own tokens: web searches, and the work of other models, which has entries of its own. */
+export function priceExtras(entry: NewEntry, webSearches: number, others: NewEntry[], prices: PriceTable): void {
   if (entry.costUsd === null) return;
   if (entry.basis !== "reported") {
     entry.costUsd += webSearches * WEB_SEARCH_USD;
     return;
   }
-  // Whether an event's dollars include its advisors' is not documented; the amount shows it.
+  // Whether an event's dollars include the other models' is not documented; the amount shows it.
   const rates = prices.ratesFor(entry);
-  const advice = sum(advisors, (advisor) => advisor.costUsd);
-  if (rates && entry.usage && entry.costUsd > Math.max(advice, costOf(entry.usage, rates) + advice / 2))
-    entry.costUsd -= advice;
+  const othersUsd = sum(others, (other) => other.costUsd);
+  if (rates && entry.usage && entry.costUsd > Math.max(othersUsd, costOf(entry.usage, rates) + othersUsd / 2))
+    entry.costUsd -= othersUsd;
 }

@@ -1,6 +1,6 @@
 /** Most debug logs never name their session. This finds it in what the other inputs have. */
 
-import { canonicalModel } from "../../claude/model-id.js";
+import { areOtherModels } from "../../claude/model-id.js";
 import { isConversation, isMain, kindOfSource } from "../../claude/query-source.js";
 import type { TelemetryEvent } from "../../facts/events.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
@@ -143,10 +143,7 @@ function answersTo(request: LogRequest, segment: LogSegment, timeline: Moment[])
     .slice(firstFrom(timeline, firstTry - SAME_MOMENT_MS), firstFrom(timeline, last + 1))
     .filter(({ entry, at }) => {
       if (entry.sentAt !== null ? at > sent + SAME_MOMENT_MS : at < sent) return false;
-      return (
-        kindOfSource(entry.source) === kindOfSource(request.source) &&
-        (request.model === null || canonicalModel(request.model) === canonicalModel(entry.model))
-      );
+      return kindOfSource(entry.source) === kindOfSource(request.source) && !areOtherModels(request.model, entry.model);
     });
 }
 

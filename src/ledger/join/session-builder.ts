@@ -1,9 +1,9 @@
-import { labelsOf } from "../../claude/dimensions.js";
+import { isOfOneRequest, labelsOf } from "../../claude/dimensions.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../../claude/query-source.js";
 import { notesSummaryUsage } from "../../claude/summary-usage.js";
 import { isOfEarlierConversation } from "../../facts/detail.js";
-import type { Attributes, RequestEvent, TelemetryEvent } from "../../facts/events.js";
+import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../../facts/events.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { concat } from "../../util/collections.js";
@@ -12,8 +12,17 @@ import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
 import { byEnd, compareEntries, type JoinedEntry, type NewEntry, newEntry, type Session } from "../ledger.js";
 import { isStandIn } from "../session-keys.js";
+import { missesAgentFile } from "./agent-files.js";
 import { AgentList } from "./agents.js";
-import { addEvent, addLogRequest, entriesOfAdvisors, entriesOfResults, entryOfResponse } from "./entries.js";
+import {
+  addEvent,
+  addLogRequest,
+  completeOutput,
+  entriesOfOtherModels,
+  entriesOfResults,
+  entryOfResponse,
+  hasCounts,
+} from "./entries.js";
 import { addEventDetail } from "./event-detail.js";
 import type { KnownRequest } from "./events.js";
 import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
@@ -33,9 +42,10 @@ export class SessionBuilder {
   version: string | null;
   anchor: string | null = null;
   private hasEvents = false;
+  private readonly lackingCounts: string[] = [];
   private attributes: Attributes | null = null;
   /** The responses that cost more than their own tokens. */
-  private readonly withExtras: { webSearches: number; entry: NewEntry; advisors: NewEntry[] }[] = [];
+  private readonly withExtras: { webSearches: number; entry: NewEntry; others: NewEntry[] }[] = [];
 
   /** `events` are its events other than requests. */
   constructor(
@@ -49,6 +59,10 @@ export class SessionBuilder {
     for (const { seen, event } of requests) {
       if (seen) this.entriesByResponse.set(seen, this.addResponse(seen.response, event));
       else if (event) this.addEvent(this.add(newEntry(event.source, null)), event);
+      if (!event?.usage && !event?.exported && !(seen && hasCounts(seen.response)))
+        this.lackingCounts.push(
+          ...[seen?.response.messageId, event && eventKey(event)].filter((id) => typeof id === "string"),
+        );
     }
     for (const event of events) if (event.name === "tool_result") this.anchor ??= event.toolUseId;
     this.agents.addEvents(events);
@@ -79,10 +93,11 @@ export class SessionBuilder {
   /** Once all its facts are added. */
   price(prices: PriceTable): void {
     if (this.entries.length === 0) this.entries.push(...entriesOfResults(this.recorded.results));
+    this.completeOutputs();
     for (const entry of this.entries) priceEntry(entry, prices);
-    for (const { webSearches, entry, advisors } of this.withExtras) {
-      for (const advisor of advisors) advisor.complete = entry.complete;
-      priceExtras(entry, webSearches, advisors, prices);
+    for (const { webSearches, entry, others } of this.withExtras) {
+      for (const other of others) other.complete = entry.complete;
+      priceExtras(entry, webSearches, others, prices);
     }
     if (this.agents.byId.size === 0) return;
     const replies = [...this.entriesByResponse].map(([{ response }, entry]) => ({ response, entry }));
@@ -90,7 +105,7 @@ export class SessionBuilder {
   }
 
   finish(copies: Copy[], balanceOf: (segment: LogSegment) => OpeningBalance, detail: boolean): JoinedSession {
-    const { key, recorded, responses, hasEvents } = this;
+    const { key, recorded, responses, hasEvents, lackingCounts } = this;
     const entries = this.entries.sort(compareEntries);
     if (detail) addEventDetail(this.events, entries);
     const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
@@ -115,11 +130,20 @@ export class SessionBuilder {
       itemised: true,
       anchor: this.anchor,
     };
-    const missing = this.facts.launchesOfMissing;
-    const lacksAgentFile =
-      missing.size > 0 && responses.some(({ tools }) => tools?.some(({ id }) => missing.has(id ?? "")));
+    const lacksAgentFile = missesAgentFile(responses, this.facts.agentFiles);
     const wanted = recorded.wanted || hasEvents || segments.length > 0;
-    return { ...recorded, session, wanted, hasEvents, responses, lacksAgentFile, copies, segments };
+    return { ...recorded, session, wanted, hasEvents, responses, lacksAgentFile, lackingCounts, copies, segments };
+  }
+
+  private completeOutputs(): void {
+    const { results } = this.recorded;
+    if (results.length === 0) return;
+    const byId = new Map([...this.entriesByResponse].map(([{ response }, entry]) => [response.messageId, entry]));
+    for (const result of results)
+      completeOutput(
+        result.replyIds.flatMap((id) => byId.get(id) ?? []),
+        result,
+      );
   }
 
   private add(entry: NewEntry): NewEntry {
@@ -130,9 +154,9 @@ export class SessionBuilder {
   private addResponse(response: ApiResponse, event: RequestEvent | null): NewEntry {
     const meta = this.facts.agentMetas.get(response.agentId ?? "");
     const entry = this.add(entryOfResponse(response, meta));
-    if (response.advisors || response.webSearches > 0) {
-      const advisors = entriesOfAdvisors(response, entry).map((advisor) => this.add(advisor));
-      this.withExtras.push({ webSearches: response.webSearches, entry, advisors });
+    if (response.otherModels || response.webSearches > 0) {
+      const others = entriesOfOtherModels(response, entry).map((other) => this.add(other));
+      this.withExtras.push({ webSearches: response.webSearches, entry, others });
     }
     if (event) this.addEvent(entry, event);
     this.responses.push(response);
@@ -144,9 +168,11 @@ export class SessionBuilder {
 
   private addEvent(entry: NewEntry, event: RequestEvent): void {
     addEvent(entry, event);
+    const before = this.hasEvents ? this.attributes : event.attributes?.filter(([key]) => !isOfOneRequest(key));
+    this.attributes =
+      before?.filter(([key, value]) => event.attributes?.some((pair) => pair[0] === key && pair[1] === value)) ?? null;
     this.hasEvents = true;
     this.version = event.version ?? this.version;
-    this.attributes ??= event.attributes;
     this.anchor ??= event.exported?.anchor ?? null;
     this.agents.addEntry(entry);
   }

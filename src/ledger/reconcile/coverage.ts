@@ -2,7 +2,6 @@
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { isConversation, isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
-import { launchesAgent } from "../../claude/tool-names.js";
 import { type Basis, weakestOf } from "../../claude/usage.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { concat, sum } from "../../util/collections.js";
@@ -66,8 +65,7 @@ function lacksAgentTranscripts({ responses, session, lacksAgentFile }: JoinedSes
   const listed = responses.filter((response) => response.inTranscript);
   if (listed.some(({ sidechain }) => sidechain))
     return listed.every(({ sidechain }) => sidechain) && entries.length > listed.length;
-  if (entries.some((entry) => entry.complete)) return entries.some((entry) => isSubagent(entry.source));
-  return listed.some(({ copied, tools }) => !copied && tools?.some((call) => launchesAgent(call.name)));
+  return entries.some((entry) => isSubagent(entry.source));
 }
 
 function unseenBasis({ entries, total, fit, inherits }: FittedSpan, version: string | null): Basis | null {

@@ -20,8 +20,8 @@ const INPUT_NAMES: Record<string, string> = {
   clickhouse: "ClickHouse table",
 };
 
-export function tokensOf({ tokens }: Spend): string {
-  return formatTokens(tokens && allTokens(tokens));
+export function tokensOf({ tokens, tokensIsFloor }: Spend): string {
+  return (tokensIsFloor ? "≥" : "") + formatTokens(tokens && allTokens(tokens));
 }
 
 export function requestsOf({ requests, requestsIsFloor }: Account): string {

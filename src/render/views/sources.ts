@@ -21,7 +21,7 @@ function rowsOf({ bySource, requestsIsFloor }: Account): SourceRow[] {
     .map(
       ({ source, requests, unseen, uncostedRequests }): SourceRow => ({
         ...{ source: `  ${source}`, requests: uncostedRequests ?? requests, unseen },
-        ...{ tokens: null, costUsd: null, basis: null, role: "member" },
+        ...{ tokens: null, tokensIsFloor: false, costUsd: null, basis: null, role: "member" },
       }),
     )
     .sort((a, b) => (b.requests ?? 0) - (a.requests ?? 0));
@@ -32,7 +32,7 @@ function rowsOf({ bySource, requestsIsFloor }: Account): SourceRow[] {
     if (row === rest) return [{ ...rest, source: "known only together", requests, role: "group" }, ...members];
     if (!row.uncostedRequests) return isBlank(row) ? [] : [row];
     const own = (row.requests ?? 0) - row.uncostedRequests;
-    return [{ ...row, source: `${row.source}, in part`, requests: own, uncostedRequests: 0 }];
+    return [{ ...row, source: `${row.source}, in part`, requests: own, tokensIsFloor: false, uncostedRequests: 0 }];
   });
 }
 
@@ -44,7 +44,7 @@ function costOf(row: SourceSpend): string {
 export function sourceTable(account: Account, most: number = Number.POSITIVE_INFINITY): Block {
   const all = rowsOf(account);
   const more: SourceRow = {
-    ...{ requests: null, tokens: null, costUsd: null, basis: null, unseen: null },
+    ...{ requests: null, tokens: null, tokensIsFloor: false, costUsd: null, basis: null, unseen: null },
     ...{ source: `${formatCount(all.length - most)} more`, role: "more" },
   };
   const shareOf = ({ costUsd }: SourceRow): number | null =>

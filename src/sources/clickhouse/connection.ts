@@ -12,11 +12,32 @@ export interface Target {
 }
 
 const LONGEST_QUOTED_ERROR = 300;
+const NO_TABLE = /UNKNOWN_TABLE|UNKNOWN_DATABASE|Code: (?:60|81)\./;
+const NETWORK =
+  /\b(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ECONNRESET|EPROTO|ETIMEDOUT|HPE_\w+|\w*CERT\w*|ERR_SSL\w*)\b/;
+const TIMEOUT = /TIMEOUT_EXCEEDED|Timeout error|time-?out exceeded|gateway time-?out/i;
+
+/** A URL's path can be a proxy's prefix, a database, or both. These are its readings, in the order to try them. */
+function readingsOf(url: URL, usual: string): { pathname: string; database: string }[] {
+  const parts = url.pathname.split("/").filter(Boolean);
+  const [pathname, named] = [parts.length > 0 ? url.pathname : "", url.searchParams.get("database")];
+  const asPrefix = { pathname, database: named || usual };
+  if (parts.length === 0) return [asPrefix];
+  const database = decode(parts.at(-1) as string);
+  const asDatabase = { pathname: parts.slice(0, -1).join("/"), database };
+  // Older servers take any path, and would then answer from the wrong database.
+  return named ? [asPrefix, asDatabase] : [{ pathname, database }, asPrefix, asDatabase];
+}
+
+function wordsOf(error: unknown): string {
+  return `${(error as { type?: string }).type ?? ""} ${errorCode(error) ?? ""} ${errorText(error)}`;
+}
 
 /** Every failure becomes a `UserError` that names the server by its origin alone, and holds no credentials. */
 export class Connection {
   readonly origin: string;
-  private readonly client: ClickHouseClient;
+  private readonly clients: ClickHouseClient[];
+  private client: ClickHouseClient;
   private readonly secrets: string[];
 
   constructor(private readonly target: Target) {
@@ -37,51 +58,60 @@ export class Connection {
       Buffer.from(`${username}:${password}`).toString("base64"),
       username === "default" ? "" : username,
     ].filter(Boolean);
-    this.client = createClient({
-      url: url.origin,
-      username,
-      password,
-      database:
-        decode(url.pathname.replace(/^\/|\/$/g, "")) ||
-        url.searchParams.get("database") ||
-        env.CLICKHOUSE_DATABASE ||
-        "default",
-      application: "ccunseen",
-      request_timeout: target.timeoutSeconds * 1000,
-      keep_alive: { enabled: false },
-      log: { level: ClickHouseLogLevel.OFF },
+    this.clients = readingsOf(url, env.CLICKHOUSE_DATABASE || "default").map((reading) =>
+      createClient({
+        ...{ url: url.origin, username, password, ...reading },
+        application: "ccunseen",
+        request_timeout: target.timeoutSeconds * 1000,
+        keep_alive: { enabled: false },
+        log: { level: ClickHouseLogLevel.OFF },
+      }),
+    );
+    this.client = this.clients[0] as ClickHouseClient;
+  }
+
+  /** The first query also finds out what the URL's path means. */
+  async firstRows(query: string, parameters: Json): Promise<Json[]> {
+    const errors: unknown[] = [];
+    for (this.client of this.clients) {
+      try {
+        return await this.ask(query, parameters);
+      } catch (error) {
+        errors.push(error);
+        if (NETWORK.test(errorCode(error) ?? "") || TIMEOUT.test(wordsOf(error))) break;
+      }
+    }
+    // An answer of ClickHouse's own says more than a proxy's.
+    throw new UserError(this.explain(errors.findLast((error) => (error as { type?: string }).type) ?? errors.at(-1)));
+  }
+
+  rows(query: string, parameters: Json): Promise<Json[]> {
+    return this.ask(query, parameters).catch((error: unknown) => {
+      throw new UserError(this.explain(error));
     });
   }
 
-  async rows(query: string, parameters: Json): Promise<Json[]> {
-    const used = Object.entries(parameters).filter(([name]) => query.includes(`{${name}:`));
-    try {
-      const result = await this.client.query({ query, query_params: Object.fromEntries(used), format: "JSONEachRow" });
-      const rows = await result.json<Json>();
-      // A query that fails after its first rows ends with the error, under a status of 200.
-      const failure = rows.at(-1)?.exception;
-      if (failure) throw new Error(String(failure));
-      return rows;
-    } catch (error) {
-      throw new UserError(this.explain(error));
-    }
+  async close(): Promise<void> {
+    for (const client of this.clients) await client.close();
   }
 
-  close(): Promise<void> {
-    return this.client.close();
+  private async ask(query: string, parameters: Json): Promise<Json[]> {
+    const used = Object.entries(parameters).filter(([name]) => query.includes(`{${name}:`));
+    const result = await this.client.query({ query, query_params: Object.fromEntries(used), format: "JSONEachRow" });
+    const rows = await result.json<Json>();
+    // A query that fails after its first rows ends with the error, under a status of 200.
+    const failure = rows.at(-1)?.exception;
+    if (failure) throw new Error(String(failure));
+    return rows;
   }
 
   private explain(error: unknown): string {
     const { origin, target } = this;
-    const said = `${(error as { type?: string }).type ?? ""} ${errorCode(error) ?? ""} ${errorText(error)}`;
-    const is = (pattern: RegExp): boolean => pattern.test(said);
-    const network =
-      /\b(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ECONNRESET|EPROTO|ETIMEDOUT|HPE_\w+|\w*CERT\w*|ERR_SSL\w*)\b/.exec(
-        errorCode(error) ?? "",
-      )?.[0];
+    const is = (pattern: RegExp): boolean => pattern.test(wordsOf(error));
+    const network = NETWORK.exec(errorCode(error) ?? "")?.[0];
     if (network)
       return `cannot reach ClickHouse at ${origin} (${network}). Check the address, and that it is the HTTP port (8123, or 8443 with TLS).`;
-    if (is(/UNKNOWN_TABLE|UNKNOWN_DATABASE|Code: (?:60|81)\./))
+    if (is(NO_TABLE))
       return `ClickHouse at ${origin} has no table ${target.table}. Name the Collector's table with --table, as DATABASE.TABLE if need be.`;
     if (is(/ACCESS_DENIED|Code: 497\./))
       return `ClickHouse at ${origin} does not let this user read ${target.table}. Grant it SELECT on that table.`;
@@ -90,11 +120,11 @@ export class Connection {
     ) {
       return `ClickHouse at ${origin} refused the credentials. Check CLICKHOUSE_USER and CLICKHOUSE_PASSWORD.`;
     }
-    if (is(/TIMEOUT_EXCEEDED|Timeout error|time-?out exceeded|gateway time-?out/i)) {
+    if (is(TIMEOUT)) {
       return `the query to ClickHouse at ${origin} timed out (the limit here is ${target.timeoutSeconds} s). Shorten the period with --since, or raise --timeout.`;
     }
     if (is(/UNKNOWN_IDENTIFIER|NO_SUCH_COLUMN|ILLEGAL_TYPE_OF_ARGUMENT/)) {
-      return `the table ${target.table} does not have the columns of the Collector's logs table, with attributes of type Map. Name that table with --table.`;
+      return `the table ${target.table} does not have the columns of the Collector's logs table, with attributes of type Map or JSON. Name that table with --table.`;
     }
     const quoted = this.secrets.reduce((text, secret) => text.replaceAll(secret, "***"), errorText(error));
     return `ClickHouse at ${origin} could not answer: ${quoted.slice(0, LONGEST_QUOTED_ERROR) || "it gave no reason"}. Check that the address is ClickHouse's, and its log.`;

@@ -4,10 +4,14 @@
  */
 
 import { DIMENSIONS } from "../../claude/dimensions.js";
+import { priceTierSql } from "../../facts/sums.js";
 import { MAX_REQUEST_TOKENS, MAX_TOTAL_TOKENS, MAX_USD } from "../../facts/values.js";
 
 export interface QueryShape {
   hasDatabase: boolean;
+  /** The attribute columns that are of type `JSON`, and not `Map`. */
+  jsonColumns: string[];
+  tiers: number[];
   by: string | undefined;
   /** The rules for exported records cost several scans, so they are left out when there are none. */
   hasExports: boolean;
@@ -22,11 +26,26 @@ const countOrZero = (key: string): string => `if(${text(key)} = '', 0, ${number(
 const SESSION = either("'session.id'");
 const IN_TOP = `${SESSION} IN (SELECT arrayJoin(JSONExtract({top:String}, 'Array(String)')))`;
 
+const tableOf = (hasDatabase: boolean): string => `${hasDatabase ? "{database:Identifier}." : ""}{table:Identifier}`;
+
+export function columnsQuery(hasDatabase: boolean): string {
+  return `DESCRIBE TABLE ${tableOf(hasDatabase)}`;
+}
+
+/** The queries are written for maps. A JSON column's values are read as a map's are: as text, and empty if missing. */
+export function forColumns(query: string, { jsonColumns }: QueryShape): string {
+  return query.replace(/\b(\w+Attributes)\[([^\]]+)\]/g, (access, column: string, key: string) =>
+    jsonColumns.includes(column) ? `ifNull(CAST(getSubcolumn(${column}, ${key}), 'Nullable(String)'), '')` : access,
+  );
+}
+
+/** By the event, since `OTEL_SERVICE_NAME` can give the client's service any name. */
 function rowsOf({ hasDatabase }: QueryShape, event: string, where: string): string {
-  return `FROM ${hasDatabase ? "{database:Identifier}." : ""}{table:Identifier}
+  return `FROM ${tableOf(hasDatabase)}
     WHERE Timestamp >= fromUnixTimestamp64Milli({since:Int64}) AND Timestamp < fromUnixTimestamp64Milli({until:Int64})
-      AND ServiceName IN ('claude-code', 'claude-code-desktop')
       AND if(${text("event.name")} != '', ${text("event.name")}, Body) IN ('${event}', 'claude_code.${event}')
+      AND (startsWith(Body, 'claude_code.') OR match(ServiceName, '^(?:claude-code|unknown_service|$)')
+        OR ${text("session.id")} != '' OR startsWith(${text("event.name")}, 'claude_code.'))
       AND startsWith(${SESSION}, {session:String}) AND ${where}`;
 }
 
@@ -61,9 +80,10 @@ function distinctRequests(shape: QueryShape, where: string): string {
     SELECT ${SESSION} AS session,
       toUnixTimestamp64Milli(coalesce(if(endsWith(stamp, 'Z'), toDateTime64OrNull(substring(stamp, 1, length(stamp) - 1), 3, 'UTC'), NULL), Timestamp)) AS time_ms,
       time_ms - coalesce(${within(number("duration_ms"), 1e10)}, 0) AS sent_ms,
-      ${text("request_id")} AS request_id, ${text("agent_id")} AS agent_id, ${text("model")} AS model,
+      ${text("request_id")} AS request_id, ${text("agent_id")} AS agent_id, 
+      if(startsWith(${text("model")}, 'arn:') AND ${text("canonical_model")} != '', ${text("canonical_model")}, ${text("model")}) AS model,
       if(${text("query_source")} = '', 'unknown', ${text("query_source")}) AS source,
-      multiIf(${either("'app.version'")} != '', ${either("'app.version'")}, exported_at > 0 OR ServiceName != 'claude-code', '', ResourceAttributes['service.version']) AS version,
+      multiIf(${either("'app.version'")} != '', ${either("'app.version'")}, exported_at > 0 OR ServiceName = 'claude-code-desktop', '', ResourceAttributes['service.version']) AS version,
       ${text("speed")} = 'fast' AS fast,
       if(has_usage, counts[1], NULL) AS input, if(has_usage, counts[2], NULL) AS output,
       if(has_usage, counts[3], NULL) AS cache_read, if(has_usage, counts[4], NULL) AS cache_write,
@@ -109,7 +129,7 @@ function countedRequests(shape: QueryShape, where = "1"): string {
 }
 
 /** Requests without dollars are priced by our table, which depends on the day and on the size of the prompt. */
-function groups(key: string, agent: string, from: string): string {
+function groups({ tiers }: QueryShape, key: string, agent: string, from: string): string {
   return `
     SELECT ${key} AS group_key, ${agent} AS group_agent, source, model, fast, exported_ms > 0 AS is_exported, export_basis,
       export_coverage, usable, argMaxIf(version, time_ms, version != '') AS last_version, sum(request_count) AS sum_requests,
@@ -118,16 +138,17 @@ function groups(key: string, agent: string, from: string): string {
       min(sent_ms) AS first_sent, max(time_ms) AS last_ended
     FROM ${from}
     GROUP BY group_key, group_agent, source, model, fast, is_exported, export_basis, export_coverage, usable,
-      request_count IS NULL, input IS NULL, (prompt > 100000) + (prompt > 200000),
+      request_count IS NULL, input IS NULL, ${priceTierSql(tiers)},
       if(cost IS NULL, intDiv(time_ms, 86400000) * 2 + (cache_write_1h IS NULL), -1)`;
 }
 
 export function probeQuery(shape: QueryShape): string {
-  return `SELECT count() AS found, countIf(${text("ccunseen.exported_at")} != '') AS exported ${rowsOf(shape, "api_request", "1")}`;
+  return `SELECT count() AS found, countIf(${text("ccunseen.exported_at")} != '') AS exported,
+    ${shape.by === undefined ? 0 : `countIf(${either("{by:String}")} != '')`} AS with_key ${rowsOf(shape, "api_request", "1")}`;
 }
 
 export function totalsQuery(shape: QueryShape): string {
-  return groups("''", "''", countedRequests(shape));
+  return groups(shape, "''", "''", countedRequests(shape));
 }
 
 export function costliestSessionsQuery(shape: QueryShape): string {
@@ -141,7 +162,7 @@ export function costliestSessionsQuery(shape: QueryShape): string {
 }
 
 export function sessionGroupsQuery(shape: QueryShape): string {
-  return groups("session", "agent_id", countedRequests(shape, IN_TOP));
+  return groups(shape, "session", "agent_id", countedRequests(shape, IN_TOP));
 }
 
 export function agentToolsQuery(shape: QueryShape): string {
@@ -160,11 +181,12 @@ export function keyGroupsQuery(shape: QueryShape, capped: boolean): string {
     const key = `multiIf(startsWith(source, 'repl_main_thread') OR source = 'sdk', '(main thread)', agent_id != '' AND agent_type != '', agent_type,
       ${type} != '', ${type}, agent_id != '', agent_id, source = 'agent', '', '(no agent)')`;
     return groups(
+      shape,
       key,
       "''",
       `(SELECT *, max(${type}) OVER (PARTITION BY session, agent_id) AS agent_type FROM ${requests})`,
     );
   }
   const costliest = `SELECT by_key FROM ${requests} GROUP BY by_key ORDER BY sum(cost) DESC NULLS LAST, by_key LIMIT {keys:UInt32}`;
-  return groups(capped ? `if(by_key IN (${costliest}), by_key, '(other)')` : "by_key", "''", requests);
+  return groups(shape, capped ? `if(by_key IN (${costliest}), by_key, '(other)')` : "by_key", "''", requests);
 }

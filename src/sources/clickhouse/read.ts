@@ -2,13 +2,15 @@ import { DIMENSIONS } from "../../claude/dimensions.js";
 import { READING_TOOLS } from "../../claude/tool-names.js";
 import { type RequestGroup, requestGroupOf, type Sums } from "../../facts/sums.js";
 import { asAmount, type Json } from "../../facts/values.js";
-import { GROUP_KEYS } from "../../report/group-keys.js";
+import { GROUP_KEYS, ownKey } from "../../report/group-keys.js";
 import { sum } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
 import { Connection, type Target } from "./connection.js";
 import {
   agentToolsQuery,
+  columnsQuery,
   costliestSessionsQuery,
+  forColumns,
   keyGroupsQuery,
   probeQuery,
   type QueryShape,
@@ -23,6 +25,8 @@ export interface Selection {
   period: string;
   zone: string;
   by: string | undefined;
+  /** Of the price table. */
+  tiers: number[];
   session: string | undefined;
 }
 
@@ -32,25 +36,31 @@ const MOST_KEYS = 500;
 /** ClickHouse removes the duplicates and makes the sums; only groups cross the wire. */
 export async function readClickHouse(
   target: Target,
-  { since, until, period, zone, by, session = "" }: Selection,
-): Promise<Sums> {
+  { since, until, period, zone, by: typed, tiers, session = "" }: Selection,
+): Promise<{ sums: Sums; by: string | undefined }> {
   const connection = new Connection(target);
   const dot = target.table.indexOf(".");
   const parameters: Json = {
     ...{ since, until, zone, session },
-    by: DIMENSIONS.get(by ?? "")?.eventAttribute ?? by,
+    by: typed,
     database: target.table.slice(0, Math.max(0, dot)),
     table: target.table.slice(dot + 1),
     sessions: SESSIONS_LISTED,
     keys: MOST_KEYS,
     reading: JSON.stringify(READING_TOOLS),
   };
-  const rows = (query: string): Promise<Json[]> => connection.rows(query, parameters);
+  const shape: QueryShape = { hasDatabase: dot > 0, jsonColumns: [], tiers, by: undefined, hasExports: false };
+  const rows = (query: string): Promise<Json[]> => connection.rows(forColumns(query, shape), parameters);
   const groupsIn = (result: Json[]): RequestGroup[] =>
     result.filter((row) => Number(row.usable) === 1).map(requestGroupOf);
   try {
-    const shape: QueryShape = { hasDatabase: dot > 0, by: undefined, hasExports: false };
-    const [probe] = await rows(probeQuery(shape));
+    const columns = await connection.firstRows(columnsQuery(shape.hasDatabase), parameters);
+    shape.jsonColumns = columns.flatMap(({ name, type }) => (String(type).startsWith("JSON") ? String(name) : []));
+    // `--by Day` is our key, unless an attribute is spelt just so.
+    const meant = typed && ownKey(typed);
+    const [probe] = await rows(probeQuery({ ...shape, by: meant && meant !== typed ? typed : undefined }));
+    const by = Number(probe?.with_key) > 0 ? typed : (meant ?? typed);
+    parameters.by = DIMENSIONS.get(by ?? "")?.eventAttribute ?? by;
     if (probe?.found === undefined)
       throw new UserError(`${connection.origin} did not answer as ClickHouse does. Check the address.`);
     if (Number(probe.found) === 0) {
@@ -67,13 +77,12 @@ export async function readClickHouse(
       throw new UserError(`--session ${session}: ${sessionCount} sessions start so. List the ids with --by session.`);
     parameters.top = JSON.stringify(costliest.map((row) => row.session));
     const tools = await rows(agentToolsQuery(shape));
-    return {
+    const isCapped = by === "session" || !GROUP_KEYS.includes(by ?? "");
+    const byKey = by === undefined ? null : groupsIn(await rows(keyGroupsQuery({ ...shape, by }, isCapped)));
+    const sums: Sums = {
       all: groupsIn(totals),
       bySession: groupsIn(await rows(sessionGroupsQuery(shape))),
-      byKey:
-        by === undefined
-          ? null
-          : groupsIn(await rows(keyGroupsQuery({ ...shape, by }, by === "session" || !GROUP_KEYS.includes(by)))),
+      byKey: byKey?.map((group) => (by === "model" ? { ...group, key: group.model } : group)) ?? null,
       agentTools: tools.map((row) => ({
         sessionId: String(row.session),
         agentId: String(row.agent_id),
@@ -84,6 +93,7 @@ export async function readClickHouse(
       agentMs: asAmount(costliest[0]?.agent_ms, Number.MAX_VALUE),
       unusable: sum(totals, (row) => (Number(row.usable) === 1 ? 0 : Number(row.sum_requests))),
     };
+    return { sums, by };
   } finally {
     await connection.close();
   }

@@ -96,6 +96,10 @@ export class LogBuilder {
     this.requests.dispatch(this.intern(model), this.time);
   }
 
+  sideQueryFor(purpose: string): void {
+    this.requests.announceSideQuery(purpose);
+  }
+
   firstByte(ms: number): void {
     if (!this.segment.firstTotal) this.segment.firstByteMs += ms;
   }
@@ -174,11 +178,14 @@ export class LogBuilder {
   }
 
   finish(path: string): LogSegment[] {
+    const last = this.segment;
     this.cut("unknown", null);
-    // `--debug` and `/debug` name their file after the session.
-    const [only] = this.segments;
-    if (only && this.segments.length === 1) only.sessionId ??= SESSION_IN_NAME.exec(path)?.[1] ?? null;
-    return this.segments;
+    // `--debug` and `/debug` name their file after the session. Of an old log, that name is all that we can use.
+    const named = SESSION_IN_NAME.exec(path)?.[1];
+    const [only = last, another] = this.segments;
+    if (another || !named) return this.segments;
+    only.sessionId ??= named;
+    return [only];
   }
 
   /** A decision line follows its timer line; one that comes later, after a hold, stands alone. */

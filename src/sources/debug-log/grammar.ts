@@ -1,4 +1,6 @@
-import { asAmount, asCount, MAX_TOTAL_TOKENS } from "../../facts/values.js";
+import { withoutAccountId } from "../../claude/model-id.js";
+import { AUTO_MODE } from "../../claude/query-source.js";
+import { asAmount, asCount, asModel, MAX_TOTAL_TOKENS } from "../../facts/values.js";
 import type { LogBuilder } from "./builder.js";
 
 /**
@@ -56,6 +58,7 @@ export const GRAMMAR: Row[] = [
     apply: (log, [, id = ""]) => log.sessionSeen(id),
   },
   { starts: "[Stall] tool_dispatch_start ", rest: /toolUseId=(\S+) /, apply: (log, [, id = ""]) => log.toolUse(id) },
+  { starts: "[Stall] classifier_request_started ", rest: ANYTHING, apply: (log) => log.sideQueryFor(AUTO_MODE) },
   {
     starts: "[Stall] agent_completion ",
     rest: /^agentId=(\S+) agentType=(.+?) \w+=.*?durationMs=(\d+) turns=(\d+) /,
@@ -66,7 +69,7 @@ export const GRAMMAR: Row[] = [
     starts: "[API:timing] dispatching to ",
     rest: /model=(\S+)/,
     openEnded: true,
-    apply: (log, [, model = ""]) => log.dispatch(model),
+    apply: (log, [, model = ""]) => log.dispatch(withoutAccountId(model)),
   },
   {
     starts: "[API:timing] first byte after ",
@@ -121,7 +124,7 @@ export const GRAMMAR: Row[] = [
   {
     starts: SUMMARY_TAG,
     rest: /^Asking (?:(\S+) )?for summary from (\d{1,8}) characters/,
-    apply: (log, [, model, chars]) => log.summaryFromNotes(model ?? null, Number(chars)),
+    apply: (log, [, model, chars]) => log.summaryFromNotes(asModel(model), Number(chars)),
   },
   {
     starts: SUMMARY_TAG,

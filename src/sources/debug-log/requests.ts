@@ -1,4 +1,4 @@
-import { COMPACT, SUMMARY } from "../../claude/query-source.js";
+import { COMPACT, SIDE_QUERY, SUMMARY } from "../../claude/query-source.js";
 import { noUsage, type Usage } from "../../claude/usage.js";
 import type { LogRequest } from "../../facts/log.js";
 
@@ -12,6 +12,9 @@ export class RequestTracker {
   private readonly dispatched: { model: string; time: number | null }[] = [];
   /** Summaries that were decided on, and whose request line has not come yet. */
   private readonly announced: LogRequest[] = [];
+  /** The purposes of side queries whose request line has not come yet. */
+  private readonly purposes: string[] = [];
+  private readonly sideQueries = new Set<LogRequest>();
   private readonly failed = new Map<string, LogRequest>();
   private latest: LogRequest | null = null;
   private lastTimerAgent: string | null = null;
@@ -36,10 +39,15 @@ export class RequestTracker {
     this.announced.push({ ...newRequest(SUMMARY, time), agentId, model, notesChars });
   }
 
-  send(source: string, time: number | null): void {
+  announceSideQuery(purpose: string): void {
+    this.purposes.push(purpose);
+  }
+
+  send(logged: string, time: number | null): void {
+    const source = (logged === SIDE_QUERY && this.purposes.shift()) || logged;
     const announced = source === SUMMARY ? this.announced.shift() : undefined;
-    const retried = announced ? undefined : this.failed.get(source);
-    if (retried) this.failed.delete(source);
+    const retried = announced ? undefined : this.failed.get(logged);
+    if (retried) this.failed.delete(logged);
     const request = announced ?? retried ?? newRequest(source, time);
     if (retried) request.firstTryAt ??= retried.sentAt;
     if (source === SUMMARY) request.agentId ??= announced ? null : this.lastTimerAgent;
@@ -47,6 +55,7 @@ export class RequestTracker {
     request.model = this.takeDispatch(time) ?? request.model;
     this.requests.push(request);
     this.latest = request;
+    if (logged === SIDE_QUERY) this.sideQueries.add(request);
   }
 
   /** The error line names no source; the latest request is the best guess. */
@@ -54,7 +63,7 @@ export class RequestTracker {
     const request = this.requests.at(-1);
     if (!request || request !== this.latest) return;
     this.requests.pop();
-    this.failed.set(request.source, request);
+    this.failed.set(this.sideQueries.has(request) ? SIDE_QUERY : request.source, request);
     // Parallel requests can fail together, one line each.
     const before = this.requests.at(-1);
     const together = before && before.endedAt === null && (request.sentAt ?? 0) - (before.sentAt ?? 0) < 250;

@@ -15,7 +15,7 @@ import {
 import { UNCHECKED_JSON_BYTES } from "../../util/limits.js";
 import type { Reader } from "../reader.js";
 import { GrowingBuffer } from "./growing-buffer.js";
-import { LineBlocks, NEWLINE } from "./lines.js";
+import { isForeignLine, LineBlocks, NEWLINE } from "./lines.js";
 
 export interface RecordHandler {
   /** A fast path for a line that starts with `{` and ends with `}`. True if its first keys told all that is needed. */
@@ -52,7 +52,7 @@ export class JsonRecords implements Reader {
 
   finish(): Facts | null {
     this.lines.finish();
-    if (this.depth > 0) this.warnings.add("cut-last-line");
+    if (this.depth > 0 || this.inArray) this.warnings.add("cut-last-line");
     return this.handler.finish();
   }
 
@@ -88,7 +88,13 @@ export class JsonRecords implements Reader {
       this.depth = 0;
       this.open.clear();
     }
-    if (this.depth > 0 || this.inArray || opensArray(bytes, start, end)) this.scan(bytes, start, end);
+    if (
+      first !== OPEN_BRACE &&
+      this.depth === 0 &&
+      isForeignLine(bytes.toString("latin1", start, Math.min(end, start + 400)))
+    )
+      this.warnings.add("foreign-lines");
+    else if (this.depth > 0 || this.inArray || opensArray(bytes, start, end)) this.scan(bytes, start, end);
     else if (first === OPEN_BRACE && (last === OPEN_BRACE || last === OPEN_BRACKET || last === COMMA))
       this.scan(bytes, start, end);
     else this.readRecord(bytes, first === OPEN_BRACE ? start : afterPrefix(bytes, start, end), end, terminated);

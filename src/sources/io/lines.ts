@@ -10,6 +10,13 @@ export function withoutColours(text: string): string {
   return text.replace(COLOUR_CODE, "");
 }
 
+const LEVEL_TAG = /^[^"{]{0,120}\[(?:TRACE|VERBOSE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR)\s*\]/i;
+
+/** A line of a job's own log, which holds no JSON record. */
+export function isForeignLine(line: string): boolean {
+  return LEVEL_TAG.test(line) && !/\{\s*(?:"|$)|\[\s*$/.test(line);
+}
+
 /**
  * Regroups chunks into blocks of whole lines, without colour codes. Only byte 0x0A ends a line: U+2028 is legal
  * inside JSON strings. `terminated` is false for a last line that has no newline.

@@ -11,8 +11,10 @@ import { createInterner } from "../../util/strings.js";
 import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 import { DetailCollector } from "./detail.js";
+import { Launches } from "./launches.js";
 import { endsLikeResponse, idsOf, provenType, sentRequestOf, startsWithParent } from "./line-type.js";
 import { addToolCalls, modelTotals, responseOf } from "./messages.js";
+import { SideRequestFile } from "./side-request-file.js";
 import { ConversationTree } from "./tree.js";
 import { ZeroedUsage } from "./zeroed-usage.js";
 
@@ -58,6 +60,8 @@ export class TranscriptHandler implements RecordHandler {
   private readonly sentRequests = new Map<string, { time: number | null; source: string | null }>();
   private readonly tree = new ConversationTree();
   private readonly zeroed = new ZeroedUsage();
+  private readonly launches = new Launches();
+  private readonly sideRequest: SideRequestFile | null;
   /** By session id. A title alone makes no session. */
   private readonly titles = new Map<string, Partial<TranscriptPart>>();
   private readonly detail: DetailCollector | null;
@@ -72,12 +76,15 @@ export class TranscriptHandler implements RecordHandler {
   constructor(private readonly context: ReadContext) {
     this.detail = context.detail ? new DetailCollector(this.tree, intern) : null;
     this.fileStem = basename(context.path).split(".", 1)[0] ?? "";
+    const source = sideRequestOf(this.fileStem.replace(/^agent-/, ""));
+    this.sideRequest = source === null ? null : new SideRequestFile(source);
   }
 
   takeHead(bytes: Buffer, start: number, end: number): boolean {
     if (!this.recognised || this.undated) return false;
     const type = provenType(bytes, start, end);
     if (type === null || (this.detail && !this.detail.takeHead(type, bytes, start, end))) return false;
+    if (type === "user" && (this.sideRequest || this.launches.awaitsResult)) return false;
     const sent = type === "api-request" ? sentRequestOf(bytes, start, end) : null;
     if ((!sent && PARSED_TYPES.has(type)) || endsLikeResponse(bytes, start, end)) return false;
     if (sent) this.takeSentRequest(sent);
@@ -104,6 +111,7 @@ export class TranscriptHandler implements RecordHandler {
     else if (type === "file-history-snapshot") this.takeSnapshot(record);
     else if (type === "attachment" && asObject(record.attachment)?.type === "model_call") this.takeModelCall(record);
     else if (type === "ai-title" || type === "custom-title") this.takeTitle(record);
+    else if (type === "user") this.takeUser(record);
     else this.takeDetail(record);
     if (typeof record.uuid === "string") this.tree.addLine(record.uuid, asName(record.parentUuid));
   }
@@ -159,13 +167,19 @@ export class TranscriptHandler implements RecordHandler {
       this.detail.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
   }
 
+  private takeUser(record: Json): void {
+    if (this.launches.awaitsResult) this.launches.takeUser(record);
+    this.sideRequest?.takeUser(record);
+    this.takeDetail(record);
+  }
+
   private takeResponse(record: Json): void {
     const message = asObject(record.message);
     const seen = message && responseOf(record, message, this.context.warnings);
     if (!message || !seen) return;
     const session = this.sessionOf(record);
     this.describe(seen, record);
-    const known = session.index.findOrAdd(seen);
+    const known = session.index.findOrAdd(seen, this.tree.responseAt(record.parentUuid));
     if (known) mergeUsage(known, seen);
     else session.part.responses.push(seen);
     if (known?.sidechain && !seen.sidechain) this.describe(known, record);
@@ -177,6 +191,8 @@ export class TranscriptHandler implements RecordHandler {
       return;
     }
     this.zeroed.takeReply(response, message);
+    this.launches.takeReply(response, !known);
+    this.sideRequest?.takeReply(response);
     this.detail?.takeReply(response, record, message, this.threadOf(record));
     this.tree.add(record, response, session.lastResponse.get(seen.agentId) ?? null);
     session.lastResponse.set(seen.agentId, response);

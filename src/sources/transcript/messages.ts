@@ -7,6 +7,7 @@ import { ApiResponse, type ToolCall } from "../../facts/transcript.js";
 import {
   asAmount,
   asCount,
+  asModel,
   asName,
   asObject,
   asObjects,
@@ -40,7 +41,9 @@ export function responseOf(record: Json, message: Json, warnings: Warnings): Api
   response.messageId = asName(message.id) ?? response.requestId ?? asName(record.uuid);
   response.firstBlockAt = asTime(record.timestamp);
   response.endedAt = response.firstBlockAt;
-  response.model = asName(message.model);
+  response.model = asModel(message.model);
+  response.costUsd = asAmount(record.costUSD) || null;
+  response.lacksCount = (given?.input_tokens ?? null) === null || (given?.output_tokens ?? null) === null;
   response.usage = usage;
   response.promptTokens = usage && promptTokens(usage);
   response.fast = given?.speed === "fast";
@@ -49,13 +52,23 @@ export function responseOf(record: Json, message: Json, warnings: Warnings): Api
   response.stopped = typeof message.stop_reason === "string" && message.stop_reason !== "";
   if (message.diagnostics)
     response.missReason = reasonOfMiss(asObject(asObject(message.diagnostics)?.cache_miss_reason)?.type);
-  for (const iteration of asObjects(given?.iterations)) {
-    const part = apiUsage(iteration);
-    if (part && iteration.type === "message") response.promptTokens = promptTokens(part);
-    if (part && iteration.type === "advisor_message")
-      response.advisors = [...(response.advisors ?? []), { model: asName(iteration.model), usage: part }];
-  }
+  if (given?.iterations) addIterations(response, asObjects(given.iterations));
   return response;
+}
+
+/** The top-level usage holds only the iterations of the model that answered. */
+function addIterations(response: ApiResponse, iterations: Json[]): void {
+  const fallbackAt = iterations.findLastIndex(({ type }) => type === "fallback_message");
+  for (const [index, iteration] of iterations.entries()) {
+    const [usage, model] = [apiUsage(iteration), asModel(iteration.model)];
+    if (!usage) continue;
+    const isAttempt = iteration.type === "message" || iteration.type === "fallback_message";
+    const wasDeclined = isAttempt && index < fallbackAt && model !== asModel(iterations[fallbackAt]?.model);
+    if (isAttempt && !wasDeclined) response.promptTokens = promptTokens(usage);
+    // An attempt that was declined before any output is mostly not billed.
+    if (iteration.type === "advisor_message" || (wasDeclined && usage.output > 0))
+      response.otherModels = [...(response.otherModels ?? []), { model, usage }];
+  }
 }
 
 export function toolUses(message: Json): Json[] {
@@ -82,7 +95,12 @@ export function modelTotals(value: unknown): ModelTotal[] | null {
     const hasSplit = hour + (count("cacheCreationEphemeral5mInputTokens") ?? 0) === counts[3];
     const [usage, costUsd] = [usageFrom(counts, hasSplit ? hour : null), asAmount(total.costUSD)];
     if (!usage || costUsd === null) return null;
-    totals.push({ model: asName(model) ?? "unknown", usage, webSearches: count("webSearchRequests") ?? 0, costUsd });
+    totals.push({
+      model: asModel(model, total.canonicalModel) ?? "unknown",
+      usage,
+      webSearches: count("webSearchRequests") ?? 0,
+      costUsd,
+    });
   }
   return totals;
 }

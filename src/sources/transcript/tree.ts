@@ -49,6 +49,10 @@ export class ConversationTree {
     return this.lines.has(uuid);
   }
 
+  responseAt(uuid: unknown): ApiResponse | null {
+    return this.lines.get(uuid as string)?.response ?? null;
+  }
+
   addReplay(response: ApiResponse): void {
     this.replayed.add(response);
   }

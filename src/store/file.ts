@@ -1,0 +1,160 @@
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { errorCode, errorText, UserError } from "../util/errors.js";
+import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { type Connection, connect, firstValue, isBusy } from "./sqlite.js";
+
+/** A SQLite file of some other program's. */
+export class ForeignDatabase extends UserError {}
+
+const OWNER_ONLY = 0o600;
+
+/**
+ * A store's file, which is open only during one call of `read` or `write`. Between calls it is whole without its side
+ * files and has no locks, so it can be moved, replaced or opened with `fs`, which would cancel SQLite's locks.
+ * It is attached to a database in memory, since libsql does not really close a file on which a statement was prepared.
+ */
+export class StoreFile {
+  readonly path: string;
+  private readonly db = connect(":memory:");
+  /** Of the file that `create` last found or made. */
+  private inode: bigint | undefined;
+
+  constructor(
+    file: string,
+    private readonly migrations: readonly string[] = MIGRATIONS,
+  ) {
+    this.path = resolve(file);
+    // libsql sorts in memory by default, which would grow with the store.
+    this.db.exec("PRAGMA temp_store = FILE");
+  }
+
+  /** Whether its path now leads to another file, or to none. */
+  get wasReplaced(): boolean {
+    return this.inode !== this.currentInode();
+  }
+
+  /** In one transaction, so that all of it is of one moment while a receiver writes. */
+  read<T>(waitMs: number, work: (db: Connection) => T): T {
+    this.checkHeader();
+    try {
+      return this.use(this.path, waitMs, "BEGIN", work);
+    } catch (error) {
+      // In a folder that we may not write to, there can be no side files, and so no locks.
+      if (!/readonly|unable to open/i.test(errorText(error)) || existsSync(`${this.path}-wal`)) throw error;
+      const before = statSync(this.path).mtimeMs;
+      const result = this.use(`${pathToFileURL(this.path).href}?immutable=1`, waitMs, "BEGIN", work);
+      if (statSync(this.path).mtimeMs === before) return result;
+      throw new UserError("it changed while it was read from a read-only folder. Try again, or read a copy.");
+    }
+  }
+
+  /** After `create`. It returns once the change is on the disk, and never waits for a lock. */
+  write<T>(work: (db: Connection) => T): T {
+    return this.use(
+      this.path,
+      0,
+      "PRAGMA store.synchronous = FULL; PRAGMA store.secure_delete = FAST; BEGIN IMMEDIATE",
+      (db) => {
+        const result = work(db);
+        db.exec("COMMIT; PRAGMA store.wal_checkpoint(TRUNCATE)");
+        return result;
+      },
+    );
+  }
+
+  private use<T>(name: string, waitMs: number, begin: string, work: (db: Connection) => T): T {
+    const { db } = this;
+    // As text: a prepared statement that fails as busy stays active, and would keep the file attached.
+    db.exec(`PRAGMA busy_timeout = ${waitMs}; ATTACH '${name.replaceAll("'", "''")}' AS store`);
+    try {
+      if (this.version() < this.migrations.length) this.migrate(waitMs);
+      db.exec(`${begin}; SELECT count(*) FROM store.sqlite_master`);
+      return work(db);
+    } finally {
+      db.exec(`${db.inTransaction ? "ROLLBACK;" : ""} DETACH store`);
+    }
+  }
+
+  private currentInode(): bigint | undefined {
+    return statSync(this.path, { bigint: true, throwIfNoEntry: false })?.ino;
+  }
+
+  /** Makes the store if there is none, and brings it to the current version. */
+  create(): void {
+    const { path } = this;
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    closeSync(openSync(path, "a", OWNER_ONLY));
+    this.checkHeader();
+    this.use(path, 0, "", () => {
+      // SQLite gives its side files the mode of the main one.
+      for (const each of [path, `${path}-wal`, `${path}-shm`]) if (existsSync(each)) chmodSync(each, OWNER_ONLY);
+    });
+    this.inode = this.currentInode();
+  }
+
+  /** From the bytes first: merely opening a store that is then refused could change it. */
+  private checkHeader(): void {
+    const header = Buffer.alloc(100);
+    const fd = openSync(this.path, "r");
+    try {
+      if (readSync(fd, header, 0, header.length, 0) === 0) return;
+    } finally {
+      closeSync(fd);
+    }
+    if (header.toString("latin1", 0, 15) !== "SQLite format 3")
+      throw new ForeignDatabase("it is not a ccunseen store. Name another file.");
+    // A new store's identity can still be in its write-ahead log.
+    if (header.readInt32BE(68) !== 0) this.checkIdentity(header.readInt32BE(68), header.readInt32BE(60));
+  }
+
+  /** Of the attached file, or 0 if that is blank. */
+  private version(): number {
+    const { db } = this;
+    db.exec("BEGIN");
+    try {
+      db.exec("SELECT count(*) FROM store.sqlite_master");
+      if (firstValue(db, "PRAGMA store.schema_version") === 0) return 0;
+      const version = Number(firstValue(db, "PRAGMA store.user_version"));
+      this.checkIdentity(firstValue(db, "PRAGMA store.application_id"), version);
+      return version;
+    } finally {
+      db.exec("ROLLBACK");
+    }
+  }
+
+  private checkIdentity(applicationId: unknown, version: number): void {
+    const known = this.migrations.length;
+    if (applicationId !== APPLICATION_ID)
+      throw new ForeignDatabase("it is a SQLite database, but not a ccunseen store. Name another file.");
+    if (version > known)
+      throw new UserError(
+        `it was written by a newer release (schema version ${version}; this one knows ${known}). Update ccunseen.`,
+      );
+  }
+
+  /** On a connection of its own, since the steps do not name their database. */
+  private migrate(waitMs: number): void {
+    const { migrations } = this;
+    const own = connect(this.path);
+    try {
+      own.exec(
+        `PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE`,
+      );
+      // Asked again under the lock: another process may have been first.
+      for (const step of migrations.slice(this.version())) own.exec(step);
+      own.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}; COMMIT`);
+    } finally {
+      own.close();
+    }
+  }
+}
+
+export function storeError(error: unknown): unknown {
+  if (error instanceof UserError || /^E[A-Z]+$/.test(errorCode(error) ?? "")) return error;
+  const fix = isBusy(error)
+    ? "Close the program that holds it, and try again."
+    : "Check the disk, or move the file aside and start a new store.";
+  return new UserError(`SQLite cannot use it (${errorText(error)}). ${fix}`);
+}

@@ -1,0 +1,28 @@
+import { createRequire } from "node:module";
+import type Database from "libsql";
+import { errorText, UserError } from "../util/errors.js";
+
+export type Connection = Database.Database;
+
+/** `path` must be absolute, or `:memory:`: libsql would take a URL for a server. */
+export function connect(path: string): Connection {
+  return new (loadLibrary())(path);
+}
+
+function loadLibrary(): typeof Database {
+  try {
+    return createRequire(import.meta.url)("libsql");
+  } catch (error) {
+    throw new UserError(
+      `a store needs libsql, and no build of it for ${process.platform} on ${process.arch} could be loaded (${errorText(error).split("\n", 1)[0]}). Windows on Arm has none: use the x64 build of Node, or WSL. Elsewhere, reinstall ccunseen with its optional dependencies.`,
+    );
+  }
+}
+
+export function firstValue(db: Connection, sql: string, parameters: unknown[] = []): unknown {
+  return (db.prepare(sql).raw().get(parameters) as unknown[] | undefined)?.[0];
+}
+
+export function isBusy(error: unknown): boolean {
+  return /locked|busy/i.test(errorText(error));
+}
