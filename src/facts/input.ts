@@ -1,7 +1,7 @@
 /** What the readers learn from each kind of input. Plain data: it crosses threads and goes into the cache. */
 
 import type { TelemetryEvent } from "./events.js";
-import type { LogSegment } from "./log.js";
+import type { LogSegment, LogText } from "./log.js";
 import type { AgentMeta, HeadlessPart, TranscriptPart } from "./transcript.js";
 import type { Warning } from "./warnings.js";
 
@@ -11,7 +11,7 @@ export const STAND_IN = "unnamed-";
 export type Facts =
   | { kind: "transcript"; parts: TranscriptPart[] }
   | { kind: "agent-meta"; meta: AgentMeta | null }
-  | { kind: "debug-log"; segments: LogSegment[] }
+  | { kind: "debug-log"; segments: LogSegment[]; text?: LogText }
   | { kind: "events" | "store"; events: TelemetryEvent[] }
   | { kind: "headless"; parts: HeadlessPart[] };
 

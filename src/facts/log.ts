@@ -46,6 +46,25 @@ export interface LogAgent {
   requests: number | null;
 }
 
+/** An engine line of a log that several clients wrote at once. */
+export interface SharedTotal extends EngineTotal {
+  /** When a client last started or changed its session. */
+  since: number;
+  /** It can be the first after a change of session. */
+  followsReset: boolean;
+}
+
+/** A log's file, cut down to the lines that we read, so that it can be joined with other parts of the same log. */
+export interface LogText {
+  /** Blocks of whole lines. */
+  blocks: string[];
+  /** Of the first and the last line of any kind. */
+  firstAt: number | null;
+  lastAt: number | null;
+  /** Its times go backwards somewhere, as when a part of it was appended again. */
+  goesBack: boolean;
+}
+
 /** The lines of a debug log that belong to one session and one launch. */
 export interface LogSegment {
   /** With a launch, with a change of session such as `/clear`, or with nothing that tells. */
@@ -53,6 +72,8 @@ export interface LogSegment {
   sessionId: string | null;
   resumed: boolean;
   version: string | null;
+  /** The time of the launch or the change of session. `start` is that of its first request or total. */
+  openedAt: number | null;
   start: number | null;
   end: number | null;
   requests: LogRequest[];
@@ -68,4 +89,17 @@ export interface LogSegment {
   showsRequests: boolean;
   showsTicks: boolean;
   summariesOff: boolean;
+  /** Where several clients wrote it at once: all their engine lines, in place of a first and a last total. */
+  sharedTotals: SharedTotal[] | null;
+}
+
+/** Whether a running total can have grown from the other. */
+export function canFollow(before: Omit<EngineTotal, "turn" | "time" | "requestsBefore">, after: EngineTotal): boolean {
+  // The line rounds its dollars, and other inputs do not.
+  return (
+    before.costUsd <= after.costUsd + 0.0001 &&
+    before.input <= after.input &&
+    before.output <= after.output &&
+    before.apiMs <= after.apiMs
+  );
 }

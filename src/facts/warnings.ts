@@ -37,12 +37,18 @@ export const WORDINGS = {
   "total-too-low": "A running total of the client's is below the requests that it should hold, and was set aside.",
   "carried-total":
     "A debug log goes on from a total that is not in the inputs, so the cost of its first turn is unknown. Add the session's transcript or the earlier log.",
+  "carried-total:unsure":
+    "A debug log does not show which earlier total a resumed or forked launch went on from, so its cost is an estimate. Add the session's transcript.",
   "log-starts-late":
-    "A debug log starts in the middle of a session, so its counts are floors. Start Claude Code with --debug-file to log all of it.",
+    "A debug log starts in the middle of a session, or has a gap, so its counts are floors and its cost is an estimate. Add the rest of it, or the session's transcript.",
+  "shared-log":
+    "Several clients wrote to one debug log at the same time, so what it says of each session is an estimate. Give each its own --debug-file, or add their events.",
   "sources-unknown":
     "Some events do not say what their request was for, so the summaries are unknown. Update Claude Code, or add a debug log.",
   "inherited-total":
     "A total includes what was spent before a resume or a fork, in runs that were not read. Add them to tell the two apart.",
+  "inherited-total:set-aside":
+    "A fork's total goes on from one of its parent's that is not in the inputs, so it was set aside. Add the parent's whole transcript or output.",
   "transcripts-missing":
     "Some main-thread or subagent requests are in no transcript that was read. Give the whole project folder, with its subagents folders.",
   "unfinished-usage":

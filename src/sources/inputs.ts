@@ -76,6 +76,7 @@ export async function readInputs(paths: string[], period: Period, options: Input
   const old = byAge.get("old") ?? [];
   await read(byAge.get("recent") ?? [], false);
   if (old.length > 0) await read(new Candidates(old).relatedTo(results.inputs), false);
+  await results.joinLogParts();
   await results.queryStores(period);
   if (results.all().length + given.length + old.length === 0)
     throw nothingFound(paths, claudeFolders, results.warnings);
@@ -98,7 +99,7 @@ export async function readInputs(paths: string[], period: Period, options: Input
 
 /** What the files gave. A fault in a named file is an error, and one in any other file a warning. */
 class Results {
-  readonly inputs: Input[] = [];
+  inputs: Input[] = [];
   readonly warnings: Warning[] = [];
   readonly empties: Origin[] = [];
   private readonly stores = new Map<Origin, TelemetryEvent[]>();
@@ -122,6 +123,11 @@ class Results {
       // It looked like an input, or could not be unpacked far enough to tell.
       for (const fault of result.warnings) this.warnings.push({ ...fault, file: shownAs });
     }
+  }
+
+  async joinLogParts(): Promise<void> {
+    if (this.inputs.some(({ facts }) => facts.kind === "debug-log"))
+      this.inputs = (await import("./debug-log/parts.js")).joinLogParts(this.inputs);
   }
 
   async queryStores(period: Period): Promise<void> {

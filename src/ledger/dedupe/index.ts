@@ -5,6 +5,7 @@ import type { Input } from "../../facts/input.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { AgentMeta } from "../../facts/transcript.js";
 import { distinctEvents } from "./events.js";
+import { withLostOriginals } from "./lost-originals.js";
 import { withoutExportsOf, withoutOverlaps } from "./overlaps.js";
 import { type SeenResponse, seenResponses } from "./responses.js";
 import { distinctSegments } from "./segments.js";
@@ -33,8 +34,8 @@ export interface DistinctFacts {
 export function dedupe(inputs: readonly Input[]): DistinctFacts {
   const parts = partsOf(inputs);
   const sessions = recordedSessions(parts);
-  const responses = seenResponses(parts, sessions);
   const segments = distinctSegments(inputs);
+  const responses = withLostOriginals(seenResponses(parts, sessions), sessions, segments);
   const events = withoutExportsOf({ sessions, responses, segments }, withoutOverlaps(distinctEvents(inputs)));
   return { sessions, responses, ...agentsOf(inputs, responses), events, segments };
 }

@@ -43,7 +43,7 @@ export function recordedSessions(parts: InputPart[]): Map<string, RecordedSessio
 export function recordedSession(own: InputPart[]): RecordedSession {
   const parts = own.map(({ part }) => part);
   const transcripts = parts.filter((part) => !("results" in part));
-  const costStates = distinctStates(parts.flatMap((part) => part.costStates));
+  const costStates = distinctStates(parts.flatMap((part) => part.costStates.map((state) => dated(state, parts))));
   const end = transcripts.reduce<number | null>((time, part) => latest(time, part.end), null);
   const madeTitle = parts.findLast((part) => part.madeTitle)?.madeTitle ?? null;
   return {
@@ -61,12 +61,18 @@ export function recordedSession(own: InputPart[]): RecordedSession {
   };
 }
 
+/** The second half of a file can start with a total. The first half then ends just before it. */
+function dated(state: CostState, parts: TranscriptPart[]): CostState {
+  if (state.after !== null) return state;
+  const ends = parts.map(({ end }) => (end !== null && end < (state.before ?? Number.POSITIVE_INFINITY) ? end : null));
+  return { ...state, after: ends.reduce(latest, null) };
+}
+
 /** The client writes each total twice, and a file can have copies. */
 function distinctStates(states: CostState[]): CostState[] {
   const merged = [...groupBy(states, (state) => `${state.lineage} ${state.costUsd}`).values()].map((same) => {
-    const first = maxBy(same, (state) => -(state.after ?? 0) - (state.durationMs ?? 0) / 1e15) as CostState;
-    const last = maxBy(same, (state) => (state.after ?? 0) + (state.before === null ? 0 : 0.5)) as CostState;
-    return { ...first, before: last.before };
+    const first = maxBy(same, (state) => -(state.after ?? 1e15) - (state.durationMs ?? 0) / 1e15) as CostState;
+    return { ...first, before: same.reduce<number | null>((time, { before }) => earliest(time, before), null) };
   });
   return merged.sort((a, b) => (a.after ?? 0) - (b.after ?? 0) || a.costUsd - b.costUsd);
 }

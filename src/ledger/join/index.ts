@@ -47,10 +47,25 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
     const sessionKey = keys.get(from) as string;
     return { ...opening, from: { sessionKey, ...closingBalance(from, builders.get(sessionKey)?.logged.get(from)) } };
   };
-  const copies = copiesByHolder(requests);
+  const copies = copiesByHolder(requests, builders);
+  const followsAnother = orderOf([...builders.values()]);
   return [...builders.values()]
-    .map((builder) => builder.finish(copies.get(builder.key) ?? [], balanceOf, detail))
+    .map((builder) => {
+      const own = copies.get(builder.key) ?? [];
+      // A transcript shows whether it is a fork. Without one, any earlier session can be its parent.
+      const mayHoldOthers = builder.recorded.hasTranscript ? own.length > 0 : followsAnother(builder);
+      return { ...builder.finish(own, balanceOf, detail), mayHoldOthers };
+    })
     .sort((a, b) => compareSessions(a.session, b.session));
+}
+
+/** Tells whether another session that counts began no later than this one. */
+function orderOf(builders: SessionBuilder[]): (builder: SessionBuilder) => boolean {
+  const starts = builders.flatMap((builder) =>
+    builder.isWanted && builder.start !== null ? { builder, start: builder.start } : [],
+  );
+  const firstTwo = starts.sort((a, b) => a.start - b.start).slice(0, 2);
+  return (own) => firstTwo.some(({ builder, start }) => builder !== own && start <= (own.start ?? 0));
 }
 
 /** All forks with their parents, and each other session alone, which keeps the links in memory few. */
@@ -63,11 +78,13 @@ function continuingEachOther(builders: SessionBuilder[]): Iterable<SessionBuilde
   return groupBy(builders, (builder) => (hasJoint(builder) ? null : builder)).values();
 }
 
-function copiesByHolder(requests: KnownRequest[]): Map<string, Copy[]> {
+function copiesByHolder(requests: KnownRequest[], builders: Map<string, SessionBuilder>): Map<string, Copy[]> {
   const copies: (Copy & { holder: string })[] = [];
   for (const { seen, sessionKey: owner } of requests)
-    for (const holder of seen?.holders ?? [])
-      if (holder !== owner) copies.push({ holder, owner, time: seen?.response.firstBlockAt ?? null });
+    for (const holder of seen?.holders ?? []) {
+      const entry = seen && holder !== owner && builders.get(owner)?.entriesByResponse.get(seen);
+      if (entry) copies.push({ holder, owner, time: seen.response.firstBlockAt, entry });
+    }
   copies.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
   return groupBy(copies, ({ holder }) => holder);
 }

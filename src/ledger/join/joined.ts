@@ -17,6 +17,8 @@ export interface JoinedSession extends RecordedSession {
   readonly lackingCounts: readonly string[];
   /** By time. A fork's parent is the owner of the last. */
   readonly copies: readonly Copy[];
+  /** Another session's known spend can be inside a total of its own that goes on from an unknown one. */
+  readonly mayHoldOthers: boolean;
   readonly segments: readonly JoinedSegment[];
 }
 
@@ -24,6 +26,7 @@ export interface JoinedSession extends RecordedSession {
 export interface Copy {
   readonly owner: string;
   readonly time: number | null;
+  readonly entry: JoinedEntry;
 }
 
 export interface JoinedSegment extends Readonly<LogSegment> {

@@ -17,9 +17,13 @@ const MOST_WAITING = 256;
 
 /**
  * In order of their ends, each entry takes the best of the requests sent before, so none is left out needlessly.
- * The entries that find one are taken out of `unmatched`.
+ * The entries that find one are taken out of `unmatched`. `nextStart` is that of the session's next segment.
  */
-export function matchLogRequests(segment: LogSegment, unmatched: Set<NewEntry>): Map<LogRequest, NewEntry> {
+export function matchLogRequests(
+  segment: LogSegment,
+  unmatched: Set<NewEntry>,
+  nextStart: number | null = null,
+): Map<LogRequest, NewEntry> {
   const known = new Map<LogRequest, NewEntry>();
   if (unmatched.size === 0) return known;
   const queues = new Map(
@@ -35,6 +39,7 @@ export function matchLogRequests(segment: LogSegment, unmatched: Set<NewEntry>):
     if (!queue || ended < start - CLOCK_SLACK_MS) continue;
     if (segment.beginning === "unknown" && entry.sentAt !== null && entry.sentAt < start - LEAD_MS) continue;
     if (entry.sentAt === null ? ended > end + 120 * SENDING_SLACK_MS : entry.sentAt > end + SENDING_SLACK_MS) continue;
+    if (nextStart !== null && nextStart > end && (entry.sentAt ?? ended) > nextStart - CLOCK_SLACK_MS) continue;
     for (
       let next = queue.all[queue.next];
       next && (next.sentAt ?? 0) <= ended + CLOCK_SLACK_MS;

@@ -6,9 +6,8 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
-import type { LogSegment } from "../../facts/log.js";
-import { sum } from "../../util/collections.js";
-import { isSameLaunch } from "../dedupe/segments.js";
+import { canFollow, type LogSegment } from "../../facts/log.js";
+import { differ, maxBy, sum } from "../../util/collections.js";
 import type { JoinedEntry } from "../ledger.js";
 import type { Balance, OpeningBalance } from "./joined.js";
 
@@ -48,13 +47,21 @@ function openingOf(
   const startsAtZero =
     isAtLeast(version, RELEASE.headlessTotalsCarryOver) === false &&
     segment.requests.some(({ source }) => source === HEADLESS_MAIN);
-  if (!first || startsAtZero || (beginning === "switch" && !resumed)) return { from: "nothing", sure: true };
+  const sameLaunch = (): LogSegment | undefined =>
+    beginning === "unknown"
+      ? earlier().find((each) => isSameLaunch({ ...each, sessionId: idOf(each) }, segment))
+      : undefined;
+  if (!first) return { from: sameLaunch() ?? "nothing", sure: true, midRun: beginning === "unknown" };
+  if (segment.sharedTotals) return { from: "nothing", sure: false };
   const fitsAlone = first.apiMs <= longestOwnMs(segment, true);
   const mayFitAlone = fitsAlone || first.apiMs <= longestOwnMs(segment, false);
-  if (beginning === "unknown" && (first.turn > 1 || !mayFitAlone)) {
-    const from = earlier().find((each) => isSameLaunch({ ...each, sessionId: idOf(each) }, segment));
-    return { from: from ?? "nothing", sure: true, midRun: true };
-  }
+  if (
+    beginning === "unknown" &&
+    (first.turn > 1 || !mayFitAlone || !segment.showsRequests || earlier().some(stopsInFirstTurn))
+  )
+    return { from: sameLaunch() ?? "nothing", sure: false, midRun: true };
+  const isCleared = beginning === "switch" && !resumed;
+  if (startsAtZero || (isCleared && mayFitAlone)) return { from: "nothing", sure: true };
   const fitting = earlier()
     .filter((each) => !fitsAlone || resumed || (sessionId !== null && idOf(each) === sessionId))
     .filter(
@@ -63,8 +70,25 @@ function openingOf(
   const sameSession = fitting.find((each) => sessionId !== null && idOf(each) === sessionId);
   if (sameSession) return { from: sameSession, sure: true };
   const others = resumed ? fitting.filter((each) => idOf(each) === null) : fitting;
-  if (others[0]) return { from: others[0], sure: others.length === 1 && !fitsAlone };
-  return mayFitAlone ? { from: "nothing", sure: !resumed } : { from: "unknown", sure: false };
+  // Of several, the highest, so that nothing counts twice.
+  const highest = maxBy(others, (each) => each.lastTotal?.costUsd ?? 0);
+  if (highest) return { from: highest, sure: others.length === 1 && !fitsAlone };
+  return mayFitAlone || isCleared ? { from: "nothing", sure: !resumed } : { from: "unknown", sure: false };
+}
+
+function stopsInFirstTurn({ lastTotal, requests }: LogSegment): boolean {
+  return lastTotal === null && requests.length > 0;
+}
+
+/** Whether `later`, which begins mid-run, goes on from `earlier` after a gap. */
+function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
+  const [before, after] = [earlier.lastTotal, later.firstTotal];
+  if ((earlier.end ?? 0) > (later.start ?? 0) || differ(earlier.sessionId, later.sessionId)) return false;
+  if (before && after && (after.turn <= before.turn || !canFollow(before, after))) return false;
+  return (
+    later.agents.some(({ id }) => earlier.agents.some((agent) => agent.id === id)) ||
+    (before !== null && after?.turn === before.turn + 1)
+  );
 }
 
 /** Whether the segment's first engine line can be `balance` plus the segment's own requests. */

@@ -1,46 +1,53 @@
 /** Most debug logs never name their session. This finds it in what the other inputs have. */
 
-import { areOtherModels } from "../../claude/model-id.js";
-import { isConversation, isMain, kindOfSource } from "../../claude/query-source.js";
+import { isMain } from "../../claude/query-source.js";
 import type { TelemetryEvent } from "../../facts/events.js";
-import type { LogRequest, LogSegment } from "../../facts/log.js";
+import type { LogSegment } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
 import { differ, groupBy, maxBy } from "../../util/collections.js";
-import type { JoinedEntry } from "../ledger.js";
 import { sessionKeyOf, standInFor } from "../session-keys.js";
 import { continuedBy, type Opening } from "./opening-balances.js";
 import type { SessionBuilder } from "./session-builder.js";
+import { divideShared } from "./shared-segments.js";
+import { SAME_MOMENT_MS, Timeline } from "./timeline.js";
 
-const SAME_MOMENT_MS = 250;
-const TURN_END_MS = 3000;
-const LONGEST_FIRST_BLOCK_MS = 10 * MINUTE;
-
-/** The segments, each with the id that it has or that the other inputs show. */
+/** The segments, each with the id that it has or that the other inputs show. One of several sessions is divided. */
 export function nameSegments(
   segments: readonly LogSegment[],
   known: SessionBuilder[],
   events: readonly TelemetryEvent[],
 ): readonly LogSegment[] {
-  if (segments.every((segment) => segment.sessionId !== null)) return segments;
-  const { owners, withToolIds } = ownersOfIds(known, events);
+  if (segments.length === 0) return segments;
+  const owners = ownersOfIds(known, events);
   const snapshots = groupBy(
     known.flatMap((session) => session.recorded.snapshotIds.map((id) => ({ id, session }))),
     (snapshot) => snapshot.id,
   );
-  const timeline = known
-    .flatMap((session) => session.entries.map((entry) => ({ session, entry, at: entry.sentAt ?? entry.endedAt ?? 0 })))
-    .sort((a, b) => a.at - b.at);
-  const byId = ({ agents, toolUseIds }: LogSegment): string | undefined =>
-    [...agents.map((agent) => agent.id), ...toolUseIds].map((id) => owners.get(id)).findLast(Boolean);
-  const bySnapshot = (segment: LogSegment): SessionBuilder | undefined =>
-    segment.snapshotIds.map((id) => firstActive(snapshots.get(id) ?? [], segment)).findLast(Boolean);
-  return segments.map((segment) => {
-    const sessionId =
-      segment.sessionId ??
-      byId(segment) ??
-      (bySnapshot(segment) ?? byTotal(segment, known) ?? byTimes(segment, timeline, withToolIds))?.key;
-    return sessionId === undefined ? segment : { ...segment, sessionId };
+  const byKey = new Map(known.map((session) => [session.key, session]));
+  const timeline = new Timeline(known);
+  return segments.flatMap((segment, index) => {
+    const ids = [...segment.agents.map((agent) => agent.id), ...segment.toolUseIds];
+    const [byId, ...more] = new Set(ids.flatMap((id) => byKey.get(owners.get(id) ?? "") ?? []));
+    const holders = segment.snapshotIds.map((id) => snapshots.get(id) ?? []);
+    const bySnapshots = holders.flatMap((each) => firstActive(each, segment) ?? []);
+    if (segment.sharedTotals || more.length > 0) {
+      const sessions = [byId ?? [], more, bySnapshots, timeline.sendersIn(segment)].flat();
+      const earlier = segments
+        .slice(0, index)
+        .flatMap(({ lastTotal, sharedTotals }) => lastTotal ?? sharedTotals ?? []);
+      return divideShared(segment, [...new Set(sessions)], owners, earlier);
+    }
+    // Where its session's transcript is gone, a fork's copies stand for its requests.
+    if (segment.sessionId !== null && (byKey.get(segment.sessionId)?.entries.length || !byId)) return segment;
+    const session = byId ?? bySnapshots.at(-1) ?? byTotal(segment, known) ?? byTimes(segment, timeline);
+    return session ? { ...segment, sessionId: session.key } : withoutStrayUsage(segment, known);
   });
+}
+
+/** A scrap of a log, of no known session, can be of a launch whose total another input gives. */
+function withoutStrayUsage(segment: LogSegment, known: SessionBuilder[]): LogSegment {
+  if (segment.beginning !== "unknown" || segment.lastTotal || known.length === 0) return segment;
+  return { ...segment, requests: segment.requests.map((request) => ({ ...request, usage: null, notesChars: null })) };
 }
 
 /** Without an id, a segment takes that of the launch which resumed it or which it is the rest of, or a stand-in. */
@@ -65,23 +72,17 @@ export function sessionKeysOf(
 }
 
 /** The session key for each agent id and tool-use id. */
-function ownersOfIds(
-  known: SessionBuilder[],
-  events: readonly TelemetryEvent[],
-): { owners: Map<string | null, string>; withToolIds: Set<string> } {
+function ownersOfIds(known: SessionBuilder[], events: readonly TelemetryEvent[]): Map<string | null, string> {
   const owners = new Map<string | null, string>();
-  const withToolIds = new Set<string>();
   for (const { key, anchor, agents, responses } of known) {
     const calls = responses.flatMap(({ tools }) => tools ?? []);
     for (const id of [anchor, ...agents.byId.keys(), ...calls.map((call) => call.id)]) owners.set(id, key);
-    if (calls.length > 0) withToolIds.add(key);
   }
   for (const event of events) {
     if (event.name !== "tool_result" || event.toolUseId === null) continue;
-    withToolIds.add(sessionKeyOf(event));
     if (event.sessionId !== null || !owners.has(event.toolUseId)) owners.set(event.toolUseId, sessionKeyOf(event));
   }
-  return { owners, withToolIds };
+  return owners;
 }
 
 /** A fork copies its parent's snapshots. Of the sessions that have one, the first to make a request then counts. */
@@ -106,53 +107,21 @@ function byTotal({ lastTotal }: LogSegment, known: SessionBuilder[]): SessionBui
   );
 }
 
-type Moment = { session: SessionBuilder; entry: JoinedEntry; at: number };
-
-/** With no id in common: the session that made most of the segment's requests at the same moments. */
-function byTimes(segment: LogSegment, timeline: Moment[], withToolIds: Set<string>): SessionBuilder | undefined {
-  const requests = segment.requests
-    .filter((request) => request.sentAt !== null && isConversation(request.source))
-    .slice(0, 50);
-  const lineAt = segment.lastTotal?.time;
+/** With no id in common: the session that made its requests at the same moments. */
+function byTimes(segment: LogSegment, timeline: Timeline): SessionBuilder | undefined {
+  const [start, end] = [segment.start ?? 0, segment.end ?? 0];
+  // The log would have the id of a tool that the session called meanwhile.
+  const usedOtherTools = ({ responses, events }: SessionBuilder): boolean =>
+    segment.toolUseIds.length > 0 &&
+    (responses.some(({ tools, endedAt }) => tools && (endedAt ?? 0) > start && (endedAt ?? 0) < end) ||
+      events.some(({ name, time }) => name === "tool_result" && time > start && time < end));
+  const fits = (session: SessionBuilder): boolean =>
+    !differ(segment.version, session.version) && !usedOtherTools(session);
+  const found = timeline.sendersIn(segment).find(fits);
   // A tail may hold nothing but an engine line, which follows the end of a main request.
-  if (requests.length === 0 && lineAt && segment.beginning === "unknown") {
-    const ended = timeline.filter(
-      ({ entry: { source, endedAt } }) =>
-        isMain(source) && endedAt !== null && endedAt <= lineAt && lineAt - endedAt < TURN_END_MS,
-    );
-    return maxBy(ended, ({ entry }) => entry.endedAt ?? 0)?.session;
-  }
-  const votes = requests.flatMap((request) => [
-    ...new Set(answersTo(request, segment, timeline).map(({ session }) => session)),
-  ]);
-  const candidates = [...groupBy(votes, (session) => session)].filter(([session, ballots]) => {
-    const toolIdsDiffer = segment.toolUseIds.length > 0 && withToolIds.has(session.key);
-    return ballots.length * 2 > requests.length && !differ(segment.version, session.version) && !toolIdsDiffer;
-  });
-  return maxBy(candidates, ([, ballots]) => ballots.length)?.[0];
-}
-
-function answersTo(request: LogRequest, segment: LogSegment, timeline: Moment[]): Moment[] {
-  const sent = request.sentAt ?? 0;
-  const firstTry = request.firstTryAt ?? sent;
-  const last = Math.max(
-    sent + SAME_MOMENT_MS,
-    Math.min(sent + LONGEST_FIRST_BLOCK_MS, segment.lastTotal?.time ?? sent + MINUTE),
-  );
-  return timeline
-    .slice(firstFrom(timeline, firstTry - SAME_MOMENT_MS), firstFrom(timeline, last + 1))
-    .filter(({ entry, at }) => {
-      if (entry.sentAt !== null ? at > sent + SAME_MOMENT_MS : at < sent) return false;
-      return kindOfSource(entry.source) === kindOfSource(request.source) && !areOtherModels(request.model, entry.model);
-    });
-}
-
-function firstFrom(timeline: Moment[], time: number): number {
-  let [low, high] = [0, timeline.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((timeline[middle] as Moment).at < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  const lineAt =
+    segment.beginning === "unknown" && !segment.requests.some(({ source }) => isMain(source))
+      ? segment.firstTotal?.time
+      : null;
+  return found ?? (lineAt ? timeline.endingTurnAt(lineAt) : undefined);
 }

@@ -6,7 +6,7 @@ import { isOfEarlierConversation } from "../../facts/detail.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../../facts/events.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
-import { concat } from "../../util/collections.js";
+import { concat, earliest } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
@@ -41,7 +41,7 @@ export class SessionBuilder {
   readonly logged = new Map<LogSegment, NewEntry[]>();
   version: string | null;
   anchor: string | null = null;
-  private hasEvents = false;
+  hasEvents = false;
   private readonly lackingCounts: string[] = [];
   private attributes: Attributes | null = null;
   /** The responses that cost more than their own tokens. */
@@ -68,11 +68,23 @@ export class SessionBuilder {
     this.agents.addEvents(events);
   }
 
+  /** An input that the user gave has it. */
+  get isWanted(): boolean {
+    return this.recorded.wanted || this.hasEvents || this.logged.size > 0;
+  }
+
+  /** When it first spent something: 0 if that has no time, and null if it spent nothing. */
+  get start(): number | null {
+    const times = [...this.entries.map(({ endedAt }) => endedAt), ...[...this.logged.keys()].map(({ start }) => start)];
+    return times.reduce<number | null>((first, time) => earliest(first, time ?? 0), null);
+  }
+
   addSegments(segments: readonly LogSegment[]): void {
     const unmatched = new Set(this.entries.filter((entry) => entry.requests === 1).sort(byEnd));
     const summarised = new Set<string | null>();
-    for (const segment of segments) {
-      const known = matchLogRequests(segment, unmatched);
+    for (const [index, segment] of segments.entries()) {
+      const next = segments[index + 1];
+      const known = matchLogRequests(segment, unmatched, next?.beginning === "unknown" ? null : next?.start);
       const entries = segment.requests.map((request) => {
         const entry = known.get(request) ?? this.add(newEntry(request.source, request.endedAt ?? request.sentAt));
         addLogRequest(entry, request, segment);
@@ -104,7 +116,11 @@ export class SessionBuilder {
     inferSummaries(replies, this.entries, this.facts.agentMetas, prices);
   }
 
-  finish(copies: Copy[], balanceOf: (segment: LogSegment) => OpeningBalance, detail: boolean): JoinedSession {
+  finish(
+    copies: Copy[],
+    balanceOf: (segment: LogSegment) => OpeningBalance,
+    detail: boolean,
+  ): Omit<JoinedSession, "mayHoldOthers"> {
     const { key, recorded, responses, hasEvents, lackingCounts } = this;
     const entries = this.entries.sort(compareEntries);
     if (detail) addEventDetail(this.events, entries);
@@ -131,8 +147,17 @@ export class SessionBuilder {
       anchor: this.anchor,
     };
     const lacksAgentFile = missesAgentFile(responses, this.facts.agentFiles);
-    const wanted = recorded.wanted || hasEvents || segments.length > 0;
-    return { ...recorded, session, wanted, hasEvents, responses, lacksAgentFile, lackingCounts, copies, segments };
+    return {
+      ...recorded,
+      session,
+      wanted: this.isWanted,
+      hasEvents,
+      responses,
+      lacksAgentFile,
+      lackingCounts,
+      copies,
+      segments,
+    };
   }
 
   private completeOutputs(): void {

@@ -4,6 +4,7 @@ import type { CostState } from "../../facts/totals.js";
 import { compareText } from "../../util/collections.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
+import type { JoinedEntry } from "../ledger.js";
 import { type ClientTotal, totalBetween } from "./client-total.js";
 
 export interface Launch {
@@ -54,6 +55,15 @@ export function inheritedStates(joined: JoinedSession, all: FamilyState[]): Inhe
   };
   const ofLineage = earlier.filter(({ state }) => first && first.lineage !== null && canPrecede(state, first));
   return { state: atFork(ofLineage) ?? ofLineage.at(-1)?.state ?? null, parentState: atFork(earlier) ?? null };
+}
+
+/** The requests that a fork copied from sessions that were read, from after the total that it is taken to go on from. */
+export function parentsEntriesAfter(
+  base: CostState | null,
+  { costStates: [first], copies }: JoinedSession,
+): JoinedEntry[] {
+  const from = (base ? base.after : first?.lineage) ?? 0;
+  return copies.flatMap(({ time, entry }) => ((time ?? 0) > from ? entry : []));
 }
 
 function canPrecede(earlier: CostState, later: CostState): boolean {

@@ -48,6 +48,7 @@ export function withCoverage(
     joined.costStates.some((state) => state.guessedPrice) && "guessed-price",
     entries.some((entry) => entry.partial && entry.inTranscript) && "unfinished-usage",
     hasTranscript && (!transcripts || entries.some(isMissing)) && "transcripts-missing",
+    segments.some((segment) => segment.sharedTotals) && "shared-log",
     segments.some((segment) => segment.showsRequests && !segment.showsTicks) && "summary-lines-hidden",
   ];
   return { entries: entries as Entry[], warnings: warnings.filter((key) => key !== false) };

@@ -20,20 +20,21 @@ export function inheritedResult(own: readonly HeadlessResult[], ofFamily: Headle
 }
 
 export function headlessTotal(
-  { results, session }: JoinedSession,
+  { results, session, mayHoldOthers }: JoinedSession,
   inherited: HeadlessResult | null,
 ): HeadlessTotal | null {
   const [first] = results;
   if (!first) return null;
+  const goesOn = openingUsd(first) > SAME_USD && !inherited;
+  // What it went on from is left out where another session may be charged for that.
+  const opening = goesOn && mayHoldOthers ? { costUsd: openingUsd(first), models: [], guessedPrice: false } : inherited;
   const totals = results.map((result, index) => {
     const previous = results[index - 1];
-    return totalBetween(
-      previous ? (continues(previous, result, session.version) ? previous : null) : inherited,
-      result,
-    );
+    return totalBetween(previous ? (continues(previous, result, session.version) ? previous : null) : opening, result);
   });
   const total = totals.filter((each, index) => index === 0 || each.costUsd > SAME_USD).reduce(addTotals);
-  return { total, until: results.at(-1)?.time ?? null, inherits: openingUsd(first) > SAME_USD && !inherited };
+  const inherits = goesOn && !mayHoldOthers;
+  return { total: { ...total, sure: total.sure && !inherits }, until: results.at(-1)?.time ?? null, inherits };
 }
 
 function continues(previous: HeadlessResult, result: HeadlessResult, version: string | null): boolean {

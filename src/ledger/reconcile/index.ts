@@ -5,7 +5,7 @@ import type { WarningKey } from "../../facts/warnings.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
 import { compareEntries, type NewEntry, type Session } from "../ledger.js";
-import { inheritedStates, statesOf } from "./cost-states.js";
+import { inheritedStates, parentsEntriesAfter, statesOf } from "./cost-states.js";
 import { type FittedSpan, withCoverage } from "./coverage.js";
 import { inheritedResult } from "./headless-totals.js";
 import { boundSummaries } from "./inferred-summaries.js";
@@ -23,12 +23,17 @@ export function reconcile(family: Family, prices: PriceTable): ReconciledSession
   const results = family.flatMap((joined) => joined.results);
   return family.flatMap((joined) => {
     if (!joined.wanted) return [];
-    const inherited = { ...inheritedStates(joined, states), result: inheritedResult(joined.results, results) };
+    const fromStates = inheritedStates(joined, states);
+    const inherited = {
+      ...fromStates,
+      result: inheritedResult(joined.results, results),
+      beyondState: parentsEntriesAfter(fromStates.state, joined),
+    };
     const { spans, exported, warnings } = spansOf(joined, inherited);
     const fitted = spans.map((span) => fitSpan(span, joined, prices));
     const covered = withCoverage(fitted, exported, joined);
     const session = { ...joined.session, entries: covered.entries.sort(compareEntries) };
-    return { session, warnings: [...warnings, ...covered.warnings] };
+    return { session, warnings: [...new Set([...warnings, ...covered.warnings])] };
   });
 }
 

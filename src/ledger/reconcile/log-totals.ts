@@ -2,8 +2,10 @@
 
 import { isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
-import type { EngineTotal } from "../../facts/log.js";
+import { canFollow, type EngineTotal } from "../../facts/log.js";
 import type { CostState } from "../../facts/totals.js";
+import type { WarningKey } from "../../facts/warnings.js";
+import { maxBy, sum } from "../../util/collections.js";
 import type { Balance, JoinedSegment, JoinedSession } from "../join/joined.js";
 import { canOpenWith } from "../join/opening-balances.js";
 import { byEnd, type JoinedEntry } from "../ledger.js";
@@ -17,63 +19,104 @@ export interface LogTotal {
   total: ClientTotal;
   entries: JoinedEntry[];
   endsAt: number | null;
-  /** The first turn's cost is lost in an opening balance from outside the inputs. */
-  firstTurnUnknown: boolean;
+  /** What was spent up to its first line is lost in an opening balance from outside the inputs. */
+  unknownUntil: EngineTotal | null;
+  /** Why the total is not sure, if it is not. */
+  doubt: WarningKey;
+}
+
+/** A total that a segment's own went on from, and when the spending beyond it began. */
+interface Base {
+  balance: Balance;
+  from: number;
+  sure: boolean;
 }
 
 /**
  * `states` are the totals that transcripts show the session to have had, which are exact where the log's are not.
- * `unlogged` are the entries that no line of a log shows, and that no other total holds.
+ * `open` are the session's entries that no such total holds.
  */
 export function logTotal(
   segment: JoinedSegment,
   joined: JoinedSession,
   states: CostState[],
-  unlogged: JoinedEntry[],
+  open: readonly JoinedEntry[],
 ): LogTotal | null {
   const { firstTotal, lastTotal, opening } = segment;
   if (!firstTotal || !lastTotal) return null;
-  const recorded = recordedBalance(segment, firstTotal, states);
-  const firstTurnUnknown = !recorded && opening.from === "unknown";
-  const base = recorded ?? (typeof opening.from === "object" ? opening.from : firstTurnUnknown ? firstTotal : NOTHING);
-  const total: ClientTotal = {
-    costUsd: lastTotal.costUsd - base.costUsd,
-    models: [],
-    uncached: { input: lastTotal.input - base.input, output: lastTotal.output - base.output },
-    tolerance: 2 * ROUNDING_USD,
-    hidesRequests: opening.midRun,
-    sure: recorded !== undefined || opening.sure || firstTurnUnknown,
-  };
+  const known = opening.midRun
+    ? baseOfMidRun(segment, firstTotal, joined, states)
+    : baseOfLaunch(segment, joined, states);
+  const { balance, from, sure } = known ?? { balance: firstTotal, from: firstTotal.time ?? 0, sure: !opening.midRun };
   const hasEnded = (entry: JoinedEntry, index: number, line: EngineTotal): boolean =>
     index < line.requestsBefore && (line.time === null || (entry.endedAt ?? 0) <= line.time);
-  const from = (firstTurnUnknown ? firstTotal.time : null) ?? startOf(segment, joined.segments);
+  const own = new Set(segment.entries);
   const entries = [
     ...segment.entries.filter(
-      (entry, index) => hasEnded(entry, index, lastTotal) && !(firstTurnUnknown && hasEnded(entry, index, firstTotal)),
+      (entry, index) => hasEnded(entry, index, lastTotal) && (known || !hasEnded(entry, index, firstTotal)),
     ),
-    ...unlogged.filter(({ endedAt }) => (endedAt ?? 0) >= from && (endedAt ?? 0) <= (lastTotal.time ?? 0)),
+    // Other inputs, and other parts of the log, can show requests that this does not.
+    ...open.filter(
+      (entry) => (entry.endedAt ?? 0) >= from && (entry.endedAt ?? 0) <= (lastTotal.time ?? 0) && !own.has(entry),
+    ),
   ];
+  const costUsd = lastTotal.costUsd - balance.costUsd;
+  const reportedUsd = sum(entries, (entry) => (entry.basis === "reported" ? entry.costUsd : 0));
+  const total: ClientTotal = {
+    costUsd,
+    models: [],
+    uncached: { input: lastTotal.input - balance.input, output: lastTotal.output - balance.output },
+    tolerance: 2 * ROUNDING_USD,
+    hidesRequests: opening.midRun,
+    sure: sure || (joined.hasEvents && Math.abs(costUsd - reportedUsd) <= 2 * ROUNDING_USD),
+  };
   // Only transcripts can list what the total does not hold yet; against the log's own lines, its dollars stand.
   if (!joined.hasTranscript && !joined.hasEvents && !canHold(total, entries)) total.uncached = null;
-  return { total, entries: withoutUnfinished(entries, total), endsAt: segment.end, firstTurnUnknown };
+  const doubt = segment.sharedTotals ? "shared-log" : opening.midRun ? "log-starts-late" : "carried-total:unsure";
+  return {
+    total,
+    entries: withoutUnfinished(entries, total),
+    endsAt: segment.end,
+    unknownUntil: known ? null : firstTotal,
+    doubt,
+  };
 }
 
-function recordedBalance(segment: JoinedSegment, first: EngineTotal, states: CostState[]): Balance | undefined {
-  const { from, midRun } = segment.opening;
-  return states
-    .filter((state) => (state.after ?? 0) <= (segment.start ?? 0))
-    .map(({ costUsd, models, apiMs }) => ({ ...usageOf(models), costUsd, apiMs: apiMs ?? 0 }))
-    .findLast((each) =>
-      midRun
-        ? from === "nothing" && each.costUsd <= first.costUsd && each.output <= first.output
-        : canOpenWith(each, segment),
-    );
+function balanceOf({ costUsd, models, apiMs }: CostState): Balance {
+  return { ...usageOf(models), costUsd, apiMs: apiMs ?? 0 };
 }
 
-/** A log without request lines, or without its launch, has no start: it reaches back to the previous segment. */
-function startOf(segment: JoinedSegment, all: readonly JoinedSegment[]): number {
-  const own = segment.showsRequests && segment.beginning !== "unknown" ? segment.start : null;
-  return own ?? (all[all.indexOf(segment) - 1]?.end ?? 0) + 1;
+/** Null if it went on from a total that is not in the inputs. */
+function baseOfLaunch(segment: JoinedSegment, joined: JoinedSession, states: CostState[]): Base | null {
+  const { opening, openedAt, start } = segment;
+  // A log that lacks its launch reaches back to the previous segment.
+  const from = openedAt ?? (joined.segments[joined.segments.indexOf(segment) - 1]?.end ?? 0) + 1;
+  const recorded = states.findLast(
+    (state) => (state.after ?? 0) <= (start ?? 0) && canOpenWith(balanceOf(state), segment),
+  );
+  if (recorded) return { balance: balanceOf(recorded), from, sure: true };
+  if (typeof opening.from === "object") return { balance: opening.from, from, sure: opening.sure };
+  const hasEarlier = (joined.session.entries[0]?.endedAt ?? 0) < (start ?? 0);
+  const isDoubtful = opening.from === "unknown" || (segment.resumed && hasEarlier);
+  return isDoubtful && !opening.sure ? null : { balance: NOTHING, from, sure: opening.sure };
+}
+
+/** The session's latest total that this can have grown from. Without one, it counts whole unless that could count twice. */
+function baseOfMidRun(
+  segment: JoinedSegment,
+  first: EngineTotal,
+  joined: JoinedSession,
+  states: CostState[],
+): Base | null {
+  const earlier = [
+    ...states.map((state) => ({ balance: balanceOf(state), time: state.after, from: (state.after ?? 0) + 1 })),
+    ...joined.segments.flatMap(({ lastTotal, openedAt }) =>
+      lastTotal ? { balance: lastTotal, time: lastTotal.time, from: openedAt ?? 0 } : [],
+    ),
+  ].filter(({ balance, time }) => time !== null && time < (segment.start ?? 0) && canFollow(balance, first));
+  const latest = maxBy(earlier, ({ time }) => time ?? 0);
+  if (latest) return { balance: latest.balance, from: latest.from, sure: false };
+  return joined.mayHoldOthers ? null : { balance: NOTHING, from: 0, sure: false };
 }
 
 /** A subagent's response can be in its transcript while it still streams; the total holds it only once it ends. */

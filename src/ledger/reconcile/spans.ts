@@ -1,10 +1,11 @@
 /** Divides a session among the client totals that cover it: `cost-state` first, then headless results, then the log. */
 
-import type { CostState, HeadlessResult } from "../../facts/totals.js";
+import { UNATTRIBUTED } from "../../claude/query-source.js";
+import type { HeadlessResult } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { concat, latest, sum } from "../../util/collections.js";
-import type { JoinedSession } from "../join/joined.js";
-import type { Entry, JoinedEntry } from "../ledger.js";
+import type { JoinedSegment, JoinedSession } from "../join/joined.js";
+import { type Entry, type JoinedEntry, newEntry } from "../ledger.js";
 import { addTotals, type ClientTotal, canHold } from "./client-total.js";
 import { type InheritedStates, launchesOf } from "./cost-states.js";
 import { type HeadlessTotal, headlessTotal } from "./headless-totals.js";
@@ -23,7 +24,12 @@ export interface Span<E extends JoinedEntry = JoinedEntry> {
 /** All that a session takes from the rest of its family: the totals that its own go on from. */
 export interface Inherited extends InheritedStates {
   result: HeadlessResult | null;
+  /** Its parents' entries up to the fork that `state` does not hold. */
+  beyondState: JoinedEntry[];
 }
+
+/** A turn's last line in the log follows that in the transcript within this time. */
+const EXIT_MS = 3000;
 
 interface Division {
   spans: Span[];
@@ -34,7 +40,7 @@ interface Division {
 export function spansOf(joined: JoinedSession, inherited: Inherited): Division & { exported: Entry[] } {
   const isExported = (entry: JoinedEntry): entry is Entry => entry.coverage !== null && !entry.inTranscript;
   const open = joined.session.entries.filter((entry) => !isExported(entry));
-  const launches = divideByLaunch(joined, open, inherited.state);
+  const launches = divideByLaunch(joined, open, inherited);
   const fromLog = logTotalsOf(joined, inherited, launches.spans);
   const headless = divideByResults(
     launches.spans.length > 0 ? null : headlessTotal(joined, inherited.result),
@@ -45,7 +51,7 @@ export function spansOf(joined: JoinedSession, inherited: Inherited): Division &
 
   const spans = [...launches.spans, ...headless.spans, ...log.spans];
   const rest = leftBy(spans, joined);
-  const uncovered = rest.filter((entry) => !isExported(entry));
+  const uncovered = [...log.unknown, ...rest.filter((entry) => !isExported(entry))];
   if (uncovered.length > 0) spans.push({ entries: uncovered, total: null, endsAt: null, inherits: false });
   return {
     spans,
@@ -67,7 +73,11 @@ function leftBy(groups: readonly Group[], { session: { entries } }: JoinedSessio
   return sum(groups, (group) => group.entries.length) === entries.length ? [] : outside(groups, entries);
 }
 
-function divideByLaunch(joined: JoinedSession, entries: JoinedEntry[], inherited: CostState | null): Division {
+function divideByLaunch(
+  joined: JoinedSession,
+  entries: JoinedEntry[],
+  { state: inherited, beyondState }: Inherited,
+): Division {
   const { spans, warnings }: Division = { spans: [], warnings: [] };
   const launches = launchesOf(joined.costStates, inherited);
   let next = 0;
@@ -79,14 +89,19 @@ function divideByLaunch(joined: JoinedSession, entries: JoinedEntry[], inherited
     const own: JoinedEntry[] = [...(postponed?.entries ?? []), ...entries.slice(from, next)];
     const total: ClientTotal = postponed ? addTotals(postponed.total, launch.total) : launch.total;
     postponed = null;
+    // With room for requests that a parent is charged for, it went on from a total of the parent's that is lost.
+    if (index === 0 && beyondState.length > 0 && canHold(total, [...own, ...beyondState])) {
+      warnings.push("inherited-total:set-aside");
+      continue;
+    }
     if (canHold(total, own)) {
       const inherits = index === 0 && inherited === null && lacksParent(joined);
-      spans.push({ entries: own, total, endsAt: after, inherits });
+      spans.push({ entries: own, total: { ...total, sure: total.sure && !inherits }, endsAt: after, inherits });
       if (inherits) warnings.push("inherited-total");
       continue;
     }
     // A launch that was killed wrote no total, and the next one went on from the total before it.
-    const loggedStart = joined.segments.findLast(({ start }) => (start ?? 0) <= (after ?? 0))?.start ?? null;
+    const loggedStart = joined.segments.findLast(({ start }) => (start ?? 0) <= (after ?? 0))?.openedAt ?? null;
     const sinceThen = own.filter((entry) => (entry.endedAt ?? 0) >= (latest(launch.notBefore, loggedStart) ?? 0));
     if (sinceThen.length > 0 && canHold(total, sinceThen))
       spans.push({ entries: sinceThen, total, endsAt: after, inherits: false });
@@ -109,13 +124,21 @@ function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, l
   if (joined.segments.length === 0) return [];
   const states = [state ?? parentState, ...joined.costStates].filter((each) => each !== null);
   const covered = new Set(concat(launches.map((span) => span.entries)));
-  const unlogged = leftBy(joined.segments, joined).filter((entry) => !covered.has(entry));
+  const isOpen = (entry: JoinedEntry): boolean => !covered.has(entry);
+  const open = joined.session.entries.filter(isOpen);
+  // A scrap of a log, with no request of its own, can lie inside a launch that a `cost-state` covers.
+  const isInside = ({ end }: JoinedSegment): boolean =>
+    launches.some(
+      ({ entries, endsAt }) => (entries[0]?.endedAt ?? 0) <= (end ?? 0) && (end ?? 0) <= (endsAt ?? 0) + EXIT_MS,
+    );
   return joined.segments
     .filter(
-      ({ entries, showsRequests }) =>
-        !entries.some((entry) => covered.has(entry)) && (showsRequests || launches.length === 0),
+      (segment) =>
+        segment.entries.every(isOpen) &&
+        (segment.showsRequests || launches.length === 0) &&
+        !(segment.opening.midRun && isInside(segment)),
     )
-    .flatMap((segment) => logTotal(segment, joined, states, unlogged) ?? []);
+    .flatMap((segment) => logTotal(segment, joined, states, open) ?? []);
 }
 
 /** Results that hold less than the log does are of only some of its runs. */
@@ -130,14 +153,18 @@ function divideByResults(headless: HeadlessTotal | null, open: JoinedEntry[], fr
     : { spans: [], warnings: [...warnings, "total-too-low"] };
 }
 
-function divideByLog(totals: LogTotal[], { hasEvents }: JoinedSession): Division {
+function divideByLog(totals: LogTotal[], { session }: JoinedSession): Division & { unknown: JoinedEntry[] } {
   const { spans, warnings }: Division = { spans: [], warnings: [] };
-  for (const { total, endsAt, firstTurnUnknown, ...claimed } of totals) {
+  const unknown: JoinedEntry[] = [];
+  for (const { total, endsAt, unknownUntil, doubt, ...claimed } of totals) {
     const entries = outside(spans, claimed.entries);
-    if (total.hidesRequests && !hasEvents) warnings.push("log-starts-late");
-    if (firstTurnUnknown) warnings.push("carried-total");
+    if (!total.sure) warnings.push(doubt);
+    if (unknownUntil) warnings.push("carried-total");
+    // With no request to stand for it, the unknown part needs an entry of its own, or the total would pass for whole.
+    if (unknownUntil && !session.entries.some(({ endedAt }) => (endedAt ?? 0) <= (unknownUntil.time ?? 0)))
+      unknown.push({ ...newEntry(UNATTRIBUTED, unknownUntil.time), requests: null });
     if (canHold(total, entries)) spans.push({ entries, total, endsAt, inherits: false });
     else warnings.push("total-too-low");
   }
-  return { spans, warnings };
+  return { spans, warnings, unknown };
 }

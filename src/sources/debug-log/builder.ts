@@ -1,13 +1,20 @@
 import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { promptTokens, usageFrom } from "../../claude/usage.js";
-import type { LogAgent, LogRequest, LogSegment, SummaryTick, TickOutcome } from "../../facts/log.js";
+import type { LogAgent, LogRequest, LogSegment, SharedTotal, SummaryTick, TickOutcome } from "../../facts/log.js";
 import type { Warnings } from "../../facts/warnings.js";
 import { createInterner, detached } from "../../util/strings.js";
+import { Clients } from "./clients.js";
 import { RequestTracker } from "./requests.js";
+import { sharedSegment } from "./shared-segment.js";
 
 const SESSION_IN_NAME = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.txt$/;
 const WHOLE_VALUE =
   /^(?:a[0-9a-f]{16}|repl_main_thread|sdk|compact|generate_session_title|prompt_suggestion|agent_summary)$/;
+
+/** `--debug` and `/debug` name their file after the session. */
+export function sessionInName(path: string): string | null {
+  return SESSION_IN_NAME.exec(path)?.[1] ?? null;
+}
 
 /** Cuts a log into segments at each launch and each change of session, and gathers each segment's facts. */
 export class LogBuilder {
@@ -17,6 +24,18 @@ export class LogBuilder {
   private segment = newSegment("unknown", null);
   private requests = new RequestTracker(this.segment.requests);
   private agents = new Map<string, LogAgent>();
+  private readonly clients = new Clients();
+  /** The place of the segment in which each subagent was last seen. */
+  private readonly agentSegments = new Map<string, number>();
+  private agentsAt = -1;
+  /** Every engine line, with the place of its segment. */
+  private readonly totals: (SharedTotal & { segment: number })[] = [];
+  /** The places of the segments that several clients wrote at once: from one, up to but not including another. */
+  private readonly shared: [number, number][] = [];
+  /** When a client last started or changed its session. */
+  private changedAt = 0;
+  /** Changes of session whose first total has not come. */
+  private resets = 0;
   private time: number | null = null;
   /** Whether the log has lines of other categories than the API's, which a filter would have dropped. */
   private unfiltered = false;
@@ -39,9 +58,17 @@ export class LogBuilder {
     );
   }
 
-  launch(): void {
-    this.cut("launch", null);
+  launch(line: "first line" | "setup"): void {
+    // Another client's lines can come between the two of a launch.
+    if (line === "setup" && this.clients.awaitsSetup()) return;
+    this.endLaunch("launch");
+    this.clients.launch(line, this.segments.length);
+    this.changedAt = this.time ?? 0;
     this.unfiltered = true;
+  }
+
+  exit(): void {
+    this.clients.exit();
   }
 
   version(version: string): void {
@@ -52,12 +79,15 @@ export class LogBuilder {
     this.segment.sessionId = detached(id);
     this.touch();
     this.cut("switch", this.segment.version);
+    this.changedAt = this.time ?? 0;
+    this.resets++;
   }
 
   resumeSession(id: string): void {
     if (this.segment.requests.length > 0) this.cut("switch", this.segment.version);
     this.segment.sessionId = detached(id);
     this.segment.resumed = true;
+    this.changedAt = this.time ?? 0;
   }
 
   sessionSeen(id: string): void {
@@ -78,6 +108,10 @@ export class LogBuilder {
     if (!agent) {
       agent = { id: detached(id), type: null, start: this.time, end: null, requests: null };
       this.agents.set(agent.id, agent);
+      const seenIn = this.agentSegments.get(id);
+      if (seenIn !== undefined && !this.segment.resumed) this.clients.agentAtWork(seenIn);
+      this.agentSegments.set(agent.id, this.segments.length);
+      this.agentsAt = this.segments.length;
       this.segment.agents.push(agent);
     }
     agent.end = this.time;
@@ -105,6 +139,7 @@ export class LogBuilder {
   }
 
   request(source: string | null): void {
+    this.clients.request(source !== null && (isSubagent(source) || source === SUMMARY), this.agentsAt);
     this.segment.showsRequests = true;
     this.requests.send(this.intern(source ?? UNKNOWN_SOURCE), this.time);
     this.touch();
@@ -138,6 +173,9 @@ export class LogBuilder {
       apiMs,
       requestsBefore: this.segment.requests.length,
     };
+    const followsReset = this.resets > 0;
+    if (this.clients.total(total, followsReset)) this.resets = Math.max(0, this.resets - 1);
+    this.totals.push({ ...total, segment: this.segments.length, since: this.changedAt, followsReset });
     this.segment.firstTotal ??= total;
     this.segment.lastTotal = total;
     this.unfiltered = true;
@@ -179,13 +217,31 @@ export class LogBuilder {
 
   finish(path: string): LogSegment[] {
     const last = this.segment;
-    this.cut("unknown", null);
-    // `--debug` and `/debug` name their file after the session. Of an old log, that name is all that we can use.
-    const named = SESSION_IN_NAME.exec(path)?.[1];
-    const [only = last, another] = this.segments;
-    if (another || !named) return this.segments;
+    this.endLaunch("unknown");
+    const segments = this.withSharedAsOne();
+    // Of an old log, its name is all that we can use.
+    const named = sessionInName(path);
+    const [only = last, another] = segments;
+    if (another || !named || only.sharedTotals) return segments;
     only.sessionId ??= named;
     return [only];
+  }
+
+  private endLaunch(next: LogSegment["beginning"]): void {
+    this.cut(next, null);
+    let from = this.clients.takeSharedSince();
+    if (from === null) return;
+    while ((this.shared.at(-1)?.[1] ?? 0) > from) from = Math.min(from, this.shared.pop()?.[0] ?? 0);
+    if (from < this.segments.length) this.shared.push([from, this.segments.length]);
+  }
+
+  private withSharedAsOne(): LogSegment[] {
+    const { segments } = this;
+    for (const [from, to] of this.shared.toReversed()) {
+      const lines = this.totals.filter(({ segment }) => segment >= from && segment < to);
+      segments.splice(from, to - from, sharedSegment(segments.slice(from, to), lines));
+    }
+    return segments;
   }
 
   /** A decision line follows its timer line; one that comes later, after a hold, stands alone. */
@@ -221,7 +277,7 @@ export class LogBuilder {
       sent((source) => source === SUMMARY) || !segment.showsRequests || (!this.unfiltered && sent(isSubagent));
     segment.showsTicks = segment.ticks.length > 0 || segment.summariesOff || !mayHideTicks;
     if (segment.requests.length > 0 || segment.lastTotal || segment.agents.length > 0) this.segments.push(segment);
-    this.segment = newSegment(beginning, version);
+    this.segment = { ...newSegment(beginning, version), openedAt: this.time };
     this.requests = new RequestTracker(this.segment.requests);
     this.agents = new Map();
   }
@@ -234,6 +290,7 @@ export class LogBuilder {
     this.cut("switch", old.version);
     for (const request of requests) this.segment.requests.push(request);
     this.segment.showsRequests = old.showsRequests;
+    this.segment.openedAt = time;
     this.segment.start = requests[0]?.sentAt ?? null;
   }
 }
@@ -244,6 +301,7 @@ function newSegment(beginning: LogSegment["beginning"], version: string | null):
     sessionId: null,
     resumed: false,
     version,
+    openedAt: null,
     start: null,
     end: null,
     requests: [],
@@ -257,5 +315,6 @@ function newSegment(beginning: LogSegment["beginning"], version: string | null):
     showsRequests: false,
     showsTicks: false,
     summariesOff: false,
+    sharedTotals: null,
   };
 }

@@ -18,13 +18,17 @@ export interface Row {
 }
 
 export const SUMMARY_TAG = "[AgentSummary] ";
+export const LAUNCH = "MDM settings load completed";
+export const SETUP = "[STARTUP] Running setup()";
+export const EXIT = "LSP server manager shut down";
 const ANYTHING = /^/;
 const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 const ignore = (): void => {};
 
 export const GRAMMAR: Row[] = [
-  { starts: "MDM settings load completed", rest: ANYTHING, apply: (log) => log.launch() },
-  { starts: "[STARTUP] Running setup()", rest: ANYTHING, apply: (log) => log.launch() },
+  { starts: LAUNCH, rest: ANYTHING, apply: (log) => log.launch("first line") },
+  { starts: SETUP, rest: ANYTHING, apply: (log) => log.launch("setup") },
+  { starts: EXIT, rest: ANYTHING, apply: (log) => log.exit() },
   {
     starts: "attribution header ",
     onlyEarly: true,

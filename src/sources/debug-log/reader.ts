@@ -5,6 +5,7 @@ import { LineBlocks, NEWLINE } from "../io/lines.js";
 import type { ReadContext, Reader } from "../reader.js";
 import { LogBuilder } from "./builder.js";
 import { GRAMMAR, type Row, SUMMARY_TAG } from "./grammar.js";
+import { KeptLines } from "./kept-lines.js";
 
 /** No wording that we read comes near this; the rest of a line may be a summary's text or an error page. */
 const LONGEST_WORDING = 1024;
@@ -24,13 +25,16 @@ const SLICE_BYTES = 96 * 1024;
 export class DebugLogReader implements Reader {
   private readonly lines: LineBlocks;
   private readonly log: LogBuilder;
+  private readonly kept = new KeptLines();
 
   constructor(private readonly context: ReadContext) {
     this.log = new LogBuilder(context.warnings);
     this.lines = new LineBlocks(context.warnings, (block, terminated) => {
       for (let start = 0; start < block.length; ) {
         const end = block.indexOf(NEWLINE, start + SLICE_BYTES) + 1 || block.length;
-        this.scan(block.toString("latin1", start, end), terminated);
+        const text = block.toString("latin1", start, end);
+        this.scan(text, terminated);
+        this.kept.endBlock(text);
         start = end;
       }
     });
@@ -42,7 +46,7 @@ export class DebugLogReader implements Reader {
 
   finish(): Facts {
     this.lines.finish();
-    return { kind: "debug-log", segments: this.log.finish(this.context.path) };
+    return { kind: "debug-log", segments: this.log.finish(this.context.path), text: this.kept.text };
   }
 
   private scan(text: string, terminated: boolean): void {
@@ -54,20 +58,20 @@ export class DebugLogReader implements Reader {
       from = scanner.lastIndex;
       const starts = found[1] as string;
       const time = timeOfLine(text, found.index + 2);
-      if (time === undefined || this.readLine(WORDINGS.get(starts) ?? [], found[2] as string, time, terminated))
-        continue;
+      if (time === undefined || this.readLine(starts, found[2] as string, time, terminated)) continue;
       if (starts === SUMMARY_TAG) this.context.warnings.add(terminated ? "unknown-summary-wording" : "cut-last-line");
     }
   }
 
   /** False if no row knows the wording. */
-  private readLine(rows: Row[], rest: string, time: number | null, terminated: boolean): boolean {
-    for (const row of rows) {
+  private readLine(starts: string, rest: string, time: number | null, terminated: boolean): boolean {
+    for (const row of WORDINGS.get(starts) ?? []) {
       const match = row.rest.exec(rest);
       if (!match) continue;
       if (terminated || !row.openEnded || this.log.isWholeValue(match[1])) {
         this.log.advanceTo(time);
         row.apply(this.log, match);
+        this.kept.add(time, starts, rest.slice(0, match.index + match[0].length));
       } else this.context.warnings.add("cut-last-line");
       return true;
     }

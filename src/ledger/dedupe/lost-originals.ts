@@ -1,0 +1,37 @@
+/** Where a parent's transcript was cut, its fork has the only copy of some replies. Their neighbours show whose they are. */
+
+import type { LogSegment } from "../../facts/log.js";
+import type { SeenResponse } from "./responses.js";
+import type { RecordedSession } from "./sessions.js";
+
+function isLost({ response, holders }: SeenResponse): boolean {
+  return response.copied && !response.sidechain && holders.length === 1;
+}
+
+/** In place. */
+export function withLostOriginals(
+  responses: SeenResponse[],
+  sessions: ReadonlyMap<string, RecordedSession>,
+  segments: readonly LogSegment[],
+): SeenResponse[] {
+  if (!responses.some(isLost)) return responses;
+  const giveTo = (lost: SeenResponse, { owner, holders }: SeenResponse): unknown =>
+    Object.assign(lost, { owner, holders });
+  for (const next of responses.filter(({ holders }) => holders.length > 1))
+    for (let lost = next.previous; lost && isLost(lost) && lost.owner !== next.owner; lost = lost.previous)
+      giveTo(lost, next);
+  for (const lost of responses.filter(isLost)) {
+    const { previous } = lost;
+    if (!previous || previous.owner === lost.owner) continue;
+    const [from, time] = [previous.response.firstBlockAt ?? 0, lost.response.firstBlockAt ?? 0];
+    // If the parent was closed in between, the reply can also be of a fork between the two that is gone.
+    const wasClosed = sessions
+      .get(previous.owner)
+      ?.costStates.some(({ after }) => (after ?? 0) >= from && (after ?? 0) < time);
+    const isLogged = segments.some(
+      ({ sessionId, start, end }) => sessionId === previous.owner && (start ?? 0) <= time && time <= (end ?? 0),
+    );
+    if (!wasClosed || isLogged) giveTo(lost, previous);
+  }
+  return responses;
+}

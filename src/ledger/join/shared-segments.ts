@@ -1,0 +1,68 @@
+/** Divides the lines that several clients wrote to one log among the sessions that other inputs show. */
+
+import { isConversation } from "../../claude/query-source.js";
+import type { EngineTotal, LogRequest, LogSegment } from "../../facts/log.js";
+import { groupBy, maxBy } from "../../util/collections.js";
+import { byEnd, type NewEntry } from "../ledger.js";
+import { matchLogRequests } from "./log-requests.js";
+import type { SessionBuilder } from "./session-builder.js";
+import { sumOfClients } from "./shared-totals.js";
+import { endsTurn } from "./timeline.js";
+
+/**
+ * One segment for each of the sessions, and one without an id for the rest. Only that one gets a total, since the
+ * others have their own. A segment keeps `sharedTotals` where its share of the lines is a guess.
+ * `owners` gives the session's key for an agent's or a tool call's id. `earlier` are the totals of the log's other segments.
+ */
+export function divideShared(
+  segment: LogSegment,
+  sessions: SessionBuilder[],
+  owners: ReadonlyMap<string | null, string>,
+  earlier: EngineTotal[],
+): LogSegment[] {
+  const keys = new Map(
+    sessions.flatMap(({ key, entries }) => entries.map((entry): [NewEntry, string] => [entry, key])),
+  );
+  const matched = matchLogRequests(
+    segment,
+    new Set([...keys.keys()].filter(({ requests }) => requests === 1).sort(byEnd)),
+  );
+  const ownerOf = (id: string | null): string | null => (id === null ? null : (owners.get(id) ?? null));
+  /** Undefined for a side request that nothing places. */
+  const sureKey = (request: LogRequest): string | null | undefined => {
+    const entry = matched.get(request);
+    if (entry) return keys.get(entry);
+    return isConversation(request.source) || request.agentId !== null ? ownerOf(request.agentId) : undefined;
+  };
+  const withEvents = new Set<string | null | undefined>(
+    sessions.flatMap(({ key, hasEvents }) => (hasEvents ? key : [])),
+  );
+  const steps = segment.requests.filter(({ source }) => isConversation(source));
+  // Events show all of a session's requests, so one that they lack is another's.
+  const open = steps.filter((request) => !withEvents.has(sureKey(request)));
+  const guessedKey = ({ sentAt }: LogRequest): string | null => {
+    const nearest = maxBy(open.length > 0 ? open : steps, (step) => -Math.abs((step.sentAt ?? 0) - (sentAt ?? 0)));
+    return (nearest && sureKey(nearest)) ?? null;
+  };
+  const keyOf = (request: LogRequest): string | null =>
+    sureKey(request) === undefined ? guessedKey(request) : (sureKey(request) ?? null);
+  const answered = [...matched.values()];
+  const lines = groupBy(segment.sharedTotals ?? [], ({ time }) => answered.some((entry) => endsTurn(entry, time ?? 0)));
+  return [...groupBy(segment.requests, keyOf)].map(([key, requests]) => {
+    const total =
+      key === null ? sumOfClients(lines.get(false) ?? [], [...earlier, ...(lines.get(true) ?? [])], requests) : null;
+    const isGuess = (request: LogRequest): boolean => sureKey(request) === undefined && sessions.length > 0;
+    return {
+      ...segment,
+      sessionId: key,
+      // Dollars on the wrong session would count twice, once in each one's total.
+      requests: requests.map((request) => (isGuess(request) ? { ...request, usage: null } : request)),
+      ticks: segment.ticks.filter(({ agentId }) => ownerOf(agentId) === key),
+      agents: segment.agents.filter(({ id }) => ownerOf(id) === key),
+      toolUseIds: segment.toolUseIds.filter((id) => ownerOf(id) === key),
+      firstTotal: total,
+      lastTotal: total,
+      sharedTotals: key === null || requests.some(isGuess) ? [] : null,
+    };
+  });
+}
