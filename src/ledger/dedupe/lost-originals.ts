@@ -1,6 +1,7 @@
 /** Where a parent's transcript was cut, its fork has the only copy of some replies. Their neighbours show whose they are. */
 
 import type { LogSegment } from "../../facts/log.js";
+import { groupBy } from "../../util/collections.js";
 import type { SeenResponse } from "./responses.js";
 import type { RecordedSession } from "./sessions.js";
 
@@ -32,6 +33,19 @@ export function withLostOriginals(
       ({ sessionId, start, end }) => sessionId === previous.owner && (start ?? 0) <= time && time <= (end ?? 0),
     );
     if (!wasClosed || isLogged) giveTo(lost, previous);
+  }
+  // A total of the same lineage that was written after the reply, and is below the fork's own, holds the reply.
+  const states = [...sessions].flatMap(([owner, { costStates }]) => costStates.map((state) => ({ owner, state })));
+  const byLineage = groupBy(states, ({ state }) => state.lineage);
+  for (const lost of responses.filter(isLost)) {
+    const own = sessions.get(lost.owner)?.costStates[0];
+    const parent = (own?.lineage ? byLineage.get(own.lineage) : [])?.find(
+      ({ state }) =>
+        state.costUsd < (own?.costUsd ?? 0) &&
+        (state.after ?? Number.POSITIVE_INFINITY) >= (lost.response.firstBlockAt ?? 0),
+    );
+    if (parent && parent.owner !== lost.owner)
+      giveTo(lost, { ...lost, owner: parent.owner, holders: [parent.owner, lost.owner] });
   }
   return responses;
 }

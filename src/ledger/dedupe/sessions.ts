@@ -61,11 +61,14 @@ export function recordedSession(own: InputPart[]): RecordedSession {
   };
 }
 
-/** The second half of a file can start with a total. The first half then ends just before it. */
+/** A total lies between the lines around it, which can be in another part of a file that was split. */
 function dated(state: CostState, parts: TranscriptPart[]): CostState {
-  if (state.after !== null) return state;
-  const ends = parts.map(({ end }) => (end !== null && end < (state.before ?? Number.POSITIVE_INFINITY) ? end : null));
-  return { ...state, after: ends.reduce(latest, null) };
+  if (state.after !== null && state.before !== null) return state;
+  const ofMain = parts.filter((part) => !("results" in part) && !part.responses.some(({ sidechain }) => sidechain));
+  const ends = ofMain.map(({ end }) => (end !== null && end < (state.before ?? Number.POSITIVE_INFINITY) ? end : null));
+  const after = state.after ?? ends.reduce(latest, null);
+  const starts = ofMain.map(({ start }) => (after !== null && (start ?? 0) > after ? start : null));
+  return { ...state, after, before: starts.reduce(earliest, state.before) };
 }
 
 /** The client writes each total twice, and a file can have copies. */

@@ -95,11 +95,11 @@ function firstActive(holders: { session: SessionBuilder }[], { start, end }: Log
   return maxBy(active, ({ at }) => -at)?.session;
 }
 
-/** A headless result holds no ids at all, but it holds the total of the log's last engine line. */
+/** A headless result holds no ids at all, but like a `cost-state` it holds the total of the log's last engine line. */
 function byTotal({ lastTotal }: LogSegment, known: SessionBuilder[]): SessionBuilder | undefined {
   if (!lastTotal) return undefined;
-  return known.find(({ recorded: { results } }) =>
-    results.some(
+  return known.find(({ recorded: { results, costStates } }) =>
+    [...results, ...costStates].some(
       ({ costUsd, apiMs }) =>
         Math.abs(costUsd - lastTotal.costUsd) <= 0.00005 &&
         (apiMs === null || Math.abs(apiMs - lastTotal.apiMs) <= SAME_MOMENT_MS),
@@ -119,9 +119,6 @@ function byTimes(segment: LogSegment, timeline: Timeline): SessionBuilder | unde
     !differ(segment.version, session.version) && !usedOtherTools(session);
   const found = timeline.sendersIn(segment).find(fits);
   // A tail may hold nothing but an engine line, which follows the end of a main request.
-  const lineAt =
-    segment.beginning === "unknown" && !segment.requests.some(({ source }) => isMain(source))
-      ? segment.firstTotal?.time
-      : null;
+  const lineAt = segment.requests.some(({ source }) => isMain(source)) ? null : segment.firstTotal?.time;
   return found ?? (lineAt ? timeline.endingTurnAt(lineAt) : undefined);
 }

@@ -1,13 +1,13 @@
 /** Divides the lines that several clients wrote to one log among the sessions that other inputs show. */
 
-import { isConversation } from "../../claude/query-source.js";
+import { COMPACT, isConversation } from "../../claude/query-source.js";
 import type { EngineTotal, LogRequest, LogSegment } from "../../facts/log.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import { byEnd, type NewEntry } from "../ledger.js";
 import { matchLogRequests } from "./log-requests.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { sumOfClients } from "./shared-totals.js";
-import { endsTurn } from "./timeline.js";
+import { endsTurn, TURN_END_MS } from "./timeline.js";
 
 /**
  * One segment for each of the sessions, and one without an id for the rest. Only that one gets a total, since the
@@ -47,7 +47,14 @@ export function divideShared(
   const keyOf = (request: LogRequest): string | null =>
     sureKey(request) === undefined ? guessedKey(request) : (sureKey(request) ?? null);
   const answered = [...matched.values()];
-  const lines = groupBy(segment.sharedTotals ?? [], ({ time }) => answered.some((entry) => endsTurn(entry, time ?? 0)));
+  // No transcript has the request of a `/compact`, so its turn's line can be anyone's.
+  const isKnown = (time: number): boolean =>
+    answered.some((entry) => endsTurn(entry, time)) ||
+    (sessions.length > 0 &&
+      segment.requests.some(
+        ({ source, endedAt }) => source === COMPACT && Math.abs((endedAt ?? 0) - time) < TURN_END_MS,
+      ));
+  const lines = groupBy(segment.sharedTotals ?? [], ({ time }) => isKnown(time ?? 0));
   return [...groupBy(segment.requests, keyOf)].map(([key, requests]) => {
     const total =
       key === null ? sumOfClients(lines.get(false) ?? [], [...earlier, ...(lines.get(true) ?? [])], requests) : null;

@@ -9,7 +9,7 @@ import type { JoinedEntry } from "../ledger.js";
 import type { SessionBuilder } from "./session-builder.js";
 
 export const SAME_MOMENT_MS = 250;
-const TURN_END_MS = 3000;
+export const TURN_END_MS = 3000;
 const LONGEST_FIRST_BLOCK_MS = 10 * MINUTE;
 const MOST_VOTES = 200;
 /** The log has all of its session's requests, but a retry can hide one's time. */

@@ -123,7 +123,10 @@ function baseOfMidRun(
 function withoutUnfinished(entries: JoinedEntry[], total: ClientTotal): JoinedEntry[] {
   if (canHold(total, entries)) return entries;
   const lastOfAgents = new Map(
-    entries.filter((entry) => entry.inTranscript && !isMain(entry.source)).map((entry) => [entry.agentId, entry]),
+    entries
+      .filter((entry) => entry.inTranscript && !isMain(entry.source))
+      .sort(byEnd)
+      .map((entry) => [entry.agentId, entry]),
   );
   let kept = entries;
   for (const last of [...lastOfAgents.values()].sort((a, b) => byEnd(b, a))) {

@@ -3,7 +3,7 @@
 import { UNATTRIBUTED } from "../../claude/query-source.js";
 import type { HeadlessResult } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
-import { concat, latest, sum } from "../../util/collections.js";
+import { concat, earliest, latest, sum } from "../../util/collections.js";
 import type { JoinedSegment, JoinedSession } from "../join/joined.js";
 import { type Entry, type JoinedEntry, newEntry } from "../ledger.js";
 import { addTotals, type ClientTotal, canHold } from "./client-total.js";
@@ -83,7 +83,10 @@ function divideByLaunch(
   let next = 0;
   let postponed: { entries: JoinedEntry[]; total: ClientTotal } | null = null;
   for (const [index, launch] of launches.entries()) {
-    const { after, before } = launch.state;
+    const { after } = launch.state;
+    // A log can show a later launch that the transcript does not have yet.
+    const later = joined.segments.find(({ openedAt }) => after !== null && (openedAt ?? 0) > after);
+    const before = earliest(launch.state.before, later?.openedAt ?? null);
     const from = next;
     while (next < entries.length && (before === null || (entries[next]?.endedAt ?? 0) < before)) next++;
     const own: JoinedEntry[] = [...(postponed?.entries ?? []), ...entries.slice(from, next)];

@@ -231,7 +231,9 @@ export class LogBuilder {
     this.cut(next, null);
     let from = this.clients.takeSharedSince();
     if (from === null) return;
-    while ((this.shared.at(-1)?.[1] ?? 0) > from) from = Math.min(from, this.shared.pop()?.[0] ?? 0);
+    // A client of an earlier such stretch can have written in this one too.
+    while ((this.shared.at(-1)?.[1] ?? 0) > Math.min(from, this.clients.runningSince))
+      from = Math.min(from, this.shared.pop()?.[0] ?? 0);
     if (from < this.segments.length) this.shared.push([from, this.segments.length]);
   }
 

@@ -70,6 +70,11 @@ export class Clients {
     return hasFallen || clients.length === 1;
   }
 
+  /** The place of the first segment of the earliest client that may still run. */
+  get runningSince(): number {
+    return this.clients[0]?.segment ?? 0;
+  }
+
   /** If an earlier client has written since the newest one's launch: the place of that one's first segment. */
   takeSharedSince(): number | null {
     const since = this.sharedSince;
