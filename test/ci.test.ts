@@ -52,7 +52,7 @@ test.each([
   [["--max-summary-share", "10"], /ambiguous.*10%/],
   [["--max-summary-share", "150%"], /more than the whole/],
   [["--max-cost", ""], /shell eats the \$/],
-  [["--max-cost", "0,500"], /not an amount/],
+  [["--max-cost", "0,500"], /ambiguous.*0\.500/],
   [["--max-context", "1.5"], /150k/],
   [["--max-increase", "20%"], /needs --baseline/],
   [["--baseline", SAVED], /--max-increase/],

@@ -73,7 +73,7 @@ test("the summaries' share comes from their usage lines and the last engine line
     [41, engineLine(0.4)],
   );
   const { totals } = await reportOf({ log });
-  expect(totals).toMatchObject({ costUsd: 0.4, summaryShare: 0.25, tokens: null });
+  expect(totals).toMatchObject({ costUsd: 0.4, summaryShare: 0.25, tokens: { input: 50_000 }, tokensIsFloor: true });
   expect(rowOf(totals, "unattributed")).toMatchObject({ costUsd: 0.3, requests: null });
   expect(rowOf(totals, "repl_main_thread")).toMatchObject({ costUsd: null, requests: 2 });
 });

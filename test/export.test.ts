@@ -1,11 +1,12 @@
-import { expect, test } from "vitest";
-import { firstValue, openForReading } from "../src/store/open.js";
+import { promisify } from "node:util";
+import grpc from "@grpc/grpc-js";
+import { expect, onTestFinished, test } from "vitest";
 import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, expectSpend, json, realCli, recording, rowOf, scratch } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 import { mockServer } from "./support/mock-server.js";
 import { clientBatches, OVERLAPPED, OVERLAPS } from "./support/overlaps.js";
-import { post, receiver } from "./support/receiver.js";
+import { LOGS_METHOD, post, receiver, valueIn } from "./support/receiver.js";
 
 const AS_JSON = { OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" };
 const responses = (count) =>
@@ -62,10 +63,7 @@ test.each(OVERLAPS)("%s counts once, in reports and in the store's view", async 
   const { totals, sessions } = await json([running.store]);
   expect([sessions.length, totals.summaries.sent]).toEqual([1, summaries]);
   expect(totals.costUsd).toBeCloseTo(expectedOf(OVERLAPPED).costUsd, 7);
-  expect(firstValue(openForReading(running.store), "SELECT sum(cost_usd) FROM requests")).toBeCloseTo(
-    expectedOf(OVERLAPPED).costUsd,
-    7,
-  );
+  expect(valueIn(running.store, "SELECT sum(cost_usd) FROM requests")).toBeCloseTo(expectedOf(OVERLAPPED).costUsd, 7);
 });
 
 test.each([
@@ -139,6 +137,8 @@ test.each([
     () => [200, '{"partialSuccess":{"rejectedLogRecords":"3","errorMessage":"quota"}}'],
     /497 of 1,200 .*quota/,
   ],
+  ["a bad request", () => [400, '{"code":3,"message":"tenant is missing"}'], /0 of 1,200 .*400 \(tenant is missing\)/],
+  ["a pause of a day", () => [429, "", { "retry-after": "86400" }], /0 of 1,200 .*429.*asks for a pause of/],
   ["a sign-in page", () => [200, "<html>Please sign in</html>"], /0 of 1,200 .*not OTLP/],
 ])("%s exits 2 with the count delivered", async (_name, answer, message) => {
   const { url } = await mockServer(answer);
@@ -155,4 +155,65 @@ test("an endpoint that is down exits 2", async () => {
     env: { OTEL_EXPORTER_OTLP_TIMEOUT: "300" },
   });
   expect([status, stderr]).toEqual([2, expect.stringContaining("0 of 3 records delivered")]);
+});
+
+test("a Retry-After that is longer than the timeout is waited for", async () => {
+  const { url, requests } = await mockServer((count) =>
+    count === 1 ? [503, "", { "retry-after": "1" }] : [200, "{}"],
+  );
+  const env = { ...AS_JSON, OTEL_EXPORTER_OTLP_TIMEOUT: "900" };
+  const { status, stderr } = await realCli(["export", responses(3), "--endpoint", url], { env });
+  expect([status, requests.length, stderr]).toEqual([0, 2, expect.stringContaining("asks for a pause")]);
+});
+
+test.each([
+  ["UNAVAILABLE", 0, 3],
+  ["INVALID_ARGUMENT", 2, 1],
+])("gRPC's %s gives exit status %d after %d tries", async (code, status, tries) => {
+  let calls = 0;
+  const server = new grpc.Server();
+  const asIs = (bytes) => bytes;
+  const answer = (_call, done) => (++calls < 3 ? done({ code: grpc.status[code] }) : done(null, Buffer.alloc(0)));
+  server.register(LOGS_METHOD, answer, asIs, asIs, "unary");
+  const port = await promisify(server.bindAsync.bind(server))("127.0.0.1:0", grpc.ServerCredentials.createInsecure());
+  onTestFinished(() => server.forceShutdown());
+  const env = { OTEL_EXPORTER_OTLP_PROTOCOL: "grpc" };
+  const result = await cli(["export", responses(3), "--endpoint", `http://127.0.0.1:${port}`], { env });
+  expect([result.status, calls]).toEqual([status, tries]);
+});
+
+const valuesOf = (attributes) => Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
+const recordsIn = ({ body }) => JSON.parse(body).resourceLogs[0].scopeLogs[0].logRecords;
+
+test("OTEL_RESOURCE_ATTRIBUTES is read, and --attribute wins", async () => {
+  const server = await mockServer();
+  const env = { ...AS_JSON, OTEL_RESOURCE_ATTRIBUTES: "team=a%20b, site=paris" };
+  await exportTo(server, [responses(1), "--attribute", "site=berlin"], { env });
+  const [{ resource }] = JSON.parse(server.requests[0].body).resourceLogs;
+  expect(valuesOf(resource.attributes)).toMatchObject({ team: "a b", site: "berlin" });
+});
+
+test("a back-fill goes in order of time, and no batch has over 100 days", async () => {
+  const server = await mockServer();
+  const days = Array.from({ length: 300 }, (_, day) =>
+    assistant(`m${day}`, { input: 1 }, { second: -day * 86_400, sessionId: `s${day % 3}` }),
+  );
+  await exportTo(server, [scratch({ t: jsonl(days.toReversed()) })], { env: AS_JSON });
+  const batches = server.requests.map((each) => recordsIn(each).map(({ timeUnixNano }) => timeUnixNano / 1e6));
+  expect(batches.flat()).toEqual(days.map(({ timestamp }) => Date.parse(timestamp)).toReversed());
+  expect(Math.max(...batches.map(({ length }) => length))).toBeLessThan(100);
+});
+
+test("an attribute of one request is exported with that request alone", async () => {
+  const server = await mockServer();
+  const folder = scratch({
+    events: jsonl(logsRequest([requestAttributes(1, { "agent.name": "reviewer", team: "payments" })])),
+    transcript: jsonl(assistant("late", { input: 5 }, { second: 60 })),
+  });
+  await exportTo(server, [folder, "--keep-attribute", "agent.name", "--keep-attribute", "team"], { env: AS_JSON });
+  const sent = recordsIn(server.requests[0]).map(({ attributes }) => valuesOf(attributes));
+  expect(sent.map((each) => [each["agent.name"], each.team])).toEqual([
+    ["reviewer", "payments"],
+    [undefined, "payments"],
+  ]);
 });

@@ -7,7 +7,7 @@ import { dedupe } from "../src/ledger/dedupe/index.js";
 import { familiesOf } from "../src/ledger/families.js";
 import { join } from "../src/ledger/join/index.js";
 import { reconcile } from "../src/ledger/reconcile/index.js";
-import { redact } from "../src/ledger/redact.js";
+import { Redactor } from "../src/ledger/redact.js";
 import { selectPeriod } from "../src/ledger/select.js";
 import { factsOf } from "../src/sources/file-facts.js";
 import { Calendar } from "../src/util/calendar.js";
@@ -157,7 +157,9 @@ test.each(recordingsWith("claude-debug", "projects"))("%s: no stage changes what
     );
     const families = familiesOf(frozen(join(frozen(dedupe(inputs)), prices, true)));
     const sessions = frozen(families.flatMap((each) => reconcile(each, prices)).map(({ session }) => session));
-    const ledger = redact(selectPeriod({ sessions, prices, inputs: {}, warnings: [] }, { since: 0, until: null }));
+    const ledger = new Redactor().ledger(
+      selectPeriod({ sessions, prices, inputs: {}, warnings: [] }, { since: 0, until: null }),
+    );
     expect(reportOn(ledger).totals.requests).toBe(expectedOf(name).requests);
   }
 });

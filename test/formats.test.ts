@@ -99,7 +99,8 @@ test("--redact numbers the values of kept attributes, and takes the account out 
   const events = jsonl(logsRequest(teams.map((team, index) => requestAttributes(index, { team, model }))));
   const report = await reportOf({ events }, "--redact", "--keep-attribute", "team", "--by", "team");
   expect(report.groups).toMatchObject([
-    { key: "team-1", requests: 3 },
+    { key: "team-1", requests: 2 },
+    { key: "(unknown)", requests: 1 },
     { key: "team-2", requests: 1 },
   ]);
   expect(report.models).toEqual([model.replace("123456789012", "")]);

@@ -44,18 +44,18 @@ test.each([
   ["claude-opus-5", 5],
   ["claude-opus-5-6[1m]", 4],
   ["claude-fable-5-2-fast", 16],
+  ["claude-3-5-sonnet-20241022", 3],
+  ["anthropic.claude-3-5-sonnet-20240620-v1:0", 3],
 ])("%s costs $%d for a million input tokens", (model, usd) => {
   expect(price(model, { input: 1e6 })).toBeCloseTo(usd, 10);
 });
 
-test.each([
-  "opus",
-  "claude-opus-5-9",
-  "claude-3-5-sonnet-20241022",
-  "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/x1",
-])("%s has no price", (model) => {
-  expect(price(model, { input: 1 })).toBeNull();
-});
+test.each(["opus", "claude-opus-5-9", "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/x1"])(
+  "%s has no price",
+  (model) => {
+    expect(price(model, { input: 1 })).toBeNull();
+  },
+);
 
 const RATES = { input: 7, cacheWrite5m: 0, cacheWrite1h: 0, cacheRead: 0, output: 0 };
 const pricesFile = (content) =>

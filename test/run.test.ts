@@ -1,12 +1,15 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { continuesSession } from "../src/cli/client-arguments.js";
 import { cli, codes, expectSpend, json, recording, scratch, spawnCli } from "./support/cli.js";
 import { expectedOf, ROOT } from "./support/fixtures.js";
 
 const NAME = "2.1.312-three-agents";
 const CLIENT = [process.execPath, join(ROOT, "test", "support", "fake-client.js")];
 const ANSWER = "the client's answer\n";
+const ON = { CLAUDE_CODE_ENABLE_TELEMETRY: "1" };
+const THEIRS = "http://127.0.0.1:1";
 
 function run(ownArgs, clientArgs, env = {}, homeFiles = {}) {
   const HOME = scratch(homeFiles);
@@ -51,7 +54,7 @@ test("the user's own debug file is used and kept", async () => {
 });
 
 test.each([
-  ["the environment", { OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:1" }, {}],
+  ["the environment", { ...ON, OTEL_LOGS_EXPORTER: "otlp", OTEL_EXPORTER_OTLP_ENDPOINT: THEIRS }, {}],
   [
     "settings.json",
     {},
@@ -67,6 +70,53 @@ test.each([
   expect(file("seen.json").env.OTEL_EXPORTER_OTLP_ENDPOINT).toBe(env.OTEL_EXPORTER_OTLP_ENDPOINT);
   expect(codes(file("report.json").warnings)).toEqual(["own-collector"]);
   expectSpend(file("report.json").totals, expectedOf(NAME));
+});
+
+test.each([
+  ["traces only", { ...ON, OTEL_TRACES_EXPORTER: "otlp", OTEL_EXPORTER_OTLP_ENDPOINT: THEIRS }, THEIRS],
+  [
+    "telemetry off",
+    { OTEL_LOGS_EXPORTER: "otlp", OTEL_EXPORTER_OTLP_ENDPOINT: THEIRS },
+    expect.not.stringMatching(/:1$/),
+  ],
+])("with OTLP variables for %s, the events still come", async (_name, env, generalEndpoint) => {
+  const { done, file } = run(["-o", "report.json"], [], { ...env, SEND_EVENTS: "1" });
+  expect((await done).stderr).toBe("");
+  expect(file("report.json").scope.inputs.events).toBe(1);
+  expect(file("seen.json").env.OTEL_EXPORTER_OTLP_ENDPOINT).toEqual(generalEndpoint);
+});
+
+test.each([
+  ["claude --from-pr 12", true],
+  ["claude -pc next", true],
+  ["npx @anthropic-ai/claude-code --resume=abc", true],
+  ["claude -p -- --continue", false],
+  ["sh -c claude", false],
+])("`%s` continues a session: %s", (command, continues) => {
+  expect(continuesSession(command.split(" "))).toBe(continues);
+});
+
+test("the events are stored although the report cannot be written", async () => {
+  const HOME = scratch({ "out/keep": "" });
+  const { child, output, done } = spawnCli(["run", "--store", "kept.db", "-o", "out/report", "--", ...CLIENT], {
+    cwd: HOME,
+    env: { HOME, RECORDING: recording(NAME), SEND_EVENTS: "1", WAIT: "1" },
+  });
+  await vi.waitFor(() => expect(output.stdout).toBe(ANSWER), { timeout: 30_000 });
+  rmSync(join(HOME, "out"), { recursive: true });
+  child.kill("SIGTERM");
+  expect((await done).stderr).toContain("cannot write");
+  expectSpend((await json([join(HOME, "kept.db")])).totals, expectedOf(NAME));
+});
+
+test("signals that come as the client ends lose no event, and leave no debug file", async () => {
+  const { child, output, done, file, HOME } = run(["--store", "kept.db"], [], { SEND_EVENTS: "1" });
+  await vi.waitFor(() => expect(output.stdout).toContain(ANSWER), { timeout: 30_000, interval: 1 });
+  const signals = setInterval(() => child.kill("SIGTERM"), 2);
+  await done;
+  clearInterval(signals);
+  expectSpend((await json([join(HOME, "kept.db")])).totals, expectedOf(NAME));
+  expect(existsSync(file("seen.json").log)).toBe(false);
 });
 
 test.each([

@@ -1,19 +1,22 @@
-import { copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import Database from "libsql";
 import { expect, test } from "vitest";
 import { summedReport } from "../src/analysis/summed-report.js";
 import { PriceTable } from "../src/claude/prices.js";
-import { firstValue, openForReading, openForWriting } from "../src/store/open.js";
+import { analyze } from "../src/index.js";
+import { StoreFile } from "../src/store/file.js";
 import { readStore } from "../src/store/read.js";
 import { MIGRATIONS } from "../src/store/schema.js";
+import { firstValue } from "../src/store/sqlite.js";
 import { sumEvents } from "../src/store/sums.js";
 import { Calendar } from "../src/util/calendar.js";
 import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
-import { cli, codes, expectSpend, json, recording, scratch } from "./support/cli.js";
+import { cli, codes, environment, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES } from "./support/fixtures.js";
-import { FREE_PORTS, post, receiver, receiverProcess } from "./support/receiver.js";
-import { asFarAsSumsShow, expectCausesOfSums } from "./support/sums.js";
+import { FREE_PORTS, post, receiver, receiverProcess, valueIn } from "./support/receiver.js";
+import { asFarAsSumsShow, expectCausesOfSums, TIERED_PRICES } from "./support/sums.js";
 
 const batch = (first, count = 1) =>
   logsRequest(Array.from({ length: count }, (_, index) => requestAttributes(first + index)));
@@ -29,10 +32,10 @@ async function filledWith(...names) {
   return running;
 }
 
-test("the store and its side files are for their owner alone", async () => {
+test("the store is one file between writes, for its owner alone", async () => {
   const { store } = await filledWith("2.1.312-gateway");
   const modes = readdirSync(dirname(store)).map((file) => statSync(join(dirname(store), file)).mode & 0o777);
-  expect(modes).toEqual([0o600, 0o600, 0o600]);
+  expect(modes).toEqual([0o600]);
 });
 
 test("a store gives the same cost and context reports as the events in a file", async () => {
@@ -55,7 +58,9 @@ test("sums made in SQL give the figures of the events themselves", async () => {
     ),
   );
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
-  const { report } = summedReport(sumEvents(openForReading(running.store), 0, 0), new PriceTable(), {}, options);
+  const prices = new PriceTable();
+  const sums = new StoreFile(running.store).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
+  const { report } = summedReport(sums, prices, {}, options);
   const itemised = await json([running.store, "--timezone", "UTC"]);
   expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
     [itemised.totals, ...itemised.sessions].map(asFarAsSumsShow),
@@ -122,14 +127,45 @@ test("kill -9 in mid-stream loses nothing that was acknowledged", async () => {
   expect(stored.size % 20).toBe(0);
 });
 
-test("a locked store gives 503, and the retry is committed", async () => {
+test("while the store is locked the receiver answers, a batch gets 503, and its retry is committed", async () => {
   const running = await receiver({ grpcPort: null });
   const other = new Database(running.store);
   other.exec("BEGIN IMMEDIATE");
-  expect((await post(running, batch(1))).status).toBe(503);
+  const waiting = post(running, batch(1));
+  await setTimeout(50);
+  const health = post(running, "", { path: "/health", method: "GET" });
+  expect((await Promise.race([waiting, health])).status).toBe(200);
+  expect((await waiting).status).toBe(503);
+  const retry = post(running, batch(1));
   other.exec("ROLLBACK");
-  expect((await post(running, batch(1))).status).toBe(200);
+  expect((await retry).status).toBe(200);
   expect(firstValue(other, "SELECT count(*) FROM requests")).toBe(1);
+});
+
+test("a program that reads its own live store loses nothing", async () => {
+  const running = await receiver({ grpcPort: null });
+  await post(running, batch(0, 40));
+  readFileSync(running.store);
+  expect((await analyze([running.store], { env: environment() })).totals.requests).toBe(40);
+  // Without our locks, another process would take itself for the last user, and delete the write-ahead log.
+  await realCli([running.store]);
+  await post(running, batch(40, 29));
+  expect(JSON.parse((await realCli([running.store, "-f", "json"])).stdout).totals.requests).toBe(69);
+});
+
+test.each([
+  ["moved", 0],
+  ["replaced", 40],
+])("a store that is %s keeps what was acknowledged, and so does the one at its path", async (_how, held) => {
+  const problems = [];
+  const running = await receiver({ grpcPort: null, onProblem: (message) => problems.push(message) });
+  const moved = newPath();
+  await post(running, batch(0, 3));
+  renameSync(running.store, moved);
+  if (held) copyFileSync(join(FIXTURES, "saved", "store-v1.db"), running.store);
+  await post(running, batch(3, 2));
+  expect([moved, running.store].map((path) => valueIn(path, "SELECT count(*) FROM requests"))).toEqual([3, held + 2]);
+  expect(problems).toEqual([expect.stringContaining("moved, replaced or deleted")]);
 });
 
 test("a store that is deleted is made again, so that no acknowledged batch goes nowhere", async () => {
@@ -139,18 +175,61 @@ test("a store that is deleted is made again, so that no acknowledged batch goes 
   expect((await json([running.store])).totals.requests).toBe(1);
 });
 
-test("--retention deletes what is older", async () => {
-  const first = await receiver({ grpcPort: null });
+async function storeOfAges(...ages) {
+  const running = await receiver({ grpcPort: null });
   const daysAgo = (days) =>
     requestAttributes(days, { "event.timestamp": new Date(Date.now() - days * 86_400_000).toISOString() });
-  await post(first, logsRequest([daysAgo(91), daysAgo(89)]));
-  await receiver({ store: first.store, retention: "90d", grpcPort: null });
-  expect((await json([first.store])).totals.requests).toBe(1);
+  await post(running, logsRequest(ages.map(daysAgo)));
+  return running.store;
+}
+
+test.each([
+  ["90d", 90],
+  ["6mo", 180],
+  ["1y", 365],
+  ["2 Weeks", 14],
+])("--retention %s deletes what is older than %d days", async (retention, days) => {
+  const store = await storeOfAges(days + 1, days - 1);
+  await receiver({ store, retention, grpcPort: null });
+  expect(readStore(store, { since: null, until: null })).toMatchObject([{ sequence: days - 1 }]);
+});
+
+test("the receiver prints its retention and what it deletes, and refuses 6M", async () => {
+  const store = await storeOfAges(200, 190, 1);
+  expect(await cli(["receive", ...FREE_PORTS, "--store", store, "--retention", "6M"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/ambiguous.*6mo.*6m /),
+  });
+  const { child, done } = await receiverProcess(["--store", store, "--retention", "6mo"]);
+  child.kill();
+  expect(await done).toMatchObject({
+    stdout: expect.stringContaining("Retention: 6 months"),
+    stderr: expect.stringContaining("Deleted 2 events"),
+  });
+});
+
+test("sums made in SQL follow the tiers of the user's prices", async () => {
+  const running = await receiver({ grpcPort: null });
+  const request = (input, index) =>
+    requestAttributes(index, { model: "house", input_tokens: input, output_tokens: 0, cost_usd: undefined });
+  await post(running, logsRequest([40_000, 60_000].map(request)));
+  const prices = new PriceTable(TIERED_PRICES);
+  const sums = new StoreFile(running.store).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
+  const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
+  expect(summedReport(sums, prices, {}, options).report.totals.costUsd).toBeCloseTo(0.04 + 0.6, 9);
+});
+
+test("where libsql has no build, the error says so", async () => {
+  const preload = `Object.defineProperty(process, "arch", { value: "mips" });`;
+  const env = { NODE_OPTIONS: `--require ${join(scratch({ "preload.cjs": preload }), "preload.cjs")}` };
+  const { status, stderr } = await realCli([await storeOfAges(1)], { env });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/needs libsql.*mips/s)]);
+  expect(stderr).not.toContain("bug");
 });
 
 test("a newer release's store, and any other file, is refused untouched", async () => {
   const [newer, foreign] = [newPath(), newPath()];
-  openForWriting(newer, [...MIGRATIONS, "CREATE TABLE later (x)"]).exec("PRAGMA wal_checkpoint(TRUNCATE)");
+  new StoreFile(newer, [...MIGRATIONS, "CREATE TABLE later (x)"]).create();
   new Database(foreign).exec("CREATE TABLE notes (x)");
   const text = join(scratch({ notes: "my notes" }), "notes");
   for (const [path, cause] of [
@@ -168,11 +247,9 @@ test("a newer release's store, and any other file, is refused untouched", async 
 test("a store of version 1 opens whole, also through a later step; a step that fails changes nothing", async () => {
   const path = newPath();
   copyFileSync(join(FIXTURES, "saved", "store-v1.db"), path);
-  expect(() => openForWriting(path, [...MIGRATIONS, "DELETE FROM events; NOT SQL"])).toThrow(/SQLite/);
+  expect(() => new StoreFile(path, [...MIGRATIONS, "DELETE FROM events; NOT SQL"]).create()).toThrow(/syntax/);
   expectSpend((await json([path])).totals, expectedOf("2.1.312-three-agents"));
-  const db = openForWriting(path, [...MIGRATIONS, "ALTER TABLE events ADD COLUMN later TEXT"]);
-  expect([firstValue(db, "PRAGMA user_version"), firstValue(db, "SELECT count(*) FROM requests")]).toEqual([
-    MIGRATIONS.length + 1,
-    40,
-  ]);
+  const later = new StoreFile(path, [...MIGRATIONS, "ALTER TABLE events ADD COLUMN later TEXT"]);
+  const queries = ["PRAGMA store.user_version", "SELECT count(*) FROM requests"];
+  expect(later.read(0, (db) => queries.map((sql) => firstValue(db, sql)))).toEqual([MIGRATIONS.length + 1, 40]);
 });

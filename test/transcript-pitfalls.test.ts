@@ -24,7 +24,9 @@ test("a subagent's unfinished usage is an estimate; an old main thread's missing
   });
   expect(unfinished.totals.basis).toBe("estimated");
   expect(codes(unfinished.warnings)).toContain("unfinished-usage");
-  expect((await totalsOf(assistant("a", { input: 9, output: 90 }, { stop: null }))).basis).toBe("priced");
+  expect((await totalsOf(assistant("a", { input: 9, output: 90 }, { stop: null, version: "2.0.60" }))).basis).toBe(
+    "priced",
+  );
 });
 
 test("history copied into another session counts once, for the session that ended first", async () => {

@@ -119,7 +119,7 @@ class Results {
       const [fault] = result.warnings;
       this.fail(origin, fault ? `nothing in it could be read. ${fault.message}` : REFUSALS[result.kind]);
     } else if (!discovered) {
-      if (result.kind === "empty") this.empties.push(origin);
+      if (result.kind === "empty" && result.warnings.length === 0) this.empties.push(origin);
       // It looked like an input, or could not be unpacked far enough to tell.
       for (const fault of result.warnings) this.warnings.push({ ...fault, file: shownAs });
     }

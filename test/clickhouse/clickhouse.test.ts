@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { jsonl, logsRequest, requestAttributes } from "../support/builders.js";
 import { expectSpend, json, realCli, recording, scratch } from "../support/cli.js";
 import { expectedOf, recordingsWith } from "../support/fixtures.js";
 import { mockServer } from "../support/mock-server.js";
 import { clientBatches, OVERLAPPED, OVERLAPS } from "../support/overlaps.js";
-import { asFarAsSumsShow, expectCausesOfSums } from "../support/sums.js";
-import { LAYOUTS, startEngine } from "./engine.js";
+import { asFarAsSumsShow, expectCausesOfSums, TIERED_PRICES } from "../support/sums.js";
+import { LAYOUTS, PREFIX, startEngine } from "./engine.js";
 
 const NAMES = recordingsWith("otlp", "projects");
 const PERIOD = ["--since", "2026-11-01", "--until", "2026-12-31"];
@@ -23,7 +24,7 @@ let tables = 0;
 /** Every row goes in twice. */
 function tableOf(requests, layout = "new", name = `logs_${tables++}`) {
   engine.run(`CREATE TABLE ${name} ${LAYOUTS[layout]}`);
-  for (const copy of [requests, requests]) engine.insert(name, copy);
+  for (const copy of [requests, requests]) engine.insert(name, copy, layout);
   return name;
 }
 
@@ -39,7 +40,7 @@ beforeAll(async () => {
 });
 afterAll(() => engine?.close());
 
-test.each(NAMES.map((name, index) => [name, index % 2 ? "old" : "new"]))(
+test.each(NAMES.map((name, index) => [name, Object.keys(LAYOUTS)[index % 3]]))(
   "%s gives its expected totals from the %s layout",
   async (name, layout) => {
     const [{ totals, sessions }, want] = [
@@ -88,25 +89,71 @@ test.each([
   expect(sorted(summed.findings)).toEqual(sorted(itemised.findings));
 });
 
-test("odd values are read as in files, and other services' rows are left out", async () => {
-  const odd = [
-    { cost_usd: undefined, model: "claude-haiku-5-5", input_tokens: 150_000 },
-    { cost_usd: undefined, model: "claude-haiku-5-5" },
-    { cost_usd: 0, model: "mystery" },
-    { cost_usd: "NaN" },
-    { cost_usd: undefined, cost_usd_micros: 250 },
-    { input_tokens: -5, cost_usd: 1e30 },
-  ];
-  const request = logsRequest(odd.map((more, index) => requestAttributes(index, more)));
-  const { totals, warnings } = await report(
-    "--table",
-    tableOf([request, logsRequest([requestAttributes(99)], { "service.name": "other" })]),
-    ...PERIOD,
+test.each(["new", "json"])(
+  "odd values are read as in files, and other programs' rows are left out: %s",
+  async (layout) => {
+    const odd = [
+      { cost_usd: undefined, model: "claude-haiku-5-5", input_tokens: 150_000 },
+      { cost_usd: undefined, model: "claude-haiku-5-5" },
+      { cost_usd: 0, model: "mystery" },
+      { cost_usd: "NaN" },
+      { cost_usd: undefined, cost_usd_micros: 250 },
+      { input_tokens: -5, cost_usd: 1e30 },
+    ];
+    const request = logsRequest(odd.map((more, index) => requestAttributes(index, more)));
+    const foreign = logsRequest([requestAttributes(99, { "session.id": undefined })], { "service.name": "other" });
+    foreign.resourceLogs[0].scopeLogs[0].logRecords[0].body.stringValue = "other.api_request";
+    const { totals, warnings } = await report("--table", tableOf([request, foreign], layout), ...PERIOD);
+    const inFile = (await json([scratch({ file: jsonl(request) })])).totals;
+    expect(rounded(asFarAsSumsShow(totals))).toEqual(rounded(asFarAsSumsShow(inFile)));
+    expect(warnings).toContainEqual(expect.objectContaining({ code: "damaged-lines", count: 1 }));
+  },
+);
+
+test.each(["new", "json"])("a renamed service is counted, and grouped by its attributes: %s", async (layout) => {
+  const requests = ["claude-code", "our-bot"].map((name, index) =>
+    logsRequest([requestAttributes(index)], { "service.name": name, "team.id": `t${index}` }),
   );
-  const inFile = (await json([scratch({ file: jsonl(request) })])).totals;
-  expect(rounded(asFarAsSumsShow(totals))).toEqual(rounded(asFarAsSumsShow(inFile)));
-  expect(warnings).toContainEqual(expect.objectContaining({ code: "damaged-lines", count: 1 }));
+  const { groups } = await report("--table", tableOf(requests, layout), "--by", "team.id", ...PERIOD);
+  expect(groups).toMatchObject(["t0", "t1"].map((key) => ({ key, costUsd: 0.01 })));
 });
+
+test.each([PREFIX, "/default", `${PREFIX}/default`])(
+  "the path %s is a proxy's prefix, a database or both",
+  async (path) => {
+    const table = tableOf([logsRequest([requestAttributes(1)])]);
+    expect((await json(["--clickhouse", engine.url + path, "--table", table, ...PERIOD])).totals.costUsd).toBe(0.01);
+  },
+);
+
+test("sums follow the tiers of the user's prices", async () => {
+  const request = (input, index) =>
+    requestAttributes(index, { model: "house", input_tokens: input, output_tokens: 0, cost_usd: undefined });
+  const prices = join(scratch({ prices: JSON.stringify(TIERED_PRICES) }), "prices");
+  const table = tableOf([logsRequest([40_000, 60_000].map(request))]);
+  expect((await report("--table", table, "--prices", prices, ...PERIOD)).totals.costUsd).toBeCloseTo(0.04 + 0.6, 9);
+});
+
+test.each(["model", "agent", "session", "team", "skill"])(
+  "--redact --by %s leaves no name and no account",
+  async (by) => {
+    const model = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/x1";
+    const named = {
+      "session.id": "MARKER",
+      agent_id: "aMARKER-0123456789abcdef",
+      team: "MARKER",
+      "skill.name": "MARKER",
+    };
+    const events = [
+      { ...named, model, query_source: "agent:custom" },
+      { model, canonical_model: "claude-opus-5-5" },
+    ];
+    const table = tableOf([logsRequest(events.map((more, index) => requestAttributes(index, more)))]);
+    const result = await report("--table", table, "--by", by, "--redact", ...PERIOD);
+    expect(JSON.stringify(result)).not.toMatch(/MARKER|123456789012/);
+    expect([result.totals.costUsd, result.models]).toEqual([0.02, expect.arrayContaining(["claude-opus-5-5"])]);
+  },
+);
 
 test("the last 7 days apply unless given, and only the costliest sessions are listed", async () => {
   const daysAgo = (days, index) =>

@@ -13,7 +13,7 @@ for (const body of env.SEND_EVENTS
       .trim()
       .split("\n")
   : []) {
-  await fetch(`${env.OTEL_EXPORTER_OTLP_ENDPOINT}/v1/logs`, {
+  await fetch(env.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT, {
     method: "POST",
     headers: { "content-type": "application/json" },
     body,

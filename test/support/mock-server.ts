@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 
-/** An HTTP server on loopback that keeps what it gets. `answer` gives `[status, body]`, or nothing to never answer. */
+/** An HTTP server on loopback that keeps what it gets. `answer` gives `[status, body, headers]`, or nothing to never answer. */
 export async function mockServer(answer = () => [200, "{}"]) {
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -11,8 +11,8 @@ export async function mockServer(answer = () => [200, "{}"]) {
       headers: request.headers,
       body: Buffer.concat(await request.toArray()).toString(),
     });
-    const [status, body] = answer(requests.length) ?? [];
-    if (status) response.writeHead(status).end(body);
+    const [status, body, headers] = answer(requests.length) ?? [];
+    if (status) response.writeHead(status, headers).end(body);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const close = () => {

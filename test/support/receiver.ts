@@ -3,6 +3,8 @@ import { join } from "node:path";
 import grpc from "@grpc/grpc-js";
 import { onTestFinished, vi } from "vitest";
 import { receive } from "../../src/index.js";
+import { StoreFile } from "../../src/store/file.js";
+import { firstValue } from "../../src/store/sqlite.js";
 import { scratch, spawnCli } from "./cli.js";
 
 export const FREE_PORTS = ["--http-port", "0", "--grpc-port", "0"];
@@ -57,4 +59,8 @@ export function callGrpc({ grpcPort }, bytes, { method = LOGS_METHOD, metadata =
       resolve(error?.code ?? grpc.status.OK);
     });
   });
+}
+
+export function valueIn(store, sql) {
+  return new StoreFile(store).read(0, (db) => firstValue(db, sql));
 }

@@ -14,3 +14,7 @@ export function expectCausesOfSums(summed, itemised) {
   for (const [kind, usd] of Object.entries(itemised.costByTokenKind))
     expectNear(summed.costByTokenKind[kind], usd, 0.02);
 }
+
+const flat = (usd) => ({ input: usd, cacheWrite5m: usd, cacheWrite1h: usd, cacheRead: usd, output: usd });
+/** $1 a million tokens, and $10 in prompts of over 50,000: a tier that the built-in table lacks. */
+export const TIERED_PRICES = { models: { house: { ...flat(1), longPrompt: { ...flat(10), over: 50_000 } } } };
