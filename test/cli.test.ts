@@ -177,7 +177,7 @@ test("the progress bar waits a second, and draws only in a terminal", () => {
 
 test("our own files follow the platform's folders", () => {
   expect(locationsFor({ HOME: "/h" }, "linux")).toEqual({
-    claudeFolders: ["/h/.claude", "/h/.config/claude"],
+    claudeFolders: ["/h/.claude"],
     defaultStore: "/h/.local/share/ccunseen/events.db",
     cacheFolder: "/h/.cache/ccunseen",
   });

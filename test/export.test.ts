@@ -134,10 +134,11 @@ test.each([
   ["a refusal", (count) => (count === 1 ? [200, "{}"] : [401, ""]), /500 of 1,200 records delivered.*401/],
   [
     "a partial success",
-    () => [200, '{"partialSuccess":{"rejectedLogRecords":"3","errorMessage":"quota"}}'],
-    /497 of 1,200 .*quota/,
+    () => [200, '{"partialSuccess":{"rejectedLogRecords":"3","errorMessage":"too \\"old\\""}}'],
+    /1,191 of 1,200 .*rejected 9 records \(too "old"\)/,
   ],
   ["a bad request", () => [400, '{"code":3,"message":"tenant is missing"}'], /0 of 1,200 .*400 \(tenant is missing\)/],
+  ["a reason in plain text", () => [400, "5 < 9 and 10 > 3"], /400 \(5 < 9 and 10 > 3\)/],
   ["a pause of a day", () => [429, "", { "retry-after": "86400" }], /0 of 1,200 .*429.*asks for a pause of/],
   ["a sign-in page", () => [200, "<html>Please sign in</html>"], /0 of 1,200 .*not OTLP/],
 ])("%s exits 2 with the count delivered", async (_name, answer, message) => {

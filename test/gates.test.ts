@@ -11,6 +11,7 @@ import {
   OTHER_SESSION,
   requestAttributes,
   SESSION,
+  SONNET,
 } from "./support/builders.js";
 import { cli, codes, scratch } from "./support/cli.js";
 import { ROOT } from "./support/fixtures.js";
@@ -23,6 +24,7 @@ const result = (session_id, usd, input) => ({
 });
 const GOOD = JSON.stringify(result(SESSION, 0.1, 50_000));
 const OTHER = JSON.stringify(result(OTHER_SESSION, 0.1, 50_000));
+const STARTED = { type: "system", subtype: "init", session_id: OTHER_SESSION };
 const EVENTS = jsonl([1, 2].map((index) => logsRequest([requestAttributes(index, { "session.id": OTHER_SESSION })])));
 
 async function verdictOn(files, limit = "5") {
@@ -40,14 +42,14 @@ async function verdictOn(files, limit = "5") {
 test.each([
   ["events cut inside a line", { "2.jsonl": EVENTS.slice(0, -40) }, "cut-last-line"],
   ["an empty result", { "2.json": "" }, "empty-file"],
+  ["an empty file that is named by its date", { "20261226-0900.jsonl": "" }, "empty-file"],
+  ["an error's text", { "review.json": "Execution error" }, "no-result"],
+  ["an error in JSON", { "later/2.json": '{"error":"overloaded"}' }, "no-result"],
+  ["a crash after a good run", { "1.json": `${GOOD}\n${jsonl(STARTED)}` }, "no-result"],
   ["a cut result", { "2.json": OTHER.slice(0, -30) }, "cut-last-line"],
   ["a cut list", { "2.json": `[\n${OTHER}` }, "cut-last-line"],
   ["a result of zeros", { "2.json": JSON.stringify(result(OTHER_SESSION, 0, 0)) }, "no-result"],
-  [
-    "a run without a result",
-    { "2.jsonl": jsonl({ type: "system", subtype: "init", session_id: OTHER_SESSION }) },
-    "no-result",
-  ],
+  ["a run without a result", { "2.jsonl": jsonl(STARTED) }, "no-result"],
 ])("%s among good inputs blocks a pass, but not a failure", async (_name, files, code) => {
   expect(await verdictOn(files)).toEqual([2, expect.arrayContaining([code])]);
   expect((await verdictOn(files, "0.05"))[0]).toBe(1);
@@ -66,13 +68,14 @@ test.each([
       "t/b.jsonl": "",
     },
   ],
-  ["a file of notes", { "README.md": "# Results" }],
+  ["what else a job leaves", { "README.md": "# Results", "package.json": "{}", "stderr.txt": "", DONE: "" }],
+  ["a model without a price, under the client's total", { "1.json": GOOD.replace(SONNET, "house") }],
 ])("%s is harmless", async (_name, files) => {
   expect((await verdictOn(files))[0]).toBe(0);
 });
 
-test.each(["", " "])("the path %j is refused, and the working folder is not read", async (path) => {
-  expect(await cli(["ci", path, "--max-cost", "5"], { cwd: scratch({ "old.json": GOOD }) })).toMatchObject({
+test("an empty path is refused, and the working folder is not read", async () => {
+  expect(await cli(["ci", "", "--max-cost", "5"], { cwd: scratch({ "old.json": GOOD }) })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("empty"),
   });

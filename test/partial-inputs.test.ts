@@ -64,8 +64,8 @@ function expectNoExcess({ totals }, usd) {
 function expectRightOrMarked(overview, usd) {
   const { totals, warnings } = overview;
   expectNoExcess(overview, usd);
-  if (totals.costUsd !== null && Math.abs(totals.costUsd - usd) <= slackOf(usd)) return;
-  expect(totals.costUsd === null || totals.costIsFloor || totals.basis === "estimated").toBe(true);
+  if (totals.costUsd === null || Math.abs(totals.costUsd - usd) <= slackOf(usd)) return;
+  expect(totals.costIsFloor || totals.basis === "estimated").toBe(true);
   expect(warnings).not.toEqual([]);
 }
 

@@ -90,10 +90,18 @@ test.each([
   ["claude --from-pr 12", true],
   ["claude -pc next", true],
   ["npx @anthropic-ai/claude-code --resume=abc", true],
+  ["claude-work -c", true],
   ["claude -p -- --continue", false],
   ["sh -c claude", false],
 ])("`%s` continues a session: %s", (command, continues) => {
   expect(continuesSession(command.split(" "))).toBe(continues);
+});
+
+test("telemetry is not turned on where that would start the user's own export, and the report says so", async () => {
+  const settings = JSON.stringify({ env: { OTEL_TRACES_EXPORTER: "otlp" } });
+  const { done, file } = run([], [], {}, { ".claude/settings.json": settings });
+  expect((await done).stderr).toMatch(/start your own\s+export\s+\(OTEL_TRACES_EXPORTER/);
+  expect(file("seen.json").env.CLAUDE_CODE_ENABLE_TELEMETRY).toBeUndefined();
 });
 
 test("the events are stored although the report cannot be written", async () => {
@@ -132,6 +140,7 @@ test.each([
 test.each([
   [["--", "no-such-client"], {}, "command not found"],
   [["-o", "nowhere/report", "--", "no-such-client"], {}, "cannot write"],
+  [["-o", ".", "--", "no-such-client"], {}, "it is a folder"],
   [["--store", "a.db", "-o", "a.db", "--", "no-such-client"], {}, "will not be overwritten"],
   [["--", "no-such-client"], { TMPDIR: "/no/such/folder" }, "TMPDIR"],
 ])("%j fails before the session starts", async (args, env, cause) => {

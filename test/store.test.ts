@@ -1,8 +1,10 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import Database from "libsql";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { summedReport } from "../src/analysis/summed-report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { analyze } from "../src/index.js";
@@ -14,7 +16,7 @@ import { sumEvents } from "../src/store/sums.js";
 import { Calendar } from "../src/util/calendar.js";
 import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
 import { cli, codes, environment, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
-import { expectedOf, FIXTURES } from "./support/fixtures.js";
+import { expectedOf, FIXTURES, ROOT } from "./support/fixtures.js";
 import { FREE_PORTS, post, receiver, receiverProcess, valueIn } from "./support/receiver.js";
 import { asFarAsSumsShow, expectCausesOfSums, TIERED_PRICES } from "./support/sums.js";
 
@@ -166,6 +168,24 @@ test.each([
   await post(running, batch(3, 2));
   expect([moved, running.store].map((path) => valueIn(path, "SELECT count(*) FROM requests"))).toEqual([3, held + 2]);
   expect(problems).toEqual([expect.stringContaining("moved, replaced or deleted")]);
+});
+
+test.each([
+  ["moved", 0],
+  ["replaced", 40],
+])("a store that is %s while another program reads it loses nothing", async (_how, held) => {
+  const running = await receiver({ grpcPort: null });
+  await post(running, batch(0, 3));
+  const script = `const db = new (require("libsql"))(process.argv[1]); db.exec("BEGIN; SELECT * FROM events"); console.log(); setTimeout(() => db, 30000)`;
+  const reader = spawn(process.execPath, ["-e", script, running.store], { cwd: ROOT });
+  onTestFinished(() => reader.kill());
+  await once(reader.stdout, "data");
+  expect((await post(running, batch(3, 20))).status).toBe(200);
+  const moved = newPath();
+  renameSync(running.store, moved);
+  if (held) copyFileSync(join(FIXTURES, "saved", "store-v1.db"), running.store);
+  await running.close();
+  expect([moved, running.store].map((path) => valueIn(path, "SELECT count(*) FROM requests"))).toEqual([3, held + 20]);
 });
 
 test("a store that is deleted is made again, so that no acknowledged batch goes nowhere", async () => {

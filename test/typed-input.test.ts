@@ -16,6 +16,7 @@ test.each([
   [["*/a.jsonl", "--since", "2026/12/01"]],
   [["~/logs (old) [2]/a.jsonl", "--until", "2026/12/1"]],
   [["~/logs*"]],
+  [["* (old)*/[a-c].jsonl"]],
   [["~"]],
 ])("%j finds the request", async (args) => {
   const { stdout, stderr } = await typed([...args, "--by", "Day", "--format", "JSON"]);

@@ -123,15 +123,18 @@ test("the console exporter's output is refused with the setting to use", async (
   });
 });
 
-test("a wrapper's log line before stream-json does not make it a debug log", async () => {
+test.each([
+  ["[INFO] Starting job", ["foreign-lines"]],
+  ['{"level":"info","requestId":"abc"}', []],
+])("the wrapper's line %s does not change what stream-json is read as", async (line, warned) => {
   const [, run] = recordedFiles("2.1.358-headless").find(([path]) => path.startsWith("stream-json"));
-  const { totals, warnings } = await reportOf({ "job.log": `[INFO] Starting job\n${run}` });
+  const { totals, warnings } = await reportOf({ "job.log": `${line}\n${run}` });
   expect(totals.costUsd).toBeCloseTo(expectedOf("2.1.358-headless").costUsd, 7);
-  expect(codes(warnings)).toContain("foreign-lines");
+  expect(codes(warnings)).toEqual(warned);
 });
 
 test("the log's side_query and the events' auto_mode are one request", async () => {
-  const log = debugLog([0.4, "[Stall] classifier_request_started"], [0.5, requestLine("side_query")]);
+  const log = debugLog([0.4, "[Stall] classifier_request_started reqId=1"], [0.5, requestLine("side_query")]);
   const events = jsonl(logsRequest([requestAttributes(1, { query_source: "auto_mode" })]));
   expect((await reportOf({ log, events })).totals.bySource).toMatchObject([{ source: "auto_mode", requests: 1 }]);
 });
@@ -144,7 +147,7 @@ test("after an interrupted reply, unseen spend is an estimate", async () => {
         costState(0.007, { input: 1000, output: 500 }),
       )
     ).hidden;
-  expect([(await unseenAfter("end_turn")).basis, (await unseenAfter(null)).basis]).toEqual(["reported", "estimated"]);
+  expect([(await unseenAfter("end_turn")).basis, (await unseenAfter(null)).basis]).toEqual(["priced", "estimated"]);
 });
 
 test("a missing subagent file does not become unseen spend", async () => {
@@ -195,4 +198,36 @@ test("canonical_model stands in for an ARN", async () => {
     models: [SONNET],
     totals: { costUsd: 0.01 },
   });
+});
+
+test("results without any session are runs of their own", async () => {
+  expect((await totalsOf([0.05, 0.04].map((usd) => ({ type: "result", total_cost_usd: usd })))).costUsd).toBe(0.09);
+});
+
+test("an event without an output count or a cost still counts, and makes the total a floor", async () => {
+  const lacking = requestAttributes(2, { output_tokens: undefined, cost_usd: undefined });
+  const { totals, warnings } = await reportOf({ events: jsonl(logsRequest([requestAttributes(1), lacking])) });
+  expect(totals).toMatchObject({ requests: 2, costUsd: 0.01, costIsFloor: true, tokensIsFloor: true });
+  expect(codes(warnings)).toContain("missing-counts");
+});
+
+test("a reply with neither an output count nor a request id is still its event's", async () => {
+  const reply = assistant("1", { input: 4000 }, { second: 1, requestId: undefined });
+  reply.message.usage.output_tokens = undefined;
+  const { totals } = await reportOf({ t: jsonl(reply), events: jsonl(logsRequest([requestAttributes(1)])) });
+  expect(totals).toMatchObject({ requests: 1, costUsd: 0.01 });
+});
+
+test.each([
+  [["a1", "a2"], ["a1", "a2"], 0],
+  [["a1"], ["a1", "a2"], null],
+  [[], [], null],
+])("with the transcripts of %j and a workflow's journal of %j, the unseen share is %s", async (kept, listed, share) => {
+  const content = [{ type: "tool_use", id: "toolu_1", name: "Workflow", input: {} }];
+  const { totals } = await reportOf({
+    main: jsonl(assistant("m", { input: 1000 }, { content }), costState(0.006, { input: 3000 })),
+    agents: jsonl(kept.map((agentId) => assistant(agentId, { input: 1000 }, { isSidechain: true, agentId }))),
+    journal: jsonl(listed.map((agentId) => ({ type: "result", key: "k", agentId, sessionId: SESSION }))),
+  });
+  expect(totals.hidden.share).toBe(share);
 });

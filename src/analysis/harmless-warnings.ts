@@ -23,11 +23,11 @@ export const HARMLESS: ReadonlyMap<string, readonly Budget[]> = new Map<string, 
   ["unfinished-usage", ALL],
   ["missing-counts", DOLLARS],
   ["transcripts-missing", DOLLARS],
+  ["unpriced-model", [...COST, "maxContext"]],
   ["sources-unknown", [...COST, "maxHiddenShare"]],
   // The cost can only be too high.
   ["inherited-total", [...COST, "maxContext"]],
   // Only dollars are in doubt.
-  ["unpriced-model", ["maxContext"]],
   ["guessed-model", ["maxContext"]],
   ["guessed-price", ["maxContext"]],
   ["total-too-low", ["maxContext"]],

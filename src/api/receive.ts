@@ -20,6 +20,7 @@ const MOST_ITEMISED_EVENTS = 20_000;
 
 const REPLACED =
   "The store was moved, replaced or deleted. New events go to the file that is now at its path, and the report is of that file.";
+const LOST = " Another program was reading it for so long that some of its latest events are in neither file.";
 
 export interface Reception extends RunningReceiver {
   analysis(): Analysis;
@@ -37,7 +38,7 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
     options.cwd ?? process.cwd(),
     options.store ?? locationsFor(options.env ?? process.env).defaultStore,
   );
-  const store = await Store.open(path, () => onProblem?.(REPLACED));
+  const store = await Store.open(path, (mayHaveLost) => onProblem?.(REPLACED + (mayHaveLost ? LOST : "")));
   const receiver = await startReceiver({
     ...{ host, httpPort, grpcPort, token, keepAttributes },
     store: (events) => store.write(events),
@@ -78,7 +79,7 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
     report: (): Report => analysis().report,
     close(): Promise<void> {
       clearInterval(sweeper);
-      closed ??= receiver.close();
+      closed ??= receiver.close().then(() => store.close());
       return closed;
     },
   };

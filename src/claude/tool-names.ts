@@ -25,3 +25,6 @@ export function launchesAgent(name: string | null): boolean {
 export function mcpServerOf(name: string): string | null {
   return /^mcp__(.+?)__/.exec(name)?.[1] ?? null;
 }
+
+/** It runs any number of subagents, and its result names none. */
+export const WORKFLOW = "Workflow";

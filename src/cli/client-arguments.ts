@@ -3,6 +3,8 @@
 const CONTINUES = /^--(?:continue|resume|from-pr|teleport)(?:=|$)/;
 /** Short flags can be joined, as in `-pc`. */
 const CONTINUES_SHORT = /^-p?[cr]/;
+/** Such as `claude-work`. */
+const WRAPPER = /(?:^|[/\\])claude[\w-]*(?:\.sh|\.cmd)?$/;
 
 /** After `--`, everything is the prompt. */
 function flagsOf(args: string[]): string[] {
@@ -22,7 +24,7 @@ export function flagValue(args: string[], flag: string): string | undefined {
 
 /** Only the flags after the client's name: `sh -c` is not `claude -c`. */
 export function continuesSession(command: string[]): boolean {
-  const at = command.findIndex(isClient);
+  const at = command.findIndex((word) => isClient(word) || WRAPPER.test(word));
   return flagsOf(command)
     .slice(at + 1)
     .some((arg) => CONTINUES.test(arg) || (at >= 0 && CONTINUES_SHORT.test(arg)) || continuesInScript(arg));
@@ -30,7 +32,7 @@ export function continuesSession(command: string[]): boolean {
 
 /** As in `sh -c "claude --continue"`. */
 function continuesInScript(arg: string): boolean {
-  const words = arg.split(/\s+/);
+  const words = arg.split(/[\s;&|()"']+/);
   return words.length > 1 && words.some(isClient) && continuesSession(words);
 }
 

@@ -45,18 +45,21 @@ export class ClientTelemetry {
   obstacle(): Warning | null {
     const [exporter, isOn] = [this.find("OTEL_LOGS_EXPORTER"), isYes(this.find(SWITCH).value)];
     if (isOn && exporter.value.includes("otlp")) return warning("own-collector", { detail: exporter.where });
-    // Settings files outrank the variables that we set. Turning telemetry on must not start the user's other exports.
+    // Settings files outrank the variables that we set.
     const fits: [string, (value: string) => boolean][] = [
       [SWITCH, isYes],
       ["OTEL_LOGS_EXPORTER", (value) => value.includes("otlp")],
       ["OTEL_EXPORTER_OTLP_LOGS_ENDPOINT", () => false],
       ["OTEL_EXPORTER_OTLP_LOGS_PROTOCOL", (value) => value.startsWith("http/")],
-      ...(isOn ? [] : OTHER_EXPORTERS).map((name): (typeof fits)[number] => [name, (value) => value === "none"]),
     ];
     const managed = Object.keys(this.places[0]?.[1] ?? {}).filter((name) => MANAGED_WINS.test(name));
     const clashing = fits.filter(([name, suits]) => this.find(name).isInFile && !suits(this.find(name).value));
     const [name] = [...managed, ...clashing.map(([each]) => each)];
-    return name === undefined ? null : warning("no-events:settings", { detail: this.find(name).where });
+    if (name !== undefined) return warning("no-events:settings", { detail: this.find(name).where });
+    const dormant = OTHER_EXPORTERS.map((each) => this.find(each)).find(
+      (each) => each.isInFile && each.value !== "none",
+    );
+    return dormant && !isOn ? warning("no-events:other-exports", { detail: dormant.where }) : null;
   }
 
   /** What to add to the client's environment. */

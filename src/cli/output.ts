@@ -2,7 +2,6 @@ import {
   accessSync,
   closeSync,
   constants,
-  existsSync,
   fsyncSync,
   openSync,
   realpathSync,
@@ -41,9 +40,11 @@ export function refuseToOverwrite(path: string, cwd: string, inputs: string[]): 
 
 /** For commands that run long before they write. */
 export function checkWritable(path: string | undefined, cwd: string): void {
-  if (path === undefined || path === "-" || existsSync(resolve(cwd, path))) return;
+  if (path === undefined || path === "-") return;
   try {
-    accessSync(dirname(resolve(cwd, path)), constants.W_OK);
+    const existing = statSync(resolve(cwd, path), { throwIfNoEntry: false });
+    if (existing?.isDirectory()) throw new UserError("it is a folder. Name a file.");
+    if (!existing) accessSync(dirname(resolve(cwd, path)), constants.W_OK);
   } catch (error) {
     throw new UserError(`cannot write ${path}: ${fileProblem(error)}`);
   }

@@ -53,6 +53,7 @@ export async function runCommand(host: Host, command: string[], flags: RunFlags)
     const launch = await launchClient(host, ownLog === undefined ? withDebugFile(command, log) : command, flags, store);
     status = launch.status;
     await store?.writeAlone(launch.events, LONG_WAIT_MS).catch((error: unknown) => fail(notStored(flags, error)));
+    store?.close();
     return analyzeLaunch(host, { ...flags, since }, sizeOf(log) > 0 ? [log] : [], launch).catch(fail);
   });
   if (analysis) await report(host, flags, analysis, isPrintMode(command)).catch(fail);

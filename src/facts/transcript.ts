@@ -76,6 +76,10 @@ export interface TranscriptPart {
   responses: ApiResponse[];
   costStates: CostState[];
   snapshotIds: string[];
+  /** The ids of the subagents that a workflow's journal lists. */
+  workflowAgents: string[];
+  /** Its file begins in the middle of a conversation. */
+  lacksStart: boolean;
   /** The name that the user gave the session, and the one that the client made up. */
   givenTitle: string | null;
   madeTitle: string | null;

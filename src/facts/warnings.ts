@@ -23,6 +23,8 @@ export const WORDINGS = {
   "empty-file": "It is empty. If a run should have written it, that run's cost is missing. Otherwise delete it.",
   "no-result":
     "A run has no result, or one of zeros, as after a crash. Its cost is unknown. Add its transcript or its events.",
+  "no-result:file":
+    "It lies among runs' results, but holds none. If a run wrote it, that run's cost is missing. Otherwise move it.",
   "foreign-lines": "Another program's log lines stand between the records, and were passed over.",
   "damaged-gzip": "The gzip data is cut off or damaged. What comes before the fault was read.",
   "unknown-summary-wording":
@@ -87,6 +89,8 @@ export const WORDINGS = {
     "Your events already go to a collector ({}), which was left as it is, so the report is from the debug log and transcripts.",
   "no-events:settings":
     "{} outranks the settings that would send the events here, so the report is from the debug log and transcripts.",
+  "no-events:other-exports":
+    "Telemetry is off, and turning it on would also start your own export ({}), so the report is from the debug log and transcripts.",
   "no-events":
     "No telemetry events came, so the report is from the debug log and transcripts. Managed settings can redirect telemetry or turn it off, and a client that is killed loses its last events.",
 };

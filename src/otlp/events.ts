@@ -116,12 +116,12 @@ export class EventExtractor {
       exported,
     };
     if (exported) return event;
-    if (event.usage === null && event.costUsd === null) {
+    // A count that is merely absent is no damage: the ledger tells of it, unless another input has it.
+    const hasBadCount = event.usage === null && COUNTS.some((key) => own.has(key) && asCount(own.get(key)) === null);
+    if (event.usage === null && event.costUsd === null && (hasBadCount || !COUNTS.some((key) => own.has(key)))) {
       faults.rejected++;
       return null;
     }
-    // A count that is merely absent is no damage: the ledger tells of it, unless another input has it.
-    const hasBadCount = event.usage === null && COUNTS.some((key) => own.has(key) && asCount(own.get(key)) === null);
     if (hasBadCount || (event.costUsd === null && own.has("cost_usd"))) faults.badValues++;
     return event;
   }

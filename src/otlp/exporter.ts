@@ -7,12 +7,12 @@ import {
   type LogRecordProcessor,
   type ReadableLogRecord,
 } from "@opentelemetry/sdk-logs";
-import { formatDuration } from "../report/format.js";
+import { formatDuration, plural } from "../report/format.js";
 import { DAY, MINUTE } from "../util/calendar.js";
 import { packageVersion } from "../util/package-version.js";
 import type { Destination } from "./destination.js";
 import { EVENT_PREFIX } from "./events.js";
-import { failureOf, watchAnswers } from "./failures.js";
+import { failureOf, oneLine, watchAnswers } from "./failures.js";
 
 export interface OutgoingRecord {
   time: number;
@@ -56,21 +56,27 @@ export async function sendRecords(
   const rejections = watchRejections();
   const delivery: Delivery = { delivered: 0, failure: null };
   const answers = watchAnswers(destination.url);
-  /** Resolves to why the batch was not delivered, or null. */
+  let [rejectedInAll, whyRejected] = [0, ""];
+  /** Resolves to why the export cannot go on, or null. */
   const send = async (sent: ReadableLogRecord[], tries = 0): Promise<string | null> => {
     const { code, error } = await new Promise<{ code: number; error?: Error }>((resolve) =>
       exporter.export(sent, resolve),
     );
-    const [answer, { rejected, reason }] = [answers.take(), rejections.take(sent.length)];
+    const [answer, rejection] = [answers.take(), rejections.take()];
     if (code === SUCCESS) {
+      if (rejection === null) return "its answer is not OTLP";
+      // Old records can be rejected where later ones are welcome.
+      const rejected = Math.min(sent.length, rejection.count);
       delivery.delivered += sent.length - rejected;
-      return reason;
+      rejectedInAll += rejected;
+      if (rejected > 0) whyRejected ||= rejection.message;
+      return null;
     }
     const failure = failureOf(error, answer);
-    const pauseMs = failure.askedMs ?? BACKOFF_MS[tries] ?? 0;
+    const pauseMs = Math.max(failure.askedMs ?? 0, BACKOFF_MS[tries] ?? 0);
     if (!failure.mayPass || tries === BACKOFF_MS.length) return failure.reason;
     if (pauseMs > LONGEST_PAUSE) return `${failure.reason}, and asks for a pause of ${formatDuration(pauseMs)}`;
-    if (failure.askedMs !== null) onWait?.(pauseMs);
+    if (pauseMs === failure.askedMs) onWait?.(pauseMs);
     await setTimeout(pauseMs);
     return send(sent, tries + 1);
   };
@@ -87,6 +93,8 @@ export async function sendRecords(
       logger.emit({ timestamp: new Date(time), body: `${EVENT_PREFIX}api_request`, attributes, context: ROOT_CONTEXT });
     }
     if (batch.length > 0) await flush();
+    if (rejectedInAll > 0)
+      delivery.failure ??= `it rejected ${plural(rejectedInAll, "record")}${whyRejected && ` (${whyRejected})`}`;
     return delivery;
   } finally {
     await provider.shutdown();
@@ -103,7 +111,7 @@ async function exporterFor({ url, protocol }: Destination): Promise<LogRecordExp
 }
 
 /** The SDK calls any 200 a success, and tells of rejected records or an unreadable answer only in its diagnostic log. */
-function watchRejections(): { take(sent: number): { rejected: number; reason: string | null } } {
+function watchRejections(): { take(): { count: number; message: string } | null } {
   const warnings: string[] = [];
   const ignore = (): void => {};
   const logger = {
@@ -115,15 +123,13 @@ function watchRejections(): { take(sent: number): { rejected: number; reason: st
   };
   diag.setLogger(logger, { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true });
   return {
-    take(sent) {
+    take() {
       const said = warnings.splice(0).join("\n");
-      if (/could not deserialize|Failed to parse/.test(said))
-        return { rejected: sent, reason: "its answer is not OTLP" };
-      const rejected = Math.min(sent, Number(/"rejectedLogRecords":"?(\d+)/.exec(said)?.[1] ?? 0));
-      const why = /"errorMessage":"([^"]{1,200})/.exec(said)?.[1];
+      if (/could not deserialize|Failed to parse/.test(said)) return null;
+      const quoted = /"errorMessage":("(?:[^"\\]|\\.)*")/.exec(said)?.[1] ?? '""';
       return {
-        rejected,
-        reason: rejected > 0 ? `it rejected ${rejected} records of a batch${why ? ` (${why})` : ""}` : null,
+        count: Number(/"rejectedLogRecords":"?(\d+)/.exec(said)?.[1] ?? 0),
+        message: oneLine(JSON.parse(quoted)),
       };
     },
   };

@@ -74,7 +74,7 @@ export function failureOf(error: Error | undefined, answer: Answer | null): Fail
 function failureOfAnswer({ status, retryAfter = "", isProtobuf, body }: Answer): Failure {
   const said = oneLine((isProtobuf && decodeStatus(body)?.message) || messageIn(body.toString()));
   const waitMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
-  const askedMs = PASSING_HTTP.includes(status) && waitMs > 0 ? waitMs : null;
+  const askedMs = PASSING_HTTP.includes(status) && !Number.isNaN(waitMs) ? waitMs : null;
   return { reason: `it answered ${status}${said && ` (${said})`}`, mayPass: askedMs !== null, askedMs };
 }
 
@@ -83,10 +83,10 @@ function messageIn(text: string): string {
     const { message, error } = asObject(JSON.parse(text)) ?? {};
     return String([message, error].find((each) => typeof each === "string") ?? text);
   } catch {
-    return text.replace(/<[^>]*>/g, " ");
+    return text.trimStart().startsWith("<") ? text.replace(/<[^>]*>/g, " ") : text;
   }
 }
 
-function oneLine(text: string): string {
+export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim().slice(0, LONGEST_REASON).replace(/\.$/, "");
 }

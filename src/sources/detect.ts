@@ -23,15 +23,14 @@ const JSON_LINE = /^([^"{]{0,200}?)\s{0,64}(?:\[\s{0,64})?(?:\{\s*(?:"|$)|\[\s*$
 /** Inside a JSON string every quote is escaped, so these match only real keys. The earliest match decides. */
 const SIGNS: [JsonKind, RegExp][] = [
   ["otlp-json", /"resource(?:Logs|Metrics|Spans)"\s*:/],
-  [
-    "transcript",
-    /"(?:parentUuid|isSidechain|leafUuid|sessionId|requestId)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|cost-state)"/,
-  ],
+  ["transcript", /"(?:parentUuid|isSidechain|leafUuid)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|cost-state)"/],
   ["report", /"schemaVersion"\s*:\s*\d/],
   ["agent-meta", /"agentType"\s*:/],
 ];
 const HEADLESS_SIGN =
   /"(?:parent_tool_use_id|total_cost_usd|total_cost|claude_code_version|num_turns)"\s*:|"subtype"\s*:\s*"(?:init|hook_started)"/;
+/** Other programs' JSON logs have these keys too. */
+const WEAK_TRANSCRIPT_SIGN = /"(?:sessionId|requestId)"\s*:/;
 const ASSISTANT_SIGN = /"type"\s*:\s*"assistant"/;
 
 /** Tells an input's kind from its first bytes, as `plainBytes` gives them. `isLast`: no more will be shown. */
@@ -93,9 +92,11 @@ function jsonKind(text: string, lastResort: boolean): JsonKind | null {
     best = kind;
     bestAt = at;
   }
+  const weakAt = text.search(WEAK_TRANSCRIPT_SIGN);
+  if (weakAt >= 0 && (best === null || best === "agent-meta" || (best === "report" && weakAt < bestAt)))
+    return "transcript";
   // A meta file is one small object; in a longer text its key is something else's.
   if (best === "agent-meta" && !lastResort) return null;
-  if (best === "agent-meta" && /"sessionId"\s*:/.test(text)) return "transcript";
   return best ?? (lastResort && ASSISTANT_SIGN.test(text) ? "transcript" : null);
 }
 

@@ -11,7 +11,7 @@ import type { ReadContext, Reader, ReadOptions } from "./reader.js";
 export type FileFacts =
   | { kind: "facts"; facts: Facts; warnings: Warning[] }
   | { kind: "store"; warnings: Warning[] }
-  | { kind: "report" | "empty" | "unrecognised"; warnings: Warning[] }
+  | { kind: "report" | "empty" | "other-json" | "unrecognised"; warnings: Warning[] }
   | { kind: "failed"; problem: string; vanished: boolean };
 
 /**
@@ -32,7 +32,8 @@ export async function factsOf(bytes: Chunks, path: string, options: ReadOptions)
     if (!format) {
       const whole = head.length < CHUNK_BYTES ? head.toString().trim() : null;
       if (whole && isCutJson(whole)) warnings.add("cut-last-line");
-      return { kind: whole === "" ? "empty" : "unrecognised", warnings: warnings.list() };
+      const isJson = /^\s*(?:\[\s*)?\{/.test(head.toString("latin1", 0, 256));
+      return { kind: whole === "" ? "empty" : isJson ? "other-json" : "unrecognised", warnings: warnings.list() };
     }
     if (format.kind === "store" || format.kind === "report") return { kind: format.kind, warnings: [] };
     const reader = await readerFor(format, { ...options, path, warnings });

@@ -8,8 +8,8 @@ export function matchesOf(argument: string, cwd: string): string[] {
   let folder = "";
   while (parts.length > 1 && existsSync(resolve(cwd, folder + parts[0]))) folder += parts.shift();
   const pattern = parts.join("");
-  const literal = pattern.replace(/[()[\]]/g, "\\$&");
-  const matches = glob.sync([pattern, literal], {
+  const literals = [/[()]/g, /[()[\]]/g].map((brackets) => pattern.replace(brackets, "\\$&"));
+  const matches = glob.sync([pattern, ...literals], {
     cwd: resolve(cwd, folder),
     dot: true,
     onlyFiles: false,

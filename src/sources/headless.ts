@@ -21,7 +21,7 @@ export class HeadlessHandler implements RecordHandler {
   private current: HeadlessPart | null = null;
   /** Of the main thread, since the latest result. */
   private readonly replyIds: string[] = [];
-  /** The results of the sessions whose latest one gave no cost. */
+  /** The results of the sessions whose latest turn has none with a cost. */
   private readonly unpriced = new Set<HeadlessPart["results"]>();
 
   constructor(private readonly context: ReadContext) {}
@@ -36,6 +36,7 @@ export class HeadlessHandler implements RecordHandler {
     part.version ??= asName(record.claude_code_version);
     if (record.type === "assistant") this.takeResponse(part, record);
     else if (record.type === "result") this.takeResult(part, record, time);
+    else if (record.subtype === "init") this.unpriced.add(part.results);
     else if (record.subtype === "task_started") {
       this.agents.set(asName(record.tool_use_id) ?? "", {
         id: asName(record.task_id),
@@ -53,7 +54,9 @@ export class HeadlessHandler implements RecordHandler {
 
   /** A record without a session's id belongs to the session before it, or else to the next one. */
   private partOf(record: Json): HeadlessPart | null {
-    const { current } = this;
+    // Where no record has an id, each result ends a run of its own.
+    const hasEnded = this.current?.sessionId.startsWith(STAND_IN) && this.current.results.length > 0;
+    const current = hasEnded && !record.result_index ? null : this.current;
     const id = asName(record.session_id);
     if (id === null && (current || (record.type !== "result" && record.type !== "assistant"))) return current;
     const key = id ?? `${STAND_IN}${crc32(JSON.stringify(record))}`;

@@ -10,12 +10,12 @@ import { earliest, groupBy, latest } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import { FactCache } from "./cache.js";
 import { Candidates, candidatesFor, cluesIn } from "./discover.js";
-import { suspectEmpties } from "./empty-files.js";
 import { type FileFacts, factsOf } from "./file-facts.js";
 import { FileFinder, type InputFile } from "./find-files.js";
 import { type Environment, locationsFor } from "./locations.js";
 import { readFiles, type ThreadOptions } from "./parallel.js";
 import type { ReadOptions } from "./reader.js";
+import { type StrayFile, warningsOfStrays } from "./stray-files.js";
 
 /** As in the library's `ReadingOptions`. */
 export interface InputOptions extends Partial<ReadOptions>, ThreadOptions {
@@ -40,11 +40,13 @@ type Origin = Pick<InputFile, "path" | "shownAs" | "named">;
 
 const STDIN: Origin = { path: "/dev/stdin", shownAs: "standard input", named: true };
 const NO_SUCH_FOLDER = "CLAUDE_CONFIG_DIR lists it, but there is no such folder. Check the list.";
+const NO_INPUT =
+  "not a Claude Code debug log, transcript, OTLP file, store or headless output. To get a debug log, run `claude --debug-file claude-debug.log`.";
 const REFUSALS = {
   empty: "it is empty. If Claude Code is still starting, try again in a moment.",
   report: "it is a saved report. Give it to `ccunseen compare` or to `ci --baseline`.",
-  unrecognised:
-    "not a Claude Code debug log, transcript, OTLP file, store or headless output. To get a debug log, run `claude --debug-file claude-debug.log`.",
+  "other-json": NO_INPUT,
+  unrecognised: NO_INPUT,
 };
 
 /** With no paths, it reads the Claude folder and the default store. */
@@ -91,8 +93,7 @@ export async function readInputs(paths: string[], period: Period, options: Input
   const wider = widened(period, results.inputs);
   if (wider.since !== period.since || wider.until !== period.until) await results.queryStores(wider);
   cache?.save((path) => finder.files.has(path), finder.walkedFolder);
-  for (const { shownAs } of suspectEmpties(results.empties, results.inputs))
-    results.warnings.push(warning("empty-file", { file: shownAs }));
+  for (const each of warningsOfStrays(results.strays, results.inputs)) results.warnings.push(each);
   const files = [...results.all(), ...old].flatMap(({ path }) => path ?? []);
   return { inputs: [...given, ...results.all()], warnings: results.warnings, files };
 }
@@ -101,7 +102,7 @@ export async function readInputs(paths: string[], period: Period, options: Input
 class Results {
   inputs: Input[] = [];
   readonly warnings: Warning[] = [];
-  readonly empties: Origin[] = [];
+  readonly strays: StrayFile[] = [];
   private readonly stores = new Map<Origin, TelemetryEvent[]>();
 
   add(origin: Origin, result: FileFacts, discovered: boolean): void {
@@ -119,7 +120,8 @@ class Results {
       const [fault] = result.warnings;
       this.fail(origin, fault ? `nothing in it could be read. ${fault.message}` : REFUSALS[result.kind]);
     } else if (!discovered) {
-      if (result.kind === "empty" && result.warnings.length === 0) this.empties.push(origin);
+      if (result.kind !== "report" && result.warnings.length === 0)
+        this.strays.push({ path, shownAs, content: result.kind });
       // It looked like an input, or could not be unpacked far enough to tell.
       for (const fault of result.warnings) this.warnings.push({ ...fault, file: shownAs });
     }

@@ -1,4 +1,4 @@
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
+import { chmodSync, closeSync, mkdirSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { errorCode, errorText, UserError } from "../util/errors.js";
@@ -11,8 +11,8 @@ export class ForeignDatabase extends UserError {}
 const OWNER_ONLY = 0o600;
 
 /**
- * A store's file, which is open only during one call of `read` or `write`. Between calls it is whole without its side
- * files and has no locks, so it can be moved, replaced or opened with `fs`, which would cancel SQLite's locks.
+ * A store's file, which is open only during one call of `read` or `write`. Between calls it has no locks of ours, so it
+ * can be moved, replaced or opened with `fs`, which would cancel them.
  * It is attached to a database in memory, since libsql does not really close a file on which a statement was prepared.
  */
 export class StoreFile {
@@ -20,6 +20,10 @@ export class StoreFile {
   private readonly db = connect(":memory:");
   /** Of the file that `create` last found or made. */
   private inode: bigint | undefined;
+  /** The side files that another connection kept in being at our last write, by path. */
+  private leftBehind = new Map<string, string>();
+  /** False while a reader keeps our last write in the write-ahead log, which a moved store would leave behind. */
+  isWhole = true;
 
   constructor(
     file: string,
@@ -42,7 +46,11 @@ export class StoreFile {
       return this.use(this.path, waitMs, "BEGIN", work);
     } catch (error) {
       // In a folder that we may not write to, there can be no side files, and so no locks.
-      if (!/readonly|unable to open/i.test(errorText(error)) || existsSync(`${this.path}-wal`)) throw error;
+      if (!/readonly|unable to open/i.test(errorText(error))) throw error;
+      if (this.logSize() > 0)
+        throw new UserError(
+          "its folder is read-only. Copy it with its -wal file to another folder, and read the copy.",
+        );
       const before = statSync(this.path).mtimeMs;
       const result = this.use(`${pathToFileURL(this.path).href}?immutable=1`, waitMs, "BEGIN", work);
       if (statSync(this.path).mtimeMs === before) return result;
@@ -52,15 +60,32 @@ export class StoreFile {
 
   /** After `create`. It returns once the change is on the disk, and never waits for a lock. */
   write<T>(work: (db: Connection) => T): T {
-    return this.use(
+    const result = this.use(
       this.path,
       0,
       "PRAGMA store.synchronous = FULL; PRAGMA store.secure_delete = FAST; BEGIN IMMEDIATE",
       (db) => {
-        const result = work(db);
+        const done = work(db);
         db.exec("COMMIT; PRAGMA store.wal_checkpoint(TRUNCATE)");
-        return result;
+        return done;
       },
+    );
+    this.isWhole = this.logSize() === 0;
+    this.leftBehind = this.sideFiles();
+    return result;
+  }
+
+  private logSize(): number {
+    return statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  /** Each with what tells it from a later file of its name. */
+  private sideFiles(): Map<string, string> {
+    return new Map(
+      [`${this.path}-wal`, `${this.path}-shm`].flatMap((path) => {
+        const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+        return stats ? [[path, `${stats.ino} ${stats.birthtimeNs}`]] : [];
+      }),
     );
   }
 
@@ -84,12 +109,16 @@ export class StoreFile {
   /** Makes the store if there is none, and brings it to the current version. */
   create(): void {
     const { path } = this;
+    // SQLite would apply the earlier file's log to this one.
+    for (const [side, identity] of this.sideFiles())
+      if (this.leftBehind.get(side) === identity) rmSync(side, { force: true });
+    this.leftBehind.clear();
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     closeSync(openSync(path, "a", OWNER_ONLY));
     this.checkHeader();
     this.use(path, 0, "", () => {
       // SQLite gives its side files the mode of the main one.
-      for (const each of [path, `${path}-wal`, `${path}-shm`]) if (existsSync(each)) chmodSync(each, OWNER_ONLY);
+      for (const each of [path, ...this.sideFiles().keys()]) chmodSync(each, OWNER_ONLY);
     });
     this.inode = this.currentInode();
   }

@@ -4,6 +4,7 @@ import type { TelemetryEvent } from "../facts/events.js";
 import type { Sums } from "../facts/sums.js";
 import { concat } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
+import { MIB } from "../util/limits.js";
 import { StoreFile, storeError } from "./file.js";
 import { readEvents } from "./read.js";
 import { COLUMN_NAMES, rowOf } from "./rows.js";
@@ -26,6 +27,8 @@ export const LONG_WAIT_MS = 10_000;
 /** Reading holds up the process, and only an exclusive lock makes it wait. */
 const READ_WAIT_MS = 250;
 const RETRY_MS = 10;
+const SETTLE_MS = 500;
+const MOST_HELD_CHARS = 64 * MIB;
 
 /** A store that events are added to. While another program has it locked, this process goes on working. */
 export class Store {
@@ -36,14 +39,19 @@ export class Store {
   private earliestEvent = Number.MAX_SAFE_INTEGER;
   /** Batches that arrive together share one transaction. */
   private group: { batches: TelemetryEvent[][]; written: Promise<void> } | null = null;
+  /** Rows that are in the write-ahead log alone. They are written again if the store is moved away from it. */
+  private held: string[] = [];
+  private heldChars = 0;
+  private owesHeld = false;
+  private settling: NodeJS.Timeout | undefined;
 
   private constructor(
     private readonly file: StoreFile,
-    private readonly onReplaced?: () => void,
+    private readonly onReplaced?: (mayHaveLost: boolean) => void,
   ) {}
 
   /** Creates it if need be. Every fault names the file. */
-  static async open(path: string, onReplaced?: () => void): Promise<Store> {
+  static async open(path: string, onReplaced?: (mayHaveLost: boolean) => void): Promise<Store> {
     try {
       const store = new Store(new StoreFile(path), onReplaced);
       await whenFree(LONG_WAIT_MS, () => store.file.create());
@@ -70,9 +78,10 @@ export class Store {
 
   async writeAlone(events: TelemetryEvent[], waitMs: number): Promise<void> {
     const rows = JSON.stringify(events.map(rowOf));
-    const added = await this.change(waitMs, (db) => {
-      this.insert ??= db.prepare(INSERT);
-      return this.insert.run([rows, Math.max(Date.now(), this.openedAt)]).changes;
+    const added = await whenFree(waitMs, () => {
+      const count = this.change((db) => this.insertRows(db, rows));
+      if (!this.file.isWhole) this.hold(rows);
+      return count;
     });
     this.added += added;
     for (const { time } of events) this.earliestEvent = Math.min(this.earliestEvent, time);
@@ -81,7 +90,23 @@ export class Store {
   /** Resolves to how many events it deleted. One without a time is as old as its arrival. */
   deleteBefore(time: number): Promise<number> {
     const sql = "DELETE FROM events WHERE time_ms < ?1 AND (time_ms > 0 OR received_ms < ?1)";
-    return this.change(BATCH_WAIT_MS, (db) => db.prepare(sql).run([Math.round(time)]).changes);
+    return whenFree(BATCH_WAIT_MS, () => this.change((db) => db.prepare(sql).run([Math.round(time)]).changes));
+  }
+
+  /** Tries to move what is held into the store's own file. It is tried again for as long as the process runs. */
+  private settle(): void {
+    clearTimeout(this.settling);
+    try {
+      if (this.held.length > 0) this.change(() => {});
+    } catch {
+      // The next batch tells of a fault that lasts.
+    }
+    if (this.held.length > 0) this.settleSoon();
+  }
+
+  close(): void {
+    this.settle();
+    clearTimeout(this.settling);
   }
 
   /** What has arrived since the store was opened. */
@@ -102,17 +127,38 @@ export class Store {
     }
   }
 
-  private change<T>(waitMs: number, work: (db: Connection) => T): Promise<T> {
-    return whenFree(waitMs, () => {
-      this.followPath();
-      return this.file.write(work);
+  private change<T>(work: (db: Connection) => T): T {
+    this.followPath();
+    const result = this.file.write((db) => {
+      if (this.owesHeld) for (const rows of this.held) this.insertRows(db, rows);
+      return work(db);
     });
+    this.owesHeld = false;
+    if (this.file.isWhole) [this.held, this.heldChars] = [[], 0];
+    return result;
+  }
+
+  private insertRows(db: Connection, rows: string): number {
+    this.insert ??= db.prepare(INSERT);
+    return this.insert.run([rows, Math.max(Date.now(), this.openedAt)]).changes;
+  }
+
+  private hold(rows: string): void {
+    if (this.held.length === 0) this.settleSoon();
+    this.heldChars += rows.length;
+    if (this.heldChars <= MOST_HELD_CHARS) this.held.push(rows);
+  }
+
+  private settleSoon(): void {
+    clearTimeout(this.settling);
+    this.settling = globalThis.setTimeout(() => this.settle(), SETTLE_MS).unref();
   }
 
   private followPath(): void {
     if (!this.file.wasReplaced) return;
     this.file.create();
-    this.onReplaced?.();
+    this.owesHeld = true;
+    this.onReplaced?.(this.heldChars > MOST_HELD_CHARS);
   }
 }
 

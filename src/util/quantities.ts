@@ -30,7 +30,7 @@ export function parseShare(name: string, value: unknown, most = 1): number {
 }
 
 export function parseUsd(name: string, value: unknown): number {
-  const [amount] = read(name, value, `\\$?\\s*${NUMBER}(?:\\s*USD)?`) ?? [];
+  const [amount] = read(name, value, `\\$?\\s*${NUMBER}(?:\\s*(?:USD|\\$))?`) ?? [];
   if (amount !== undefined) return amount;
   throw new UserError(
     `${name} ${value === "" ? "is empty" : `${value} is not an amount of dollars`}. Write it as 5 or '$5': without the quotes, a shell eats the $.`,

@@ -9,15 +9,26 @@ function isLost({ response, holders }: SeenResponse): boolean {
   return response.copied && !response.sidechain && holders.length === 1;
 }
 
+function giveTo(lost: SeenResponse, { owner, holders }: SeenResponse): void {
+  Object.assign(lost, { owner, holders });
+}
+
 /** In place. */
 export function withLostOriginals(
   responses: SeenResponse[],
   sessions: ReadonlyMap<string, RecordedSession>,
   segments: readonly LogSegment[],
 ): SeenResponse[] {
+  // Older forks do not mark their copies. But no fork begins between a tool call and the next reply of one launch.
+  for (const seen of responses) {
+    const { previous, owner, response } = seen;
+    if (!previous || previous.owner === owner || response.sidechain) continue;
+    const ranIn = segments.find(({ toolUseIds }) =>
+      previous.response.tools?.some(({ id }) => toolUseIds.includes(id ?? "")),
+    );
+    if (ranIn && !ranIn.sharedTotals && (response.firstBlockAt ?? 0) <= (ranIn.end ?? 0)) giveTo(seen, previous);
+  }
   if (!responses.some(isLost)) return responses;
-  const giveTo = (lost: SeenResponse, { owner, holders }: SeenResponse): unknown =>
-    Object.assign(lost, { owner, holders });
   for (const next of responses.filter(({ holders }) => holders.length > 1))
     for (let lost = next.previous; lost && isLost(lost) && lost.owner !== next.owner; lost = lost.previous)
       giveTo(lost, next);

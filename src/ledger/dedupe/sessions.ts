@@ -11,6 +11,8 @@ export interface RecordedSession {
   readonly hasTranscript: boolean;
   /** Lines could not be read, and may have been responses. */
   readonly isDamaged: boolean;
+  /** The first lines of its main transcript are lost. */
+  readonly lacksStart: boolean;
   readonly project: string | null;
   readonly title: string | null;
   /** The client made up a title, which took a request. */
@@ -19,6 +21,7 @@ export interface RecordedSession {
   /** When the client first left it. */
   readonly firstClosedAt: number | null;
   readonly snapshotIds: readonly string[];
+  readonly workflowAgents: readonly string[];
   /** Each once, by time. */
   readonly costStates: readonly CostState[];
   readonly results: readonly HeadlessResult[];
@@ -50,12 +53,14 @@ export function recordedSession(own: InputPart[]): RecordedSession {
     wanted: own.some(({ input }) => !input.discovered),
     hasTranscript: transcripts.length > 0,
     isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line")),
+    lacksStart: transcripts.find(({ responses }) => responses.some(({ sidechain }) => !sidechain))?.lacksStart ?? false,
     project: parts.find((part) => part.cwd !== null)?.cwd ?? null,
     title: parts.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
     hasMadeTitle: madeTitle !== null,
     version: parts.findLast((part) => part.version !== null)?.version ?? null,
     firstClosedAt: costStates.reduce((time, state) => earliest(time, state.after), end),
     snapshotIds: concat(parts.map((part) => part.snapshotIds)),
+    workflowAgents: concat(parts.map((part) => part.workflowAgents)),
     costStates,
     results: distinctResults(parts.flatMap((part) => ("results" in part ? part.results : []))),
   };

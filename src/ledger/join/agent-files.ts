@@ -1,9 +1,13 @@
-import { launchesAgent } from "../../claude/tool-names.js";
+import { launchesAgent, WORKFLOW } from "../../claude/tool-names.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import type { AgentFiles } from "../dedupe/index.js";
 
 /** Whether a session's transcripts launch a subagent whose own was not read. */
-export function missesAgentFile(responses: readonly ApiResponse[], { read, byLaunch }: AgentFiles): boolean {
+export function missesAgentFile(
+  responses: readonly ApiResponse[],
+  workflowAgents: readonly string[],
+  { read, byLaunch }: AgentFiles,
+): boolean {
   const unclaimed = new Set<string>();
   let hasNameless = false;
   const launched: (string | undefined)[] = [];
@@ -14,9 +18,10 @@ export function missesAgentFile(responses: readonly ApiResponse[], { read, byLau
     else hasNameless ||= source === null;
     for (const call of tools ?? []) {
       const id = call.launched ?? byLaunch.get(call.id);
-      if (id !== false && (id !== undefined || launchesAgent(call.name))) launched.push(id);
+      if (id !== false && (id !== undefined || launchesAgent(call.name) || call.name === WORKFLOW)) launched.push(id);
     }
   }
+  if (workflowAgents.some((id) => !read.has(id))) return true;
   for (const id of launched) unclaimed.delete(id ?? "");
   // Where nothing names a launch's subagent, any other will do.
   const unnamed = launched.filter((id) => id === undefined).length;

@@ -77,7 +77,8 @@ function sameTokens({ response, holders }: SeenResponse, byPrompt: Map<string, R
     .flatMap((key) => byPrompt.get(promptKey(key, response)) ?? [])
     .filter(
       (event) =>
-        !differ(event.requestId, response.requestId) && (!response.stopped || event.usage?.output === usage.output),
+        !differ(event.requestId, response.requestId) &&
+        (!response.stopped || response.lacksCount || event.usage?.output === usage.output),
     );
   // Behind a gateway, the model that answered can have another name than the one asked for.
   const sameModel = events.filter((event) => canonicalModel(event.model) === canonicalModel(response.model));

@@ -146,7 +146,7 @@ export class SessionBuilder {
       itemised: true,
       anchor: this.anchor,
     };
-    const lacksAgentFile = missesAgentFile(responses, this.facts.agentFiles);
+    const lacksAgentFile = missesAgentFile(responses, recorded.workflowAgents, this.facts.agentFiles);
     return {
       ...recorded,
       session,

@@ -97,17 +97,19 @@ function divideByLaunch(
       warnings.push("inherited-total:set-aside");
       continue;
     }
-    if (canHold(total, own)) {
-      const inherits = index === 0 && inherited === null && lacksParent(joined);
-      spans.push({ entries: own, total: { ...total, sure: total.sure && !inherits }, endsAt: after, inherits });
+    const inherits = index === 0 && inherited === null && lacksEarlierTotal(joined);
+    const addSpan = (held: JoinedEntry[]): void => {
+      spans.push({ entries: held, total: { ...total, sure: total.sure && !inherits }, endsAt: after, inherits });
       if (inherits) warnings.push("inherited-total");
+    };
+    if (canHold(total, own)) {
+      addSpan(own);
       continue;
     }
     // A launch that was killed wrote no total, and the next one went on from the total before it.
     const loggedStart = joined.segments.findLast(({ start }) => (start ?? 0) <= (after ?? 0))?.openedAt ?? null;
     const sinceThen = own.filter((entry) => (entry.endedAt ?? 0) >= (latest(launch.notBefore, loggedStart) ?? 0));
-    if (sinceThen.length > 0 && canHold(total, sinceThen))
-      spans.push({ entries: sinceThen, total, endsAt: after, inherits: false });
+    if (sinceThen.length > 0 && canHold(total, sinceThen)) addSpan(sinceThen);
     // A response that still streamed at the exit is in the next total.
     else if (index < launches.length - 1) postponed = { entries: own, total };
     else warnings.push("total-too-low");
@@ -115,8 +117,10 @@ function divideByLaunch(
   return { spans, warnings };
 }
 
-/** Copied responses beside the session's own: a fork whose parent was not read. */
-function lacksParent({ responses }: JoinedSession): boolean {
+function lacksEarlierTotal({ responses, lacksStart, segments }: JoinedSession): boolean {
+  // The log may count the lost launches a second time.
+  if (lacksStart && segments.length > 0) return true;
+  // Copied responses beside the session's own: a fork whose parent was not read.
   return (
     responses.some(({ copied, sidechain }) => copied && !sidechain) && responses.some(({ sentAt }) => sentAt !== null)
   );

@@ -28,6 +28,7 @@ const PARSED_TYPES = new Set([
   "attachment:model_call",
   "ai-title",
   "custom-title",
+  "result",
 ]);
 
 const intern = createInterner();
@@ -49,6 +50,8 @@ export function newPart(sessionId: string): TranscriptPart {
     responses: [],
     costStates: [],
     snapshotIds: [],
+    workflowAgents: [],
+    lacksStart: false,
     givenTitle: null,
     madeTitle: null,
   };
@@ -112,13 +115,15 @@ export class TranscriptHandler implements RecordHandler {
     else if (type === "attachment" && asObject(record.attachment)?.type === "model_call") this.takeModelCall(record);
     else if (type === "ai-title" || type === "custom-title") this.takeTitle(record);
     else if (type === "user") this.takeUser(record);
+    else if (type === "result") this.takeJournalResult(record);
     else this.takeDetail(record);
     if (typeof record.uuid === "string") this.tree.addLine(record.uuid, asName(record.parentUuid));
   }
 
   finish(): Facts | null {
     if (this.current) this.claimSnapshots(this.current);
-    const parts = [...this.sessions].map(([id, { part }]) => Object.assign(part, this.titles.get(id)));
+    const { lacksStart } = this.tree;
+    const parts = [...this.sessions].map(([id, { part }]) => Object.assign(part, { lacksStart }, this.titles.get(id)));
     if (this.detail) this.detail.finish(parts.map(({ responses }) => responses));
     else for (const { responses } of parts) this.tree.link(responses);
     for (const { responses } of parts) this.zeroed.restore(responses);
@@ -165,6 +170,12 @@ export class TranscriptHandler implements RecordHandler {
   private takeDetail(record: Json): void {
     if (this.detail && this.tree.isNew(record))
       this.detail.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
+  }
+
+  /** A workflow's journal has a line for each subagent that finished. */
+  private takeJournalResult(record: Json): void {
+    const agentId = asName(record.agentId);
+    if (agentId && record.sessionId) this.sessionOf(record).part.workflowAgents.push(agentId);
   }
 
   private takeUser(record: Json): void {

@@ -40,6 +40,11 @@ export class ConversationTree {
   private readonly lastBoundaries = new Map<ApiResponse, Boundary>();
   private readonly replayed = new Set<ApiResponse>();
 
+  /** Whether its first line follows one that the file lacks. */
+  get lacksStart(): boolean {
+    return Boolean(this.lines.values().next().value?.parent);
+  }
+
   /** False for a line that was written before, as when history is replayed. */
   isNew({ uuid }: Json): boolean {
     return typeof uuid !== "string" || !this.has(uuid);

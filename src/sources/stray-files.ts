@@ -1,0 +1,42 @@
+/** Of the files in a folder that gave no facts, those that a run may have failed to write. */
+
+import { basename, dirname, extname, sep } from "node:path";
+import type { Input } from "../facts/input.js";
+import { type Warning, warning } from "../facts/warnings.js";
+
+export interface StrayFile {
+  path: string;
+  shownAs: string;
+  content: "empty" | "other-json" | "unrecognised";
+}
+
+const DATA_ENDING = /^[^.].*\.(?:jsonl?|ndjson|pb|binpb|grpc|db|gz)$|debug.*\.(?:log|txt)$/i;
+const NAMED_BY_CLIENT = /^(?:agent-(?:.*-)?[0-9a-f]{6,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$/;
+const OF_STDERR = /(?:std|\b)err(?:ors?)?\b/i;
+
+/** `run-7.json` is named like `run-12.json`, in any folder. */
+const shapeOf = (path: string): string => basename(path).replace(/\d+/g, "0");
+const placeOf = (path: string): string => `${dirname(path)} ${extname(path)}`;
+
+export function warningsOfStrays(strays: readonly StrayFile[], inputs: readonly Input[]): Warning[] {
+  if (strays.length === 0) return [];
+  const pathsOf = (kind: string): string[] => inputs.flatMap(({ facts, path }) => (facts.kind === kind && path) || []);
+  const transcriptFolders = new Set(pathsOf("transcript").map(dirname));
+  const [shapes, places] = [new Set(pathsOf("headless").map(shapeOf)), new Set(pathsOf("headless").map(placeOf))];
+  // The client leaves empty transcripts.
+  const isTranscript = (path: string): boolean =>
+    path.endsWith(".jsonl") &&
+    (transcriptFolders.has(dirname(path)) ||
+      dirname(dirname(path)).endsWith(`${sep}projects`) ||
+      path.includes(`${sep}subagents${sep}`) ||
+      NAMED_BY_CLIENT.test(basename(path)));
+  const isSuspect = ({ path, content }: StrayFile): boolean => {
+    if (shapes.has(shapeOf(path))) return true;
+    if (content === "other-json" || basename(path).startsWith(".") || isTranscript(path)) return false;
+    if (content === "empty" && DATA_ENDING.test(basename(path))) return true;
+    return places.has(placeOf(path)) && !OF_STDERR.test(basename(path));
+  };
+  return strays
+    .filter(isSuspect)
+    .map(({ shownAs, content }) => warning(content === "empty" ? "empty-file" : "no-result:file", { file: shownAs }));
+}
