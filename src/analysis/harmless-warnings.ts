@@ -38,5 +38,5 @@ export const HARMLESS: ReadonlyMap<string, readonly Budget[]> = new Map<string, 
 export function doubtAbout(budget: Budget, warnings: readonly Warning[]): string | null {
   const codes = new Set(warnings.flatMap(({ code }) => (HARMLESS.get(code)?.includes(budget) ? [] : code)));
   if (codes.size === 0) return null;
-  return `the figure may be too low: see the ${codes.size === 1 ? "warning" : "warnings"} (${listOf([...codes])})`;
+  return `the figure may be too low, by the ${codes.size === 1 ? "warning" : "warnings"} ${listOf([...codes])}`;
 }
