@@ -14,7 +14,7 @@ import {
   OTHER_SESSION,
   requestAttributes,
 } from "./support/builders.js";
-import { cli, json, recording, reportOf, scratch } from "./support/cli.js";
+import { cli, json, recording, reportOf, scratch, totalsOf } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 import { readChunks } from "./support/read.js";
 import { post, receiver } from "./support/receiver.js";
@@ -23,7 +23,6 @@ import { boundary, forAnHour, reply, userLine } from "./support/thread.js";
 // A token costs 2.5 millionths of a dollar to write, 0.1 to read, 2 as plain input and 10 as output.
 const micros = ({ byCause }) =>
   Object.fromEntries(byCause.map(({ cause, costUsd }) => [cause, Math.round(costUsd * 1e6)]));
-const totalsOf = async (...records) => (await reportOf({ t: jsonl(...records) })).totals;
 const event = (second, read, write, output, more = {}) =>
   requestAttributes(second, {
     ...{ input_tokens: 0, cache_read_tokens: read, cache_creation_tokens: write, output_tokens: output },

@@ -15,7 +15,7 @@ import {
   T0,
   usage,
 } from "./support/builders.js";
-import { codes, reportOf, rowOf } from "./support/cli.js";
+import { codes, reportOf, rowOf, totalsOf } from "./support/cli.js";
 
 // A million input tokens cost $2.
 const MILLION = 1_000_000;
@@ -226,7 +226,6 @@ test("a total that the client guessed is an estimate, and one that started again
     assistant(id, { input: MILLION }, { second }),
     costState(cost, { input: (cost / 2) * MILLION }, more),
   ];
-  const totalsOf = async (...records) => (await reportOf({ transcript: jsonl(records) })).totals;
   expect(await totalsOf(launch("a", 0, 3, { hasUnknownModelCost: true }))).toMatchObject({
     costUsd: 3,
     basis: "estimated",

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { AGENT, assistant, costState, entry, jsonl, OTHER_SESSION, SESSION, usage } from "./support/builders.js";
-import { codes, reportOf, rowOf } from "./support/cli.js";
+import { codes, reportOf, rowOf, totalsOf } from "./support/cli.js";
 
-const totalsOf = async (...records) => (await reportOf({ "t.jsonl": jsonl(...records) })).totals;
 const MILLION = 1_000_000;
 
 test("the blocks of one response count once, with the largest output in either order", async () => {

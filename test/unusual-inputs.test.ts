@@ -17,11 +17,10 @@ import {
   SONNET,
   usage,
 } from "./support/builders.js";
-import { cli, codes, expectSpend, json, reportOf, rowOf, scratch } from "./support/cli.js";
+import { cli, codes, expectSpend, json, reportOf, rowOf, scratch, totalsOf } from "./support/cli.js";
 import { expectedOf, recordedFiles } from "./support/fixtures.js";
 
 const tokens = (input, output, cacheRead = 0) => ({ input, output, cacheRead, cacheWrite: 0 });
-const totalsOf = async (...lines) => (await reportOf({ t: jsonl(...lines) })).totals;
 const prompt = (second, more = {}) => entry("user", second, { message: { role: "user", content: "Go on" }, ...more });
 const streamed = (id, counts) => ({
   type: "assistant",

@@ -96,7 +96,7 @@ export async function readSavedReport(path: string, cwd: string, { redactor }: R
   return redactor?.savedReport(report) ?? report;
 }
 
-export function checkSavedReport(value: unknown): Report {
+function checkSavedReport(value: unknown): Report {
   // `ci --format json` holds the report whole.
   const saved = asObject(asObject(value)?.report) ?? asObject(value);
   if (Number(saved?.schemaVersion) > SCHEMA_VERSION)

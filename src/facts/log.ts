@@ -1,6 +1,11 @@
 /** What a debug log tells. */
 import type { Usage } from "../claude/usage.js";
 
+/** The client's clock starts a little before it logs the request. */
+export const API_CLOCK_LEAD_MS = 300;
+/** A turn's engine line follows its last reply within this time. */
+export const TURN_END_MS = 3000;
+
 export interface LogRequest {
   sentAt: number | null;
   /** When the first try was sent, if this is a retry. */

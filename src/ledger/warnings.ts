@@ -1,5 +1,6 @@
 /** Warnings know their sessions, so that a report has only those about what was selected. */
 
+import { UUID } from "../claude/uuid.js";
 import { eventKey } from "../facts/events.js";
 import type { Facts, Input } from "../facts/input.js";
 import { type Warning, Warnings, warning } from "../facts/warnings.js";
@@ -8,7 +9,7 @@ import type { JoinedSession } from "./join/joined.js";
 import type { LedgerWarning } from "./ledger.js";
 
 /** The client names a session's transcript, its folder and its debug log after it. */
-const SESSION_IN_PATH = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.[^/\\]*$|[/\\]subagents[/\\])/;
+const SESSION_IN_PATH = new RegExp(String.raw`(${UUID})(?:\.[^/\\]*$|[/\\]subagents[/\\])`);
 
 /** For a file that gave no facts, or none that name a session. */
 export function byFileName(about: Warning): LedgerWarning {

@@ -1,6 +1,7 @@
 /** Of the files in a folder that gave no facts, those that a run may have failed to write. */
 
 import { basename, dirname, extname, sep } from "node:path";
+import { UUID } from "../claude/uuid.js";
 import type { Input } from "../facts/input.js";
 import { type Warning, warning } from "../facts/warnings.js";
 
@@ -11,7 +12,7 @@ export interface StrayFile {
 }
 
 const DATA_ENDING = /^[^.].*\.(?:jsonl?|ndjson|pb|binpb|grpc|db|gz)$|debug.*\.(?:log|txt)$/i;
-const NAMED_BY_CLIENT = /^(?:agent-(?:.*-)?[0-9a-f]{6,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$/;
+const NAMED_BY_CLIENT = new RegExp(String.raw`^(?:agent-(?:.*-)?[0-9a-f]{6,}|${UUID})\.jsonl$`);
 const OF_STDERR = /(?:std|\b)err(?:ors?)?\b/i;
 
 /** `run-7.json` is named like `run-12.json`, in any folder. */
@@ -22,7 +23,8 @@ export function warningsOfStrays(strays: readonly StrayFile[], inputs: readonly 
   if (strays.length === 0) return [];
   const pathsOf = (kind: string): string[] => inputs.flatMap(({ facts, path }) => (facts.kind === kind && path) || []);
   const transcriptFolders = new Set(pathsOf("transcript").map(dirname));
-  const [shapes, places] = [new Set(pathsOf("headless").map(shapeOf)), new Set(pathsOf("headless").map(placeOf))];
+  const results = pathsOf("headless");
+  const [shapes, places] = [new Set(results.map(shapeOf)), new Set(results.map(placeOf))];
   // The client leaves empty transcripts.
   const isTranscript = (path: string): boolean =>
     path.endsWith(".jsonl") &&

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { expect } from "vitest";
 import { main } from "../../src/cli/main.js";
+import { jsonl } from "./builders.js";
 import { BIN, recordedFiles, writeFiles } from "./fixtures.js";
 
 const folders = [];
@@ -76,6 +77,11 @@ export async function json(args, options = {}) {
 /** The JSON report of these files: `{ path: content }`. */
 export function reportOf(files, ...args) {
   return json(["analyze", scratch(files), "--no-cache", ...args]);
+}
+
+/** The totals of one file with these records. */
+export async function totalsOf(...records) {
+  return (await reportOf({ "t.jsonl": jsonl(...records) })).totals;
 }
 
 /** Starts the built CLI as a process of its own. */

@@ -61,11 +61,12 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
 
 /** Tells whether another session that counts began no later than this one. */
 function orderOf(builders: SessionBuilder[]): (builder: SessionBuilder) => boolean {
-  const starts = builders.flatMap((builder) =>
-    builder.isWanted && builder.start !== null ? { builder, start: builder.start } : [],
-  );
-  const firstTwo = starts.sort((a, b) => a.start - b.start).slice(0, 2);
-  return (own) => firstTwo.some(({ builder, start }) => builder !== own && start <= (own.start ?? 0));
+  const starts = new Map(builders.map((builder) => [builder, builder.start]));
+  const firstTwo = [...starts]
+    .flatMap(([builder, start]) => (builder.isWanted && start !== null ? { builder, start } : []))
+    .sort((a, b) => a.start - b.start)
+    .slice(0, 2);
+  return (own) => firstTwo.some(({ builder, start }) => builder !== own && start <= (starts.get(own) ?? 0));
 }
 
 /** All forks with their parents, and each other session alone, which keeps the links in memory few. */

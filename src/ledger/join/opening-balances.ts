@@ -6,7 +6,7 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
-import { canFollow, type LogSegment } from "../../facts/log.js";
+import { API_CLOCK_LEAD_MS, canFollow, type LogSegment } from "../../facts/log.js";
 import { differ, maxBy, sum } from "../../util/collections.js";
 import type { JoinedEntry } from "../ledger.js";
 import type { Balance, OpeningBalance } from "./joined.js";
@@ -14,8 +14,6 @@ import type { Balance, OpeningBalance } from "./joined.js";
 /** An opening balance, named by the segment that ended with it. */
 export type Opening = OpeningBalance<LogSegment>;
 
-/** The client's clock starts a little before it logs the request. */
-const SLACK_MS = 300;
 const MOST_CANDIDATES = 100;
 
 export function openingsOf(segments: readonly LogSegment[]): Map<LogSegment, Opening> {
@@ -133,7 +131,8 @@ function longestOwnMs({ requests, firstTotal, showsRequests }: LogSegment, inTur
   for (const request of requests.slice(0, firstTotal.requestsBefore).reverse()) {
     const sent = request.firstTryAt ?? request.sentAt ?? 0;
     const isStep = inTurn && isMain(request.source);
-    total += Math.min(isStep ? nextMain : firstTotal.time, request.endedAt ?? firstTotal.time) - sent + SLACK_MS;
+    total +=
+      Math.min(isStep ? nextMain : firstTotal.time, request.endedAt ?? firstTotal.time) - sent + API_CLOCK_LEAD_MS;
     if (isStep) nextMain = sent;
   }
   return total;

@@ -2,12 +2,13 @@
 
 import { COMPACT, isConversation } from "../../claude/query-source.js";
 import type { EngineTotal, LogRequest, LogSegment } from "../../facts/log.js";
+import { TURN_END_MS } from "../../facts/log.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import { byEnd, type NewEntry } from "../ledger.js";
 import { matchLogRequests } from "./log-requests.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { sumOfClients } from "./shared-totals.js";
-import { endsTurn, TURN_END_MS } from "./timeline.js";
+import { endsTurn } from "./timeline.js";
 
 /**
  * One segment for each of the sessions, and one without an id for the rest. Only that one gets a total, since the
@@ -44,8 +45,10 @@ export function divideShared(
     const nearest = maxBy(open.length > 0 ? open : steps, (step) => -Math.abs((step.sentAt ?? 0) - (sentAt ?? 0)));
     return (nearest && sureKey(nearest)) ?? null;
   };
-  const keyOf = (request: LogRequest): string | null =>
-    sureKey(request) === undefined ? guessedKey(request) : (sureKey(request) ?? null);
+  const keyOf = (request: LogRequest): string | null => {
+    const key = sureKey(request);
+    return key === undefined ? guessedKey(request) : key;
+  };
   const answered = [...matched.values()];
   // No transcript has the request of a `/compact`, so its turn's line can be anyone's.
   const isKnown = (time: number): boolean =>

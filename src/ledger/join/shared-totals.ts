@@ -1,10 +1,7 @@
 /** Sorts the engine lines of several clients into running totals, and adds up what each grew by. */
 
-import { canFollow, type EngineTotal, type LogRequest, type SharedTotal } from "../../facts/log.js";
+import { API_CLOCK_LEAD_MS, canFollow, type EngineTotal, type LogRequest, type SharedTotal } from "../../facts/log.js";
 import { maxBy, sum } from "../../util/collections.js";
-
-/** The client's clock starts a little before it logs the request. */
-const SLACK_MS = 300;
 
 /**
  * The sum for `lines`, as one total of `requests`. `known` are the other totals that a client can have gone on from.
@@ -20,7 +17,9 @@ export function sumOfClients(lines: SharedTotal[], known: EngineTotal[], request
       (end) => (end.time ?? 0) < (first.followsReset ? time : first.since) && canFollow(end, first),
     );
     const resumed = maxBy(earlier, ({ costUsd }) => costUsd);
-    const longestMs = sum(requests, ({ sentAt }) => ((sentAt ?? 0) <= time ? time - (sentAt ?? 0) + SLACK_MS : 0));
+    const longestMs = sum(requests, ({ sentAt }) =>
+      (sentAt ?? 0) <= time ? time - (sentAt ?? 0) + API_CLOCK_LEAD_MS : 0,
+    );
     const hasStart = (first.turn === 1 || first.followsReset) && first.apiMs - (resumed?.apiMs ?? 0) <= longestMs;
     return { base: hasStart ? resumed : first, last: chain.at(-1) as SharedTotal };
   });

@@ -3,13 +3,13 @@
 import { areOtherModels } from "../../claude/model-id.js";
 import { isConversation, isMain, kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
+import { TURN_END_MS } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { JoinedEntry } from "../ledger.js";
 import type { SessionBuilder } from "./session-builder.js";
 
 export const SAME_MOMENT_MS = 250;
-export const TURN_END_MS = 3000;
 const LONGEST_FIRST_BLOCK_MS = 10 * MINUTE;
 const MOST_VOTES = 200;
 /** The log has all of its session's requests, but a retry can hide one's time. */

@@ -1,6 +1,7 @@
 /** Divides a session among the client totals that cover it: `cost-state` first, then headless results, then the log. */
 
 import { UNATTRIBUTED } from "../../claude/query-source.js";
+import { TURN_END_MS } from "../../facts/log.js";
 import type { HeadlessResult } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { concat, earliest, latest, sum } from "../../util/collections.js";
@@ -27,9 +28,6 @@ export interface Inherited extends InheritedStates {
   /** Its parents' entries up to the fork that `state` does not hold. */
   beyondState: JoinedEntry[];
 }
-
-/** A turn's last line in the log follows that in the transcript within this time. */
-const EXIT_MS = 3000;
 
 interface Division {
   spans: Span[];
@@ -136,7 +134,7 @@ function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, l
   // A scrap of a log, with no request of its own, can lie inside a launch that a `cost-state` covers.
   const isInside = ({ end }: JoinedSegment): boolean =>
     launches.some(
-      ({ entries, endsAt }) => (entries[0]?.endedAt ?? 0) <= (end ?? 0) && (end ?? 0) <= (endsAt ?? 0) + EXIT_MS,
+      ({ entries, endsAt }) => (entries[0]?.endedAt ?? 0) <= (end ?? 0) && (end ?? 0) <= (endsAt ?? 0) + TURN_END_MS,
     );
   return joined.segments
     .filter(

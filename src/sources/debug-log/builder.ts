@@ -1,5 +1,6 @@
 import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { promptTokens, usageFrom } from "../../claude/usage.js";
+import { UUID } from "../../claude/uuid.js";
 import type { LogAgent, LogRequest, LogSegment, SharedTotal, SummaryTick, TickOutcome } from "../../facts/log.js";
 import type { Warnings } from "../../facts/warnings.js";
 import { createInterner, detached } from "../../util/strings.js";
@@ -7,7 +8,7 @@ import { Clients } from "./clients.js";
 import { RequestTracker } from "./requests.js";
 import { sharedSegment } from "./shared-segment.js";
 
-const SESSION_IN_NAME = /([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.txt$/;
+const SESSION_IN_NAME = new RegExp(String.raw`(${UUID})\.txt$`);
 const WHOLE_VALUE =
   /^(?:a[0-9a-f]{16}|repl_main_thread|sdk|compact|generate_session_title|prompt_suggestion|agent_summary)$/;
 

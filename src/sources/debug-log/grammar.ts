@@ -1,5 +1,6 @@
 import { withoutAccountId } from "../../claude/model-id.js";
 import { AUTO_MODE } from "../../claude/query-source.js";
+import { UUID } from "../../claude/uuid.js";
 import { asAmount, asCount, asModel, MAX_TOTAL_TOKENS } from "../../facts/values.js";
 import type { LogBuilder } from "./builder.js";
 
@@ -22,7 +23,6 @@ export const LAUNCH = "MDM settings load completed";
 export const SETUP = "[STARTUP] Running setup()";
 export const EXIT = "LSP server manager shut down";
 const ANYTHING = /^/;
-const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 const ignore = (): void => {};
 
 export const GRAMMAR: Row[] = [
