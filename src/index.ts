@@ -22,6 +22,7 @@ export type * from "./api/options.js";
 export type { RebuildReason } from "./claude/cache.js";
 export type { ModelPrice, PriceFile, Rates } from "./claude/prices.js";
 export type { Basis, Tokens } from "./claude/usage.js";
+export type { LimitKind } from "./claude/usage-limits.js";
 export type { Warning } from "./facts/warnings.js";
 export type * from "./report/context-report.js";
 export type * from "./report/report.js";

@@ -4,21 +4,35 @@ import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
 import { type Agent, type Entry, type JoinedEntry, type Ledger, newEntry, type Session } from "../ledger/ledger.js";
 import { splitRemainder } from "../ledger/select.js";
-import { isTimeKey, keyWithoutValue, NO_KEY } from "../report/group-keys.js";
-import type { Account } from "../report/report.js";
+import { isTimeKey, keyWithoutValue, NO_KEY, WINDOW } from "../report/group-keys.js";
+import type { Group } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { compareText, getOrAdd } from "../util/collections.js";
 import { accountOf, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
+import { Windows } from "./windows.js";
 
 /** A running total's remainder belongs to none of these, so a group does not hold its entries' whole totals. */
 function cutsAcrossTotals(by: string): boolean {
   return ["source", "agent", "model"].includes(by) || dimensionOf(by)?.ofSession === false || isOfOneRequest(by);
 }
 
+type KeyFunction = (entry: JoinedEntry) => string;
 type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };
 
-export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Account & { key: string })[] {
+/** `whole` is the ledger before a session or a period was selected, which the windows' bounds come from. */
+export function groupsOf(ledger: Ledger, by: string, calendar: Calendar, whole: Ledger = ledger): Group[] {
+  if (by !== WINDOW) return groupsBy(ledger, by, (session) => keyFunction(by, session, calendar));
+  const windows = new Windows(whole);
+  const keyOf: KeyFunction = ({ endedAt }) => {
+    const window = endedAt === null ? null : windows.at(endedAt);
+    return window ? calendar.stamp(window.start) : NO_KEY;
+  };
+  const groups = groupsBy(ledger, by, () => keyOf);
+  return windows.describe(groups, ledger.limitHits, calendar);
+}
+
+function groupsBy(ledger: Ledger, by: string, keysOf: (session: Session) => KeyFunction): Group[] {
   const slices = new Map<string, NewSlice>();
   const sliceOf = (key: string): NewSlice =>
     getOrAdd(slices, key, () => ({
@@ -28,7 +42,7 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
     }));
   const cutsAcross = cutsAcrossTotals(by);
   for (const session of ledger.sessions) {
-    const keyOf = keyFunction(by, session, calendar);
+    const keyOf = keysOf(session);
     const touched = new Set<NewSlice>();
     for (const entry of session.entries) {
       for (const [key, part] of cutsAcross ? [[keyOf(entry), entry] as const] : splitRemainder(entry, keyOf)) {
@@ -52,11 +66,7 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar): (Accou
   return groupAccounts(slices, by, ledger.prices);
 }
 
-export function groupAccounts(
-  slices: Map<string, Slice>,
-  by: string,
-  prices: PriceTable,
-): (Account & { key: string })[] {
+export function groupAccounts(slices: Map<string, Slice>, by: string, prices: PriceTable): Group[] {
   return [...slices]
     .map(([key, slice]) => ({ key, ...accountOf(slice, !cutsAcrossTotals(by), prices) }))
     .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
@@ -72,8 +82,8 @@ function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null
   );
 }
 
-function keyFunction(by: string, session: Session, calendar: Calendar): (entry: JoinedEntry) => string {
-  if (isTimeKey(by)) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
+function keyFunction(by: string, session: Session, calendar: Calendar): KeyFunction {
+  if (isTimeKey(by) && by !== WINDOW) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
   const name = dimensionOf(by)?.name;
   if (name) return (entry) => entry.labels[name] ?? session.labels[name] ?? keyWithoutValue(by);
   switch (by) {

@@ -14,6 +14,8 @@ export interface ReportOptions {
   calendar: Calendar;
   period: Period;
   by?: string | undefined;
+  /** The ledger before a session or a period was selected. */
+  whole?: Ledger | undefined;
 }
 
 /** `summed` stands in for the sums of the sessions where the ledger lists only some of them. */
@@ -31,9 +33,15 @@ export function buildReport(
     scope: scopeOf(ledger, all.entries, options),
     totals,
     sessions: sessions.map(({ report }) => report),
-    ...(by !== undefined && { by, groups: summed?.groups ?? groupsOf(ledger, by, calendar) }),
+    ...(by !== undefined && { by, groups: summed?.groups ?? groupsOf(ledger, by, calendar, options.whole) }),
     models: modelsOf(all.entries),
     ...costAdvice(sessions, ledger.prices),
+    limitHits: ledger.limitHits.map(({ time, sessionId, resetsAt, kind }) => ({
+      time: calendar.stamp(time),
+      sessionId,
+      resetsAt: resetsAt === null ? null : calendar.stamp(resetsAt),
+      kind,
+    })),
     warnings,
   };
 }

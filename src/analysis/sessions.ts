@@ -7,6 +7,7 @@ import type { AgentReport, SessionReport, Spend } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { compareText, earliest, groupBy, latest, maxBy, sum } from "../util/collections.js";
 import { accountOf, minutesOf, tickCounts } from "./account.js";
+import { activityOf } from "./activity.js";
 import { costliestFirst, spendOf, tidy } from "./spend.js";
 
 /** Costliest first. */
@@ -40,6 +41,7 @@ export function sessionReport(session: Session, calendar: Calendar, prices: Pric
     agents: session.agents.map((agent) =>
       agentReport(agent, entries.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),
     ),
+    activity: activityOf(session),
   };
 }
 

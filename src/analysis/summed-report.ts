@@ -18,7 +18,7 @@ export function summedReport(
 ): { report: Report; ledger: Ledger; entries: Entry[] } {
   const damaged = sums.unusable > 0 ? [warning("damaged-lines:rows", { count: sums.unusable })] : [];
   const warnings = [...damaged, warning("causes-from-sums")].map((each) => ({ warning: each, sessionKeys: [] }));
-  const ledger: Ledger = { sessions: sessionsOf(sums, prices), prices, inputs, warnings };
+  const ledger: Ledger = { sessions: sessionsOf(sums, prices), limitHits: [], prices, inputs, warnings };
   const allAgents: Agent[] =
     sums.agentMs === null
       ? []

@@ -1,7 +1,7 @@
 import type { ReportCharts } from "../analysis/charts.js";
 import { groupAccounts } from "../analysis/groups.js";
 import type { Entry } from "../ledger/ledger.js";
-import type { Account, Report } from "../report/report.js";
+import type { Group, Report } from "../report/report.js";
 import { concat, groupBy } from "../util/collections.js";
 import type { SelectedLedger } from "./ledger.js";
 
@@ -11,18 +11,22 @@ export interface Analysis {
   /** Worked out only for the formats that draw them. */
   charts(): Promise<ReportCharts>;
   /** Whole accounts, for the CSV format. */
-  sources(): (Account & { key: string })[];
+  sources(): Group[];
   /** The files that were read, which no output may replace. */
   files: string[];
 }
 
 /** `summed` stands in for the sessions' entries where the ledger lists only some sessions. */
-export function analysisOf(report: Report, { ledger, calendar, files }: SelectedLedger, summed?: Entry[]): Analysis {
+export function analysisOf(
+  report: Report,
+  { ledger, calendar, files }: Omit<SelectedLedger, "whole">,
+  summed?: Entry[],
+): Analysis {
   return {
     report,
     files,
     charts: async () => (await import("../analysis/charts.js")).chartsOf(report, ledger, calendar),
-    sources(): (Account & { key: string })[] {
+    sources(): Group[] {
       const bySource = groupBy(summed ?? concat(ledger.sessions.map(({ entries }) => entries)), ({ source }) => source);
       const slices = [...bySource].map(
         ([source, entries]) => [source, { entries, ticks: null, agents: null }] as const,

@@ -2,6 +2,7 @@ import { buildContextReport } from "../analysis/context/report.js";
 import { timeRangeOf } from "../analysis/sessions.js";
 import { threadsOf } from "../analysis/threads.js";
 import type { ContextReport } from "../report/context-report.js";
+import { ALL_TIME } from "../util/calendar.js";
 import { maxBy } from "../util/collections.js";
 import { readLedger } from "./ledger.js";
 import type { ContextOptions } from "./options.js";
@@ -13,7 +14,7 @@ export async function runContext(
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   const selected = await readLedger(paths, { ...options, ...(wantsOne && (await oneSession(options))), detail: true });
-  const period = wantsOne ? { since: null, until: null } : selected.period;
+  const period = wantsOne ? ALL_TIME : selected.period;
   return { report: buildContextReport(selected.ledger, { ...selected, period }), files: selected.files };
 }
 

@@ -3,14 +3,17 @@ import type { Ledger } from "../ledger/ledger.js";
 import { Redactor, withoutTitles } from "../ledger/redact.js";
 import { selectPeriod, selectSession } from "../ledger/select.js";
 import { byFileName } from "../ledger/warnings.js";
+import { ownKey, WINDOW } from "../report/group-keys.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
-import { Calendar, type Period } from "../util/calendar.js";
+import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
 import { loadPrices } from "./prices.js";
 
 /** The part of the ledger that the options ask for. */
 export interface SelectedLedger {
   ledger: Ledger;
+  /** Before anything was selected or hidden. */
+  whole: Ledger;
   calendar: Calendar;
   period: Period;
   /** The files that were read, which no output may replace. */
@@ -29,16 +32,35 @@ export function redactorOf({ redact, redactor }: Redaction): Redactor | undefine
 export interface LedgerOptions extends ReadingOptions, InputOptions, Redaction {
   /** Default: true. */
   titles?: boolean;
+  by?: string | undefined;
 }
+
+/** All that was read, which can be more than the period that it was read for. */
+export type WholeLedger = Pick<SelectedLedger, "whole" | "calendar" | "files">;
 
 export async function readLedger(paths: string[], options: LedgerOptions): Promise<SelectedLedger> {
   const calendar = new Calendar(options.timezone);
   const period = calendar.period(options.since, options.until, Date.now());
+  return selectFrom(await readWholeLedger(paths, period, calendar, options), period, options);
+}
+
+export async function readWholeLedger(
+  paths: string[],
+  period: Period,
+  calendar: Calendar,
+  options: LedgerOptions,
+): Promise<WholeLedger> {
   const prices = await loadPrices(options);
-  const { inputs, warnings, files } = await readInputs(paths, period, options);
+  // Where a window starts depends on all requests before it, and on the notices after them.
+  const wanted = ownKey(options.by ?? "") === WINDOW ? ALL_TIME : period;
+  const { inputs, warnings, files } = await readInputs(paths, wanted, options);
   const built = buildLedger(inputs, { prices, detail: options.detail });
-  const whole = { ...built, warnings: [...warnings.map(byFileName), ...built.warnings] };
+  return { whole: { ...built, warnings: [...warnings.map(byFileName), ...built.warnings] }, calendar, files };
+}
+
+export function selectFrom(read: WholeLedger, period: Period, options: LedgerOptions): SelectedLedger {
+  const { whole } = read;
   const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
   const ledger = options.titles === false ? withoutTitles(selected) : selected;
-  return { ledger: redactorOf(options)?.ledger(ledger) ?? ledger, calendar, period, files };
+  return { ...read, ledger: redactorOf(options)?.ledger(ledger) ?? ledger, period };
 }

@@ -6,7 +6,7 @@ import { checkExposure, startReceiver } from "../otlp/receiver.js";
 import type { Report } from "../report/report.js";
 import { locationsFor } from "../sources/locations.js";
 import { Store } from "../store/store.js";
-import { Calendar, HOUR, parseDuration } from "../util/calendar.js";
+import { ALL_TIME, Calendar, HOUR, parseDuration } from "../util/calendar.js";
 import { errorText, UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";
 import { checkGroupKey } from "./analyze.js";
@@ -57,7 +57,7 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   };
   await sweep();
   const sweeper = setInterval(sweep, HOUR).unref();
-  const context = { calendar, period: { since: null, until: null }, files: [path] };
+  const context = { calendar, period: ALL_TIME, files: [path] };
   const analysis = (): Analysis => {
     if (store.added > MOST_ITEMISED_EVENTS) {
       const summed = summedAnalysis(store.newSums(prices.tiers()), prices, { store: 1 }, { ...context, redact });

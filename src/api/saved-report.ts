@@ -74,12 +74,20 @@ const ACCOUNT = {
   recaps: figure,
 };
 const AGENT = v.object({ id: v.string(), type: name });
+const ACTIVITY = v.object({
+  prompts: figure,
+  ...v.entriesFromList(
+    ["steps", "stepTokens", "reads", "rangedReads", "measuredReads", "readTokens", "readingTokens", "delegatedTokens"],
+    amount,
+  ),
+});
 const SESSION = section({
   id: name,
   clientVersion: name,
   ...ACCOUNT,
   summariesOff: flag,
   agents: v.fallback(v.array(AGENT), []),
+  activity: v.fallback(v.nullable(ACTIVITY), null),
 });
 const REPORT = v.object({
   schemaVersion: v.literal(SCHEMA_VERSION),
@@ -130,6 +138,7 @@ function checkSavedReport(value: unknown): Report {
     groups: output.groups?.map((each) => (output.by === "model" ? { ...each, key: withoutAccountId(each.key) } : each)),
     findings: [],
     advice: [],
+    limitHits: [],
     warnings: [],
   };
 }

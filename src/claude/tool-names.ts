@@ -1,5 +1,6 @@
+export const READ = "Read";
 export const READING_TOOLS: readonly string[] = [
-  "Read",
+  READ,
   "Grep",
   "Glob",
   "LS",

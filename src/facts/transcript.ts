@@ -3,6 +3,7 @@
 import type { RebuildReason } from "../claude/cache.js";
 import { type Labels, NO_LABELS } from "../claude/dimensions.js";
 import type { Usage } from "../claude/usage.js";
+import type { LimitKind } from "../claude/usage-limits.js";
 import type { StepDetail } from "./detail.js";
 import type { CostState, HeadlessResult } from "./totals.js";
 
@@ -10,6 +11,8 @@ export interface ToolCall {
   id: string | null;
   name: string;
   onlyRead: boolean;
+  /** Of a Read, where its input is known: it asked for a part of the file. */
+  isRanged?: boolean;
   /** Of a call that launches a subagent, where its result says so: the subagent's id, or false if it failed. */
   launched?: string | false;
 }
@@ -60,10 +63,20 @@ export class ApiResponse {
   /** Why the API could not use its cache, if it said so. */
   missReason: RebuildReason | null = null;
   recapsAfter = 0;
+  /** It is the main thread's first after a prompt of the user's. */
+  prompted = false;
   /** Made by `claude -p` or the SDK. */
   headless = false;
   tools: ToolCall[] | null = null;
   detail: StepDetail | null = null;
+}
+
+/** The client's notice that the API refused a request for a limit. */
+export interface LimitNotice {
+  time: number;
+  agentId: string | null;
+  kind: LimitKind;
+  resetsAt: number | null;
 }
 
 /** One session's share of one transcript file. */
@@ -75,6 +88,7 @@ export interface TranscriptPart {
   end: number | null;
   responses: ApiResponse[];
   costStates: CostState[];
+  limitNotices: LimitNotice[];
   snapshotIds: string[];
   /** The ids of the subagents that a workflow's journal lists. */
   workflowAgents: string[];
@@ -83,6 +97,24 @@ export interface TranscriptPart {
   /** The name that the user gave the session, and the one that the client made up. */
   givenTitle: string | null;
   madeTitle: string | null;
+}
+
+export function newPart(sessionId: string): TranscriptPart {
+  return {
+    sessionId,
+    cwd: null,
+    version: null,
+    start: null,
+    end: null,
+    responses: [],
+    costStates: [],
+    limitNotices: [],
+    snapshotIds: [],
+    workflowAgents: [],
+    lacksStart: false,
+    givenTitle: null,
+    madeTitle: null,
+  };
 }
 
 export interface AgentMeta {

@@ -15,7 +15,8 @@ export interface BuildOptions {
 
 /** Turns the inputs' facts into one list of requests per session. Their order, and repeats, make no difference. */
 export function buildLedger(inputs: readonly Input[], { prices, detail = false }: BuildOptions): Ledger {
-  const joined = join(dedupe(inputs), prices, detail);
+  const distinct = dedupe(inputs);
+  const joined = join(distinct, prices, detail);
   const reconciled = familiesOf(joined).flatMap((family) => reconcile(family, prices));
 
   const ofSessions = reconciled.flatMap(({ session, warnings }) =>
@@ -29,6 +30,8 @@ export function buildLedger(inputs: readonly Input[], { prices, detail = false }
   );
   return {
     sessions: sessions.filter((session) => session.entries.length > 0),
+    // A session that was only discovered lends no notices.
+    limitHits: distinct.limitHits.filter(({ sessionId: id }) => keys.has(id ?? "") || !distinct.sessions.has(id ?? "")),
     prices,
     inputs: countByKind(used),
     warnings: [...warningsOfInputs(used, joined), ...ofSessions],

@@ -7,7 +7,7 @@ import type { Basis, Usage } from "../claude/usage.js";
 import type { StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
 import type { SummaryTick } from "../facts/log.js";
-import type { Compaction } from "../facts/transcript.js";
+import type { Compaction, LimitNotice, ToolCall } from "../facts/transcript.js";
 import type { Warning, WarningKey } from "../facts/warnings.js";
 import type { Scope } from "../report/report.js";
 import { compareText, type Writable } from "../util/collections.js";
@@ -93,6 +93,10 @@ export interface JoinedEntry {
   readonly inferred: InferredSummaries | null;
   /** Recaps that a transcript notes after it, without their usage. */
   readonly recapsAfter: number;
+  /** It is the first after a prompt of the user's. Only transcripts tell. */
+  readonly prompted: boolean;
+  /** The calls of its reply. */
+  readonly tools: readonly ToolCall[] | null;
   /** For a remainder: the entries that its total also holds. They say when it was spent. */
   readonly among: readonly this[] | null;
   readonly version: string | null;
@@ -152,8 +156,14 @@ export type LedgerWarning =
   /** About one session's figures. A report counts these. */
   | { readonly key: WarningKey; readonly sessionKeys: readonly [string] };
 
+export interface LimitHit extends Readonly<LimitNotice> {
+  readonly sessionId: string | null;
+}
+
 export interface Ledger {
   readonly sessions: readonly Session[];
+  /** By time. Their sessions need not have any request. */
+  readonly limitHits: readonly LimitHit[];
   readonly prices: PriceTable;
   readonly inputs: Scope["inputs"];
   readonly warnings: readonly LedgerWarning[];
@@ -186,6 +196,8 @@ export function newEntry(source: string, endedAt: number | null): NewEntry {
     parts: null,
     inferred: null,
     recapsAfter: 0,
+    prompted: false,
+    tools: null,
     among: null,
     version: null,
     labels: NO_LABELS,

@@ -29,7 +29,9 @@ export class Redactor {
         ? { ...each, warning: { ...each.warning, file: this.hide("input", each.warning.file) } }
         : each,
     );
-    return { ...ledger, sessions: ledger.sessions.map((session) => this.session(session)), warnings };
+    const sessions = ledger.sessions.map((session) => this.session(session));
+    const limitHits = ledger.limitHits.map((hit) => ({ ...hit, sessionId: this.id("session", hit.sessionId) }));
+    return { ...ledger, sessions, limitHits, warnings };
   }
 
   sums(sums: Sums, by: string | undefined): Sums {

@@ -83,7 +83,7 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   // What a file has lost may be of the period, so warnings about files stay.
   const warnings = ledger.warnings.filter((each) => "warning" in each || !dropped.has(each.sessionKeys[0]));
   if (undated > 0) warnings.push({ warning: warning("undated-requests:period", { count: undated }), sessionKeys: [] });
-  return { ...ledger, sessions, warnings };
+  return { ...ledger, sessions, warnings, limitHits: ledger.limitHits.filter(({ time }) => isWithin(time, period)) };
 }
 
 /** By its id or the start of it. */
@@ -94,7 +94,8 @@ export function selectSession(ledger: Ledger, id: string): Ledger {
   const [only] = sessions;
   if (only && sessions.length === 1) {
     const warnings = ledger.warnings.filter(({ sessionKeys }) => !sessionKeys[0] || sessionKeys.includes(only.key));
-    return { ...ledger, sessions, warnings };
+    const limitHits = ledger.limitHits.filter(({ sessionId }) => sessionId === only.id);
+    return { ...ledger, sessions, warnings, limitHits };
   }
   const problem =
     sessions.length === 0 ? "no session in these inputs has this id" : `${sessions.length} sessions start so`;

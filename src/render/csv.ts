@@ -4,7 +4,8 @@ import type { Change, Comparison } from "../analysis/comparison.js";
 import type { Estimate } from "../analysis/estimate.js";
 import { COST_CAUSES } from "../report/causes.js";
 import type { ContextReport } from "../report/context-report.js";
-import type { Account, CostCause, Report, Spend } from "../report/report.js";
+import { WINDOW } from "../report/group-keys.js";
+import type { Account, CostCause, Group, Report, Spend } from "../report/report.js";
 import { inert } from "./safe-text.js";
 
 /** An empty cell is unknown. */
@@ -64,6 +65,13 @@ const INFERRED: Columns<Account> = {
   inferred_summary_share: (row) => row.inferredSummaries?.share,
 };
 
+const WINDOWS: Columns<Group> = {
+  window_end: (row) => row.window?.end,
+  window_is_inferred: (row) => row.window?.isInferred,
+  main_cause: (row) => row.window?.mainCause,
+  limits_hit: (row) => row.window && (row.window.limitsHit.join(" ") || "none"),
+};
+
 /** A cause without a row cost nothing, unless the unexplained dollars can hold it. */
 function costOfCause({ byCause, costUsd }: Account, cause: CostCause): Cell {
   const isOpen = costUsd === null || byCause.some((row) => row.cause === "unexplained");
@@ -71,8 +79,9 @@ function costOfCause({ byCause, costUsd }: Account, cause: CostCause): Cell {
 }
 
 /** One row for each group of `--by`, or else for each source. There is no total row, so columns can be summed. */
-export function reportSheet({ by, groups, totals }: Report, sources: () => (Account & { key: string })[]): Sheet {
-  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT, CAUSES, INFERRED, FLOORS);
+export function reportSheet({ by, groups, totals }: Report, sources: () => Group[]): Sheet {
+  const more = by === WINDOW ? WINDOWS : {};
+  if (by && groups) return sheetOf(groups, { [by]: (row) => row.key }, SPEND, ACCOUNT, CAUSES, INFERRED, FLOORS, more);
   const share = ({ costUsd }: Spend): Cell =>
     costUsd !== null && totals.costUsd ? Number((costUsd / totals.costUsd).toFixed(6)) : null;
   const accounts = new Map(sources().map((account) => [account.key, account]));

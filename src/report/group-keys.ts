@@ -1,6 +1,7 @@
 import { DIMENSIONS } from "../claude/dimensions.js";
 
-const TIME_KEYS = ["day", "week", "month"] as const;
+export const WINDOW = "window";
+const TIME_KEYS = ["day", "week", "month", WINDOW] as const;
 
 /** What `--by` takes, beside kept attributes. */
 export const GROUP_KEYS = [

@@ -2,6 +2,7 @@
 
 import type { RebuildReason } from "../claude/cache.js";
 import type { Basis, Tokens } from "../claude/usage.js";
+import type { LimitKind } from "../claude/usage-limits.js";
 import type { InputKind } from "../facts/input.js";
 import type { Warning } from "../facts/warnings.js";
 
@@ -98,6 +99,24 @@ export interface AgentReport extends Spend {
   summaries: Spend & Omit<SummaryCounts, "sent">;
 }
 
+/** What a session's main thread and subagents did. `compare` makes its rates of these. */
+export interface Activity {
+  /** The user's prompts that got a reply. Null without the main transcript. */
+  prompts: number | null;
+  /** The requests whose prompt's size is known, and the sum of those sizes. */
+  steps: number;
+  stepTokens: number;
+  /** The Reads whose input is known, and those of them that asked for a range. */
+  reads: number;
+  rangedReads: number;
+  /** The Reads of the replies that called nothing else, and what the context grew by after them. */
+  measuredReads: number;
+  readTokens: number;
+  /** The same growth after replies that only read or searched, with any tool, and the subagents' part of it. */
+  readingTokens: number;
+  delegatedTokens: number;
+}
+
 export interface SessionReport extends Account {
   id: string | null;
   clientVersion: string | null;
@@ -109,6 +128,33 @@ export interface SessionReport extends Account {
   /** The log shows that the client's switch turned summaries off. */
   summariesOff: boolean;
   agents: AgentReport[];
+  /** Null without single requests. */
+  activity: Activity | null;
+}
+
+/** A request that the API refused for a limit. */
+export interface LimitHitReport {
+  time: string;
+  sessionId: string | null;
+  resetsAt: string | null;
+  kind: LimitKind;
+}
+
+export interface WindowReport {
+  start: string;
+  end: string;
+  /** No notice gives its end, so it is taken to start with its first request. */
+  isInferred: boolean;
+  /** The costliest row of `byCause`. */
+  mainCause: CostCause | null;
+  /** The kinds of limits that were hit in it. */
+  limitsHit: LimitKind[];
+}
+
+export interface Group extends Account {
+  key: string;
+  /** With `by: "window"`, on each group but that of the requests without a time. */
+  window?: WindowReport;
 }
 
 export interface Finding {
@@ -150,8 +196,8 @@ export interface Scope {
   since: string | null;
   until: string | null;
   timezone: string;
-  /** How many files of each kind were read. */
-  inputs: Partial<Record<InputKind | "clickhouse", number>>;
+  /** How many files of each kind were read. `history` counts the files whose facts came from a history. */
+  inputs: Partial<Record<InputKind | "clickhouse" | "history", number>>;
   /** Can exceed the sessions listed, when a database did the sums. */
   sessions: number;
 }
@@ -163,11 +209,13 @@ export interface Report {
   /** Costliest first. */
   sessions: SessionReport[];
   by?: string;
-  groups?: (Account & { key: string })[];
+  groups?: Group[];
   /** Of the main threads and subagents. */
   models: string[];
   findings: Finding[];
   /** Largest saving first. */
   advice: Advice[];
+  /** Those that transcripts and single events show, by time. */
+  limitHits: LimitHitReport[];
   warnings: Warning[];
 }

@@ -10,7 +10,7 @@ import { NEWLINE } from "./io/lines.js";
 import { pack, unpack } from "./packed.js";
 
 /** Raise this with every change to what the transcript readers return. A test holds it against their facts. */
-export const READER_VERSION = 5;
+export const READER_VERSION = 6;
 /** Each release starts afresh, since no test sees every change. */
 const VERSION = `${READER_VERSION} ${packageVersion()}`;
 const SHARDS = 64;

@@ -2,13 +2,13 @@ import { crc32 } from "node:zlib";
 import { HEADLESS_MAIN } from "../claude/query-source.js";
 import { type Facts, STAND_IN } from "../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../facts/response-index.js";
-import type { ApiResponse, HeadlessPart } from "../facts/transcript.js";
+import { type ApiResponse, type HeadlessPart, newPart } from "../facts/transcript.js";
 import { asAmount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from "../facts/values.js";
 import { earliest, getOrAdd, latest } from "../util/collections.js";
 import { createInterner } from "../util/strings.js";
 import type { RecordHandler } from "./io/json-records.js";
 import type { ReadContext } from "./reader.js";
-import { newPart } from "./transcript/handler.js";
+import { limitNoticeOf } from "./transcript/limit-notices.js";
 import { addToolCalls, apiUsage, modelTotals, responseOf, toolUses } from "./transcript/messages.js";
 
 /** Reads what `claude -p` prints as `json` or `stream-json`, and the GitHub Action's execution file. */
@@ -70,9 +70,11 @@ export class HeadlessHandler implements RecordHandler {
   private takeResponse(part: HeadlessPart, record: Json): void {
     const message = asObject(record.message);
     const seen = message && responseOf(record, message, this.context.warnings);
-    if (!message || !seen) return;
     const launchedBy = asName(record.parent_tool_use_id);
     const agent = this.agents.get(launchedBy ?? "");
+    const notice = message && !seen && limitNoticeOf(record, message, agent?.id ?? null);
+    if (notice) part.limitNotices.push(notice);
+    if (!message || !seen) return;
     seen.inTranscript = false;
     seen.sidechain = launchedBy !== null;
     seen.source = seen.sidechain ? null : HEADLESS_MAIN;

@@ -23,6 +23,8 @@ export interface Period {
   until: number | null;
 }
 
+export const ALL_TIME: Period = { since: null, until: null };
+
 export function isWithin(time: number | null, { since, until }: Period): boolean {
   if (time === null) return since === null && until === null;
   return (since === null || time >= since) && (until === null || time < until);
@@ -108,7 +110,7 @@ export class Calendar {
   period(since: string | undefined, until: string | undefined, now: number): Period {
     const period = {
       since: since === undefined ? null : this.bound("--since", since, now),
-      until: until === undefined ? null : this.bound("--until", until, now),
+      until: until === undefined ? null : this.bound("--until", until, now, true),
     };
     if (period.since !== null && period.until !== null && period.since >= period.until) {
       throw new UserError(`--since ${since} is not before --until ${until}. Swap them.`);
@@ -116,7 +118,13 @@ export class Calendar {
     return period;
   }
 
-  private bound(flag: string, text: string, now: number): number {
+  /** When this zone's clocks read `wall`, which is that reading as if in UTC. */
+  timeOf(wall: number): number {
+    return wall - this.offsetAt(wall - this.offsetAt(wall));
+  }
+
+  /** A day, a time or an age. A day stands for its start or, with `isEnd`, for its end. `flag` names it in errors. */
+  bound(flag: string, text: string, now: number, isEnd = false): number {
     const duration = parseDuration(flag, text);
     if (duration) return Math.max(0, Math.round(now - duration.ms));
     const daysAgo = DAYS_AGO.indexOf(text.trim().toLowerCase());
@@ -125,9 +133,7 @@ export class Calendar {
         ? parseMoment(flag, text)
         : { wall: Date.parse(this.day(now)) - daysAgo * DAY, hasClock: false, offset: null };
     if (offset !== null) return wall - offset;
-    // A day given to --until is included whole.
-    const end = flag === "--until" && !hasClock ? wall + DAY : wall;
-    return end - this.offsetAt(end - this.offsetAt(end));
+    return this.timeOf(isEnd && !hasClock ? wall + DAY : wall);
   }
 
   private offsetAt(time: number): number {

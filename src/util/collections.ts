@@ -55,6 +55,17 @@ export function maxBy<T>(items: Iterable<T>, scoreOf: (item: T) => number): T | 
   return best;
 }
 
+/** Of a list in which `holds` is false up to some place, and true from there on. The list's length if it never is. */
+export function firstPlaceWhere<T>(items: readonly T[], holds: (item: T) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(items[middle] as T)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 export function earliest(a: number | null, b: number | null): number | null {
   return a === null || (b !== null && b < a) ? b : a;
 }

@@ -4,7 +4,9 @@ import type { TelemetryEvent } from "../../facts/events.js";
 import type { Input } from "../../facts/input.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { AgentMeta } from "../../facts/transcript.js";
+import type { LimitHit } from "../ledger.js";
 import { distinctEvents } from "./events.js";
+import { limitHitsOf } from "./limit-hits.js";
 import { withLostOriginals } from "./lost-originals.js";
 import { withoutExportsOf, withoutOverlaps } from "./overlaps.js";
 import { type SeenResponse, seenResponses } from "./responses.js";
@@ -29,6 +31,8 @@ export interface DistinctFacts {
   readonly events: readonly TelemetryEvent[];
   /** By time. */
   readonly segments: readonly LogSegment[];
+  /** By time. */
+  readonly limitHits: readonly LimitHit[];
 }
 
 export function dedupe(inputs: readonly Input[]): DistinctFacts {
@@ -37,7 +41,8 @@ export function dedupe(inputs: readonly Input[]): DistinctFacts {
   const segments = distinctSegments(inputs);
   const responses = withLostOriginals(seenResponses(parts, sessions), sessions, segments);
   const events = withoutExportsOf({ sessions, responses, segments }, withoutOverlaps(distinctEvents(inputs)));
-  return { sessions, responses, ...agentsOf(inputs, responses), events, segments };
+  const limitHits = limitHitsOf(parts, sessions, events);
+  return { sessions, responses, ...agentsOf(inputs, responses), events, segments, limitHits };
 }
 
 function agentsOf(

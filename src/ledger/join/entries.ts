@@ -38,6 +38,8 @@ export function entryOfResponse(response: ApiResponse, meta: AgentMeta | undefin
   entry.inTranscript = response.inTranscript;
   entry.compactedAfter = response.compactedAfter;
   entry.recapsAfter = response.recapsAfter;
+  entry.prompted = response.prompted;
+  entry.tools = response.tools;
   entry.version = response.version;
   entry.labels = response.labels;
   entry.detail = response.detail;
@@ -61,6 +63,8 @@ export function entriesOfOtherModels({ otherModels }: ApiResponse, entry: Joined
     partial: false,
     compactedAfter: false,
     recapsAfter: 0,
+    prompted: false,
+    tools: null,
     detail: null,
   };
   return (otherModels ?? []).map(({ model, usage }) => ({

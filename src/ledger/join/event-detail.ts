@@ -1,10 +1,10 @@
-/** Gives `context` what events can tell: each tool result's size, on the request that called the tool. */
+/** Puts each tool result of the events on the request that called the tool, and for `context` its size too. */
 
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
 import { type Addition, detailOf, type ItemKind, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
-import { groupBy, maxBy } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
 import { threadOf } from "./predecessors.js";
 
@@ -17,21 +17,25 @@ const LOADED_BY = new Map<string, ItemKind>([
 ]);
 
 /** The entries must be in order of time. */
-export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEntry[]): void {
-  if (events.length === 0) return;
+export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEntry[], detail: boolean): void {
+  if (events.length === 0 || entries.every(({ inTranscript }) => inTranscript)) return;
   const steps = entries.filter((entry) => isConversation(entry.source) && entry.requests === 1);
   const threads = groupBy(steps, threadOf);
   const byRequestId = groupBy(steps, (entry) => entry.requestId);
   const hasAgentIds = steps.every((entry) => isMain(entry.source) || entry.agentId !== null);
   for (const event of events) {
     const thread = threads.get(event.agentId) ?? [];
-    if (event.name === "compaction") {
+    if (event.name === "compaction" && detail) {
       const last = thread.findLast((entry) => (entry.endedAt ?? 0) <= event.time);
       if (last && !last.inTranscript && (hasAgentIds || threads.size === 1)) last.compactedAfter = true;
     } else if (event.name === "tool_result") {
       const [named, another] = event.requestId === null ? [] : (byRequestId.get(event.requestId) ?? []);
       const caller = named && !another ? named : callerByTime(event, hasAgentIds ? [thread] : [...threads.values()]);
-      if (caller && !caller.inTranscript) detailOf(caller).leftOver.push(...additionsOf(event));
+      if (!caller || caller.inTranscript) continue;
+      const call = { id: event.toolUseId, name: event.tool, onlyRead: isReadingTool(event.tool) };
+      if (!caller.tools?.some(({ id }) => id !== null && id === call.id))
+        caller.tools = [...(caller.tools ?? []), call];
+      if (detail) detailOf(caller).leftOver.push(...additionsOf(event));
     }
   }
 }
@@ -48,9 +52,8 @@ function additionsOf({ tool, resultBytes }: ToolEvent): Addition[] {
 /** A result sets off its thread's next request, so the caller is the request before that one. */
 function callerByTime(event: ToolEvent, threads: NewEntry[][]): NewEntry | undefined {
   const pairs = threads.flatMap((thread) => {
-    const next = thread.findIndex(
-      (entry) => (entry.endedAt ?? 0) > event.time && (entry.sentAt ?? entry.endedAt ?? 0) >= event.time - LEAD_MS,
-    );
+    let next = firstPlaceWhere(thread, ({ endedAt }) => (endedAt ?? 0) > event.time);
+    while ((thread[next]?.sentAt ?? event.time) < event.time - LEAD_MS) next++;
     const [caller, carrier] = [thread[next - 1], thread[next]];
     return caller && carrier ? [{ caller, carrier }] : [];
   });

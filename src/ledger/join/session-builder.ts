@@ -123,7 +123,7 @@ export class SessionBuilder {
   ): Omit<JoinedSession, "mayHoldOthers"> {
     const { key, recorded, responses, hasEvents, lackingCounts } = this;
     const entries = this.entries.sort(compareEntries);
-    if (detail) addEventDetail(this.events, entries);
+    addEventDetail(this.events, entries, detail);
     const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
     const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
     const first = entries.find((entry) => isMain(entry.source));

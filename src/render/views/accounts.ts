@@ -11,14 +11,13 @@ import {
   shortId,
   UNKNOWN,
 } from "../../report/format.js";
-import { isTimeKey } from "../../report/group-keys.js";
-import type { Account, AgentReport, Report, SessionReport } from "../../report/report.js";
+import { isTimeKey, WINDOW } from "../../report/group-keys.js";
+import type { Account, AgentReport, Group, Report, SessionReport } from "../../report/report.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { sideRequestsOf, summaryShareOf } from "./headline.js";
 import { agentLabel } from "./labels.js";
 import { requestsOf, tokensOf } from "./parts.js";
-
-type Group = Account & { key: string };
+import { windowTable } from "./windows.js";
 
 /** Many accounts lack these shares, and a column of question marks would hide the few that have them. */
 const orBlank = (cell: string): string => (cell === UNKNOWN ? "" : cell);
@@ -76,8 +75,10 @@ export function sessionTable({ sessions, scope }: Report, most: number): Block[]
   ];
 }
 
-export function groupTable({ by, groups, sessions }: Report, most: number): Block[] {
+export function groupTable(report: Report, most: number): Block[] {
+  const { by, groups, sessions } = report;
   if (!by || !groups) return [];
+  if (by === WINDOW) return windowTable(report, most);
   // Periods are in order of time, and the latest matter most.
   const shown = isTimeKey(by) ? groups.slice(Math.max(0, groups.length - most)) : groups.slice(0, most);
   const titles = new Map(by === "session" ? sessions.map(({ id, title }) => [id, title]) : []);

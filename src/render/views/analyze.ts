@@ -1,5 +1,6 @@
 import type { ReportCharts } from "../../analysis/charts.js";
 import { plural } from "../../report/format.js";
+import { WINDOW } from "../../report/group-keys.js";
 import type { Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, text } from "../document.js";
 import { agentTable, groupTable, sessionTable } from "./accounts.js";
@@ -48,6 +49,7 @@ const CUTS: Partial<Sizes>[] = [
   { sessions: 3, sources: 2 },
   { groups: 31, advice: 1 },
   { groups: 20 },
+  { groups: 15 },
   { groups: 10 },
 ];
 const PAGE: Sizes = { ...FULL, groups: 80, sessions: 20, sources: 50, agents: 20 };
@@ -147,14 +149,16 @@ function sessionLead(session: SessionReport): Block[] {
   return [{ kind: "heading", text: sessionHeading(session) }, text(headline(session))];
 }
 
-function footnotes({ totals, warnings, scope: { inputs } }: Report, legend: string[]): string[] {
+function footnotes({ totals, warnings, limitHits, by, scope: { inputs } }: Report, legend: string[]): string[] {
   const hasEvents = Boolean(inputs.events || inputs.store || inputs.clickhouse);
   const lacksDollars = totals.bySource.some((row) => row.costUsd === null);
   const lacksSummaries = totals.summaries.sent === null;
   const notes = [
+    limitHits.length > 0 && by !== WINDOW && `Limits refused ${plural(limitHits.length, "request")}: see --by window.`,
     warnings.find(({ code }) => code === FLOOR)?.message,
     lacksSummaries && totals.recaps && `The transcripts note ${plural(totals.recaps, "recap")}.`,
     !inputs.transcript &&
+      !inputs.history &&
       !inputs.clickhouse &&
       !sideRequestsOf(totals) &&
       "For causes and unseen spend, add the transcripts (in ~/.claude/projects).",

@@ -2,7 +2,7 @@ import { DIMENSIONS } from "../../claude/dimensions.js";
 import { READING_TOOLS } from "../../claude/tool-names.js";
 import { type RequestGroup, requestGroupOf, type Sums } from "../../facts/sums.js";
 import { asAmount, type Json } from "../../facts/values.js";
-import { GROUP_KEYS, ownKey } from "../../report/group-keys.js";
+import { GROUP_KEYS, ownKey, WINDOW } from "../../report/group-keys.js";
 import { sum } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
 import { Connection, type Target } from "./connection.js";
@@ -60,6 +60,10 @@ export async function readClickHouse(
     const meant = typed && ownKey(typed);
     const [probe] = await rows(probeQuery({ ...shape, by: meant && meant !== typed ? typed : undefined }));
     const by = Number(probe?.with_key) > 0 ? typed : (meant ?? typed);
+    if (by === WINDOW)
+      throw new UserError(
+        "--by window needs one account's single requests, and ClickHouse returns a team's sums. Use --by day, or run it on that account's Claude folder.",
+      );
     parameters.by = DIMENSIONS.get(by ?? "")?.eventAttribute ?? by;
     if (probe?.found === undefined)
       throw new UserError(`${connection.origin} did not answer as ClickHouse does. Check the address.`);

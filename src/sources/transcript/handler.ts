@@ -4,7 +4,7 @@ import { HEADLESS_MAIN, MAIN, RECAP, sideRequestOf, UNKNOWN_SOURCE } from "../..
 import type { Facts } from "../../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
 import type { CostState } from "../../facts/totals.js";
-import type { ApiResponse, TranscriptPart } from "../../facts/transcript.js";
+import { type ApiResponse, newPart, type TranscriptPart } from "../../facts/transcript.js";
 import { asAmount, asName, asObject, asTime, type Json } from "../../facts/values.js";
 import { earliest, getOrAdd, latest } from "../../util/collections.js";
 import { createInterner } from "../../util/strings.js";
@@ -12,10 +12,12 @@ import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 import { DetailCollector } from "./detail.js";
 import { Launches } from "./launches.js";
-import { endsLikeResponse, idsOf, provenType, sentRequestOf, startsWithParent } from "./line-type.js";
+import { limitNoticeOf } from "./limit-notices.js";
+import { endsLikeResponse, holdsToolResult, idsOf, provenType, sentRequestOf, startsWithParent } from "./line-type.js";
 import { addToolCalls, modelTotals, responseOf } from "./messages.js";
 import { SideRequestFile } from "./side-request-file.js";
 import { ConversationTree } from "./tree.js";
+import { isUsersPrompt } from "./user-messages.js";
 import { ZeroedUsage } from "./zeroed-usage.js";
 
 const PARSED_TYPES = new Set([
@@ -26,6 +28,7 @@ const PARSED_TYPES = new Set([
   "file-history-snapshot",
   "attachment",
   "attachment:model_call",
+  "attachment:queued_command",
   "ai-title",
   "custom-title",
   "result",
@@ -38,23 +41,6 @@ interface SessionState {
   index: ResponseIndex<ApiResponse>;
   /** By agent id; the main thread's is under null. */
   lastResponse: Map<string | null, ApiResponse>;
-}
-
-export function newPart(sessionId: string): TranscriptPart {
-  return {
-    sessionId,
-    cwd: null,
-    version: null,
-    start: null,
-    end: null,
-    responses: [],
-    costStates: [],
-    snapshotIds: [],
-    workflowAgents: [],
-    lacksStart: false,
-    givenTitle: null,
-    madeTitle: null,
-  };
 }
 
 /** Reads main and subagent transcripts. Each line belongs to the session that it names. */
@@ -74,6 +60,8 @@ export class TranscriptHandler implements RecordHandler {
   /** The session whose `cost-state` came last, until a line with a time follows it. */
   private undated: SessionState | null = null;
   private modelOfCall: string | null = null;
+  /** The user has given a prompt since the main thread's latest response. */
+  private prompted = false;
   private recognised = false;
 
   constructor(private readonly context: ReadContext) {
@@ -87,7 +75,8 @@ export class TranscriptHandler implements RecordHandler {
     if (!this.recognised || this.undated) return false;
     const type = provenType(bytes, start, end);
     if (type === null || (this.detail && !this.detail.takeHead(type, bytes, start, end))) return false;
-    if (type === "user" && (this.sideRequest || this.launches.awaitsResult)) return false;
+    if (type === "user" && (this.sideRequest || this.launches.awaitsResult || !holdsToolResult(bytes, start, end)))
+      return false;
     const sent = type === "api-request" ? sentRequestOf(bytes, start, end) : null;
     if ((!sent && PARSED_TYPES.has(type)) || endsLikeResponse(bytes, start, end)) return false;
     if (sent) this.takeSentRequest(sent);
@@ -116,7 +105,7 @@ export class TranscriptHandler implements RecordHandler {
     else if (type === "ai-title" || type === "custom-title") this.takeTitle(record);
     else if (type === "user") this.takeUser(record);
     else if (type === "result") this.takeJournalResult(record);
-    else this.takeDetail(record);
+    else this.takeIncoming(record);
     if (typeof record.uuid === "string") this.tree.addLine(record.uuid, asName(record.parentUuid));
   }
 
@@ -167,9 +156,11 @@ export class TranscriptHandler implements RecordHandler {
     return `${this.sessionIdOf(record)} ${this.agentOf(record)}`;
   }
 
-  private takeDetail(record: Json): void {
-    if (this.detail && this.tree.isNew(record))
-      this.detail.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
+  /** A line that is no response, and can put something into the context. */
+  private takeIncoming(record: Json): void {
+    if (!this.tree.isNew(record)) return;
+    this.prompted ||= isUsersPrompt(record);
+    this.detail?.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
   }
 
   /** A workflow's journal has a line for each subagent that finished. */
@@ -181,12 +172,14 @@ export class TranscriptHandler implements RecordHandler {
   private takeUser(record: Json): void {
     if (this.launches.awaitsResult) this.launches.takeUser(record);
     this.sideRequest?.takeUser(record);
-    this.takeDetail(record);
+    this.takeIncoming(record);
   }
 
   private takeResponse(record: Json): void {
     const message = asObject(record.message);
     const seen = message && responseOf(record, message, this.context.warnings);
+    const notice = message && !seen && limitNoticeOf(record, message, this.agentOf(record));
+    if (notice) this.sessionOf(record).part.limitNotices.push(notice);
     if (!message || !seen) return;
     const session = this.sessionOf(record);
     this.describe(seen, record);
@@ -201,6 +194,7 @@ export class TranscriptHandler implements RecordHandler {
       this.tree.addReplay(known);
       return;
     }
+    if (!known && !response.sidechain) [response.prompted, this.prompted] = [this.prompted, false];
     this.zeroed.takeReply(response, message);
     this.launches.takeReply(response, !known);
     this.sideRequest?.takeReply(response);
@@ -270,7 +264,7 @@ export class TranscriptHandler implements RecordHandler {
     if (record.subtype === "compact_boundary") this.zeroed.takeBoundary(record);
     if (response && record.subtype === "compact_boundary") response.compactedAfter = true;
     if (response && record.subtype === RECAP) response.recapsAfter++;
-    this.takeDetail(record);
+    this.takeIncoming(record);
     this.tree.add(record, null, response);
   }
 

@@ -74,6 +74,13 @@ export function endsLikeResponse(bytes: Buffer, start: number, end: number): boo
   return false;
 }
 
+const RESULT_KEY = Buffer.from('"tool_use_id":');
+
+/** Of a user's line. Inside a JSON string every quote is escaped, so this matches only the key. */
+export function holdsToolResult(bytes: Buffer, start: number, end: number): boolean {
+  return bytes.subarray(start, end).includes(RESULT_KEY);
+}
+
 const PARENT_KEY = Buffer.from('{"parentUuid":');
 const UUID_KEY = Buffer.from('"uuid":"');
 const LONGEST_ID = 64;

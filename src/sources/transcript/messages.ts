@@ -1,6 +1,7 @@
 /** Reads the API's message and usage objects, which transcripts and headless output share. */
 
 import { reasonOfMiss } from "../../claude/cache.js";
+import { READ } from "../../claude/tool-names.js";
 import { promptTokens, type Usage, usageFrom } from "../../claude/usage.js";
 import type { ModelTotal } from "../../facts/totals.js";
 import { ApiResponse, type ToolCall } from "../../facts/transcript.js";
@@ -16,7 +17,7 @@ import {
   MAX_TOTAL_TOKENS,
 } from "../../facts/values.js";
 import type { Warnings } from "../../facts/warnings.js";
-import { onlyReads } from "./tools.js";
+import { isLimited, onlyReads } from "./tools.js";
 
 const SYNTHETIC_MODEL = "<synthetic>";
 const USAGE_KEYS = ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
@@ -79,6 +80,7 @@ export function addToolCalls(response: ApiResponse, message: Json, intern: (text
   for (const block of toolUses(message)) {
     const name = intern(asName(block.name) ?? "unknown");
     const call: ToolCall = { id: asName(block.id), name, onlyRead: onlyReads(name, asObject(block.input)) };
+    if (name === READ) call.isRanged = isLimited(name, asObject(block.input));
     if (!response.tools) response.tools = [call];
     else if (call.id === null || !response.tools.some((known) => known.id === call.id)) response.tools.push(call);
   }

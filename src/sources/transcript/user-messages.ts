@@ -23,6 +23,16 @@ export function commandIn(content: unknown): string | null {
   return name === undefined ? null : detached(name);
 }
 
+/** Whether a line gives the main thread a prompt of the user's, also one that was typed while it worked. */
+export function isUsersPrompt(record: Json): boolean {
+  const attachment = asObject(record.attachment);
+  const isQueued = attachment?.type === "queued_command";
+  if (!isQueued && record.type !== "user") return false;
+  const content = isQueued ? attachment.prompt : asObject(record.message)?.content;
+  if (asObjects(content).some(({ type }) => type === "tool_result")) return false;
+  return describe(textOf(content), 0, isQueued ? { ...record, ...attachment } : record).asked !== null;
+}
+
 /** The text comes first, and then each image or PDF. */
 export function additionsOfMessage(content: unknown, record: Json): Addition[] {
   const files = asObjects(content).flatMap(({ type }): Addition[] => {

@@ -1,0 +1,29 @@
+import type { TelemetryEvent } from "../../facts/events.js";
+import { compareText, groupBy } from "../../util/collections.js";
+import type { LimitHit } from "../ledger.js";
+import type { InputPart, RecordedSession } from "./sessions.js";
+
+const TOO_MANY_REQUESTS = 429;
+/** The client writes the notice and logs the event at nearly the same time. */
+const SAME_REFUSAL_MS = 5000;
+
+/** Each refusal once, by time. A fork's copy of a notice is its parent's, which was closed first. */
+export function limitHitsOf(
+  parts: readonly InputPart[],
+  sessions: ReadonlyMap<string, RecordedSession>,
+  events: readonly TelemetryEvent[],
+): LimitHit[] {
+  const closedAt = ({ sessionId }: LimitHit): number => sessions.get(sessionId ?? "")?.firstClosedAt ?? 0;
+  const copies = parts
+    .flatMap(({ part: { limitNotices, sessionId } }) => limitNotices.map((each) => ({ ...each, sessionId })))
+    .sort((a, b) => closedAt(b) - closedAt(a) || compareText(b.sessionId, a.sessionId));
+  const notices = [...new Map(copies.map((each) => [`${each.time} ${each.agentId}`, each])).values()];
+  const bySession = groupBy<LimitHit, string | null>(notices, ({ sessionId }) => sessionId);
+  const refusals = events.flatMap((event): LimitHit[] => {
+    const { sessionId, time, agentId } = event;
+    if (event.name !== "api_error" || event.statusCode !== TOO_MANY_REQUESTS || !time) return [];
+    if (bySession.get(sessionId)?.some((notice) => Math.abs(notice.time - time) <= SAME_REFUSAL_MS)) return [];
+    return [{ time, agentId, sessionId, kind: "other", resetsAt: null }];
+  });
+  return [...notices, ...refusals].sort((a, b) => a.time - b.time || compareText(a.sessionId, b.sessionId));
+}

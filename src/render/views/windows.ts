@@ -1,0 +1,61 @@
+/** The table of `--by window`. */
+import type { LimitKind } from "../../claude/usage-limits.js";
+import { formatCount, formatTotal, plural } from "../../report/format.js";
+import type { CostCause, Group, LimitHitReport, Report } from "../../report/report.js";
+import { type Block, tableOf, text } from "../document.js";
+import { requestsOf } from "./parts.js";
+
+const CAUSES: Record<CostCause, string> = {
+  startup: "start-up context",
+  replies: "earlier replies",
+  incoming: "results, prompts",
+  output: "writing replies",
+  "cache-rebuild": "cache rebuilds",
+  "side-requests": "side requests",
+  unexplained: "",
+};
+const LIMITS: Record<LimitKind, string> = { "five-hour": "5-hour", weekly: "weekly", spend: "spend", other: "other" };
+
+const isHit = ({ window }: Group): boolean => Boolean(window?.limitsHit.length);
+
+function labelOf({ key, window }: Group): string {
+  if (!window) return key;
+  const { start, end, isInferred } = window;
+  return `${isInferred ? "~" : " "}${start.slice(0, 10)} ${start.slice(11, 16)}–${end.slice(11, 16)}`;
+}
+
+function mainCauseOf({ byCause: [main] }: Group): string {
+  return main && CAUSES[main.cause] ? `${CAUSES[main.cause]} ${Math.round(main.share * 100)}%` : "";
+}
+
+export function windowTable({ groups = [], limitHits }: Report, most: number): Block[] {
+  // Those with a limit hit matter most, and then the latest.
+  const chosen = new Set([...groups.filter((group) => !isHit(group)), ...groups.filter(isHit)].slice(-most));
+  const shown = groups.filter((group) => chosen.has(group));
+  const isInGroup = ({ time }: LimitHitReport): boolean =>
+    groups.some(
+      ({ window }) =>
+        window && Date.parse(window.start) <= Date.parse(time) && Date.parse(time) < Date.parse(window.end),
+    );
+  const outside = limitHits.filter((hit) => !isInGroup(hit)).length;
+  const notes = [
+    groups.length > shown.length && `${formatCount(groups.length - shown.length)} more with --all.`,
+    shown.some(({ window }) => window?.isInferred) &&
+      "~ Bounds are inferred from the first request. Use of the account elsewhere can have started a window hours earlier.",
+    outside > 0 && `${plural(outside, "limit hit")} fell outside these windows.`,
+  ].filter((note) => note !== false);
+  return [
+    tableOf<Group>(
+      shown,
+      [
+        { title: "By five-hour window", holds: "text", cell: labelOf },
+        { title: "Requests", spare: 1, cell: requestsOf },
+        { title: "Cost", cell: formatTotal },
+        { title: "Main cause", cell: mainCauseOf },
+        { title: "Limit hit", cell: ({ window }) => window?.limitsHit.map((kind) => LIMITS[kind]).join(", ") ?? "" },
+      ],
+      (group) => ({ bar: group.costUsd, tone: isHit(group) ? "warn" : "plain" }),
+    ),
+    ...(notes.length > 0 ? [text(notes.join(" "), "dim")] : []),
+  ];
+}
