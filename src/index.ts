@@ -9,6 +9,10 @@ import type {
   EstimateOptions,
   ExportOptions,
   ExportResult,
+  ForgetOptions,
+  ForgetResult,
+  HistoryOptions,
+  HistoryReport,
   ReceiveOptions,
   RunningReceiver,
 } from "./api/options.js";
@@ -28,7 +32,7 @@ export type * from "./report/context-report.js";
 export type * from "./report/report.js";
 export { UserError } from "./util/errors.js";
 
-/** Cost by cause and by source, summary share and unseen spend. With no paths, it reads the Claude folder and the default store. */
+/** Cost by cause and by source, summary share and unseen spend. With no paths, it reads the Claude folder, its history and the default store. */
 export async function analyze(paths: string[] = [], options: AnalyzeOptions = {}): Promise<Report> {
   return (await (await import("./api/analyze.js")).runAnalysis(paths, options)).report;
 }
@@ -46,6 +50,16 @@ export async function ci(paths: string[], options: CiOptions): Promise<Verdict> 
 /** Each side is the path of any input or of a saved report. */
 export async function compare(before: string, after: string, options: AnalyzeOptions = {}): Promise<Comparison> {
   return (await (await import("./api/compare.js")).runComparison(before, after, options)).comparison;
+}
+
+/** What the history holds. */
+export async function history(options: HistoryOptions = {}): Promise<HistoryReport> {
+  return (await import("./api/history.js")).describeHistory(options);
+}
+
+/** Removes sessions from the history. */
+export async function forget(options: ForgetOptions): Promise<ForgetResult> {
+  return (await import("./api/history.js")).forgetSessions(options);
 }
 
 /** What progress summaries would cost. */

@@ -8,9 +8,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { summedReport } from "../src/analysis/summed-report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { analyze } from "../src/index.js";
-import { StoreFile } from "../src/store/file.js";
+import { SqliteFile } from "../src/store/file.js";
 import { readStore } from "../src/store/read.js";
-import { MIGRATIONS } from "../src/store/schema.js";
+import { STORE } from "../src/store/schema.js";
 import { firstValue } from "../src/store/sqlite.js";
 import { sumEvents } from "../src/store/sums.js";
 import { Calendar } from "../src/util/calendar.js";
@@ -18,6 +18,7 @@ import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
 import { cli, codes, environment, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES, ROOT } from "./support/fixtures.js";
 import { FREE_PORTS, post, receiver, receiverProcess, valueIn } from "./support/receiver.js";
+import { withStep } from "./support/sqlite.js";
 import { asFarAsSumsShow, expectCausesOfSums, TIERED_PRICES } from "./support/sums.js";
 
 const batch = (first, count = 1) =>
@@ -61,7 +62,7 @@ test("sums made in SQL give the figures of the events themselves", async () => {
   );
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
   const prices = new PriceTable();
-  const sums = new StoreFile(running.store).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
+  const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
   const { report } = summedReport(sums, prices, {}, options);
   const itemised = await json([running.store, "--timezone", "UTC"]);
   expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
@@ -234,7 +235,7 @@ test("sums made in SQL follow the tiers of the user's prices", async () => {
     requestAttributes(index, { model: "house", input_tokens: input, output_tokens: 0, cost_usd: undefined });
   await post(running, logsRequest([40_000, 60_000].map(request)));
   const prices = new PriceTable(TIERED_PRICES);
-  const sums = new StoreFile(running.store).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
+  const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
   expect(summedReport(sums, prices, {}, options).report.totals.costUsd).toBeCloseTo(0.04 + 0.6, 9);
 });
@@ -249,7 +250,7 @@ test("where libsql has no build, the error says so", async () => {
 
 test("a newer release's store, and any other file, is refused untouched", async () => {
   const [newer, foreign] = [newPath(), newPath()];
-  new StoreFile(newer, [...MIGRATIONS, "CREATE TABLE later (x)"]).create();
+  new SqliteFile(newer, withStep(STORE, "CREATE TABLE later (x)")).create();
   new Database(foreign).exec("CREATE TABLE notes (x)");
   const text = join(scratch({ notes: "my notes" }), "notes");
   for (const [path, cause] of [
@@ -267,9 +268,9 @@ test("a newer release's store, and any other file, is refused untouched", async 
 test("a store of version 1 opens whole, also through a later step; a step that fails changes nothing", async () => {
   const path = newPath();
   copyFileSync(join(FIXTURES, "saved", "store-v1.db"), path);
-  expect(() => new StoreFile(path, [...MIGRATIONS, "DELETE FROM events; NOT SQL"]).create()).toThrow(/syntax/);
+  expect(() => new SqliteFile(path, withStep(STORE, "DELETE FROM events; NOT SQL")).create()).toThrow(/syntax/);
   expectSpend((await json([path])).totals, expectedOf("2.1.312-three-agents"));
-  const later = new StoreFile(path, [...MIGRATIONS, "ALTER TABLE events ADD COLUMN later TEXT"]);
+  const later = new SqliteFile(path, withStep(STORE, "ALTER TABLE events ADD COLUMN later TEXT"));
   const queries = ["PRAGMA store.user_version", "SELECT count(*) FROM requests"];
-  expect(later.read(0, (db) => queries.map((sql) => firstValue(db, sql)))).toEqual([MIGRATIONS.length + 1, 40]);
+  expect(later.read(0, (db) => queries.map((sql) => firstValue(db, sql)))).toEqual([STORE.migrations.length + 1, 40]);
 });

@@ -12,6 +12,7 @@ type Budget = (typeof ALL)[number];
 export const HARMLESS: ReadonlyMap<string, readonly Budget[]> = new Map<string, readonly Budget[]>([
   // No figure that a budget holds is touched.
   ["thread-failed", ALL],
+  ["history-unsaved", ALL],
   ["foreign-lines", ALL],
   ["causes-from-sums", ALL],
   ["summary-lines-hidden", ALL],

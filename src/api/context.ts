@@ -13,7 +13,10 @@ export async function runContext(
 ): Promise<{ report: ContextReport; files: string[] }> {
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
-  const selected = await readLedger(paths, { ...options, ...(wantsOne && (await oneSession(options))), detail: true });
+  // The history has no items, so in an overview its sessions would only swell the unexplained part.
+  const onlyKeep = !wantsOne && options.session === undefined;
+  const one = wantsOne && (await oneSession(options));
+  const selected = await readLedger(paths, { ...options, ...one, detail: true, onlyKeep });
   const period = wantsOne ? ALL_TIME : selected.period;
   return { report: buildContextReport(selected.ledger, { ...selected, period }), files: selected.files };
 }

@@ -18,6 +18,10 @@ export interface ReadingOptions {
   discover?: boolean | undefined;
   /** Default: true. */
   cache?: boolean | undefined;
+  /** With no paths: keep the Claude folder's facts in the history, and include its sessions. Default: true. */
+  history?: boolean | undefined;
+  /** Told when the history's file is made. */
+  onHistoryStarted?: ((path: string) => void) | undefined;
   /** Event attributes to keep, so that `by` can group on them. */
   keepAttributes?: string[] | undefined;
   /** Default: chosen by the size of the input. */
@@ -94,6 +98,38 @@ export interface CiOptions extends AnalyzeOptions, LimitOptions {
   maxIncrease?: string | number | undefined;
   /** Default: `ccunseen.config.json`, if it exists. */
   config?: string | undefined;
+}
+
+export type HistoryOptions = Pick<ReadingOptions, "timezone" | "env">;
+
+/** Give one of the three. */
+export interface ForgetOptions extends HistoryOptions {
+  /** A session id, or the start of one. */
+  session?: string | undefined;
+  /** A day, a time or an age: the sessions that ended before it. */
+  before?: string | undefined;
+  all?: boolean | undefined;
+}
+
+/** What the history holds. */
+export interface HistoryReport {
+  schemaVersion: 1;
+  path: string;
+  bytes: number;
+  sessions: number;
+  /** The first and the last request. */
+  from: string | null;
+  to: string | null;
+  totals: Account;
+  /** Each Claude folder with how many of its files are kept, and how many of those are gone from this machine. */
+  folders: { path: string; files: number; goneFiles: number }[];
+  warnings: Report["warnings"];
+}
+
+export interface ForgetResult extends HistoryReport {
+  forgottenSessions: number;
+  /** Files of those sessions that are still in a Claude folder, so that the next run keeps them again. */
+  filesStillThere: number;
 }
 
 export interface EstimateOptions extends Pick<ReadingOptions, "prices" | "cwd"> {

@@ -8,9 +8,9 @@ import { ciView } from "../render/views/ci.js";
 import { firstChunk } from "../sources/io/bytes.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import { type ReadingFlags, reading } from "./flags.js";
-import { EXIT, type Host } from "./host.js";
+import { EXIT, type Host, say } from "./host.js";
 import { refuseToOverwrite, writeWholeFile } from "./output.js";
-import { formatOf, type Presentation, present, render, say } from "./present.js";
+import { formatOf, type Presentation, present, render } from "./present.js";
 
 export interface CiFlags extends ReadingFlags, Omit<CiOptions, "prices"> {
   junit?: string;

@@ -1,8 +1,8 @@
 import { runContext } from "../api/context.js";
 import { reasonsOfRules, rulesBlock } from "../render/rules.js";
 import { type ReadingFlags, reading } from "./flags.js";
-import { EXIT, type Host } from "./host.js";
-import { deliver, formatOf, present, say } from "./present.js";
+import { EXIT, type Host, say } from "./host.js";
+import { deliver, formatOf, present } from "./present.js";
 
 export interface ContextFlags extends ReadingFlags {
   overview?: boolean;

@@ -7,8 +7,8 @@ import { sourceTable } from "../render/views/sources.js";
 import { formatCount, formatDuration, formatTotal, plural } from "../report/format.js";
 import { UserError } from "../util/errors.js";
 import { type ReadingFlags, reading } from "./flags.js";
-import { EXIT, type Host, screenOf } from "./host.js";
-import { deliver, say } from "./present.js";
+import { EXIT, type Host, say, screenOf } from "./host.js";
+import { deliver } from "./present.js";
 import { Progress } from "./progress.js";
 
 export interface ExportFlags extends ReadingFlags {

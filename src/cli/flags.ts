@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AnalyzeOptions } from "../api/options.js";
 import { GROUP_KEYS } from "../report/group-keys.js";
 import { type Environment, withHome } from "../sources/locations.js";
-import type { Host } from "./host.js";
+import { type Host, say } from "./host.js";
 import { Progress } from "./progress.js";
 
 export const FORMATS = ["table", "json", "csv", "markdown", "html"] as const;
@@ -32,7 +32,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
 }
 
 /** For a flag whose second use would otherwise drop the first without a word. */
-function once(value: string, earlier: string | undefined): string {
+export function once(value: string, earlier: string | undefined): string {
   if (earlier === undefined || earlier === value) return value;
   throw new InvalidArgumentError(`It was given as '${earlier}' already, and takes one value. Run once for each.`);
 }
@@ -74,7 +74,14 @@ export function withSelectionFlags(command: Command): Command {
     .option("--session <id>", "only this session; the id's start is enough", once)
     .option("--no-discover", "read only the paths given")
     .option("--no-cache", "neither read nor write the cache")
+    .option("--no-history", "neither read nor write the history")
     .option("--threads <count>", "threads that read; default: by input size", wholeNumber(1, 64));
+}
+
+export function withHistoryFlags(command: Command): Command {
+  return command
+    .addOption(choiceOf("-f, --format <format>", "default: table", ["table", "json"]))
+    .option("--timezone <zone>", "for days and times; default: this machine's");
 }
 
 export function withReportFlags(command: Command): Command {
@@ -113,6 +120,13 @@ export async function reading<Flags extends ReadingFlags, T>(
       env: host.env,
       // Touching `process.stdin` opens it, so that waits until `-` is read.
       stdin: { [Symbol.asyncIterator]: () => host.stdin[Symbol.asyncIterator]() },
+      onHistoryStarted(path: string): void {
+        progress.clear();
+        say(
+          host,
+          `note: Claude Code deletes old transcripts, so their counts, titles and paths are now also kept in ${path}. See ccunseen history. To turn this off, set CCUNSEEN_NO_HISTORY=1.`,
+        );
+      },
       onProgress: (done, total) => progress.update(done, total),
     });
   } finally {

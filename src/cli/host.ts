@@ -1,3 +1,5 @@
+import { inert } from "../render/safe-text.js";
+import { wrap } from "../render/wrap.js";
 import type { Environment } from "../sources/locations.js";
 
 export type Output = NodeJS.WritableStream & { isTTY?: boolean; columns?: number; rows?: number };
@@ -19,6 +21,12 @@ const USUAL_WIDTH = 80;
 
 export function widthOf(stream: Output): number {
   return stream.isTTY && stream.columns ? Math.max(60, Math.min(stream.columns, 100)) : USUAL_WIDTH;
+}
+
+/** A message on stderr. Only a terminal gets it wrapped: elsewhere, one line is easier to search. */
+export function say({ stderr }: Host, message: string): void {
+  const line = inert(message);
+  stderr.write(`${stderr.isTTY ? wrap(line, widthOf(stderr)).join("\n") : line}\n`);
 }
 
 export function screenOf(stream: Output, env: Environment): { width: number; colour: boolean } {

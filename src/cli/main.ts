@@ -1,7 +1,6 @@
 import { CommanderError } from "commander";
 import { errorText, UserError } from "../util/errors.js";
-import { EXIT, type Host } from "./host.js";
-import { say } from "./present.js";
+import { EXIT, type Host, say } from "./host.js";
 import { buildProgram } from "./program.js";
 
 /** Runs the CLI and returns its exit status. `only` makes it that one command, for the `analyze` bin. */

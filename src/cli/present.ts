@@ -1,21 +1,20 @@
 import type { Warning } from "../facts/warnings.js";
 import type { Sheet } from "../render/csv.js";
 import type { Document } from "../render/document.js";
-import { inert } from "../render/safe-text.js";
 import type { ViewOptions } from "../render/views/parts.js";
 import { wrap } from "../render/wrap.js";
 import { formatCount } from "../report/format.js";
 import { groupBy, sum } from "../util/collections.js";
 import type { Format, OutputFlags } from "./flags.js";
-import { type Host, type Output, screenOf, widthOf } from "./host.js";
+import { type Host, type Output, say, screenOf } from "./host.js";
 import { refuseToOverwrite, writeStream, writeWholeFile } from "./output.js";
 
 /** One result, ready for any format. */
 export interface Presentation {
   json: object;
   view(options: ViewOptions): Promise<Document>;
-  /** Gets the CSV module, which only that format loads. */
-  sheet(sheets: typeof import("../render/csv.js")): Sheet;
+  /** Gets the CSV module, which only that format loads. A command without it does not offer the format. */
+  sheet?(sheets: typeof import("../render/csv.js")): Sheet;
   warnings: Warning[];
   /** The files that were read. */
   files: string[];
@@ -77,7 +76,7 @@ export async function render(
 ): Promise<{ chunks: Iterable<string>; warnings: Warning[] }> {
   if (format === "json")
     return { chunks: (await import("../render/json.js")).renderJson(result.json), warnings: result.warnings };
-  if (format === "csv") {
+  if (format === "csv" && result.sheet) {
     const sheets = await import("../render/csv.js");
     return { chunks: [sheets.renderCsv(result.sheet(sheets))], warnings: result.warnings };
   }
@@ -93,12 +92,6 @@ export async function render(
   if (format === "markdown")
     return { chunks: [(await import("../render/markdown.js")).renderMarkdown(document)], warnings };
   return { chunks: [(await import("../render/html/page.js")).renderHtml(document)], warnings };
-}
-
-/** A message on stderr. Only a terminal gets it wrapped: elsewhere, one line is easier to search. */
-export function say({ stderr }: Host, message: string): void {
-  const line = inert(message);
-  stderr.write(`${stderr.isTTY ? wrap(line, widthOf(stderr)).join("\n") : line}\n`);
 }
 
 /** Many files with one problem make one line. */

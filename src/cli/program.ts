@@ -9,15 +9,18 @@ import {
   choiceOf,
   collect,
   expandHome,
+  once,
   type ReadingFlags,
   wholeNumber,
   withGrouping,
+  withHistoryFlags,
   withKeepAttribute,
   withOutputFlags,
   withReadingFlags,
   withReportFlags,
   withSelectionFlags,
 } from "./flags.js";
+import type { HistoryFlags } from "./history.js";
 import type { Host } from "./host.js";
 import type { ReceiveFlags } from "./receive.js";
 import type { RunFlags } from "./run.js";
@@ -104,6 +107,22 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .argument("<after>", "the same")
     .action(async (before: string, after: string, flags: ReadingFlags) =>
       finish(await (await import("./compare.js")).compareCommand(host, before, after, flags)),
+    );
+
+  const history = withHistoryFlags(program.command("history"))
+    .description("what is kept of sessions after Claude Code deletes them")
+    .action(async (flags: HistoryFlags) => finish(await (await import("./history.js")).historyCommand(host, flags)));
+  history
+    .command("save")
+    .description("bring it up to date, without a report")
+    .action(async () => finish(await (await import("./history.js")).saveCommand(host)));
+  withHistoryFlags(history.command("forget"))
+    .description("remove sessions from it")
+    .option("--session <id>", "this session; the id's start is enough", once)
+    .option("--before <day>", "those that ended before this day, time or age", once)
+    .option("--all", "every session")
+    .action(async (flags: HistoryFlags) =>
+      finish(await (await import("./history.js")).forgetCommand(host, { ...history.opts(), ...flags })),
     );
 
   withOutputFlags(program.command("estimate"))

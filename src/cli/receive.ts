@@ -8,9 +8,9 @@ import { plural } from "../report/format.js";
 import { MINUTE } from "../util/calendar.js";
 import { analysisPresentation } from "./analyze.js";
 import type { ReadingFlags } from "./flags.js";
-import { EXIT, type Host, type Output, screenOf } from "./host.js";
+import { EXIT, type Host, type Output, say, screenOf } from "./host.js";
 import { checkWritable, refuseToOverwrite } from "./output.js";
-import { formatOf, present, say } from "./present.js";
+import { formatOf, present } from "./present.js";
 
 export interface ReceiveFlags extends ReadingFlags {
   host: string;

@@ -16,9 +16,9 @@ import { continuesSession, flagValue, isPrintMode, withDebugFile } from "./clien
 import { catchSignals, runClient } from "./client-process.js";
 import { ClientTelemetry } from "./client-telemetry.js";
 import { type ReadingFlags, reading } from "./flags.js";
-import { EXIT, type Host } from "./host.js";
+import { EXIT, type Host, say } from "./host.js";
 import { checkWritable, refuseToOverwrite } from "./output.js";
-import { formatOf, present, say } from "./present.js";
+import { formatOf, present } from "./present.js";
 
 export interface RunFlags extends ReadingFlags {
   store?: string;

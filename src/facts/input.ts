@@ -27,4 +27,6 @@ export interface Input {
   warnings: Warning[];
   /** Found by us and not asked for: it only counts for sessions that another input has. */
   discovered: boolean;
+  /** A history gave its facts, and not the file itself. */
+  fromHistory?: boolean;
 }

@@ -31,6 +31,11 @@ export const WORDINGS = {
     "Some [AgentSummary] lines have a wording that this release does not know. Summaries sent are still counted; forks, notes and skips may be too low. Update ccunseen.",
   "thread-failed":
     "A reading thread failed ({}), so the main thread read its files. The figures are complete. Reinstall ccunseen, or use --threads 1.",
+  "history-unread":
+    "The history was not read, so sessions whose files are gone are missing: {} To do without it, use --no-history.",
+  "history-unread:record":
+    "Its record in the history is damaged, so its requests may be missing. Restore the history from a backup, or drop the session with history forget.",
+  "history-unsaved": "The history was not updated: {} To do without it, set CCUNSEEN_NO_HISTORY=1.",
 
   // The ledger. The count is of sessions or launches.
   "price-gap":
@@ -81,6 +86,8 @@ export const WORDINGS = {
     "A debug log or a bare result does not give the size of each request, so a session was left out. Add its transcript or its events.",
   "needs-transcripts":
     "Prompts, start-up parts, file names, commands, spilled outputs, repeated reads and narrow edits need the session's transcripts.",
+  "needs-transcripts:history":
+    "Some of a session's transcripts are gone. The history has the size of each request, but not what came in.",
   "unmeasured-results":
     "Some tool results came when the context shrank, so the billed prompts do not show their size. They are not listed.",
   "agents-not-told-apart": "These events do not say which subagent made a request, so only the main thread is shown.",

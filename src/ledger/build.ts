@@ -40,7 +40,9 @@ export function buildLedger(inputs: readonly Input[], { prices, detail = false }
 
 function countByKind(inputs: Input[]): Ledger["inputs"] {
   const counts: Ledger["inputs"] = {};
-  for (const kind of inputs.map(({ facts }) => facts.kind).sort())
-    if (kind !== "agent-meta") counts[kind] = (counts[kind] ?? 0) + 1;
+  const kinds = inputs.flatMap(({ facts: { kind }, fromHistory }) =>
+    kind === "agent-meta" ? [] : fromHistory ? ("history" as const) : kind,
+  );
+  for (const kind of kinds.sort()) counts[kind] = (counts[kind] ?? 0) + 1;
   return counts;
 }

@@ -1,3 +1,4 @@
+import { applicationIdIn, HISTORY_ID } from "../store/formats.js";
 import { withoutColours } from "./io/lines.js";
 import { detectFraming, type Framing } from "./otlp/framing.js";
 
@@ -6,7 +7,7 @@ type JsonKind = "transcript" | "agent-meta" | "otlp-json" | "headless" | "report
 export type Format =
   | { kind: JsonKind; prefix: RegExp | null }
   | { kind: "otlp-binary"; framing: Framing }
-  | { kind: "debug-log" | "store" | "zstd" | "console" };
+  | { kind: "debug-log" | "store" | "history" | "zstd" | "console" };
 
 const SQLITE_MAGIC = "SQLite format 3\0";
 const ZSTD_MAGIC = "\x28\xb5\x2f\xfd";
@@ -36,7 +37,7 @@ const ASSISTANT_SIGN = /"type"\s*:\s*"assistant"/;
 /** Tells an input's kind from its first bytes, as `plainBytes` gives them. `isLast`: no more will be shown. */
 export function detect(head: Buffer, isLast = true): Format | null {
   const magic = head.toString("latin1", 0, SQLITE_MAGIC.length);
-  if (magic === SQLITE_MAGIC) return { kind: "store" };
+  if (magic === SQLITE_MAGIC) return { kind: applicationIdIn(head) === HISTORY_ID ? "history" : "store" };
   if (magic.startsWith(ZSTD_MAGIC) || magic.startsWith(ZSTD_MAGIC, 4)) return { kind: "zstd" };
   const framing = detectFraming(head);
   if (framing) return { kind: "otlp-binary", framing };

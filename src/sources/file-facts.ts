@@ -7,10 +7,11 @@ import { CHUNK_BYTES, type Chunks, peek, plainBytes } from "./io/bytes.js";
 import { JsonRecords, type RecordHandler } from "./io/json-records.js";
 import type { ReadContext, Reader, ReadOptions } from "./reader.js";
 
-/** What one file held. A store and a saved report are only recognised here; they are opened elsewhere. */
+/** What one file held. A store, a history and a saved report are only recognised here; they are opened elsewhere. */
 export type FileFacts =
   | { kind: "facts"; facts: Facts; warnings: Warning[] }
   | { kind: "store"; warnings: Warning[] }
+  | { kind: "history"; warnings: Warning[] }
   | { kind: "report" | "empty" | "other-json" | "unrecognised"; warnings: Warning[] }
   | { kind: "failed"; problem: string; vanished: boolean };
 
@@ -35,7 +36,8 @@ export async function factsOf(bytes: Chunks, path: string, options: ReadOptions)
       const isJson = /^\s*(?:\[\s*)?\{/.test(head.toString("latin1", 0, 256));
       return { kind: whole === "" ? "empty" : isJson ? "other-json" : "unrecognised", warnings: warnings.list() };
     }
-    if (format.kind === "store" || format.kind === "report") return { kind: format.kind, warnings: [] };
+    if (format.kind === "store" || format.kind === "history" || format.kind === "report")
+      return { kind: format.kind, warnings: [] };
     const reader = await readerFor(format, { ...options, path, warnings });
     for await (const chunk of all) reader.push(chunk);
     const facts = reader.finish();

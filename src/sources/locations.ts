@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -8,6 +8,7 @@ export interface Locations {
   /** Only ever read. The first is the one that the client uses now. */
   claudeFolders: string[];
   defaultStore: string;
+  historyFile: string;
   cacheFolder: string;
 }
 
@@ -18,6 +19,12 @@ function homeOf(env: Environment, platform: string = process.platform): string {
 /** A shell leaves `~` as it is inside quotes and after `=`. */
 export function withHome(path: string, env: Environment): string {
   return path.replace(/^~(?=$|[/\\])/, () => homeOf(env));
+}
+
+/** The reverse, with `/` after the `~`, so that it holds for another user name or another system. */
+export function fromHome(path: string, env: Environment): string {
+  const home = join(homeOf(env), sep);
+  return path.startsWith(home) ? `~/${path.slice(home.length).replaceAll(sep, "/")}` : path;
 }
 
 /** Other tools take a list with commas in `CLAUDE_CONFIG_DIR`. Some early clients wrote to `~/.config/claude`. */
@@ -36,9 +43,11 @@ export function locationsFor(env: Environment, platform: string = process.platfo
     if (platform === "win32") return join(local, "ccunseen", windows);
     return join(home, platform === "darwin" ? mac : linux, "ccunseen");
   };
+  const data = own(env.XDG_DATA_HOME, ".local/share", "Library/Application Support", "Data");
   return {
     claudeFolders: claudeFoldersOf(env, home),
-    defaultStore: join(own(env.XDG_DATA_HOME, ".local/share", "Library/Application Support", "Data"), "events.db"),
+    defaultStore: join(data, "events.db"),
+    historyFile: join(data, "history.db"),
     cacheFolder: own(env.XDG_CACHE_HOME, ".cache", "Library/Caches", "Cache"),
   };
 }

@@ -1,25 +1,28 @@
-/** Facts as JSON text, for the cache and for crossing threads. Responses become arrays: half the size. */
+/**
+ * Facts as JSON text, for the cache, the history and for crossing threads. Responses become arrays, which halves their
+ * size. The text names the arrays' fields, so a later release can read it: a field that it lacks gets its default.
+ */
 
 import { labelsOf } from "../claude/dimensions.js";
 import { TOKEN_KINDS, usageFrom } from "../claude/usage.js";
-import { ApiResponse, type TranscriptPart } from "../facts/transcript.js";
+import { ApiResponse, newPart } from "../facts/transcript.js";
 import { createInterner } from "../util/strings.js";
 import type { FileFacts } from "./file-facts.js";
 
-type Field = keyof ApiResponse;
+export type Field = keyof ApiResponse;
 
 const FIELDS = Object.keys(new ApiResponse()) as Field[];
 const USAGE_KINDS = [...TOKEN_KINDS, "cacheWrite1h"] as const;
 const intern = createInterner();
 
-function packResponse(response: ApiResponse): unknown[] {
+function packResponse(response: ApiResponse, fields: readonly Field[]): unknown[] {
   const usage = response.usage && USAGE_KINDS.map((kind) => response.usage?.[kind]);
-  return FIELDS.map((field) => (field === "usage" ? usage : response[field]));
+  return fields.map((field) => (field === "usage" ? usage : response[field]));
 }
 
-function unpackResponse(row: unknown[]): ApiResponse {
+function unpackResponse(row: unknown[], fields: readonly Field[]): ApiResponse {
   const response = new ApiResponse();
-  for (let at = 0; at < FIELDS.length; at++) (response as Record<Field, unknown>)[FIELDS[at] as Field] = row[at];
+  for (let at = 0; at < fields.length; at++) (response as Record<Field, unknown>)[fields[at] as Field] = row[at];
   const counts = response.usage as (number | null)[] | null;
   response.usage = counts && usageFrom(counts, counts[4] ?? null);
   response.labels = labelsOf((_, name) => response.labels[name]);
@@ -29,15 +32,24 @@ function unpackResponse(row: unknown[]): ApiResponse {
   return response;
 }
 
-export function pack(file: FileFacts): string {
+/** `fields` are those of each response to keep. */
+export function pack(file: FileFacts, fields: readonly Field[] = FIELDS): string {
   if (file.kind !== "facts" || file.facts.kind !== "transcript") return JSON.stringify(file);
-  const parts = file.facts.parts.map((part) => ({ ...part, responses: part.responses.map(packResponse) }));
-  return JSON.stringify({ ...file, facts: { kind: "transcript", parts } });
+  const parts = file.facts.parts.map((part) => ({
+    ...part,
+    responses: part.responses.map((response) => packResponse(response, fields)),
+  }));
+  return JSON.stringify({ ...file, facts: { kind: "transcript", fields, parts } });
 }
 
 export function unpack(text: string): FileFacts {
   const file = JSON.parse(text) as FileFacts;
-  const parts: TranscriptPart[] = file.kind === "facts" && file.facts.kind === "transcript" ? file.facts.parts : [];
-  for (const part of parts) part.responses = (part.responses as unknown as unknown[][]).map(unpackResponse);
-  return file;
+  if (file.kind !== "facts" || file.facts.kind !== "transcript") return file;
+  const { fields } = file.facts as unknown as { fields: Field[] };
+  const parts = file.facts.parts.map((part) => ({
+    ...newPart(part.sessionId),
+    ...part,
+    responses: (part.responses as unknown as unknown[][]).map((row) => unpackResponse(row, fields)),
+  }));
+  return { ...file, facts: { kind: "transcript", parts } };
 }

@@ -59,7 +59,7 @@ export async function readFiles(
   files: InputFile[],
   options: ReadOptions,
   { threads, onProgress, cache, warnings }: ThreadOptions & { cache: FactCache | null; warnings: Warning[] },
-): Promise<FileFacts[]> {
+): Promise<Map<InputFile, FileFacts>> {
   const results = new Map(files.map((file) => [file, cache?.get(file)]));
   const unread = files.filter((file) => !results.get(file));
   const keep = (index: number, facts: FileFacts): void => {
@@ -95,5 +95,5 @@ export async function readFiles(
   // What a failed worker left unread.
   for (const [index, file] of unread.entries())
     if (!results.get(file)) keep(index, await factsOf(fileChunks(file.path), file.path, options));
-  return [...results.values()] as FileFacts[];
+  return results as Map<InputFile, FileFacts>;
 }

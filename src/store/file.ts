@@ -2,7 +2,7 @@ import { chmodSync, closeSync, mkdirSync, openSync, readSync, rmSync, statSync }
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { errorCode, errorText, UserError } from "../util/errors.js";
-import { APPLICATION_ID, MIGRATIONS } from "./schema.js";
+import { applicationIdIn, type FileFormat } from "./formats.js";
 import { type Connection, connect, firstValue, isBusy } from "./sqlite.js";
 
 /** A SQLite file of some other program's. */
@@ -11,11 +11,11 @@ export class ForeignDatabase extends UserError {}
 const OWNER_ONLY = 0o600;
 
 /**
- * A store's file, which is open only during one call of `read` or `write`. Between calls it has no locks of ours, so it
+ * A store's or a history's file, which is open only during one call of `read` or `write`. Between calls it has no locks of ours, so it
  * can be moved, replaced or opened with `fs`, which would cancel them.
  * It is attached to a database in memory, since libsql does not really close a file on which a statement was prepared.
  */
-export class StoreFile {
+export class SqliteFile {
   readonly path: string;
   private readonly db = connect(":memory:");
   /** Of the file that `create` last found or made. */
@@ -27,7 +27,7 @@ export class StoreFile {
 
   constructor(
     file: string,
-    private readonly migrations: readonly string[] = MIGRATIONS,
+    private readonly format: FileFormat,
   ) {
     this.path = resolve(file);
     // libsql sorts in memory by default, which would grow with the store.
@@ -75,6 +75,12 @@ export class StoreFile {
     return result;
   }
 
+  /** Rewrites the file, so that nothing deleted stays in its free pages. It is not whole while a reader holds it. */
+  compact(): void {
+    this.use(this.path, 0, "", (db) => db.exec("VACUUM store; PRAGMA store.wal_checkpoint(TRUNCATE)"));
+    this.isWhole = this.logSize() === 0;
+  }
+
   private logSize(): number {
     return statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0;
   }
@@ -94,7 +100,7 @@ export class StoreFile {
     // As text: a prepared statement that fails as busy stays active, and would keep the file attached.
     db.exec(`PRAGMA busy_timeout = ${waitMs}; ATTACH '${name.replaceAll("'", "''")}' AS store`);
     try {
-      if (this.version() < this.migrations.length) this.migrate(waitMs);
+      if (this.version() < this.format.migrations.length) this.migrate(waitMs);
       db.exec(`${begin}; SELECT count(*) FROM store.sqlite_master`);
       return work(db);
     } finally {
@@ -106,7 +112,7 @@ export class StoreFile {
     return statSync(this.path, { bigint: true, throwIfNoEntry: false })?.ino;
   }
 
-  /** Makes the store if there is none, and brings it to the current version. */
+  /** Makes the file if there is none, and brings it to the current version. */
   create(): void {
     const { path } = this;
     // SQLite would apply the earlier file's log to this one.
@@ -123,7 +129,7 @@ export class StoreFile {
     this.inode = this.currentInode();
   }
 
-  /** From the bytes first: merely opening a store that is then refused could change it. */
+  /** From the bytes first: merely opening a file that is then refused could change it. */
   private checkHeader(): void {
     const header = Buffer.alloc(100);
     const fd = openSync(this.path, "r");
@@ -133,9 +139,9 @@ export class StoreFile {
       closeSync(fd);
     }
     if (header.toString("latin1", 0, 15) !== "SQLite format 3")
-      throw new ForeignDatabase("it is not a ccunseen store. Name another file.");
-    // A new store's identity can still be in its write-ahead log.
-    if (header.readInt32BE(68) !== 0) this.checkIdentity(header.readInt32BE(68), header.readInt32BE(60));
+      throw new ForeignDatabase(`it is not a ccunseen ${this.format.name}. Name another file.`);
+    // A new file's identity can still be in its write-ahead log.
+    if (applicationIdIn(header) !== 0) this.checkIdentity(applicationIdIn(header), header.readInt32BE(60));
   }
 
   /** Of the attached file, or 0 if that is blank. */
@@ -154,9 +160,9 @@ export class StoreFile {
   }
 
   private checkIdentity(applicationId: unknown, version: number): void {
-    const known = this.migrations.length;
-    if (applicationId !== APPLICATION_ID)
-      throw new ForeignDatabase("it is a SQLite database, but not a ccunseen store. Name another file.");
+    const known = this.format.migrations.length;
+    if (applicationId !== this.format.applicationId)
+      throw new ForeignDatabase(`it is a SQLite database, but not a ccunseen ${this.format.name}. Name another file.`);
     if (version > known)
       throw new UserError(
         `it was written by a newer release (schema version ${version}; this one knows ${known}). Update ccunseen.`,
@@ -165,7 +171,7 @@ export class StoreFile {
 
   /** On a connection of its own, since the steps do not name their database. */
   private migrate(waitMs: number): void {
-    const { migrations } = this;
+    const { migrations, applicationId } = this.format;
     const own = connect(this.path);
     try {
       own.exec(
@@ -173,17 +179,17 @@ export class StoreFile {
       );
       // Asked again under the lock: another process may have been first.
       for (const step of migrations.slice(this.version())) own.exec(step);
-      own.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}; COMMIT`);
+      own.exec(`PRAGMA application_id = ${applicationId}; PRAGMA user_version = ${migrations.length}; COMMIT`);
     } finally {
       own.close();
     }
   }
 }
 
-export function storeError(error: unknown): unknown {
+export function sqliteError(error: unknown): unknown {
   if (error instanceof UserError || /^E[A-Z]+$/.test(errorCode(error) ?? "")) return error;
   const fix = isBusy(error)
     ? "Close the program that holds it, and try again."
-    : "Check the disk, or move the file aside and start a new store.";
+    : "Check the disk, or move the file aside and start a new one.";
   return new UserError(`SQLite cannot use it (${errorText(error)}). ${fix}`);
 }

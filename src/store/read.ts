@@ -1,8 +1,9 @@
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Period } from "../util/calendar.js";
 import { createInterner } from "../util/strings.js";
-import { StoreFile, storeError } from "./file.js";
+import { SqliteFile, sqliteError } from "./file.js";
 import { COLUMN_NAMES, eventOf } from "./rows.js";
+import { STORE } from "./schema.js";
 import type { Connection } from "./sqlite.js";
 
 export { ForeignDatabase } from "./file.js";
@@ -23,9 +24,9 @@ export function readEarlierRequests(path: string, events: TelemetryEvent[], unti
 
 function withStore(path: string, read: (db: Connection) => TelemetryEvent[]): TelemetryEvent[] {
   try {
-    return new StoreFile(path).read(WAIT_MS, read);
+    return new SqliteFile(path, STORE).read(WAIT_MS, read);
   } catch (error) {
-    throw storeError(error);
+    throw sqliteError(error);
   }
 }
 

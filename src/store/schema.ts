@@ -1,11 +1,7 @@
-/** "CCUS" in the file's header tells our stores from other SQLite files. */
-export const APPLICATION_ID = 0x43435553;
+import { type FileFormat, STORE_ID } from "./formats.js";
 
-/**
- * Step n takes a store from version n to n + 1, inside one transaction. A released step is never edited: add one.
- * docs/store.md describes the result.
- */
-export const MIGRATIONS: readonly string[] = [
+/** docs/store.md describes the result. */
+const MIGRATIONS = [
   `CREATE TABLE events (
     time_ms INTEGER NOT NULL,
     session_id TEXT NOT NULL,
@@ -74,3 +70,5 @@ export const MIGRATIONS: readonly string[] = [
       SELECT tool_use_id FROM events WHERE tool_use_id IS NOT NULL
       UNION SELECT export_anchor FROM exported WHERE export_anchor IS NOT NULL AND session_id NOT LIKE 'unnamed-%'))));`,
 ];
+
+export const STORE: FileFormat = { name: "store", applicationId: STORE_ID, migrations: MIGRATIONS };

@@ -1,8 +1,11 @@
 import { createRequire } from "node:module";
+import { setTimeout } from "node:timers/promises";
 import type Database from "libsql";
 import { errorText, UserError } from "../util/errors.js";
 
 export type Connection = Database.Database;
+
+const RETRY_MS = 10;
 
 /** `path` must be absolute, or `:memory:`: libsql would take a URL for a server. */
 export function connect(path: string): Connection {
@@ -14,7 +17,7 @@ function loadLibrary(): typeof Database {
     return createRequire(import.meta.url)("libsql");
   } catch (error) {
     throw new UserError(
-      `a store needs libsql, and no build of it for ${process.platform} on ${process.arch} could be loaded (${errorText(error).split("\n", 1)[0]}). Windows on Arm has none: use the x64 build of Node, or WSL. Elsewhere, reinstall ccunseen with its optional dependencies.`,
+      `it needs libsql, and no build of it for ${process.platform} on ${process.arch} could be loaded (${errorText(error).split("\n", 1)[0]}). Windows on Arm has none: use the x64 build of Node, or WSL. Elsewhere, reinstall ccunseen with its optional dependencies.`,
     );
   }
 }
@@ -25,4 +28,15 @@ export function firstValue(db: Connection, sql: string, parameters: unknown[] = 
 
 export function isBusy(error: unknown): boolean {
   return /locked|busy/i.test(errorText(error));
+}
+
+/** Tries again while another program holds the lock. This process goes on working meanwhile. */
+export async function whenFree<T>(waitMs: number, action: () => T): Promise<T> {
+  for (const deadline = Date.now() + waitMs; ; await setTimeout(RETRY_MS * (0.5 + Math.random()))) {
+    try {
+      return action();
+    } catch (error) {
+      if (!isBusy(error) || Date.now() > deadline) throw error;
+    }
+  }
 }

@@ -1,14 +1,15 @@
-import { setImmediate, setTimeout } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type Database from "libsql";
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Sums } from "../facts/sums.js";
 import { concat } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
-import { StoreFile, storeError } from "./file.js";
+import { SqliteFile, sqliteError } from "./file.js";
 import { readEvents } from "./read.js";
 import { COLUMN_NAMES, rowOf } from "./rows.js";
-import { type Connection, isBusy } from "./sqlite.js";
+import { STORE } from "./schema.js";
+import { type Connection, whenFree } from "./sqlite.js";
 import { sumEvents } from "./sums.js";
 
 /**
@@ -26,7 +27,6 @@ const BATCH_WAIT_MS = 1000;
 export const LONG_WAIT_MS = 10_000;
 /** Reading holds up the process, and only an exclusive lock makes it wait. */
 const READ_WAIT_MS = 250;
-const RETRY_MS = 10;
 const SETTLE_MS = 500;
 const MOST_HELD_CHARS = 64 * MIB;
 
@@ -46,14 +46,14 @@ export class Store {
   private settling: NodeJS.Timeout | undefined;
 
   private constructor(
-    private readonly file: StoreFile,
+    private readonly file: SqliteFile,
     private readonly onReplaced?: (mayHaveLost: boolean) => void,
   ) {}
 
   /** Creates it if need be. Every fault names the file. */
   static async open(path: string, onReplaced?: (mayHaveLost: boolean) => void): Promise<Store> {
     try {
-      const store = new Store(new StoreFile(path), onReplaced);
+      const store = new Store(new SqliteFile(path, STORE), onReplaced);
       await whenFree(LONG_WAIT_MS, () => store.file.create());
       return store;
     } catch (error) {
@@ -151,7 +151,7 @@ export class Store {
 
   private settleSoon(): void {
     clearTimeout(this.settling);
-    this.settling = globalThis.setTimeout(() => this.settle(), SETTLE_MS).unref();
+    this.settling = setTimeout(() => this.settle(), SETTLE_MS).unref();
   }
 
   private followPath(): void {
@@ -163,15 +163,5 @@ export class Store {
 }
 
 function faultOf(path: string, error: unknown): UserError {
-  return new UserError(`${path}: ${fileProblem(storeError(error))}`);
-}
-
-async function whenFree<T>(waitMs: number, action: () => T): Promise<T> {
-  for (const deadline = Date.now() + waitMs; ; await setTimeout(RETRY_MS * (0.5 + Math.random()))) {
-    try {
-      return action();
-    } catch (error) {
-      if (!isBusy(error) || Date.now() > deadline) throw error;
-    }
-  }
+  return new UserError(`${path}: ${fileProblem(sqliteError(error))}`);
 }

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import grpc from "@grpc/grpc-js";
 import { onTestFinished, vi } from "vitest";
 import { receive } from "../../src/index.js";
-import { StoreFile } from "../../src/store/file.js";
+import { SqliteFile } from "../../src/store/file.js";
+import { STORE } from "../../src/store/schema.js";
 import { firstValue } from "../../src/store/sqlite.js";
 import { scratch, spawnCli } from "./cli.js";
 
@@ -62,5 +63,5 @@ export function callGrpc({ grpcPort }, bytes, { method = LOGS_METHOD, metadata =
 }
 
 export function valueIn(store, sql) {
-  return new StoreFile(store).read(0, (db) => firstValue(db, sql));
+  return new SqliteFile(store, STORE).read(0, (db) => firstValue(db, sql));
 }

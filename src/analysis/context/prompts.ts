@@ -16,7 +16,7 @@ type Prompt = Addition | null;
 
 /** In order of time. Only transcripts show prompts. */
 export function promptsOf(session: Session, items: Item[], calendar: Calendar): PromptReport[] {
-  if (!session.entries.some(({ inTranscript }) => inTranscript)) return [];
+  if (!session.entries.some(({ inTranscript, detail }) => inTranscript && detail)) return [];
   const promptOf = promptsByEntry(session.entries);
   const spent = new Map<Prompt, Entry[]>();
   for (const entry of session.entries)

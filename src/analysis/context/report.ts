@@ -29,7 +29,9 @@ export function buildContextReport(ledger: Ledger, options: ReportOptions): Cont
       "unmeasured-results",
       sum(subject.threads, (thread) => thread.unmeasured),
     );
-    if (subject.report.hasTranscript) continue;
+    const isRecalled = session.entries.some(({ inTranscript, parts, detail }) => inTranscript && parts && !detail);
+    if (isRecalled) warnings.add("needs-transcripts:history");
+    if (subject.report.hasTranscript || isRecalled) continue;
     warnings.add("needs-transcripts");
     if (session.entries.some((entry) => isSubagent(entry.source) && entry.agentId === null))
       warnings.add("agents-not-told-apart");

@@ -54,7 +54,7 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   const { costUsd, basis, costIsFloor, byCause } = accountOf(session, true, prices);
   const { start, end } = timeRangeOf(session.entries);
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
-  const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.inTranscript));
+  const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.detail?.incoming));
   const report: ContextSession = {
     id: session.id,
     title: session.title,

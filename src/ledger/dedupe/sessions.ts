@@ -36,7 +36,10 @@ export interface InputPart {
 export function partsOf(inputs: readonly Input[]): InputPart[] {
   return inputs
     .flatMap((input) => ("parts" in input.facts ? input.facts.parts.map((part) => ({ part, input })) : []))
-    .sort((a, b) => (a.part.start ?? 0) - (b.part.start ?? 0) || compareText(a.part.sessionId, b.part.sessionId));
+    .sort(
+      ({ part: a }, { part: b }) =>
+        (a.start ?? 0) - (b.start ?? 0) || compareText(a.sessionId, b.sessionId) || (a.end ?? 0) - (b.end ?? 0),
+    );
 }
 
 export function recordedSessions(parts: InputPart[]): Map<string, RecordedSession> {

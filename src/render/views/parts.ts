@@ -29,7 +29,9 @@ export function requestsOf({ requests, requestsIsFloor }: Account): string {
 }
 
 export function readLine({ inputs }: Scope): string {
-  const counts = Object.entries(inputs).map(([kind, count]) => plural(count, INPUT_NAMES[kind] ?? kind));
+  const { history, ...files } = inputs;
+  const counts = Object.entries(files).map(([kind, count]) => plural(count, INPUT_NAMES[kind] ?? kind));
+  if (history) counts.push(`${plural(history, "file")} from the history`);
   return `Read: ${counts.join(", ") || "nothing"}`;
 }
 

@@ -1,0 +1,77 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { overviewOf, scopeOf } from "../analysis/report.js";
+import { PriceTable } from "../claude/prices.js";
+import { buildLedger } from "../ledger/build.js";
+import { type Forgetting, forget } from "../sources/history/forget.js";
+import { readHistory } from "../sources/history/named.js";
+import { readInputs } from "../sources/inputs.js";
+import { type Environment, locationsFor, withHome } from "../sources/locations.js";
+import { HistoryFile, type HistoryRecord } from "../store/history.js";
+import { ALL_TIME, Calendar } from "../util/calendar.js";
+import { concat, groupBy } from "../util/collections.js";
+import { fileProblem, UserError } from "../util/errors.js";
+import type { ForgetOptions, ForgetResult, HistoryOptions, HistoryReport, ReadingOptions } from "./options.js";
+
+export async function describeHistory({ timezone, env = process.env }: HistoryOptions): Promise<HistoryReport> {
+  const calendar = new Calendar(timezone);
+  const history = new HistoryFile(locationsFor(env).historyFile);
+  const { path } = history;
+  const { records, inputs, warnings } = await naming(path, async () =>
+    history.exists ? readHistory(path) : { records: [], inputs: [], warnings: [] },
+  );
+  const { joinLogParts } = await import("../sources/debug-log/parts.js");
+  const ledger = buildLedger(joinLogParts(inputs), { prices: new PriceTable() });
+  const entries = concat(ledger.sessions.map((session) => session.entries));
+  const { sessions, from, to } = scopeOf(ledger, entries, { calendar, period: ALL_TIME });
+  const folders = [...groupBy(records, ({ folder }) => folder)].map(([folder, own]) => {
+    const files = [...new Map(own.map((record) => [record.file, record])).values()];
+    return { path: folder, files: files.length, goneFiles: files.filter((each) => !isThere(each, env)).length };
+  });
+  const bytes = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  return { schemaVersion: 1, path, bytes, sessions, from, to, totals: overviewOf(ledger).totals, folders, warnings };
+}
+
+/** Brings the history up to date, and does nothing else. */
+export async function saveHistory(options: ReadingOptions): Promise<void> {
+  const env = { ...(options.env ?? process.env), CCUNSEEN_NO_HISTORY: "" };
+  // No file is of a period that starts now, so only those that the history lacks are opened.
+  const { warnings } = await readInputs([], { since: Date.now(), until: null }, { ...options, env, onlyKeep: true });
+  const fault = warnings.find(({ code }) => code.startsWith("history-"));
+  if (fault) throw new UserError(`${fault.file}: ${fault.message}`);
+}
+
+export async function forgetSessions(options: ForgetOptions): Promise<ForgetResult> {
+  const { env = process.env } = options;
+  const what = forgettingOf(options);
+  const before = await describeHistory(options);
+  const history = new HistoryFile(before.path);
+  if (!history.exists && "session" in what) throw new UserError(`${before.path}: there is no history yet.`);
+  const changed = history.exists ? await naming(before.path, () => forget(history, what)) : [];
+  const after = await describeHistory(options);
+  return {
+    ...after,
+    forgottenSessions: Math.max(0, before.sessions - after.sessions),
+    filesStillThere: changed.filter((record) => isThere(record, env)).length,
+  };
+}
+
+function forgettingOf({ session, before, all, timezone }: ForgetOptions): Forgetting {
+  if ([session !== undefined, before !== undefined, all].filter(Boolean).length !== 1)
+    throw new UserError("say what to forget with one of --session ID, --before DAY and --all.");
+  if (session === "") throw new UserError("--session is empty. Give a session's id, or the start of it.");
+  if (before !== undefined) return { before: new Calendar(timezone).bound("--before", before, Date.now()) };
+  return session === undefined ? { all: true } : { session };
+}
+
+function isThere({ folder, file }: HistoryRecord, env: Environment): boolean {
+  return existsSync(join(withHome(folder, env), file));
+}
+
+async function naming<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw new UserError(`${path}: ${fileProblem(error)}`);
+  }
+}

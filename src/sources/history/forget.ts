@@ -1,0 +1,86 @@
+/** Takes sessions out of a history. */
+
+import type { Facts } from "../../facts/input.js";
+import type { HistoryFile, HistoryRecord, Records } from "../../store/history.js";
+import { getOrAdd, latest } from "../../util/collections.js";
+import { UserError } from "../../util/errors.js";
+import { addRecord, factsIn, type KeptFacts } from "./records.js";
+
+/** `before`: the sessions that ended before this time. */
+export type Forgetting = { session: string } | { before: number } | { all: true };
+
+interface KnownSession {
+  end: number | null;
+  /** The ids by which a debug log, which seldom names its session, is known to be of this one. */
+  marks: string[];
+}
+
+/** Resolves to the records that were removed or cut down. */
+export async function forget(history: HistoryFile, what: Forgetting): Promise<HistoryRecord[]> {
+  const changed = await history.write((records) => forgetIn(records, what));
+  await history.compact();
+  return changed;
+}
+
+function forgetIn(records: Records, what: Forgetting): HistoryRecord[] {
+  const all = new Map(records.list().map((record) => [record, factsIn(records, record)]));
+  const sessions = sessionsIn(all.values());
+  const ids = new Set(chosenIds(sessions, what));
+  const marks = new Set([...ids].flatMap((id) => [id, ...(sessions.get(id)?.marks ?? [])]));
+  const isTouched = (record: HistoryRecord, facts: Facts | undefined): boolean => {
+    const named = [...record.file.split(/[/.]/), ...idsIn(facts)];
+    if ("all" in what || named.some((id) => marks.has(id))) return true;
+    // A file of no known session goes by its own age.
+    return "before" in what && record.modifiedAt < what.before && !named.some((id) => sessions.has(id));
+  };
+  const changed = [...all].filter(([record, kept]) => isTouched(record, kept?.facts));
+  for (const [record, kept] of changed) {
+    records.remove(record);
+    // A transcript can hold the lines of several sessions.
+    const parts = kept?.facts.kind === "transcript" ? kept.facts.parts.filter((part) => !ids.has(part.sessionId)) : [];
+    const file = record.file.replace(/[^/.]+/g, (name) => (ids.has(name) ? "forgotten" : name));
+    if (kept && parts.length > 0)
+      addRecord(records, { ...record, file, stamp: "" }, { ...kept, facts: { kind: "transcript", parts } });
+  }
+  return changed.map(([record]) => record);
+}
+
+function sessionsIn(all: Iterable<KeptFacts | null>): Map<string, KnownSession> {
+  const sessions = new Map<string, KnownSession>();
+  const add = (id: string, end: number | null, marks: (string | null)[]): void => {
+    const session = getOrAdd(sessions, id, (): KnownSession => ({ end, marks: [] }));
+    session.end = latest(session.end, end);
+    for (const mark of marks) if (mark !== null) session.marks.push(mark);
+  };
+  for (const kept of all) {
+    if (kept?.facts.kind === "debug-log")
+      for (const { sessionId, end } of kept.facts.segments) if (sessionId) add(sessionId, end, []);
+    for (const { sessionId, end, snapshotIds, responses } of kept?.facts.kind === "transcript"
+      ? kept.facts.parts
+      : []) {
+      const calls = responses.flatMap(({ copied, tools }) => (!copied && tools) || []);
+      add(sessionId, end, [...snapshotIds, ...calls.map(({ id }) => id)]);
+    }
+  }
+  return sessions;
+}
+
+function idsIn(facts: Facts | undefined): string[] {
+  if (facts?.kind === "transcript") return facts.parts.map(({ sessionId }) => sessionId);
+  if (facts?.kind !== "debug-log") return [];
+  return facts.segments.flatMap(({ sessionId, snapshotIds, toolUseIds }) => [
+    sessionId ?? "",
+    ...snapshotIds,
+    ...toolUseIds,
+  ]);
+}
+
+function chosenIds(sessions: Map<string, KnownSession>, what: Forgetting): string[] {
+  const ids = [...sessions.keys()];
+  if ("all" in what) return ids;
+  if ("before" in what) return ids.filter((id) => (sessions.get(id)?.end ?? 0) < what.before);
+  const chosen = sessions.has(what.session) ? [what.session] : ids.filter((id) => id.startsWith(what.session));
+  if (chosen.length === 1) return chosen;
+  const problem = chosen.length === 0 ? "no session in it has the id" : `${chosen.length} sessions in it start with`;
+  throw new UserError(`${problem} ${what.session}. List the ids with ccunseen --by session.`);
+}

@@ -1,0 +1,17 @@
+/** Our two kinds of SQLite files. A number in the header tells them from each other and from other programs'. */
+
+export interface FileFormat {
+  name: string;
+  applicationId: number;
+  /** Step n takes a file from version n to n + 1, inside one transaction. A released step is never edited: add one. */
+  migrations: readonly string[];
+}
+
+/** "CCUS" and "CCUH". */
+export const STORE_ID = 0x43435553;
+export const HISTORY_ID = 0x43435548;
+const ID_AT = 68;
+
+export function applicationIdIn(header: Buffer): number {
+  return header.length < ID_AT + 4 ? 0 : header.readInt32BE(ID_AT);
+}
