@@ -5,6 +5,7 @@ import type { Estimate } from "./analysis/estimate.js";
 import type {
   AnalyzeOptions,
   CiOptions,
+  CompareOptions,
   ContextOptions,
   EstimateOptions,
   ExportOptions,
@@ -22,6 +23,7 @@ import type { Report } from "./report/report.js";
 export type { Check, Status, Verdict } from "./analysis/budgets.js";
 export type { Change, Comparison } from "./analysis/comparison.js";
 export type { Estimate } from "./analysis/estimate.js";
+export type { Rate, RateName } from "./analysis/rates.js";
 export type * from "./api/options.js";
 export type { RebuildReason } from "./claude/cache.js";
 export type { ModelPrice, PriceFile, Rates } from "./claude/prices.js";
@@ -47,9 +49,14 @@ export async function ci(paths: string[], options: CiOptions): Promise<Verdict> 
   return (await (await import("./api/ci.js")).runGate(paths, options)).verdict;
 }
 
-/** Each side is the path of any input or of a saved report. */
-export async function compare(before: string, after: string, options: AnalyzeOptions = {}): Promise<Comparison> {
+/** Each side is a period such as `2026-12-01..2026-12-07`, or the path of any input or of a saved report. */
+export async function compare(before: string, after: string, options: CompareOptions = {}): Promise<Comparison> {
   return (await (await import("./api/compare.js")).runComparison(before, after, options)).comparison;
+}
+
+/** Compares periods of equal length on either side of a day or a time. */
+export async function compareAt(day: string, options: CompareOptions = {}): Promise<Comparison> {
+  return (await (await import("./api/compare.js")).runComparisonAt(day, options)).comparison;
 }
 
 /** What the history holds. */

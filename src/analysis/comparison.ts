@@ -5,8 +5,9 @@ import { isConversation, SUMMARY } from "../claude/query-source.js";
 import { allTokens } from "../claude/usage.js";
 import type { Warning } from "../facts/warnings.js";
 import { formatShare, listOf } from "../report/format.js";
-import type { Account, Report } from "../report/report.js";
+import type { Account, Report, Scope } from "../report/report.js";
 import { sum } from "../util/collections.js";
+import { type Rate, ratesOf } from "./rates.js";
 import { tidy } from "./spend.js";
 
 export interface Change {
@@ -17,6 +18,8 @@ export interface Change {
   /** As a fraction of `before`; null if that is 0. */
   relative: number | null;
 }
+
+export type SideScope = Pick<Scope, "since" | "until" | "from" | "to" | "sessions">;
 
 export interface Comparison {
   schemaVersion: 1;
@@ -40,6 +43,10 @@ export interface Comparison {
   bySource: { source: string; requests: Change; costUsd: Change }[];
   /** With `by`, if both sides have such groups. */
   groups?: { key: string; requests: Change; costUsd: Change }[];
+  /** Those that both sides can give. */
+  rates: Rate[];
+  /** What each side holds: its period, its first and last request, and how many sessions. */
+  scopes: { before: SideScope; after: SideScope };
   warnings: Warning[];
 }
 
@@ -94,8 +101,14 @@ export function compareReports(before: Report, after: Report): Comparison {
     ...(before.groups &&
       after.groups &&
       before.by === after.by && { groups: groupChanges(before.groups, after.groups) }),
+    rates: ratesOf(before, after),
+    scopes: { before: sideScope(before.scope), after: sideScope(after.scope) },
     warnings: [...labelled("Before", before), ...labelled("After", after)],
   };
+}
+
+function sideScope({ since, until, from, to, sessions }: Scope): SideScope {
+  return { since, until, from, to, sessions };
 }
 
 function groupChanges(...sides: NonNullable<Report["groups"]>[]): Comparison["groups"] {

@@ -3,13 +3,16 @@ import { dimensionOf } from "../claude/dimensions.js";
 import { GROUP_KEYS, ownKey } from "../report/group-keys.js";
 import { UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";
-import { type LedgerOptions, readLedger } from "./ledger.js";
+import { type LedgerOptions, readLedger, type SelectedLedger } from "./ledger.js";
 import type { AnalyzeOptions } from "./options.js";
 
 export async function runAnalysis(paths: string[], options: AnalyzeOptions & LedgerOptions): Promise<Analysis> {
   if (options.clickhouse !== undefined)
     return (await import("./clickhouse.js")).analyzeClickHouse(options.clickhouse, paths, options);
-  const selected = await readLedger(paths, options);
+  return analyzeLedger(await readLedger(paths, options), options);
+}
+
+export function analyzeLedger(selected: SelectedLedger, options: AnalyzeOptions): Analysis {
   // A store can hold attributes that this run was not told to keep.
   const isStored =
     options.by !== undefined &&

@@ -1,48 +1,122 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Comparison, compareReports } from "../analysis/comparison.js";
+import { timeRangeOf } from "../analysis/sessions.js";
 import { ownKey } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { factsOf } from "../sources/file-facts.js";
 import { firstChunk } from "../sources/io/bytes.js";
+import { Calendar, DAY, type Period } from "../util/calendar.js";
+import { concat } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
-import { runAnalysis } from "./analyze.js";
-import { type Redaction, redactorOf } from "./ledger.js";
-import type { AnalyzeOptions } from "./options.js";
+import { analyzeLedger, runAnalysis } from "./analyze.js";
+import { type Redaction, readWholeLedger, redactorOf, selectFrom, type WholeLedger } from "./ledger.js";
+import type { CompareOptions } from "./options.js";
+import { looksLikePeriod, overlapOf, parsePeriod, periodsAround, spanOf } from "./periods.js";
 import { readSavedReport } from "./saved-report.js";
 
-type Side = { report: Report; files: string[] };
+export interface Compared {
+  comparison: Comparison;
+  files: string[];
+  /** Of each side; null for a period. */
+  paths: (string | null)[];
+}
 
-/** With `clickhouse`, a side can also be a period: `2026-12-01..2026-12-07`. */
-export async function runComparison(
-  before: string,
-  after: string,
-  options: AnalyzeOptions,
-): Promise<{ comparison: Comparison; files: string[] }> {
+type Side = { report: Report; files: string[] };
+type Options = CompareOptions & Redaction;
+
+/** With `--at`, since finding its first request would mean reading the whole table. */
+const CLICKHOUSE_DAYS = 7;
+
+/** Each side is a path, or a period of the inputs: `2026-12-01..2026-12-07`. */
+export async function runComparison(before: string, after: string, given: CompareOptions): Promise<Compared> {
+  const options = { ...given, redactor: redactorOf(given) };
+  const [calendar, now] = [new Calendar(options.timezone), Date.now()];
+  const limits = calendar.period(options.since, options.until, now);
+  const isFile = (side: string): boolean => !options.clickhouse && existsSync(resolve(options.cwd ?? "", side));
+  const sides = [before, after].map((side) =>
+    looksLikePeriod(side) && !isFile(side) ? parsePeriod(side, calendar, now) : side,
+  );
+  const periods = sides.filter((side) => typeof side !== "string");
+  // With ClickHouse, --since and --until are for a side that is a path.
+  if (!options.clickhouse) for (const period of periods) Object.assign(period, overlapOf(period, limits));
   if (before === "-" && after === "-")
     throw new UserError("standard input can be only one of the two sides. Save the other to a file.");
-  if (options.clickhouse && !PERIOD.test(before) && !PERIOD.test(after)) {
+  if (periods.length === 0 && (options.clickhouse || options.inputs?.length))
     throw new UserError(
-      "with --clickhouse, give at least one side as a period, such as 2026-12-01..2026-12-07 or 7d..",
+      `with ${options.clickhouse ? "--clickhouse" : "--input"}, give at least one side as a period, such as 2026-12-01..2026-12-07 or 7d..`,
+    );
+  const isLocal = periods.length > 0 && !options.clickhouse;
+  const read = isLocal ? await readWholeLedger(options.inputs ?? [], spanOf(periods), calendar, options) : null;
+  return compareSides(sides, [before, after], read, options);
+}
+
+/** Periods of equal length on either side of a day or a time. */
+export async function runComparisonAt(day: string, given: CompareOptions): Promise<Compared> {
+  const options = { ...given, redactor: redactorOf(given) };
+  const [calendar, now] = [new Calendar(options.timezone), Date.now()];
+  const [at, limits] = [calendar.bound("--at", day, now), calendar.period(options.since, options.until, now)];
+  const read = options.clickhouse ? null : await readWholeLedger(options.inputs ?? [], limits, calendar, options);
+  const sessions = read && selectFrom(read, limits, { session: options.session }).ledger.sessions;
+  const { start, end } = sessions
+    ? timeRangeOf(concat(sessions.map(({ entries }) => entries)))
+    : { start: limits.since ?? at - CLICKHOUSE_DAYS * DAY, end: limits.until ?? now };
+  if (start === null || end === null || start >= at || end < at) {
+    const range =
+      start && end ? `The requests are from ${calendar.day(start)} to ${calendar.day(end)}.` : "Check the inputs.";
+    throw new UserError(
+      `--at ${day}: there are no requests ${end !== null && end < at ? "after" : "before"} it. ${range}`,
     );
   }
-  const shared = { ...options, redactor: redactorOf(options) };
-  const [first, second] = [await sideOf(before, shared), await sideOf(after, shared)];
+  return compareSides(periodsAround(at, start, end, limits), [`before ${day}`, `after ${day}`], read, options);
+}
+
+async function compareSides(
+  sides: (string | Period)[],
+  names: string[],
+  read: WholeLedger | null,
+  options: Options,
+): Promise<Compared> {
+  const reports: Side[] = [];
+  for (const [place, side] of sides.entries())
+    reports.push(
+      typeof side === "string"
+        ? await sideOfPath(side, options)
+        : await sideOfPeriod(side, names[place] ?? "", read, options),
+    );
+  const [first, second] = reports as [Side, Side];
   const { by } = options;
   if (by === undefined) first.report.groups = undefined;
-  else if ([first, second].some(({ report }) => !report.groups || (report.by !== by && report.by !== ownKey(by)))) {
+  else if (reports.some(({ report }) => !report.groups || (report.by !== by && report.by !== ownKey(by)))) {
     throw new UserError(
       `--by ${by} needs a report that was saved with the same --by${options.redact ? ", and without --redact" : ""}. Save it again, or give the inputs.`,
     );
   }
-  return { comparison: compareReports(first.report, second.report), files: [...first.files, ...second.files] };
+  return {
+    comparison: compareReports(first.report, second.report),
+    files: [...first.files, ...second.files],
+    paths: sides.map((side) => (typeof side === "string" ? side : null)),
+  };
 }
 
-const PERIOD = /^(\d[^/\\]*?)\.\.(\d[^/\\]*)?$/;
+/** Without `read`, from ClickHouse. */
+async function sideOfPeriod(period: Period, name: string, read: WholeLedger | null, options: Options): Promise<Side> {
+  const stamp = (time: number | null): string | undefined => (time === null ? undefined : new Date(time).toISOString());
+  if (!read)
+    return runAnalysis(options.inputs ?? [], {
+      ...options,
+      since: stamp(period.since ?? 0),
+      until: stamp(period.until),
+    });
+  const analysis = analyzeLedger(selectFrom(read, period, options), options);
+  if (analysis.report.scope.sessions > 0) return analysis;
+  throw new UserError(
+    `${name}: the period holds no requests, so there is nothing to compare. See which days do with ccunseen --by day.`,
+  );
+}
 
-async function sideOf(side: string, options: AnalyzeOptions & Redaction): Promise<Side> {
+async function sideOfPath(side: string, options: Options): Promise<Side> {
   const cwd = options.cwd ?? process.cwd();
-  const [, since, until] = (options.clickhouse && PERIOD.exec(side)) || [];
-  if (since) return runAnalysis([], { ...options, since, until });
   const head = side === "-" ? null : firstChunk(resolve(cwd, side));
   if (head && (await factsOf([head], side, { detail: false, keepAttributes: [] })).kind === "report")
     return { report: await readSavedReport(side, cwd, options), files: [side] };

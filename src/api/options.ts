@@ -45,6 +45,11 @@ export interface AnalyzeOptions extends ReadingOptions {
   timeout?: number | undefined;
 }
 
+export interface CompareOptions extends AnalyzeOptions {
+  /** The paths that a period is taken from. Default: the Claude folder, its history and the default store. */
+  inputs?: string[] | undefined;
+}
+
 export interface ReceiveOptions
   extends Pick<AnalyzeOptions, "by" | "timezone" | "prices" | "redact" | "keepAttributes" | "cwd" | "env"> {
   /** Default: 127.0.0.1. Any other than loopback needs a token. */

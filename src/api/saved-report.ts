@@ -91,7 +91,7 @@ const SESSION = section({
 });
 const REPORT = v.object({
   schemaVersion: v.literal(SCHEMA_VERSION),
-  scope: section({ sessions: figure }),
+  scope: section({ sessions: figure, from: name, to: name, since: name, until: name }),
   totals: v.object({ ...ACCOUNT, coverage: section({ summaries: figure, hidden: figure }) }),
   sessions: v.fallback(v.array(SESSION), []),
   by: v.fallback(v.optional(v.string()), undefined),
@@ -122,7 +122,7 @@ function checkSavedReport(value: unknown): Report {
         hidden: coverage.hidden ?? Number(hidden.share !== null),
       },
     },
-    scope: { from: null, to: null, since: null, until: null, timezone: "UTC", inputs: {}, sessions },
+    scope: { ...output.scope, timezone: "UTC", inputs: {}, sessions },
     sessions: output.sessions.map((each) => ({
       ...each,
       title: null,

@@ -49,7 +49,7 @@ export function expandHome(command: Command, env: Environment): void {
   const expand = (value: unknown): unknown =>
     typeof value === "string" ? withHome(value, env) : Array.isArray(value) ? value.map(expand) : value;
   if (command.name() !== "run") command.processedArgs = command.processedArgs.map(expand);
-  for (const option of command.options.filter(({ flags }) => /<(?:file|report)>/.test(flags))) {
+  for (const option of command.options.filter(({ flags }) => /<(?:file|path|report)>/.test(flags))) {
     const value = command.getOptionValue(option.attributeName());
     if (value !== undefined) command.setOptionValue(option.attributeName(), expand(value));
   }

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { inert } from "../render/safe-text.js";
 import { packageVersion } from "../util/package-version.js";
 import type { CiFlags } from "./ci.js";
+import type { CompareFlags } from "./compare.js";
 import type { ContextFlags } from "./context.js";
 import type { EstimateFlags } from "./estimate.js";
 import type { ExportFlags } from "./export.js";
@@ -103,10 +104,13 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
 
   withReadingFlags(program.command("compare"))
     .description("did a change of setting, model or version help?")
-    .argument("<before>", "any input, a saved report, or with --clickhouse a period FROM..TO")
-    .argument("<after>", "the same")
-    .action(async (before: string, after: string, flags: ReadingFlags) =>
-      finish(await (await import("./compare.js")).compareCommand(host, before, after, flags)),
+    .usage("[options] <before> <after> | --at <day>")
+    .argument("[before]", "a period FROM..TO, any input, or a saved report")
+    .argument("[after]", "the same")
+    .option("--at <day>", "compare equal periods before and from this day or time", once)
+    .option("--input <path>", "take the periods from this; repeatable; default: the Claude folder", collect)
+    .action(async (before: string | undefined, after: string | undefined, flags: CompareFlags) =>
+      finish(await (await import("./compare.js")).compareCommand(host, [before, after], flags)),
     );
 
   const history = withHistoryFlags(program.command("history"))

@@ -1,7 +1,8 @@
 import { stringify } from "csv-stringify/sync";
 import type { Verdict } from "../analysis/budgets.js";
-import type { Change, Comparison } from "../analysis/comparison.js";
+import { type Change, type Comparison, changeOf } from "../analysis/comparison.js";
 import type { Estimate } from "../analysis/estimate.js";
+import type { Rate } from "../analysis/rates.js";
 import { COST_CAUSES } from "../report/causes.js";
 import type { ContextReport } from "../report/context-report.js";
 import { WINDOW } from "../report/group-keys.js";
@@ -106,16 +107,20 @@ export function contextSheet({ sessions }: ContextReport): Sheet {
 }
 
 /** The rows of single sources, or of the groups of `--by`, name them in `group`. */
-export function comparisonSheet({ changes, bySource, groups }: Comparison): Sheet {
+export function comparisonSheet({ changes, bySource, groups, rates }: Comparison): Sheet {
   const parts = groups ?? bySource.map(({ source, ...figures }) => ({ key: source, ...figures }));
-  const cells = (change: Change): Cell[] => [change.before, change.after, change.difference, change.relative];
+  const cells = (change: Change, rate?: Rate): Cell[] => [
+    ...[change.before, change.after, change.difference, change.relative],
+    ...[rate?.low, rate?.high, rate?.verdict],
+  ];
   return {
-    columns: ["figure", "group", "before", "after", "difference", "relative"],
+    columns: ["figure", "group", "before", "after", "difference", "relative", "low", "high", "verdict"],
     rows: [
       ...Object.entries(changes).map(([figure, change]) => [figure, null, ...cells(change)]),
       ...parts.flatMap((part) =>
         (["requests", "costUsd"] as const).map((name) => [name, part.key, ...cells(part[name])]),
       ),
+      ...rates.map((rate) => [`rate.${rate.name}`, null, ...cells(changeOf(rate.before, rate.after), rate)]),
     ],
   };
 }

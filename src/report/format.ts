@@ -63,6 +63,18 @@ export function formatDuration(ms: number): string {
     : pair(seconds / 86_400, "d", (seconds / 3600) % 24, "h");
 }
 
+/** A difference, with its sign. */
+export function signed(difference: number | null, format: (size: number) => string): string {
+  if (difference === null) return UNKNOWN;
+  const size = format(Math.abs(difference));
+  // A sign before a difference that rounds to nothing would claim a change.
+  return difference === 0 ? "0" : size === format(0) ? size : (difference < 0 ? "-" : "+") + size;
+}
+
+export function formatPoints(difference: number): string {
+  return `${(difference * 100).toFixed(1)} pt`;
+}
+
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${count === 1 ? one : many}`;
 }

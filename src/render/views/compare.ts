@@ -1,18 +1,23 @@
-import type { Change, Comparison } from "../../analysis/comparison.js";
+import type { Change, Comparison, SideScope } from "../../analysis/comparison.js";
 import { type Basis, weakest } from "../../claude/usage.js";
-import { formatCount, formatShare, formatTokens, formatTotal, formatUsd } from "../../report/format.js";
+import {
+  formatCount,
+  formatPoints,
+  formatShare,
+  formatTokens,
+  formatTotal,
+  formatUsd,
+  plural,
+  signed,
+} from "../../report/format.js";
 import type { Account } from "../../report/report.js";
+import { DAY } from "../../util/calendar.js";
 import { type Block, type Document, type Row, table, text } from "../document.js";
-import { legendFor, requestsOf } from "./parts.js";
+import { legendFor, requestsOf, type ViewOptions } from "./parts.js";
+import { hasVerdicts, ratesHeadline, rateTable } from "./rates.js";
 
 const SOURCES_SHOWN = 25;
-
-function signed(difference: number | null, format: (size: number) => string): string {
-  if (difference === null) return "?";
-  const size = format(Math.abs(difference));
-  // A sign before a difference that rounds to nothing would claim a change.
-  return difference === 0 ? "0" : size === format(0) ? size : (difference < 0 ? "-" : "+") + size;
-}
+const SOURCES_BESIDE_RATES = 8;
 
 function row(
   label: string,
@@ -30,7 +35,7 @@ function shareRow(label: string, change: Change, bases: (Basis | null)[]): Row {
       label,
       formatShare(change.before, bases[0]),
       formatShare(change.after, bases[1]),
-      signed(change.difference, (size) => `${mark}${(size * 100).toFixed(1)} pt`),
+      signed(change.difference, (size) => mark + formatPoints(size)),
     ],
   };
 }
@@ -73,29 +78,49 @@ function headline({
   return sentences.filter(Boolean).join(" ");
 }
 
-export function compareView(comparison: Comparison, labels: [string, string]): Document {
-  const { before, after, changes, clientVersions, unlike, comparable } = comparison;
+/** Whole days read as days, with the last one included. */
+function periodLabel({ since, until, from, to, sessions }: SideScope): string {
+  const isMidnight = (stamp: string): boolean => stamp.startsWith("00:00:00.000", 11);
+  const minute = (stamp: string): string => stamp.slice(0, 16).replace("T", " ");
+  const dayBefore = (stamp: string): string =>
+    new Date(Date.parse(stamp.slice(0, 10)) - DAY).toISOString().slice(0, 10);
+  const start = since === null ? from?.slice(0, 10) : isMidnight(since) ? since.slice(0, 10) : minute(since);
+  const end = until === null ? to?.slice(0, 10) : isMidnight(until) ? dayBefore(until) : minute(until);
+  return `${start === end ? start : `${start} to ${end}`} · ${plural(sessions, "session")}`;
+}
+
+/** `paths` has null for a side that is a period. */
+export function compareView(comparison: Comparison, paths: (string | null)[], { all }: ViewOptions): Document {
+  const { before, after, changes, clientVersions, unlike, comparable, rates, scopes } = comparison;
+  const labels = [scopes.before, scopes.after].map((scope, side) => paths[side] ?? periodLabel(scope));
+  // Two runs of one job are told apart by their dollars, and two stretches of work only by their rates.
+  const leadsWithRates = rates.length > 0 && (paths.includes(null) || hasVerdicts(rates));
+  const most = all ? Number.POSITIVE_INFINITY : leadsWithRates ? SOURCES_BESIDE_RATES : SOURCES_SHOWN;
   const sides = <T>(read: (account: Account) => T): T[] => [read(before), read(after)];
   const versions = (list: string[]): string => (list.length > 2 ? `${list.length} versions` : list.join(", ") || "?");
-  const bySource = comparison.bySource.slice(0, SOURCES_SHOWN);
+  const bySource = comparison.bySource.slice(0, most);
   const basesOf = (source: string): (Basis | null)[] =>
     sides((account) => account.bySource.find((each) => each.source === source)?.basis ?? null);
   const sourceRows = bySource.map((each) => spendRow(each.source, each, basesOf(each.source)));
   const groupRows = comparison.groups
-    ?.slice(0, SOURCES_SHOWN)
+    ?.slice(0, all ? most : SOURCES_SHOWN)
     .map((each) => spendRow(each.key, each, [before.basis, after.basis]));
   const pairs = bySource.flatMap(({ source, costUsd }) =>
     costUsd.before === null || costUsd.after === null
       ? []
       : [{ label: source, before: costUsd.before, after: costUsd.after }],
   );
-  const lead = headline(comparison);
-  const reasons = unlike.map(({ message }) => message).join(" ");
+  const lead = leadsWithRates ? ratesHeadline(rates) : headline(comparison);
+  const reasons = unlike
+    .filter(({ code }) => !leadsWithRates || code !== "different-work")
+    .map(({ message }) => message)
+    .join(" ");
   const tooUnlike = `These runs are too unlike for their dollars to be compared. ${reasons} Go by the shares and rates.`;
   const blocks: Block[] = [
     { kind: "heading", text: "Before and after", detail: [`Before: ${labels[0]}`, `After: ${labels[1]}`] },
     ...(lead ? [text(lead, "strong")] : []),
-    ...(reasons ? [comparable ? text(reasons) : text(tooUnlike, "warn")] : []),
+    ...(reasons ? [comparable || leadsWithRates ? text(reasons) : text(tooUnlike, "warn")] : []),
+    ...(leadsWithRates ? rateTable(rates) : []),
     table(
       ["Figure", "Before", "After", "Change"],
       [
@@ -108,10 +133,14 @@ export function compareView(comparison: Comparison, labels: [string, string]): D
         row("Summaries skipped", changes.summariesSkipped, formatCount),
         row("Summaries per agent-minute", changes.summariesPerAgentMinute, (rate) => rate?.toFixed(2) ?? "?"),
         row("Peak context", changes.peakTokens, formatTokens),
-      ],
+      ].filter(({ cells: [, was, is] }) => !(was === "?" && is === "?")),
     ),
+    ...(leadsWithRates ? [] : rateTable(rates.filter(({ name }) => !(name in changes)))),
     ...(pairs.length > 0 ? [{ kind: "chart", title: "Cost by source", chart: { type: "pairs", pairs } } as const] : []),
     table(["Source", "Requests", "Before", "After", "Change"], sourceRows),
+    ...(comparison.bySource.length > most
+      ? [text(`${comparison.bySource.length - most} more with --all.`, "dim")]
+      : []),
     ...(groupRows ? [table(["Group", "Requests", "Before", "After", "Change"], groupRows, ["path"])] : []),
   ];
   return { title: "Claude Code: before and after", blocks: [...blocks, { kind: "notes", lines: legendFor(blocks) }] };
