@@ -17,14 +17,15 @@ export const quantile = (values, fraction) =>
 export const median = (values) => quantile(values, 0.5);
 
 /** Runs a whole process under GNU time, with its output in a file. */
-export async function measure(command, env = {}) {
+export async function measure(command, env = {}, input = undefined) {
   const [output, usage] = [join(WORK, "output"), join(WORK, "usage")];
   const fd = openSync(output, "w");
   const started = performance.now();
   const child = spawn("/usr/bin/time", ["-f", "%M", "-o", usage, ...command], {
     env: { ...ENV, ...env },
-    stdio: ["ignore", fd, "ignore"],
+    stdio: [input === undefined ? "ignore" : "pipe", fd, "ignore"],
   });
+  child.stdin?.on("error", () => {}).end(input);
   const [status] = await once(child, "exit");
   const seconds = (performance.now() - started) / 1000;
   closeSync(fd);

@@ -16,9 +16,11 @@ import type {
   HistoryReport,
   ReceiveOptions,
   RunningReceiver,
+  StatusOptions,
 } from "./api/options.js";
 import type { ContextReport } from "./report/context-report.js";
 import type { Report } from "./report/report.js";
+import type { StatusReport } from "./report/status.js";
 
 export type { Check, Status, Verdict } from "./analysis/budgets.js";
 export type { Change, Comparison } from "./analysis/comparison.js";
@@ -32,6 +34,7 @@ export type { LimitKind } from "./claude/usage-limits.js";
 export type { Warning } from "./facts/warnings.js";
 export type * from "./report/context-report.js";
 export type * from "./report/report.js";
+export type { StatusReport } from "./report/status.js";
 export { UserError } from "./util/errors.js";
 
 /** Cost by cause and by source, summary share and unseen spend. With no paths, it reads the Claude folder, its history and the default store. */
@@ -57,6 +60,11 @@ export async function compare(before: string, after: string, options: CompareOpt
 /** Compares periods of equal length on either side of a day or a time. */
 export async function compareAt(day: string, options: CompareOptions = {}): Promise<Comparison> {
   return (await (await import("./api/compare.js")).runComparisonAt(day, options)).comparison;
+}
+
+/** The status line's figures, from the JSON object that Claude Code gives its status line. */
+export async function status(input: unknown, options: StatusOptions = {}): Promise<StatusReport> {
+  return (await import("./api/status.js")).runStatus(input, options);
 }
 
 /** What the history holds. */

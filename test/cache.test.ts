@@ -12,7 +12,7 @@ import {
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { expect, test } from "vitest";
-import { READER_VERSION } from "../src/sources/cache.js";
+import { READER_VERSION } from "../src/sources/cache-version.js";
 import { factsOf } from "../src/sources/file-facts.js";
 import { pack } from "../src/sources/packed.js";
 import { assistant, costState, jsonl, OTHER_SESSION, SESSION, T0 } from "./support/builders.js";
@@ -157,6 +157,6 @@ test("READER_VERSION is raised whenever the cached facts change", async () => {
   for (const name of recordingsWith("projects").sort())
     for (const [path, bytes] of recordedFiles(name).filter(([path]) => path.startsWith("projects")))
       hash.update(pack(await factsOf([bytes], path, { detail: false, keepAttributes: [] })));
-  // After a change of the readers, raise the version in src/sources/cache.ts. Then record both here.
+  // After a change of the readers, raise the version in src/sources/cache-version.ts. Then record both here.
   expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([5, "6441f6a8b3bd"]);
 });

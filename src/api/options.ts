@@ -105,6 +105,8 @@ export interface CiOptions extends AnalyzeOptions, LimitOptions {
   config?: string | undefined;
 }
 
+export type StatusOptions = Pick<ReadingOptions, "prices" | "timezone" | "cwd" | "env">;
+
 export type HistoryOptions = Pick<ReadingOptions, "timezone" | "env">;
 
 /** Give one of the three. */

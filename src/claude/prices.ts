@@ -45,7 +45,11 @@ export class PriceTable {
   /** Ids that the user priced with a prefix or under a gateway's name. Those prices already hold any premium. */
   private readonly exact = new Map<string, ModelPrice>();
 
+  /** Equal for equal tables, within a release. */
+  readonly fingerprint: string;
+
   constructor(overrides: PriceFile = {}) {
+    this.fingerprint = JSON.stringify(overrides);
     this.aliases = new Map(Object.entries(overrides.aliases ?? {}).map(([id, model]) => [withoutAccountId(id), model]));
     for (const [id, price] of Object.entries(overrides.models ?? {})) {
       const { canonical, plain, regional, fast, isGuess } = parseModelId(id);

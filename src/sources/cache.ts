@@ -3,16 +3,12 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { DAY } from "../util/calendar.js";
 import { getOrAdd } from "../util/collections.js";
-import { packageVersion } from "../util/package-version.js";
+import { CACHE_VERSION } from "./cache-version.js";
 import type { FileFacts } from "./file-facts.js";
 import type { InputFile } from "./find-files.js";
 import { NEWLINE } from "./io/lines.js";
 import { pack, unpack } from "./packed.js";
 
-/** Raise this with every change to what the transcript readers return. A test holds it against their facts. */
-export const READER_VERSION = 6;
-/** Each release starts afresh, since no test sees every change. */
-const VERSION = `${READER_VERSION} ${packageVersion()}`;
 const SHARDS = 64;
 const SMALL_SHARD_BYTES = 32 * 1024;
 const TAB = 0x09;
@@ -47,7 +43,7 @@ export class FactCache {
   set(file: InputFile, result: FileFacts): void {
     const kind = result.kind === "facts" && file.size > 0 ? result.facts.kind : null;
     if (kind !== "transcript" && kind !== "agent-meta") return;
-    const body = `${JSON.stringify([VERSION, file.path, file.stamp])}\t${pack(result)}`;
+    const body = `${JSON.stringify([CACHE_VERSION, file.path, file.stamp])}\t${pack(result)}`;
     const line = Buffer.from(`${crc32(body)}\t${body}\n`);
     const shard = this.shardOf(file.path);
     shard.rows.set(file.path, { stamp: file.stamp, line, factsAt: line.lastIndexOf(TAB) + 1 });
@@ -118,6 +114,6 @@ function addRow(shard: Shard, line: Buffer): boolean {
   if (keyAt === 0 || line.toString("latin1", 0, keyAt - 1) !== `${crc32(line.subarray(keyAt, -1))}`) return false;
   const factsAt = line.indexOf(TAB, keyAt) + 1;
   const [version, path, stamp] = JSON.parse(line.toString("utf8", keyAt, factsAt)) as [string, string, string];
-  if (version === VERSION) shard.rows.set(path, { stamp, line, factsAt });
-  return version === VERSION;
+  if (version === CACHE_VERSION) shard.rows.set(path, { stamp, line, factsAt });
+  return version === CACHE_VERSION;
 }

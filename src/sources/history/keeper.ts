@@ -6,7 +6,7 @@ import { type Warning, warning } from "../../facts/warnings.js";
 import { HistoryFile, type HistoryRecord, type RecordSource, type Records } from "../../store/history.js";
 import { groupBy } from "../../util/collections.js";
 import { fileProblem } from "../../util/errors.js";
-import { READER_VERSION } from "../cache.js";
+import { READER_VERSION } from "../cache-version.js";
 import type { FileFacts } from "../file-facts.js";
 import type { InputFile } from "../find-files.js";
 import { type Environment, fromHome, locationsFor, withHome } from "../locations.js";

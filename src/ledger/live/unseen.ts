@@ -1,0 +1,131 @@
+/**
+ * Unseen spend while a session runs: the client's total less what its transcripts list. Either can trail the other by a
+ * reply, so a doubtful rise waits for a later call. Plain data, kept between calls.
+ */
+
+import { promptTokens } from "../../claude/usage.js";
+import type { StatusInput, TranscriptGain } from "../../facts/status.js";
+import { MINUTE } from "../../util/calendar.js";
+import { concat, sum } from "../../util/collections.js";
+import { missesAgentFile } from "../join/agent-files.js";
+import type { Listed, ListedRequest } from "./listed.js";
+
+/** A billed reply is in its transcript within this time. The client writes every 100 ms. */
+const LAG_MS = 2000;
+/** A file or a reply that has rested for this long is not waiting for anything. */
+const DEAD_MS = 10 * MINUTE;
+const NOISE_USD = 1e-6;
+
+/** Where the counting starts. The total and the transcripts hold different things before it, as in a fork. */
+interface Start {
+  time: number;
+  totalUsd: number;
+  listedUsd: number;
+  requests: number;
+}
+
+export interface Watch {
+  start: Start;
+  /** The latest totals, each with when it was first seen. */
+  totals: [time: number, usd: number][];
+  /** Null until a call has confirmed any amount. */
+  unseenUsd: number | null;
+}
+
+export interface Call {
+  now: number;
+  totalUsd: number;
+  usage: StatusInput["usage"];
+  listed: Listed;
+  gains: readonly TranscriptGain[];
+  /** At a session's first call: its files do not hold all that its total does, or hold more. */
+  startsLate: boolean;
+}
+
+export interface LiveUnseen {
+  costUsd: number;
+  share: number;
+  /** Some prices are estimates, or it is of the later part of the session only. */
+  isEstimate: boolean;
+}
+
+const usdOf = (requests: readonly ListedRequest[]): number => sum(requests, ([, usd]) => usd);
+
+/** From the files' first reading. */
+export function startsLate(gains: readonly TranscriptGain[], totalUsd: number | null): boolean {
+  const parts = concat(gains.map((gain) => gain.parts));
+  const ofMain = gains.find(({ isMain }) => isMain)?.parts ?? [];
+  const read = new Set(gains.flatMap(({ path }) => /agent-([^./\\]+)\.jsonl$/.exec(path)?.[1] ?? []));
+  const closing = ofMain.at(-1)?.costStates.at(-1);
+  // A launch that was killed wrote no total, and this one goes on from the total before it.
+  const followsKilled =
+    closing !== undefined &&
+    Math.abs(closing.costUsd - (totalUsd ?? -1)) < NOISE_USD &&
+    ofMain.some(({ responses }) => responses.some(({ endedAt }) => (endedAt ?? 0) > (closing.after ?? 0)));
+  return (
+    followsKilled ||
+    ofMain.some(({ lacksStart, responses }) => lacksStart || responses.some(({ copied }) => copied)) ||
+    missesAgentFile(concat(parts.map(({ responses }) => responses)), [], { read, byLaunch: new Map() })
+  );
+}
+
+export function watchOn(earlier: Watch | null, call: Call): Watch {
+  const { now, totalUsd, listed } = call;
+  const first: Watch = { start: { time: 0, totalUsd: 0, listedUsd: 0, requests: 0 }, totals: [], unseenUsd: null };
+  const watch = earlier ?? first;
+  if (mustStartAgain(watch, call)) {
+    // A reply that the total may not hold yet stays out, or it would pass for unseen spend.
+    const billed = listed.requests.filter(
+      ([, , endedAt, quality]) => now - endedAt > (quality === "open" ? DEAD_MS : LAG_MS),
+    );
+    const start = { time: now, totalUsd, listedUsd: usdOf(billed), requests: listed.requests.length };
+    return { start, totals: [[now, totalUsd]], unseenUsd: null };
+  }
+  const { start, unseenUsd } = watch;
+  const isSteady = watch.totals.at(-1)?.[1] === totalUsd;
+  const all: Watch["totals"] = isSteady ? watch.totals : [...watch.totals, [now, totalUsd]];
+  const settled = all.findLastIndex(([time]) => now - time >= LAG_MS);
+  const totals = all.slice(Math.max(0, settled));
+  const beyond = (usd: number, requests: readonly ListedRequest[]): number =>
+    Math.max(0, usd - start.totalUsd - (usdOf(requests) - start.listedUsd));
+  const waitsFor = lagOf(call);
+  if (waitsFor === null) {
+    const exact = beyond(totalUsd, listed.requests);
+    return { start, totals, unseenUsd: isSteady ? exact : Math.max(exact, unseenUsd ?? 0) };
+  }
+  const [seenAt, usd] = all[settled] ?? [];
+  if (seenAt === undefined || usd === undefined || waitsFor === "main") return { start, totals, unseenUsd };
+  // By now, the transcripts have all that this earlier total held.
+  const billedThen = listed.requests.filter(([, , endedAt]) => endedAt <= seenAt || endedAt > now);
+  return { start, totals, unseenUsd: Math.max(beyond(usd, billedThen), unseenUsd ?? 0) };
+}
+
+function mustStartAgain({ start, totals }: Watch, { totalUsd, listed, startsLate: isLate }: Call): boolean {
+  if (isLate || totalUsd < (totals.at(-1)?.[1] ?? 0) - NOISE_USD) return true;
+  const latest = new Set(Object.values(listed.threadEnds).map(({ key }) => key));
+  const billedUsd = usdOf(listed.requests.filter(([key]) => !latest.has(key)));
+  return billedUsd - start.listedUsd > totalUsd - start.totalUsd + NOISE_USD;
+}
+
+/** `main`: the main transcript is known to lack a reply. `any`: some thread's reply may be billed and not yet written. */
+function lagOf({ now, totalUsd, usage, listed, gains }: Call): "main" | "any" | null {
+  if (Math.abs(totalUsd - (listed.closingUsd ?? -1)) < NOISE_USD) return null;
+  const { main, threadEnds } = listed;
+  if (usage && (main?.promptTokens !== promptTokens(usage) || main.output < usage.output)) return "main";
+  const isAwaited = ({ path, isMain, modifiedAt }: TranscriptGain): boolean =>
+    !(isMain && usage) && now - modifiedAt < DEAD_MS && (threadEnds[path]?.goesOn ?? true);
+  return gains.some(isAwaited) ? "any" : null;
+}
+
+/** Null where the transcripts cannot tell. */
+export function unseenOf({ start, unseenUsd }: Watch, { now, totalUsd, listed, gains }: Call): LiveUnseen | null {
+  const counted = listed.requests.slice(start.requests);
+  // Old clients keep subagents' transcripts elsewhere.
+  const lacksAgents = listed.launchesAgents && start.time === 0 && gains.length < 2;
+  if (unseenUsd === null || counted.length === 0 || lacksAgents || totalUsd <= start.totalUsd) return null;
+  if (counted.some(([, , , quality]) => quality === "unknown")) return null;
+  const isGuess = ([, , endedAt, quality]: ListedRequest): boolean =>
+    quality === "guessed" || (quality === "open" && now - endedAt > LAG_MS);
+  const isEstimate = start.totalUsd > 0 || listed.isDamaged || counted.some(isGuess);
+  return { costUsd: unseenUsd, share: unseenUsd / (totalUsd - start.totalUsd), isEstimate };
+}
