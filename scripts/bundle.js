@@ -7,12 +7,22 @@ const INLINED = ["@exodus/bytes", "chalk", "d3-scale", "d3-shape"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
 
-await build({
-  input: { main: "dist/cli/main.js", worker: "dist/sources/worker.js" },
-  platform: "node",
-  // Of that package we use one small function; its decoders would add to every start.
-  treeshake: { moduleSideEffects: (id) => !id.includes("@exodus") },
-  external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
-  output: { dir: "dist/bundle", cleanDir: true, format: "cjs", dynamicImportInCjs: false },
-});
+const isExternal = (id) => external.some((name) => id === name || id.startsWith(`${name}/`));
+
+const bundle = (input, dir, moduleSideEffects) =>
+  build({
+    input,
+    platform: "node",
+    treeshake: { moduleSideEffects },
+    external: isExternal,
+    output: { dir, cleanDir: true, format: "cjs", dynamicImportInCjs: false },
+  });
+
+// Of that package we use one small function; its decoders would add to every start.
+await bundle(
+  { main: "dist/cli/main.js", worker: "dist/sources/worker.js" },
+  "dist/bundle",
+  (id) => !id.includes("@exodus"),
+);
+await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
 writeFileSync("dist/bundle/package.json", '{ "type": "commonjs" }\n');

@@ -179,6 +179,7 @@ test("our own files follow the platform's folders", () => {
   expect(locationsFor({ HOME: "/h" }, "linux")).toEqual({
     claudeFolders: ["/h/.claude"],
     defaultStore: "/h/.local/share/ccunseen/events.db",
+    historyFile: "/h/.local/share/ccunseen/history.db",
     cacheFolder: "/h/.cache/ccunseen",
   });
   expect(locationsFor({ HOME: "/h", XDG_CACHE_HOME: "/c" }, "linux").cacheFolder).toBe("/c/ccunseen");
@@ -192,10 +193,14 @@ test("the library gives the commands' reports, and throws UserError", async () =
     "analyze",
     "ci",
     "compare",
+    "compareAt",
     "context",
     "estimate",
     "exportRequests",
+    "forget",
+    "history",
     "receive",
+    "status",
   ]);
   expect(await library.analyze([recording(NAME)], options)).toEqual(await json([recording(NAME)]));
   expect(await library.context([recording(NAME)], options)).toEqual(await json(["context", recording(NAME)]));

@@ -158,7 +158,7 @@ test.each(recordingsWith("claude-debug", "projects"))("%s: no stage changes what
     const families = familiesOf(frozen(join(frozen(dedupe(inputs)), prices, true)));
     const sessions = frozen(families.flatMap((each) => reconcile(each, prices)).map(({ session }) => session));
     const ledger = new Redactor().ledger(
-      selectPeriod({ sessions, prices, inputs: {}, warnings: [] }, { since: 0, until: null }),
+      selectPeriod({ sessions, limitHits: [], prices, inputs: {}, warnings: [] }, { since: 0, until: null }),
     );
     expect(reportOn(ledger).totals.requests).toBe(expectedOf(name).requests);
   }

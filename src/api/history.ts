@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { overviewOf, scopeOf } from "../analysis/report.js";
 import { PriceTable } from "../claude/prices.js";
@@ -28,7 +28,7 @@ export async function describeHistory({ timezone, env = process.env }: HistoryOp
     const files = [...new Map(own.map((record) => [record.file, record])).values()];
     return { path: folder, files: files.length, goneFiles: files.filter((each) => !isThere(each, env)).length };
   });
-  const bytes = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const bytes = history.size;
   return { schemaVersion: 1, path, bytes, sessions, from, to, totals: overviewOf(ledger).totals, folders, warnings };
 }
 

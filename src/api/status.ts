@@ -48,8 +48,9 @@ function follow(
   const memory = new StatusMemory<State>(cacheFolder, `${CACHE_VERSION} ${prices.fingerprint} ${path}`);
   const earlier = memory.load();
   const { gains, bookmarks, isBehind } = readGains(path, earlier?.bookmarks ?? {});
-  if (gains.length === 0) return { main: null, unseen: null };
   const listed = withGains(earlier?.listed ?? nothingListed(), gains, prices);
+  // Until its first reply, a file does not show whether it is a fork.
+  if (!listed.main) return { main: null, unseen: null };
   const isLate = earlier?.startsLate ?? startsLate(gains, totalUsd);
   if (isBehind || totalUsd === null) {
     memory.save({ bookmarks, listed, startsLate: isLate, watch: earlier?.watch ?? null });

@@ -37,18 +37,6 @@ export function once(value: string, earlier: string | undefined): string {
   throw new InvalidArgumentError(`It was given as '${earlier}' already, and takes one value. Run once for each.`);
 }
 
-/** With commas between them, in any case of letters. */
-export function listOfChoices(choices: readonly string[]): (text: string) => string[] {
-  return (text) => {
-    const chosen = text
-      .toLowerCase()
-      .split(/[,\s]+/)
-      .filter(Boolean);
-    if (chosen.length > 0 && chosen.every((each) => choices.includes(each))) return [...new Set(chosen)];
-    throw new InvalidArgumentError(`Give some of ${choices.join(",")}.`);
-  };
-}
-
 /** In any case of letters. */
 export function choiceOf(flags: string, description: string, choices: readonly string[]): Option {
   const option = new Option(flags, description).choices(choices);

@@ -1,6 +1,5 @@
-import { Command, CommanderError } from "commander";
+import { Command } from "commander";
 import { inert } from "../render/safe-text.js";
-import { STATUS_PARTS } from "../render/status-line.js";
 import { packageVersion } from "../util/package-version.js";
 import type { CiFlags } from "./ci.js";
 import type { CompareFlags } from "./compare.js";
@@ -11,7 +10,6 @@ import {
   choiceOf,
   collect,
   expandHome,
-  listOfChoices,
   once,
   type ReadingFlags,
   wholeNumber,
@@ -24,47 +22,15 @@ import {
   withSelectionFlags,
 } from "./flags.js";
 import type { HistoryFlags } from "./history.js";
-import { EXIT, type Host } from "./host.js";
+import type { Host } from "./host.js";
 import type { ReceiveFlags } from "./receive.js";
 import type { RunFlags } from "./run.js";
-import type { StatusFlags } from "./statusline.js";
+import { STATUS_HELP } from "./status-flags.js";
 
 const PATHS = "files, folders, globs or -; default: the Claude folder";
 
-const STATUS_HELP = `
-Add this to ~/.claude/settings.json. ccunseen never edits that file.
-
-  "statusLine": {
-    "type": "command",
-    "command": "ccunseen statusline",
-    "refreshInterval": 5
-  }
-
-Without refreshInterval, the line stands still while a background agent works.
-In a script of your own:
-
-  input=$(cat)
-  echo "my text · $(printf %s "$input" | ccunseen statusline)"`;
-
-/** Resolves to the exit status. */
-export async function runProgram(host: Host, args: string[], only: "analyze" | undefined): Promise<number> {
-  let status: number = EXIT.done;
-  try {
-    const program = buildProgram(host, only, (result) => {
-      status = result;
-    });
-    await program.parseAsync(args, { from: "user" });
-    return status;
-  } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    if (error.exitCode === 0) return EXIT.done;
-    if (only || args[0] !== "statusline") return EXIT.failed;
-    return (await import("./statusline.js")).statusFault(host, error.message.replace(/^error: /, ""));
-  }
-}
-
 /** Each command's code is loaded when it runs. `finish` gets its exit status. */
-function buildProgram(host: Host, only: "analyze" | undefined, finish: (status: number) => void): Command {
+export function buildProgram(host: Host, only: "analyze" | undefined, finish: (status: number) => void): Command {
   const program = new Command(only ?? "ccunseen")
     .version(packageVersion())
     .exitOverride()
@@ -164,17 +130,15 @@ function buildProgram(host: Host, only: "analyze" | undefined, finish: (status: 
       finish(await (await import("./history.js")).forgetCommand(host, { ...history.opts(), ...flags })),
     );
 
+  // It reads its own flags, so that the bin can start it without loading this parser.
   program
     .command("statusline")
-    .description("one line for Claude Code's status line: unseen share, step cost, cache")
-    .summary("one line for Claude Code's status line")
-    .option("--show <parts>", `some of ${STATUS_PARTS.join(",")}, in your order`, listOfChoices(STATUS_PARTS))
-    .option("--width <columns>", "default: by COLUMNS", wholeNumber(1, 10_000))
-    .addOption(choiceOf("-f, --format <format>", "default: line", ["line", "json"]))
-    .option("--prices <file>", "add to or override the price table")
-    .option("--timezone <zone>", "for the cache's time; default: this machine's")
-    .addHelpText("after", STATUS_HELP)
-    .action(async (flags: StatusFlags) => finish(await (await import("./statusline.js")).statusCommand(host, flags)));
+    .description("one line for Claude Code's status line")
+    .helpOption(false)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .configureHelp({ formatHelp: () => STATUS_HELP })
+    .action(async (_, { args }: Command) => finish(await (await import("./statusline.js")).statusCommand(host, args)));
 
   withOutputFlags(program.command("estimate"))
     .description("what progress summaries would cost")

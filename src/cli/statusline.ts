@@ -1,43 +1,39 @@
 import { runStatus } from "../api/status.js";
 import { inert } from "../render/safe-text.js";
-import { STATUS_PARTS, type StatusPart, statusLine } from "../render/status-line.js";
+import { STATUS_PARTS, statusLine } from "../render/status-line.js";
 import { shortened } from "../report/format.js";
 import { parseObject } from "../sources/io/json-records.js";
-import { errorText } from "../util/errors.js";
+import { errorText, UserError } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
 import { EXIT, type Host } from "./host.js";
-
-export interface StatusFlags {
-  show?: StatusPart[];
-  width?: number;
-  format?: "line" | "json";
-  prices?: string;
-  timezone?: string;
-}
+import { STATUS_HELP, type StatusFlags, statusFlagsOf } from "./status-flags.js";
 
 /** Claude Code indents the line, and cuts what comes within this of the right edge. */
 const MARGIN = 4;
-const NO_INPUT = "no session data on stdin. See ccunseen statusline --help";
 
 /** Whatever happens, it prints one line and exits with 0: otherwise Claude Code blanks the row. */
-export async function statusCommand(host: Host, flags: StatusFlags): Promise<number> {
+export async function statusCommand(host: Host, args: string[]): Promise<number> {
+  let flags: StatusFlags = {};
+  let output: string;
   try {
-    const input = await readInput(host);
-    if (!input) return statusFault(host, NO_INPUT, flags);
-    const status = await runStatus(input, { ...flags, cwd: host.cwd(), env: host.env });
-    const line = statusLine(status, flags.show ?? STATUS_PARTS, widthFor(host, flags));
-    if (flags.format === "json") host.stdout.write(`${JSON.stringify(status)}\n`);
-    else host.stdout.write(`${line || (flags.show ? "" : "$?")}\n`);
-    return EXIT.done;
-  } catch (error) {
-    return statusFault(host, errorText(error), flags);
+    flags = statusFlagsOf(args, host.env);
+    output = flags.help ? STATUS_HELP.trimEnd() : await statusText(host, flags);
+  } catch (fault) {
+    const error = errorText(fault);
+    output = flags.json
+      ? JSON.stringify({ schemaVersion: 1, error })
+      : shortened(inert(`ccunseen: ${error}`), widthFor(host, flags));
   }
+  host.stdout.on("error", () => {}).write(`${output}\n`);
+  return EXIT.done;
 }
 
-export function statusFault(host: Host, message: string, flags: StatusFlags = {}): number {
-  const line = shortened(inert(`ccunseen: ${message}`), widthFor(host, flags));
-  host.stdout.write(`${flags.format === "json" ? JSON.stringify({ schemaVersion: 1, error: message }) : line}\n`);
-  return EXIT.done;
+async function statusText(host: Host, flags: StatusFlags): Promise<string> {
+  const input = await readInput(host);
+  if (!input) throw new UserError("no session data on stdin. See ccunseen statusline --help.");
+  const status = await runStatus(input, { ...flags, cwd: host.cwd(), env: host.env });
+  if (flags.json) return JSON.stringify(status);
+  return statusLine(status, flags.show ?? STATUS_PARTS, widthFor(host, flags)) || (flags.show ? "" : "$?");
 }
 
 function widthFor({ env }: Host, { width }: StatusFlags): number {

@@ -2,6 +2,7 @@
 
 import { statSync } from "node:fs";
 import { crc32 } from "node:zlib";
+import { errorCode } from "../util/errors.js";
 import { SqliteFile, sqliteError } from "./file.js";
 import { type FileFormat, HISTORY_ID } from "./formats.js";
 import { type Connection, firstValue, whenFree } from "./sqlite.js";
@@ -79,7 +80,16 @@ export class HistoryFile {
   constructor(readonly path: string) {}
 
   get exists(): boolean {
-    return Boolean(statSync(this.path, { throwIfNoEntry: false })?.size);
+    return this.size > 0;
+  }
+
+  get size(): number {
+    try {
+      return statSync(this.path).size;
+    } catch (error) {
+      if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return 0;
+      throw error;
+    }
   }
 
   read<T>(work: (records: Records) => T): Promise<T> {

@@ -1,7 +1,13 @@
 import { expectNear } from "./cli.js";
 
-/** An account without the split of its dollars, which a database's sums show only in part. */
-export function asFarAsSumsShow({ byCause: _causes, cacheRebuilds: _rebuilds, costByTokenKind: _kinds, ...account }) {
+/** An account without the split of its dollars, which a database's sums show only in part, and without its activity. */
+export function asFarAsSumsShow({
+  byCause: _causes,
+  cacheRebuilds: _rebuilds,
+  costByTokenKind: _kinds,
+  activity: _activity,
+  ...account
+}) {
   return account;
 }
 

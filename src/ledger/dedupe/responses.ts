@@ -41,13 +41,9 @@ function merged(known: SeenResponse, again: SeenResponse, sessions: Sessions): S
   const holders = known.holders.includes(again.owner) ? known.holders : [...known.holders, again.owner];
   const response: ApiResponse = Object.assign(new ApiResponse(), kept.response);
   mergeUsage(response, other.response);
-  // A fork's compaction or recap is not its parent's.
-  if (holders.length === 1) {
-    response.compactedAfter ||= other.response.compactedAfter;
-    response.recapsAfter = Math.max(response.recapsAfter, other.response.recapsAfter);
-  }
+  // A fork's compaction is not its parent's.
+  if (holders.length === 1) response.compactedAfter ||= other.response.compactedAfter;
   if ((other.response.tools?.length ?? 0) > (response.tools?.length ?? 0)) response.tools = other.response.tools;
-  response.prompted ||= other.response.prompted;
   response.compaction ??= other.response.compaction;
   return { response, owner: kept.owner, holders, previous: known.previous };
 }

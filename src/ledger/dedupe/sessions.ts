@@ -32,13 +32,17 @@ export interface InputPart {
   input: Input;
 }
 
-/** By time, since the order of the inputs must not matter. */
+/** By time, since the order of the inputs must not matter. Of a file's copies the fullest comes first, and decides. */
 export function partsOf(inputs: readonly Input[]): InputPart[] {
   return inputs
     .flatMap((input) => ("parts" in input.facts ? input.facts.parts.map((part) => ({ part, input })) : []))
     .sort(
-      ({ part: a }, { part: b }) =>
-        (a.start ?? 0) - (b.start ?? 0) || compareText(a.sessionId, b.sessionId) || (a.end ?? 0) - (b.end ?? 0),
+      (a, b) =>
+        (a.part.start ?? 0) - (b.part.start ?? 0) ||
+        compareText(a.part.sessionId, b.part.sessionId) ||
+        b.part.responses.length - a.part.responses.length ||
+        // A history keeps a record beside its file only while that lacks something.
+        Number(b.input.fromHistory ?? 0) - Number(a.input.fromHistory ?? 0),
     );
 }
 
@@ -51,16 +55,18 @@ export function recordedSession(own: InputPart[]): RecordedSession {
   const transcripts = parts.filter((part) => !("results" in part));
   const costStates = distinctStates(parts.flatMap((part) => part.costStates.map((state) => dated(state, parts))));
   const end = transcripts.reduce<number | null>((time, part) => latest(time, part.end), null);
-  const madeTitle = parts.findLast((part) => part.madeTitle)?.madeTitle ?? null;
+  const ofMain = transcripts.filter(({ responses }) => responses.some(({ sidechain }) => !sidechain));
+  const byEnd = parts.toReversed().sort((a, b) => (a.end ?? 0) - (b.end ?? 0));
+  const madeTitle = byEnd.findLast((part) => part.madeTitle)?.madeTitle ?? null;
   return {
     wanted: own.some(({ input }) => !input.discovered),
     hasTranscript: transcripts.length > 0,
     isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line")),
-    lacksStart: transcripts.find(({ responses }) => responses.some(({ sidechain }) => !sidechain))?.lacksStart ?? false,
+    lacksStart: ofMain.length > 0 && ofMain.every(({ start, lacksStart }) => lacksStart || start !== ofMain[0]?.start),
     project: parts.find((part) => part.cwd !== null)?.cwd ?? null,
-    title: parts.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
+    title: byEnd.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
     hasMadeTitle: madeTitle !== null,
-    version: parts.findLast((part) => part.version !== null)?.version ?? null,
+    version: byEnd.findLast((part) => part.version !== null)?.version ?? null,
     firstClosedAt: costStates.reduce((time, state) => earliest(time, state.after), end),
     snapshotIds: concat(parts.map((part) => part.snapshotIds)),
     workflowAgents: concat(parts.map((part) => part.workflowAgents)),

@@ -1,19 +1,20 @@
 import type { ForgetResult, HistoryReport } from "../../api/options.js";
 import { formatCount, formatTotal, plural } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
-import { requestsOf } from "./parts.js";
 
 const TITLE = "The history";
 
 function contents({ sessions, from, to, totals }: HistoryReport): string {
   if (sessions === 0) return "It holds no sessions.";
-  const period = from && to ? ` from ${from.slice(0, 10)} to ${to.slice(0, 10)}` : "";
-  return `It holds ${plural(sessions, "session")}${period}: ${requestsOf(totals)} requests, ${formatTotal(totals)}.`;
+  const [first, last] = [from?.slice(0, 10), to?.slice(0, 10)];
+  const period = first === undefined ? "" : first === last ? ` of ${first}` : ` from ${first} to ${last}`;
+  return `It holds ${plural(sessions, "session")}${period}, for ${formatTotal(totals)}.`;
 }
 
 export function historyView(report: HistoryReport): Document {
   const { path, bytes, folders } = report;
-  const size = bytes === 0 ? "not made yet" : `${(bytes / 1e6).toFixed(1)} MB`;
+  const size =
+    bytes === 0 ? "not made yet" : bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
   const rows = folders.map((each) => ({ cells: [each.path, formatCount(each.files), formatCount(each.goneFiles)] }));
   const blocks: Block[] = [
     { kind: "heading", text: TITLE, detail: [`${path} (${size})`] },

@@ -1,6 +1,5 @@
 /** Whether one version of a file holds all that another does. Only then may it take the other's place. */
 
-import { allTokens } from "../../claude/usage.js";
 import type { RecordSource } from "../../store/history.js";
 import { sum } from "../../util/collections.js";
 import { linesOf } from "../debug-log/kept-lines.js";
@@ -12,17 +11,15 @@ export interface FileVersion {
 }
 
 export function holdsAllOf(one: FileVersion, other: FileVersion): boolean {
-  if (one.source.reader < other.source.reader) return false;
+  const [own, others] = [one.source, other.source];
+  if (own.reader < others.reader || own.size < others.size) return false;
   // A newer reader can find less in the same lines, and be right.
-  if (one.source.reader > other.source.reader && hasSameLinesAs(one, other)) return true;
+  const isNewer = own.reader > others.reader;
+  if (isNewer && own.stamp === others.stamp) return true;
+  if (damageOf(one) > damageOf(other)) return false;
+  if (isNewer && startOf(one) <= startOf(other)) return true;
   const held = contentsOf(one.kept);
   return [...contentsOf(other.kept)].every(([key, amount]) => (held.get(key) ?? -1) >= amount);
-}
-
-/** As far as the files' sizes, starts and damage tell. More lines may have been appended. */
-function hasSameLinesAs(one: FileVersion, other: FileVersion): boolean {
-  if (one.source.stamp === other.source.stamp) return true;
-  return one.source.size >= other.source.size && startOf(one) <= startOf(other) && damageOf(one) <= damageOf(other);
 }
 
 function damageOf({ kept }: FileVersion): number {
@@ -45,24 +42,13 @@ function contentsOf({ facts }: KeptFacts): Map<string, number> {
     const { sessionId: id } = part;
     add(`${id} given title`, part.givenTitle !== null);
     add(`${id} made title`, part.madeTitle !== null);
-    add(`${id} start`, !part.lacksStart);
     for (const { lineage, costUsd } of part.costStates) add(`${id} total ${lineage} ${costUsd}`);
     for (const { time, agentId } of part.limitNotices) add(`${id} limit ${time} ${agentId}`);
     for (const other of [...part.snapshotIds, ...part.workflowAgents]) add(`${id} ${other}`);
     for (const response of part.responses) {
-      const key = `${id} ${response.messageId} ${response.firstBlockAt}`;
-      add(key);
-      add(`${key} tokens`, response.stopped && response.usage !== null && allTokens(response.usage));
-      add(`${key} output`, response.usage?.output ?? 0);
-      add(
-        `${key} calls`,
-        sum(response.tools ?? [], ({ launched }) => (launched === undefined ? 1 : 2)),
-      );
-      add(`${key} after`, response.recapsAfter + Number(response.compactedAfter));
-      add(
-        `${key} before`,
-        sum([response.sentAt, response.compaction, response.prompted], (each) => Number(!!each)),
-      );
+      // A sum, since behind a relay all responses can have one id.
+      const key = `${id} ${response.messageId}`;
+      contents.set(key, (contents.get(key) ?? 0) + 1 + (response.usage?.output ?? 0));
     }
   }
   return contents;
