@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { intervalOfDifference, seededRandom } from "../src/util/resampling.js";
 import { jsonl } from "./support/builders.js";
 import { Chat, call } from "./support/chat.js";
-import { cli, json, recording, reportOf, scratch } from "./support/cli.js";
+import { cli, codes, json, recording, reportOf, scratch } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 import { machine } from "./support/machine.js";
 
@@ -122,7 +122,34 @@ test("--at takes the shorter side's days, and too few sessions are unclear and s
   expect((await here.json("compare", ...PERIODS, "--until", "2026-12-07")).scopes.after.sessions).toBe(1);
 });
 
+test("a day or a month is a period, an overlap is warned of, and --at reaches back past a day off", async () => {
+  const here = machine([day(-2, 100), ...DAYS]);
+  const sessionsIn = async (...args) =>
+    Object.values((await here.json("compare", ...args)).scopes).map(({ sessions }) => sessions);
+  expect([await sessionsIn("2026-11", "2026-12"), await sessionsIn("2026-12-01", "2026-12-03..2026-12-04")]).toEqual([
+    [1, 12],
+    [1, 2],
+  ]);
+  expect(await sessionsIn("--at", "2026-12-01", "--until", "2026-12-02")).toEqual([1, 2]);
+  expect(codes((await here.json("compare", "..2026-12-04", "2026-12-04..")).warnings)).toContain("periods-overlap");
+  expect(codes((await here.json("compare", ...PERIODS)).warnings)).not.toContain("periods-overlap");
+});
+
+test("subagents' files whose main transcript is gone are in the totals, and in no rate", async () => {
+  const orphan = new Chat({ name: "x", sessionId: "gone", isSidechain: true, agentId: "a1" })
+    .start()
+    .user("on")
+    .reply(90_000);
+  const { rates, before, bySource } = await machine([
+    ...DAYS,
+    ["projects/shop/gone/subagents/agent-a1.jsonl", jsonl(orphan.records)],
+  ]).json("compare", ...PERIODS);
+  expect(rates).toEqual((await machine(DAYS).json("compare", ...PERIODS)).rates);
+  expect([before.requests, bySource.find(({ source }) => source === "agent").requests.after]).toEqual([6 * 5 + 2, 0]);
+});
+
 test.each([
+  [["last-week", "this-week"], "write a period as"],
   [["--at", "2026-11-01"], "no requests before it"],
   [["--at", "2027-01-01"], "no requests after it"],
   [["--at", "2026-12-07", ...PERIODS], "takes no sides"],

@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { assistant, costState, jsonl, SESSION, SONNET, T0, usage } from "./support/builders.js";
+import { assistant, costState, entry, jsonl, SESSION, SONNET, T0, usage } from "./support/builders.js";
 import { call } from "./support/chat.js";
 import { cli, recording, scratch, spawnCli } from "./support/cli.js";
 import { expectedOf, filesIn, recordedFiles, writeFiles } from "./support/fixtures.js";
@@ -169,6 +169,9 @@ test("a main reply that is billed and not yet written is not unseen spend", asyn
   const session = live();
   session.main(reply(0, 1));
   expect(await session.unseen(1, 1.1, dollars(1))).toBe(0.1);
+  session.main(entry("user", 5, { message: { content: "more" } }));
+  // After a rewind, a reply can have the very counts of the one before.
+  expect(await session.unseen(9, 2.1, dollars(1))).toBe(0.1);
   expect([await session.unseen(10, 3.1, dollars(2)), await session.unseen(15, 3.1, dollars(2))]).toEqual([0.1, 0.1]);
   session.main(reply(10, 2));
   expect(await session.unseen(16, 3.1, dollars(2))).toBe(0.1);
@@ -220,4 +223,30 @@ test("a transcript that was rewritten is read again, and counts each request onc
   await session.status(2, 3, dollars(2));
   writeFileSync(session.path, jsonl(reply(1, 2), reply(3, 4), reply(4, 5)));
   expect(await session.unseen(5, 12.5, dollars(5))).toBe(0.5);
+});
+
+test("a first reply that launches a subagent, whose file is not there yet, is no reason to count from later", async () => {
+  const session = live();
+  session.main(working(0, 1, "Agent"));
+  await session.status(0.3, 1.5, dollars(1));
+  session.agent(reply(5, 1));
+  session.main(reply(6, 2));
+  expect((await session.status(7, 5, dollars(2))).hidden).toEqual({ costUsd: 1, share: 0.2, isEstimate: false });
+});
+
+test("a fork that is first seen just after a reply counts that reply once", async () => {
+  const fork = live();
+  fork.main(reply(0, 1, { requestRef: "of-the-parent" }), reply(100, 2));
+  await fork.status(100.3, 9, dollars(2));
+  fork.main(reply(110, 3));
+  expect(await fork.unseen(110.3, 13, dollars(3))).toBe(1);
+});
+
+test("a reply whose counts a compaction zeroed is restored from the lines of an earlier call", async () => {
+  const session = live();
+  session.main({ ...assistant("a", { write: 400_000 }), uuid: "a" });
+  await session.status(1, 1);
+  const zeroed = assistant("b", { cache_creation: { ephemeral_5m_input_tokens: 400_000 } }, { second: 2 });
+  session.main({ ...zeroed, uuid: "b", parentUuid: "a" }, reply(3, 1));
+  expect((await session.status(60, 4.04, dollars(1))).hidden).toMatchObject({ costUsd: 1, isEstimate: true });
 });

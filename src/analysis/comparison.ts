@@ -1,7 +1,7 @@
 /** Two reports side by side. `compare` prints this, and `ci --baseline` judges by it. */
 
 import { parseModelId } from "../claude/model-id.js";
-import { isConversation, SUMMARY } from "../claude/query-source.js";
+import { isConversation, isSubagent, SUMMARY } from "../claude/query-source.js";
 import { allTokens } from "../claude/usage.js";
 import type { Warning } from "../facts/warnings.js";
 import { formatShare, listOf } from "../report/format.js";
@@ -95,8 +95,8 @@ export function compareReports(before: Report, after: Report): Comparison {
     },
     bySource: [...sources].map((source) => ({
       source,
-      requests: change((account) => figureOf(account, source, "requests")),
-      costUsd: change((account) => figureOf(account, source, "costUsd")),
+      requests: changeOf(figureOf(before, source, "requests"), figureOf(after, source, "requests")),
+      costUsd: changeOf(figureOf(before, source, "costUsd"), figureOf(after, source, "costUsd")),
     })),
     ...(before.groups &&
       after.groups &&
@@ -121,14 +121,21 @@ function groupChanges(...sides: NonNullable<Report["groups"]>[]): Comparison["gr
 }
 
 /** A missing row is 0 only if the inputs would have shown it. */
-function figureOf(account: Account, source: string, field: "requests" | "costUsd"): number | null {
+function figureOf(
+  { totals: account, scope, warnings }: Report,
+  source: string,
+  field: "requests" | "costUsd",
+): number | null {
   const row = account.bySource.find((each) => each.source === source);
   if (row) return row[field];
   // Events call every custom agent `agent:custom`.
   const mayHaveOtherName = account.bySource.some(
     (each) => each.source.startsWith(`${source}:`) || source.startsWith(`${each.source}:`),
   );
-  const seesAll = account.requests !== null && !account.requestsIsFloor;
+  const listsThreads =
+    Boolean(scope.inputs.transcript ?? scope.inputs.history) &&
+    !warnings.some(({ code }) => code === "transcripts-missing");
+  const seesAll = (account.requests !== null && !account.requestsIsFloor) || (listsThreads && isSubagent(source));
   return !mayHaveOtherName && (seesAll || (source === SUMMARY && account.summaries.sent === 0)) ? 0 : null;
 }
 

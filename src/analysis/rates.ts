@@ -76,8 +76,7 @@ const MEASURES: Measure[] = [
   {
     name: "delegatedShare",
     isEstimate: always,
-    // Subagents' files that outlive their main transcript would pass for sessions that delegated everything.
-    of: (session) => (hasMainThread(session) ? counted("delegatedTokens", "readingTokens")(session) : null),
+    of: counted("delegatedTokens", "readingTokens"),
   },
   { name: "rebuildShare", isEstimate: byItsCost, of: rebuildsOf },
   {
@@ -121,8 +120,9 @@ function rebuildsOf({ byCause, cacheRebuilds, costUsd }: SessionReport): Ratio |
 
 /** None if a report lists only its costliest sessions, as a database's does. */
 export function ratesOf(before: Report, after: Report): Rate[] {
-  const sides = [before, after];
-  if (sides.some(({ sessions, scope }) => sessions.length < scope.sessions)) return [];
+  if ([before, after].some(({ sessions, scope }) => sessions.length < scope.sessions)) return [];
+  // Subagents' files can outlive their main transcript, mostly on the earlier side, and would pass for a change.
+  const sides = [before, after].map((report) => ({ ...report, sessions: report.sessions.filter(hasMainThread) }));
   const rates = new Map<RateName, Rate>();
   for (const measure of MEASURES) {
     const isAllowed = !rates.has(measure.name) && sides.every((side) => measure.needs?.(side) ?? true);

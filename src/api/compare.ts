@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Comparison, compareReports } from "../analysis/comparison.js";
-import { timeRangeOf } from "../analysis/sessions.js";
+import { warning } from "../facts/warnings.js";
 import { ownKey } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { factsOf } from "../sources/file-facts.js";
 import { firstChunk } from "../sources/io/bytes.js";
 import { Calendar, DAY, type Period } from "../util/calendar.js";
-import { concat } from "../util/collections.js";
+import { concat, earliest, latest } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 import { analyzeLedger, runAnalysis } from "./analyze.js";
 import { type Redaction, readWholeLedger, redactorOf, selectFrom, type WholeLedger } from "./ledger.js";
@@ -58,17 +58,18 @@ export async function runComparisonAt(day: string, given: CompareOptions): Promi
   const [at, limits] = [calendar.bound("--at", day, now), calendar.period(options.since, options.until, now)];
   const read = options.clickhouse ? null : await readWholeLedger(options.inputs ?? [], limits, calendar, options);
   const sessions = read && selectFrom(read, limits, { session: options.session }).ledger.sessions;
-  const { start, end } = sessions
-    ? timeRangeOf(concat(sessions.map(({ entries }) => entries)))
-    : { start: limits.since ?? at - CLICKHOUSE_DAYS * DAY, end: limits.until ?? now };
-  if (start === null || end === null || start >= at || end < at) {
+  const times = sessions
+    ? concat(sessions.map(({ entries }) => entries.flatMap(({ endedAt }) => endedAt ?? [])))
+    : [limits.since ?? at - CLICKHOUSE_DAYS * DAY, at - 1, at, (limits.until ?? now) - 1];
+  const [first, last] = [times.reduce(earliest, null), times.reduce(latest, null)];
+  if (first === null || last === null || first >= at || last < at) {
     const range =
-      start && end ? `The requests are from ${calendar.day(start)} to ${calendar.day(end)}.` : "Check the inputs.";
+      first && last ? `The requests are from ${calendar.day(first)} to ${calendar.day(last)}.` : "Check the inputs.";
     throw new UserError(
-      `--at ${day}: there are no requests ${end !== null && end < at ? "after" : "before"} it. ${range}`,
+      `--at ${day}: there are no requests ${last !== null && last < at ? "after" : "before"} it. ${range}`,
     );
   }
-  return compareSides(periodsAround(at, start, end, limits), [`before ${day}`, `after ${day}`], read, options);
+  return compareSides(periodsAround(at, times, limits), [`before ${day}`, `after ${day}`], read, options);
 }
 
 async function compareSides(
@@ -92,8 +93,12 @@ async function compareSides(
       `--by ${by} needs a report that was saved with the same --by${options.redact ? ", and without --redact" : ""}. Save it again, or give the inputs.`,
     );
   }
+  const comparison = compareReports(first.report, second.report);
+  const [was, is] = sides.filter((side) => typeof side !== "string");
+  const { since, until } = was && is ? overlapOf(was, is) : { since: 0, until: 0 };
+  if (since === null || until === null || since < until) comparison.warnings.push(warning("periods-overlap"));
   return {
-    comparison: compareReports(first.report, second.report),
+    comparison,
     files: [...first.files, ...second.files],
     paths: sides.map((side) => (typeof side === "string" ? side : null)),
   };
@@ -117,6 +122,10 @@ async function sideOfPeriod(period: Period, name: string, read: WholeLedger | nu
 
 async function sideOfPath(side: string, options: Options): Promise<Side> {
   const cwd = options.cwd ?? process.cwd();
+  if (side !== "-" && side !== "" && !/[*?[{]/.test(side) && !existsSync(resolve(cwd, side)))
+    throw new UserError(
+      `${side}: no such file or folder. Check the path, or write a period as 2026-12-01..2026-12-07.`,
+    );
   const head = side === "-" ? null : firstChunk(resolve(cwd, side));
   if (head && (await factsOf([head], side, { detail: false, keepAttributes: [] })).kind === "report")
     return { report: await readSavedReport(side, cwd, options), files: [side] };

@@ -7,13 +7,19 @@ import { UserError } from "../util/errors.js";
 const END = String.raw`(?:\d(?:[^/\\]*?|\d{3}/\d\d?/\d\d?)|today|yesterday)`;
 const PERIOD = new RegExp(String.raw`^(?=.{3})\s*(${END})?\s*\.\.\.?\s*(${END})?\s*$`, "i");
 
+const ONE_DAY = /^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|today|yesterday)$/i;
+const MONTH = /^(\d{4})-(0[1-9]|1[0-2])$/;
+
 export function looksLikePeriod(text: string): boolean {
-  return PERIOD.test(text) && /\w/.test(text);
+  return (PERIOD.test(text) && /\w/.test(text)) || ONE_DAY.test(text) || MONTH.test(text);
 }
 
 /** Either end can be left out. A day at the end is included. */
 export function parsePeriod(text: string, calendar: Calendar, now: number): Period {
-  const [, from, to] = PERIOD.exec(text) ?? [];
+  const [, year, month] = (MONTH.exec(text) ?? []).map(Number);
+  if (year && month)
+    return { since: calendar.timeOf(Date.UTC(year, month - 1)), until: calendar.timeOf(Date.UTC(year, month)) };
+  const [, from, to] = PERIOD.exec(text) ?? [text, text, text];
   const since = from === undefined ? null : calendar.bound(`${text}:`, from, now);
   const until = to === undefined ? null : calendar.bound(`${text}:`, to, now, true);
   if (since !== null && until !== null && since >= until)
@@ -34,9 +40,15 @@ export function spanOf(periods: Period[]): Period {
   };
 }
 
-/** As many whole days as the shorter side of `at` has requests in, within `limits`. */
-export function periodsAround(at: number, first: number, last: number, limits: Period): [Period, Period] {
-  const days = Math.ceil(Math.min(at - first, last + 1 - at) / DAY);
+/** As many whole days as the shorter side of `at` has, within `limits`. `times` has a request on each side. */
+export function periodsAround(at: number, times: number[], limits: Period): [Period, Period] {
+  const distances = [
+    times.filter((time) => time < at).map((time) => at - time),
+    times.filter((time) => time >= at).map((time) => time + 1 - at),
+  ];
+  const farthest = Math.min(...distances.map((side) => side.reduce((a, b) => Math.max(a, b))));
+  const nearest = Math.max(...distances.map((side) => side.reduce((a, b) => Math.min(a, b))));
+  const days = Math.ceil(Math.max(farthest, nearest) / DAY);
   const length = Math.min(days * DAY, at - (limits.since ?? 0), (limits.until ?? Number.POSITIVE_INFINITY) - at);
   return [
     { since: at - length, until: at },

@@ -51,7 +51,7 @@ export function statusFlagsOf(args: string[], env: Environment): StatusFlags {
   const format = values.format?.toLowerCase() ?? "line";
   const isPart = (name: string): name is StatusPart => STATUS_PARTS.some((part) => part === name);
   if (show && !show.every(isPart)) throw new UserError(`--show takes some of ${STATUS_PARTS.join(",")}.`);
-  if (width !== undefined && !/^[1-9]\d*$/.test(width)) throw new UserError("--width takes a whole number.");
+  if (width !== undefined && !/^[1-9]\d*$/.test(width)) throw new UserError("--width takes a whole number from 1.");
   if (format !== "line" && format !== "json") throw new UserError("--format takes line or json.");
   return {
     help,

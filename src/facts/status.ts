@@ -22,4 +22,6 @@ export interface TranscriptGain {
   modifiedAt: number;
   parts: TranscriptPart[];
   isDamaged: boolean;
+  /** Null if the lines hold neither. */
+  lastSpeaker: "user" | "assistant" | null;
 }

@@ -80,6 +80,8 @@ export const WORDINGS = {
     "A database's sums show the cost of replies and of side requests, but not how each prompt grew, so the cost of prompts is unexplained. For that, run analyze on a store, events or transcripts.",
   "undated-requests:period": "Requests without a time were left out of the period.",
   "undated-requests:export": "Requests without a time cannot be exported, and were left out.",
+  "periods-overlap":
+    "The periods overlap, so some requests are on both sides. A period includes its last day: start the next a day later, or use --at.",
   "unnamed-session":
     "A session has no id in these inputs, so it cannot be told from events that the client sent itself. Add its transcript.",
   "no-request-sizes":

@@ -20,8 +20,8 @@ const WORDINGS: Record<StatusPart, (status: StatusReport) => string[] | null> = 
     if (!hidden || hidden.share < LEAST.unseenShare || hidden.costUsd < LEAST.unseenUsd) return null;
     return [`${mark(hidden.isEstimate)}${Math.round(hidden.share * 100)}% unseen`];
   },
-  step({ contextTokens, stepUsd, isPriceGuessed }: StatusReport): string[] | null {
-    if (stepUsd === null || stepUsd < LEAST.stepUsd) return null;
+  step({ contextTokens, stepUsd, cache, isPriceGuessed }: StatusReport): string[] | null {
+    if (stepUsd === null || stepUsd < LEAST.stepUsd || cache?.isWarm === false) return null;
     const step = `${mark(isPriceGuessed)}${cents(stepUsd)} a step`;
     const size =
       (contextTokens ?? 0) < 999_500 ? `${Math.round((contextTokens ?? 0) / 1000)}k` : formatTokens(contextTokens);

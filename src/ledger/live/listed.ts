@@ -26,6 +26,8 @@ export interface Listed {
   requests: ListedRequest[];
   /** By path. */
   threadEnds: Record<string, ThreadEnd>;
+  /** By path: a prompt or a tool's result follows that response. */
+  unanswered: Record<string, boolean>;
   /** The main thread's latest request. */
   main: { promptTokens: number; output: number; sentAt: number | null; lifetimeMs: number | null } | null;
   launchesAgents: boolean;
@@ -35,14 +37,23 @@ export interface Listed {
 }
 
 export function nothingListed(): Listed {
-  return { requests: [], threadEnds: {}, main: null, launchesAgents: false, closingUsd: null, isDamaged: false };
+  return {
+    requests: [],
+    threadEnds: {},
+    unanswered: {},
+    main: null,
+    launchesAgents: false,
+    closingUsd: null,
+    isDamaged: false,
+  };
 }
 
 export function withGains(earlier: Listed, gains: readonly TranscriptGain[], prices: PriceTable): Listed {
-  const listed = { ...earlier, threadEnds: { ...earlier.threadEnds } };
+  const listed = { ...earlier, threadEnds: { ...earlier.threadEnds }, unanswered: { ...earlier.unanswered } };
   // A response's lines can come in two calls, and other files can hold a copy of it.
   const requests = new Map(earlier.requests.map((request) => [request[0], request]));
-  for (const { path, isMain, parts, isDamaged } of gains) {
+  for (const { path, isMain, parts, isDamaged, lastSpeaker } of gains) {
+    if (lastSpeaker) listed.unanswered[path] = lastSpeaker === "user";
     listed.isDamaged ||= isDamaged;
     for (const { responses, costStates } of parts) {
       listed.closingUsd = costStates.at(-1)?.costUsd ?? listed.closingUsd;

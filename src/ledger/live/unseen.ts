@@ -3,11 +3,10 @@
  * reply, so a doubtful rise waits for a later call. Plain data, kept between calls.
  */
 
-import { promptTokens } from "../../claude/usage.js";
+import { promptTokens, type Usage } from "../../claude/usage.js";
 import type { StatusInput, TranscriptGain } from "../../facts/status.js";
 import { MINUTE } from "../../util/calendar.js";
 import { concat, sum } from "../../util/collections.js";
-import { missesAgentFile } from "../join/agent-files.js";
 import type { Listed, ListedRequest } from "./listed.js";
 
 /** A billed reply is in its transcript within this time. The client writes every 100 ms. */
@@ -25,7 +24,8 @@ interface Start {
 }
 
 export interface Watch {
-  start: Start;
+  /** Null while it waits for a moment at which the total and the transcripts are known to be level. */
+  start: Start | null;
   /** The latest totals, each with when it was first seen. */
   totals: [time: number, usd: number][];
   /** Null until a call has confirmed any amount. */
@@ -53,34 +53,29 @@ const usdOf = (requests: readonly ListedRequest[]): number => sum(requests, ([, 
 
 /** From the files' first reading. */
 export function startsLate(gains: readonly TranscriptGain[], totalUsd: number | null): boolean {
-  const parts = concat(gains.map((gain) => gain.parts));
-  const ofMain = gains.find(({ isMain }) => isMain)?.parts ?? [];
-  const read = new Set(gains.flatMap(({ path }) => /agent-([^./\\]+)\.jsonl$/.exec(path)?.[1] ?? []));
-  const closing = ofMain.at(-1)?.costStates.at(-1);
+  const parts = gains.find(({ isMain }) => isMain)?.parts ?? [];
+  const responses = concat(parts.map((part) => part.responses));
+  const closing = parts.at(-1)?.costStates.at(-1);
   // A launch that was killed wrote no total, and this one goes on from the total before it.
   const followsKilled =
     closing !== undefined &&
     Math.abs(closing.costUsd - (totalUsd ?? -1)) < NOISE_USD &&
-    ofMain.some(({ responses }) => responses.some(({ endedAt }) => (endedAt ?? 0) > (closing.after ?? 0)));
+    responses.some(({ endedAt }) => (endedAt ?? 0) > (closing.after ?? 0));
+  // The latest reply's subagent may not have its file yet.
+  const launched = responses.slice(0, -1).flatMap(({ tools }) => (tools ?? []).flatMap((call) => call.launched || []));
   return (
     followsKilled ||
-    ofMain.some(({ lacksStart, responses }) => lacksStart || responses.some(({ copied }) => copied)) ||
-    missesAgentFile(concat(parts.map(({ responses }) => responses)), [], { read, byLaunch: new Map() })
+    parts.some(({ lacksStart }) => lacksStart) ||
+    responses.some(({ copied }) => copied) ||
+    launched.some((id) => !gains.some(({ path }) => path.endsWith(`agent-${id}.jsonl`)))
   );
 }
 
 export function watchOn(earlier: Watch | null, call: Call): Watch {
   const { now, totalUsd, listed } = call;
-  const first: Watch = { start: { time: 0, totalUsd: 0, listedUsd: 0, requests: 0 }, totals: [], unseenUsd: null };
-  const watch = earlier ?? first;
-  if (mustStartAgain(watch, call)) {
-    // A reply that the total may not hold yet stays out, or it would pass for unseen spend.
-    const billed = listed.requests.filter(
-      ([, , endedAt, quality]) => now - endedAt > (quality === "open" ? DEAD_MS : LAG_MS),
-    );
-    const start = { time: now, totalUsd, listedUsd: usdOf(billed), requests: listed.requests.length };
-    return { start, totals: [[now, totalUsd]], unseenUsd: null };
-  }
+  const watch = earlier ?? { start: { time: 0, totalUsd: 0, listedUsd: 0, requests: 0 }, totals: [], unseenUsd: null };
+  if (!watch.start || mustStartAgain(watch.start, watch, call))
+    return { start: startAt(call), totals: [[now, totalUsd]], unseenUsd: null };
   const { start, unseenUsd } = watch;
   const isSteady = watch.totals.at(-1)?.[1] === totalUsd;
   const all: Watch["totals"] = isSteady ? watch.totals : [...watch.totals, [now, totalUsd]];
@@ -88,7 +83,7 @@ export function watchOn(earlier: Watch | null, call: Call): Watch {
   const totals = all.slice(Math.max(0, settled));
   const beyond = (usd: number, requests: readonly ListedRequest[]): number =>
     Math.max(0, usd - start.totalUsd - (usdOf(requests) - start.listedUsd));
-  const waitsFor = lagOf(call);
+  const waitsFor = lagOf(call, earlier === null);
   if (waitsFor === null) {
     const exact = beyond(totalUsd, listed.requests);
     return { start, totals, unseenUsd: isSteady ? exact : Math.max(exact, unseenUsd ?? 0) };
@@ -100,7 +95,25 @@ export function watchOn(earlier: Watch | null, call: Call): Watch {
   return { start, totals, unseenUsd: Math.max(beyond(usd, billedThen), unseenUsd ?? 0) };
 }
 
-function mustStartAgain({ start, totals }: Watch, { totalUsd, listed, startsLate: isLate }: Call): boolean {
+/** Null if there is no telling whether the total holds some reply. */
+function startAt({ now, totalUsd, usage, listed, gains }: Call): Start | null {
+  const { requests, threadEnds } = listed;
+  const shownAsBilled = usage && isLevel(listed, usage) ? gains.find(({ isMain }) => isMain)?.path : undefined;
+  const unsure = new Set(Object.entries(threadEnds).flatMap(([path, { key }]) => (path === shownAsBilled ? [] : key)));
+  if (requests.some(([key, , endedAt]) => unsure.has(key) && Math.abs(now - endedAt) < LAG_MS)) return null;
+  // A reply that still streams is not billed yet.
+  const billed = requests.filter(
+    ([key, , endedAt, quality]) => !(unsure.has(key) && quality === "open" && now - endedAt < DEAD_MS),
+  );
+  return { time: now, totalUsd, listedUsd: usdOf(billed), requests: requests.length };
+}
+
+/** The main transcript has the request that the client shows as its latest. */
+function isLevel({ main }: Listed, usage: Usage): boolean {
+  return main?.promptTokens === promptTokens(usage) && main.output >= usage.output;
+}
+
+function mustStartAgain(start: Start, { totals }: Watch, { totalUsd, listed, startsLate: isLate }: Call): boolean {
   if (isLate || totalUsd < (totals.at(-1)?.[1] ?? 0) - NOISE_USD) return true;
   const latest = new Set(Object.values(listed.threadEnds).map(({ key }) => key));
   const billedUsd = usdOf(listed.requests.filter(([key]) => !latest.has(key)));
@@ -108,17 +121,21 @@ function mustStartAgain({ start, totals }: Watch, { totalUsd, listed, startsLate
 }
 
 /** `main`: the main transcript is known to lack a reply. `any`: some thread's reply may be billed and not yet written. */
-function lagOf({ now, totalUsd, usage, listed, gains }: Call): "main" | "any" | null {
+function lagOf({ now, totalUsd, usage, listed, gains }: Call, isFirstCall: boolean): "main" | "any" | null {
   if (Math.abs(totalUsd - (listed.closingUsd ?? -1)) < NOISE_USD) return null;
-  const { main, threadEnds } = listed;
-  if (usage && (main?.promptTokens !== promptTokens(usage) || main.output < usage.output)) return "main";
-  const isAwaited = ({ path, isMain, modifiedAt }: TranscriptGain): boolean =>
-    !(isMain && usage) && now - modifiedAt < DEAD_MS && (threadEnds[path]?.goesOn ?? true);
-  return gains.some(isAwaited) ? "any" : null;
+  const awaited = gains.filter(
+    ({ path, modifiedAt }) =>
+      now - modifiedAt < DEAD_MS && (listed.unanswered[path] || (listed.threadEnds[path]?.goesOn ?? true)),
+  );
+  if (!usage || isLevel(listed, usage)) return awaited.length > 0 ? "any" : null;
+  if (awaited.some(({ isMain }) => isMain)) return "main";
+  // A prompt is written long before its reply is billed. So the counts just differ, as they can behind a gateway.
+  return awaited.length > 0 || !isFirstCall ? "any" : null;
 }
 
 /** Null where the transcripts cannot tell. */
 export function unseenOf({ start, unseenUsd }: Watch, { now, totalUsd, listed, gains }: Call): LiveUnseen | null {
+  if (!start) return null;
   const counted = listed.requests.slice(start.requests);
   // Old clients keep subagents' transcripts elsewhere.
   const lacksAgents = listed.launchesAgents && start.time === 0 && gains.length < 2;

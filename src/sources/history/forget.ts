@@ -1,5 +1,6 @@
 /** Takes sessions out of a history. */
 
+import { UUID } from "../../claude/uuid.js";
 import type { Facts } from "../../facts/input.js";
 import type { HistoryFile, HistoryRecord, Records } from "../../store/history.js";
 import { getOrAdd, latest } from "../../util/collections.js";
@@ -24,7 +25,7 @@ export async function forget(history: HistoryFile, what: Forgetting): Promise<Hi
 
 function forgetIn(records: Records, what: Forgetting): HistoryRecord[] {
   const all = new Map(records.list().map((record) => [record, factsIn(records, record)]));
-  const sessions = sessionsIn(all.values());
+  const sessions = sessionsIn(all);
   const ids = new Set(chosenIds(sessions, what));
   const marks = new Set([...ids].flatMap((id) => [id, ...(sessions.get(id)?.marks ?? [])]));
   const isTouched = (record: HistoryRecord, facts: Facts | undefined): boolean => {
@@ -45,14 +46,16 @@ function forgetIn(records: Records, what: Forgetting): HistoryRecord[] {
   return changed.map(([record]) => record);
 }
 
-function sessionsIn(all: Iterable<KeptFacts | null>): Map<string, KnownSession> {
+function sessionsIn(all: Map<HistoryRecord, KeptFacts | null>): Map<string, KnownSession> {
   const sessions = new Map<string, KnownSession>();
   const add = (id: string, end: number | null, marks: (string | null)[]): void => {
     const session = getOrAdd(sessions, id, (): KnownSession => ({ end, marks: [] }));
     session.end = latest(session.end, end);
     for (const mark of marks) if (mark !== null) session.marks.push(mark);
   };
-  for (const kept of all) {
+  for (const [{ file, modifiedAt }, kept] of all) {
+    const [named] = (!kept && new RegExp(UUID).exec(file)) || [];
+    if (named) add(named, modifiedAt, []);
     if (kept?.facts.kind === "debug-log")
       for (const { sessionId, end } of kept.facts.segments) if (sessionId) add(sessionId, end, []);
     for (const { sessionId, end, snapshotIds, responses } of kept?.facts.kind === "transcript"

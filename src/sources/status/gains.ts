@@ -22,9 +22,13 @@ export interface Gains {
   isBehind: boolean;
 }
 
+const START: Bookmark = [0, 0];
 const CHECKED_BYTES = 128;
 /** The client kills a call when the next one is due, so a large session is read over several. */
 const MOST_BYTES = MAX_RECORD_BYTES;
+
+type Content = Pick<TranscriptGain, "parts" | "isDamaged" | "lastSpeaker">;
+const NOTHING: Content = { parts: [], isDamaged: false, lastSpeaker: null };
 
 export function readGains(mainPath: string, earlier: Record<string, Bookmark>): Gains {
   const result: Gains = { gains: [], bookmarks: {}, isBehind: false };
@@ -35,19 +39,28 @@ export function readGains(mainPath: string, earlier: Record<string, Bookmark>): 
       if (path === mainPath) break;
       continue;
     }
-    const known = earlier[path] ?? [0, 0];
-    const gain = { path, isMain: path === mainPath, modifiedAt: stats.mtimeMs };
+    const known = earlier[path] ?? START;
     const isUnchanged = stats.size === known[0];
-    const { lines, bookmark, isBehind } =
-      isUnchanged || budget <= 0
-        ? { lines: null, bookmark: known, isBehind: !isUnchanged }
-        : linesAfter(path, known, stats.size);
-    budget -= lines?.length ?? 0;
-    result.isBehind ||= isBehind;
-    result.bookmarks[path] = bookmark;
-    result.gains.push({ ...gain, ...(lines ? factsOfLines(path, lines) : { parts: [], isDamaged: false }) });
+    const read = isUnchanged || budget <= 0 ? null : gainAfter(path, known, stats.size);
+    budget -= read?.length ?? 0;
+    result.isBehind ||= read?.isBehind ?? !isUnchanged;
+    result.bookmarks[path] = read?.bookmark ?? known;
+    result.gains.push({ path, isMain: path === mainPath, modifiedAt: stats.mtimeMs, ...(read?.content ?? NOTHING) });
   }
   return result;
+}
+
+function gainAfter(
+  path: string,
+  known: Bookmark,
+  size: number,
+): { content: Content; length: number; bookmark: Bookmark; isBehind: boolean } {
+  const { lines, ...place } = linesAfter(path, known, size);
+  const content = contentOf(path, lines);
+  // A compaction zeroes a reply's counts, and only the lines before it can restore them.
+  const isZeroed = content.parts.some(({ responses }) => responses.some(({ promptTokens }) => promptTokens === 0));
+  if (isZeroed && known !== START && size <= MOST_BYTES) return gainAfter(path, START, size);
+  return { content, length: lines.length, ...place };
 }
 
 function subagentFiles(mainPath: string): string[] {
@@ -85,7 +98,7 @@ function linesAfter(
   }
 }
 
-function factsOfLines(path: string, lines: Buffer): Pick<TranscriptGain, "parts" | "isDamaged"> {
+function contentOf(path: string, lines: Buffer): Content {
   const warnings = new Warnings();
   const reader = new JsonRecords(
     new TranscriptHandler({ path, warnings, detail: false, keepAttributes: [] }),
@@ -93,5 +106,10 @@ function factsOfLines(path: string, lines: Buffer): Pick<TranscriptGain, "parts"
   );
   reader.push(lines);
   const facts = reader.finish();
-  return { parts: facts?.kind === "transcript" ? facts.parts : [], isDamaged: warnings.list().length > 0 };
+  const [user, assistant] = [lines.lastIndexOf('"type":"user"'), lines.lastIndexOf('"type":"assistant"')];
+  return {
+    parts: facts?.kind === "transcript" ? facts.parts : [],
+    isDamaged: warnings.list().length > 0,
+    lastSpeaker: user === assistant ? null : user > assistant ? "user" : "assistant",
+  };
 }
