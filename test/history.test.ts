@@ -4,7 +4,10 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
+  rmSync,
   statSync,
+  symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
@@ -20,7 +23,7 @@ import { firstValue } from "../src/store/sqlite.js";
 import { assistant, jsonl, OTHER_SESSION, SESSION, SONNET, T0 } from "./support/builders.js";
 import { Chat, call } from "./support/chat.js";
 import { cli, codes, expectSpend, json, realCli, scratch, spawnCli } from "./support/cli.js";
-import { expectedOf, FIXTURES, ROOT, recordingsWith } from "./support/fixtures.js";
+import { expectedOf, FIXTURES, filesIn, ROOT, recordingsWith } from "./support/fixtures.js";
 import { claudeFiles, machine } from "./support/machine.js";
 import { withStep } from "./support/sqlite.js";
 
@@ -264,6 +267,38 @@ test("a history that cannot be written, or a damaged record, gives a warning bes
   expect(codes((await here.json()).warnings)).toEqual(["cost-is-floor"]);
 });
 
+test("history save makes a damaged record again, and a damaged page costs only its own record", async () => {
+  const here = machine([session(SESSION, 100), session(OTHER_SESSION, 100), session("s3", 1)]);
+  await here.json();
+  const bytes = readFileSync(here.history);
+  for (const id of [SESSION, OTHER_SESSION]) {
+    const page = Math.floor(bytes.indexOf(`${id}_50`) / 4096) * 4096;
+    bytes.fill(0, page, page + 4096);
+  }
+  writeFileSync(here.history, bytes);
+  expect(await costOn(here, here.history)).toBe(2);
+  here.remove(pathOf(SESSION));
+  expect(await here.cli("history", "save")).toMatchObject({ status: 0, stderr: "" });
+  here.remove();
+  expect(await here.json()).toMatchObject({ totals: { costUsd: 202 }, warnings: [{ code: "history-unread" }, {}] });
+  expect(await here.json("history", "forget", "--all")).toMatchObject({ sessions: 0, warnings: [] });
+  expect(readdirSync(dirname(here.history))).toEqual(["history.db"]);
+});
+
+test("a Claude folder keeps its records under a link, and when it is moved", async () => {
+  const here = machine([session(SESSION, 1), session(OTHER_SESSION, 2)]);
+  await here.json();
+  here.remove(pathOf(SESSION));
+  const [link, moved] = [join(here.home, "link"), join(here.home, "moved")];
+  const costAt = async (folder) => (await json([], { env: { ...here.env, CLAUDE_CONFIG_DIR: folder } })).totals.costUsd;
+  symlinkSync(here.folder, link, "junction");
+  expect(await costAt(link)).toBe(6);
+  renameSync(here.folder, moved);
+  expect(await costAt(moved)).toBe(6);
+  rmSync(join(moved, "projects"), { recursive: true });
+  expect(await costAt(moved)).toBe(6);
+});
+
 test("history shows what it holds, and forget leaves no trace in the file", async () => {
   const here = machine([
     ...claudeFiles(NAME),
@@ -291,6 +326,7 @@ test("history shows what it holds, and forget leaves no trace in the file", asyn
     expect(traces.filter((trace) => readFileSync(here.history).includes(trace))).toEqual([]);
     expect(readdirSync(dirname(here.history))).toEqual(["history.db"]);
   }
+  expect(filesIn(join(here.home, ".cache"))).toEqual([]);
 });
 
 test("forget spares the other sessions of a file, says when a session will come back, and needs one choice", async () => {
@@ -307,6 +343,7 @@ test("runs at the same time, and runs that are killed, lose nothing", async () =
   const here = machine([session("first", 50)]);
   const [rounds, perRound] = [6, 30];
   const reports = await Promise.all([0, 1, 2].map(() => realCli(["-f", "json"], here)));
+  expect(reports.filter(({ stderr }) => stderr.includes("CCUNSEEN_NO_HISTORY"))).toHaveLength(1);
   expect(reports.map(({ stdout }) => codes(JSON.parse(stdout).warnings))).toEqual(Array(3).fill(["cost-is-floor"]));
   for (let round = 0; round < rounds; round++) {
     here.remove();

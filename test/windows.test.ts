@@ -92,7 +92,7 @@ test("a notice gives its window's bounds, and the others are inferred around it"
     ["~10:10 15:10", 2],
     windows[1],
   ]);
-  expect(await windowsOf(records, "--session", OTHER_SESSION)).toEqual([["21:30 02:30", 2]]);
+  expect(await windowsOf(records, "--session", OTHER_SESSION)).toEqual([windows[2]]);
 
   const folder = scratch({ "t.jsonl": jsonl(records) });
   const { stdout } = await cli([folder, "--by", "window"]);

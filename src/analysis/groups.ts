@@ -20,7 +20,7 @@ function cutsAcrossTotals(by: string): boolean {
 type KeyFunction = (entry: JoinedEntry) => string;
 type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };
 
-/** `whole` is the ledger before a session or a period was selected, which the windows' bounds come from. */
+/** `whole` is the ledger before a session or a period was selected, since windows and limits are the account's. */
 export function groupsOf(ledger: Ledger, by: string, calendar: Calendar, whole: Ledger = ledger): Group[] {
   if (by !== WINDOW) return groupsBy(ledger, by, (session) => keyFunction(by, session, calendar));
   const windows = new Windows(whole);
@@ -29,7 +29,7 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar, whole: 
     return window ? calendar.stamp(window.start) : NO_KEY;
   };
   const groups = groupsBy(ledger, by, () => keyOf);
-  return windows.describe(groups, ledger.limitHits, calendar);
+  return windows.describe(groups, whole.limitHits, calendar);
 }
 
 function groupsBy(ledger: Ledger, by: string, keysOf: (session: Session) => KeyFunction): Group[] {

@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { overviewOf, scopeOf } from "../analysis/report.js";
 import { PriceTable } from "../claude/prices.js";
 import { buildLedger } from "../ledger/build.js";
+import { FactCache } from "../sources/cache.js";
 import { type Forgetting, forget } from "../sources/history/forget.js";
 import { readHistory } from "../sources/history/named.js";
-import { readInputs } from "../sources/inputs.js";
 import { type Environment, locationsFor, withHome } from "../sources/locations.js";
 import { HistoryFile, type HistoryRecord } from "../store/history.js";
 import { ALL_TIME, Calendar } from "../util/calendar.js";
 import { concat, groupBy } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
-import type { ForgetOptions, ForgetResult, HistoryOptions, HistoryReport, ReadingOptions } from "./options.js";
+import type { ForgetOptions, ForgetResult, HistoryOptions, HistoryReport } from "./options.js";
 
 export async function describeHistory({ timezone, env = process.env }: HistoryOptions): Promise<HistoryReport> {
   const calendar = new Calendar(timezone);
@@ -32,15 +32,6 @@ export async function describeHistory({ timezone, env = process.env }: HistoryOp
   return { schemaVersion: 1, path, bytes, sessions, from, to, totals: overviewOf(ledger).totals, folders, warnings };
 }
 
-/** Brings the history up to date, and does nothing else. */
-export async function saveHistory(options: ReadingOptions): Promise<void> {
-  const env = { ...(options.env ?? process.env), CCUNSEEN_NO_HISTORY: "" };
-  // No file is of a period that starts now, so only those that the history lacks are opened.
-  const { warnings } = await readInputs([], { since: Date.now(), until: null }, { ...options, env, onlyKeep: true });
-  const fault = warnings.find(({ code }) => code.startsWith("history-"));
-  if (fault) throw new UserError(`${fault.file}: ${fault.message}`);
-}
-
 export async function forgetSessions(options: ForgetOptions): Promise<ForgetResult> {
   const { env = process.env } = options;
   const what = forgettingOf(options);
@@ -48,6 +39,8 @@ export async function forgetSessions(options: ForgetOptions): Promise<ForgetResu
   const history = new HistoryFile(before.path);
   if (!history.exists && "session" in what) throw new UserError(`${before.path}: there is no history yet.`);
   const changed = history.exists ? await naming(before.path, () => forget(history, what)) : [];
+  // It has titles and paths too.
+  new FactCache(locationsFor(env).cacheFolder).clear();
   const after = await describeHistory(options);
   return {
     ...after,

@@ -1,10 +1,11 @@
-import { describeHistory, forgetSessions, saveHistory } from "../api/history.js";
+import { describeHistory, forgetSessions } from "../api/history.js";
 import type { ForgetOptions, HistoryReport } from "../api/options.js";
 import type { Document } from "../render/document.js";
 import { forgetView, historyView } from "../render/views/history.js";
+import { saveHistory } from "../sources/history/save.js";
 import { type OutputFlags, reading } from "./flags.js";
 import { EXIT, type Host } from "./host.js";
-import { present } from "./present.js";
+import { deliver, present } from "./present.js";
 
 export type HistoryFlags = Pick<OutputFlags, "format"> & Omit<ForgetOptions, "env">;
 
@@ -23,8 +24,8 @@ export async function forgetCommand(host: Host, flags: HistoryFlags): Promise<nu
   return show(host, flags, result, forgetView(result));
 }
 
-/** It prints nothing, so that a hook or a scheduled job is quiet. */
+/** It prints no report, so that a hook or a scheduled job is quiet. */
 export async function saveCommand(host: Host): Promise<number> {
-  await reading(host, {}, saveHistory);
+  await deliver(host, {}, [], { warnings: await reading(host, {}, saveHistory), files: [] });
   return EXIT.done;
 }

@@ -34,7 +34,7 @@ export const WORDINGS = {
   "history-unread":
     "The history was not read, so sessions whose files are gone are missing: {} To do without it, use --no-history.",
   "history-unread:record":
-    "Its record in the history is damaged, so its requests may be missing. Restore the history from a backup, or drop the session with history forget.",
+    "Its record in the history is damaged, so its requests may be missing. If the file is still there, run ccunseen history save. Otherwise restore a backup, or drop the session with history forget.",
   "history-unsaved": "The history was not updated: {} To do without it, set CCUNSEEN_NO_HISTORY=1.",
 
   // The ledger. The count is of sessions or launches.

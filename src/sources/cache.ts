@@ -64,6 +64,11 @@ export class FactCache {
     }
   }
 
+  clear(): void {
+    for (let shard = 0; shard < SHARDS; shard++) this.shards.set(`${shard}.facts`, { rows: new Map(), changed: true });
+    this.save(() => false, false);
+  }
+
   private visit(name: string): void {
     const path = join(this.folder, name);
     if (this.shards.has(name)) return;

@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { type Warning, warning } from "../facts/warnings.js";
 import { errorCode, fileProblem, UserError } from "../util/errors.js";
 
@@ -18,6 +18,9 @@ export interface InputFile {
 
 /** `tool-results` and `file-history` hold copies of whatever the agent read, which can look like our inputs. */
 const FOREIGN_FOLDERS = new Set(["tool-results", "file-history", "node_modules", ".git"]);
+
+/** The folders of a Claude folder that hold transcripts and debug logs. */
+export const CLAUDE_PARTS = ["projects", "debug"];
 
 /** Expands files, folders and globs into a list of distinct files. */
 export class FileFinder {
@@ -48,6 +51,10 @@ export class FileFinder {
   /** For what the user did not name: a missing path is no news, an unreadable one is a warning. */
   addIfThere(path: string, shownAs: string = path): void {
     this.attempt(shownAs, () => this.addPath(path, shownAs, false));
+  }
+
+  addClaudeFolders(folders: string[]): void {
+    for (const folder of folders) for (const part of CLAUDE_PARTS) this.addIfThere(join(folder, part));
   }
 
   hasWalked(folder: string): boolean {

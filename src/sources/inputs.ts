@@ -1,7 +1,6 @@
 /** From paths to facts: find the files, read each one (`file-facts.ts`), then read what else belongs to them. */
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Input } from "../facts/input.js";
 import { type Warning, warning } from "../facts/warnings.js";
 import { MINUTE, type Period } from "../util/calendar.js";
@@ -41,6 +40,8 @@ export interface InputSet {
   files: string[];
 }
 
+const ONLY_IN_HISTORY =
+  "the Claude folder's transcripts are gone, and the history does not hold what filled a context. For their cost, run ccunseen.";
 const NO_SUCH_FOLDER = "CLAUDE_CONFIG_DIR lists it, but there is no such folder. Check the list.";
 
 /** With no paths, it reads the Claude folder, its history and the default store. */
@@ -67,7 +68,7 @@ export async function readInputs(paths: string[], period: Period, options: Input
   const finder = new FileFinder(cwd, results.warnings);
   for (const path of paths) if (path !== "-") await finder.addArgument(path);
   if (usesDefaults) {
-    for (const folder of claudeFolders) for (const part of ["projects", "debug"]) finder.addIfThere(join(folder, part));
+    finder.addClaudeFolders(claudeFolders);
     finder.addIfThere(defaultStore);
     // A slip in a list would leave out one folder's sessions.
     for (const file of env.CLAUDE_CONFIG_DIR && claudeFolders.length > 1 ? claudeFolders : [])
@@ -93,7 +94,9 @@ export async function readInputs(paths: string[], period: Period, options: Input
   await results.joinLogParts();
   await results.queryStores(period);
   if (results.all().length + given.length + old.length + results.histories.length === 0)
-    throw nothingFound(paths, claudeFolders, results.warnings);
+    throw options.onlyKeep && history?.beyond(found).length
+      ? new UserError(ONLY_IN_HISTORY)
+      : nothingFound(paths, claudeFolders, results.warnings);
 
   if (options.discover !== false && !usesDefaults) {
     const clues = cluesIn([...given, ...results.all()]);

@@ -9,6 +9,7 @@ import { type Connection, connect, firstValue, isBusy } from "./sqlite.js";
 export class ForeignDatabase extends UserError {}
 
 const OWNER_ONLY = 0o600;
+const OWNER_WRITES = 0o200;
 
 /**
  * A store's or a history's file, which is open only during one call of `read` or `write`. Between calls it has no locks of ours, so it
@@ -42,20 +43,26 @@ export class SqliteFile {
   /** In one transaction, so that all of it is of one moment while a receiver writes. */
   read<T>(waitMs: number, work: (db: Connection) => T): T {
     this.checkHeader();
+    // Nobody writes such a file, and SQLite would leave its side files behind.
+    if (!(statSync(this.path).mode & OWNER_WRITES) && this.logSize() === 0) return this.readWithoutLocks(waitMs, work);
     try {
       return this.use(this.path, waitMs, "BEGIN", work);
     } catch (error) {
       // In a folder that we may not write to, there can be no side files, and so no locks.
-      if (!/readonly|unable to open/i.test(errorText(error))) throw error;
+      if (!isReadOnly(error)) throw error;
       if (this.logSize() > 0)
         throw new UserError(
           "its folder is read-only. Copy it with its -wal file to another folder, and read the copy.",
         );
-      const before = statSync(this.path).mtimeMs;
-      const result = this.use(`${pathToFileURL(this.path).href}?immutable=1`, waitMs, "BEGIN", work);
-      if (statSync(this.path).mtimeMs === before) return result;
-      throw new UserError("it changed while it was read from a read-only folder. Try again, or read a copy.");
+      return this.readWithoutLocks(waitMs, work);
     }
+  }
+
+  private readWithoutLocks<T>(waitMs: number, work: (db: Connection) => T): T {
+    const before = statSync(this.path).mtimeMs;
+    const result = this.use(`${pathToFileURL(this.path).href}?immutable=1`, waitMs, "BEGIN", work);
+    if (statSync(this.path).mtimeMs === before) return result;
+    throw new UserError("it changed while it was read from a read-only folder. Try again, or read a copy.");
   }
 
   /** After `create`. It returns once the change is on the disk, and never waits for a lock. */
@@ -139,7 +146,7 @@ export class SqliteFile {
       closeSync(fd);
     }
     if (header.toString("latin1", 0, 15) !== "SQLite format 3")
-      throw new ForeignDatabase(`it is not a ccunseen ${this.format.name}. Name another file.`);
+      throw new ForeignDatabase(`it is not a ccunseen ${this.format.name}. Name another file, or move this one aside.`);
     // A new file's identity can still be in its write-ahead log.
     if (applicationIdIn(header) !== 0) this.checkIdentity(applicationIdIn(header), header.readInt32BE(60));
   }
@@ -162,7 +169,9 @@ export class SqliteFile {
   private checkIdentity(applicationId: unknown, version: number): void {
     const known = this.format.migrations.length;
     if (applicationId !== this.format.applicationId)
-      throw new ForeignDatabase(`it is a SQLite database, but not a ccunseen ${this.format.name}. Name another file.`);
+      throw new ForeignDatabase(
+        `it is a SQLite database, but not a ccunseen ${this.format.name}. Name another file, or move this one aside.`,
+      );
     if (version > known)
       throw new UserError(
         `it was written by a newer release (schema version ${version}; this one knows ${known}). Update ccunseen.`,
@@ -186,10 +195,16 @@ export class SqliteFile {
   }
 }
 
+function isReadOnly(error: unknown): boolean {
+  return /readonly|unable to open/i.test(errorText(error));
+}
+
 export function sqliteError(error: unknown): unknown {
   if (error instanceof UserError || /^E[A-Z]+$/.test(errorCode(error) ?? "")) return error;
   const fix = isBusy(error)
     ? "Close the program that holds it, and try again."
-    : "Check the disk, or move the file aside and start a new one.";
+    : isReadOnly(error)
+      ? "Check the permissions of the file and its folder."
+      : "Check the disk, or move the file aside and start a new one.";
   return new UserError(`SQLite cannot use it (${errorText(error)}). ${fix}`);
 }

@@ -1,11 +1,11 @@
 /** The history's table. It keeps each file's facts as text, and does not look inside them. */
 
-import { statSync } from "node:fs";
+import { renameSync, rmSync, statSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { errorCode } from "../util/errors.js";
 import { SqliteFile, sqliteError } from "./file.js";
 import { type FileFormat, HISTORY_ID } from "./formats.js";
-import { type Connection, firstValue, whenFree } from "./sqlite.js";
+import { type Connection, firstValue, isCorrupt, whenFree } from "./sqlite.js";
 
 /** docs/history.md describes the result. */
 const MIGRATIONS = [
@@ -57,18 +57,42 @@ export class Records {
     return JSON.parse(firstValue(this.db, LISTING) as string);
   }
 
-  /** Null if they are damaged. */
-  factsOf({ id }: HistoryRecord): string | null {
-    // As bytes, since libsql ends the process on a text that is not UTF-8.
-    const row = this.db.prepare("SELECT checksum, CAST(facts AS BLOB) FROM records WHERE id = ?").raw().get([id]);
-    const [checksum, bytes] = (row ?? []) as [number?, Buffer?];
-    return bytes && crc32(bytes) === checksum ? bytes.toString() : null;
+  /** No record was ever added. */
+  get isUnused(): boolean {
+    return firstValue(this.db, "SELECT count(*) FROM store.sqlite_sequence") === 0;
   }
 
-  add({ folder, file, size, modifiedAt, stamp, reader }: RecordSource, facts: string): void {
+  /** Null if they are damaged. */
+  factsOf({ id }: HistoryRecord): string | null {
+    try {
+      // As bytes, since libsql ends the process on a text that is not UTF-8.
+      const row = this.db.prepare("SELECT checksum, CAST(facts AS BLOB) FROM records WHERE id = ?").raw().get([id]);
+      const [checksum, bytes] = (row ?? []) as [number?, Buffer?];
+      return bytes && crc32(bytes) === checksum ? bytes.toString() : null;
+    } catch (error) {
+      if (isCorrupt(error)) return null;
+      throw error;
+    }
+  }
+
+  /** Without `facts`, the record stays known as damaged. */
+  add({ folder, file, size, modifiedAt, stamp, reader }: RecordSource, facts: string | null): void {
     this.db
       .prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")
-      .run([folder, file, size, Math.round(modifiedAt), stamp, reader, crc32(facts), facts]);
+      .run([
+        folder,
+        file,
+        size,
+        Math.round(modifiedAt),
+        stamp,
+        reader,
+        facts === null ? -1 : crc32(facts),
+        facts ?? "",
+      ]);
+  }
+
+  renameFolder(from: string, to: string): void {
+    this.db.prepare("UPDATE records SET folder = ? WHERE folder = ?").run([to, from]);
   }
 
   remove({ id }: HistoryRecord): void {
@@ -96,12 +120,33 @@ export class HistoryFile {
     return this.use((file) => file.read(0, (db) => work(new Records(db))));
   }
 
-  /** All of `work` is kept or none. It makes the file if there is none. */
-  write<T>(work: (records: Records) => T): Promise<T> {
-    return this.use((file) => {
-      file.create();
-      return file.write((db) => work(new Records(db)));
-    });
+  /** All of `work` is kept or none. It makes the file if there is none, and mends one with a damaged page. */
+  async write<T>(work: (records: Records) => T): Promise<T> {
+    const attempt = (): Promise<T> =>
+      this.use((file) => {
+        file.create();
+        return file.write((db) => work(new Records(db)));
+      });
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isCorrupt(error)) throw error;
+      await this.replaceWith(await this.read((records) => records.list().map((each) => [each, records.factsOf(each)])));
+      return attempt();
+    }
+  }
+
+  /** SQLite cannot change a damaged table, so this makes a new file. */
+  async replaceWith(rows: [RecordSource, string | null][]): Promise<void> {
+    const fresh = new HistoryFile(`${this.path}.${process.pid}.tmp`);
+    try {
+      await fresh.write((records) => {
+        for (const [source, facts] of rows) records.add(source, facts);
+      });
+      renameSync(fresh.path, this.path);
+    } finally {
+      rmSync(fresh.path, { force: true });
+    }
   }
 
   /** Removes every trace of the records that were deleted. */

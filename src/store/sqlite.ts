@@ -26,6 +26,10 @@ export function firstValue(db: Connection, sql: string, parameters: unknown[] = 
   return (db.prepare(sql).raw().get(parameters) as unknown[] | undefined)?.[0];
 }
 
+export function isCorrupt(error: unknown): boolean {
+  return /malformed/i.test(errorText(error));
+}
+
 export function isBusy(error: unknown): boolean {
   return /locked|busy/i.test(errorText(error));
 }

@@ -1,6 +1,6 @@
 /** The history of the Claude folders during one run: it keeps their files' facts, and stands in for files that are gone. */
 
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { type Warning, warning } from "../../facts/warnings.js";
 import { HistoryFile, type HistoryRecord, type RecordSource, type Records } from "../../store/history.js";
@@ -8,7 +8,7 @@ import { groupBy } from "../../util/collections.js";
 import { fileProblem } from "../../util/errors.js";
 import { READER_VERSION } from "../cache-version.js";
 import type { FileFacts } from "../file-facts.js";
-import type { InputFile } from "../find-files.js";
+import { CLAUDE_PARTS, type InputFile } from "../find-files.js";
 import { type Environment, fromHome, locationsFor, withHome } from "../locations.js";
 import { type FileVersion, holdsAllOf } from "./fuller.js";
 import { addRecord, factsIn, isWorthKeeping, type KeptFacts, nameOf } from "./records.js";
@@ -18,11 +18,15 @@ export interface KeptFile extends InputFile {
   record: HistoryRecord;
 }
 
+type Folder = { given: string; real: string; name: string };
+
 export class HistoryKeeper {
   private readonly history: HistoryFile;
-  private readonly folders: { given: string; real: string; name: string }[];
+  private readonly folders: Folder[];
   /** Of these Claude folders, by `nameOf`. Those of another folder are another account's, or another person's. */
   private records = new Map<string, HistoryRecord[]>();
+  /** The new name of each folder that was moved. */
+  private readonly moves = new Map<string, string>();
   private isUsable = true;
 
   private constructor(
@@ -41,27 +45,39 @@ export class HistoryKeeper {
     return keeper;
   }
 
+  /** Reads every record, so that a damaged one is made again while its file is there. */
+  async verify(): Promise<void> {
+    await this.reading((records) => {
+      for (const [name, own] of this.records)
+        this.records.set(
+          name,
+          own.filter((each) => records.factsOf(each) !== null),
+        );
+    });
+  }
+
   /** Whether the file has changed since it was kept. */
   lacks(file: InputFile): boolean {
     const source = this.isUsable ? this.sourceOf(file) : null;
     return source !== null && !this.recordsOf(source).some((record) => isUpToDate(record, source));
   }
 
-  /** Resolves to true if that made the history's file. */
+  /** Resolves to true if these are the history's first records. */
   async keep(read: ReadonlyMap<InputFile, FileFacts>): Promise<boolean> {
     const changed = [...read].flatMap(([file, kept]) =>
       isWorthKeeping(kept) && this.lacks(file) ? { source: this.sourceOf(file) as RecordSource, kept } : [],
     );
-    if (changed.length === 0) return false;
+    if (changed.length + this.moves.size === 0) return false;
     try {
-      const isNew = !this.history.exists;
-      await this.history.write((records) => {
+      return await this.history.write((records) => {
+        const { isUnused } = records;
+        for (const [from, to] of this.moves) records.renameFolder(from, to);
         // Another run may have written since.
         this.list(records);
         for (const version of changed) this.keepOne(records, version);
         this.list(records);
+        return isUnused;
       });
-      return isNew;
     } catch (error) {
       this.warnings.push(warning("history-unsaved", { file: this.history.path, detail: fileProblem(error) }));
       await this.reading((records) => this.list(records));
@@ -83,9 +99,9 @@ export class HistoryKeeper {
     const recalled: [KeptFile, KeptFacts][] = [];
     if (files.length === 0) return recalled;
     await this.reading((records) => {
-      const now = groupBy(records.list(), nameOf);
+      this.list(records);
       for (const file of files) {
-        const ofFile = now.get(nameOf(file.record)) ?? [];
+        const ofFile = this.recordsOf(file.record);
         for (const record of ofFile.some(({ id }) => id === file.record.id) ? [file.record] : ofFile) {
           const kept = factsIn(records, record);
           if (kept) recalled.push([file, kept]);
@@ -122,7 +138,12 @@ export class HistoryKeeper {
     // A folder can be reached by several paths.
     const own = byFolder.flatMap(([stored, alike]) => {
       const path = real(withHome(stored, this.env));
-      const folder = this.folders.find((each) => each.real === path);
+      const same = this.folders.find((each) => each.real === path);
+      // A folder that is gone, and whose transcripts are now in one of ours, was moved.
+      const holdsOne = ({ real: now }: Folder): boolean =>
+        alike.some(({ file }) => file.endsWith(".jsonl") && existsSync(join(now, file)));
+      const folder = same ?? (existsSync(path) ? undefined : this.folders.find(holdsOne));
+      if (folder && !same) this.moves.set(stored, folder.name);
       return folder ? alike.map((record) => ({ ...record, folder: folder.name })) : [];
     });
     this.records = groupBy(own, nameOf);
@@ -135,7 +156,7 @@ export class HistoryKeeper {
   private sourceOf({ shownAs, size, modifiedAt, stamp }: InputFile): RecordSource | null {
     for (const { given, name } of this.folders) {
       const inside = relative(given, shownAs).split(sep);
-      if (inside[0] === "projects" || inside[0] === "debug")
+      if (CLAUDE_PARTS.includes(inside[0] ?? ""))
         return { folder: name, file: inside.join("/"), size, modifiedAt, stamp, reader: READER_VERSION };
     }
     return null;
