@@ -250,3 +250,11 @@ test("a reply whose counts a compaction zeroed is restored from the lines of an 
   session.main({ ...zeroed, uuid: "b", parentUuid: "a" }, reply(3, 1));
   expect((await session.status(60, 4.04, dollars(1))).hidden).toMatchObject({ costUsd: 1, isEstimate: true });
 });
+
+test("a total that trails by several quick replies does not make them unseen spend", async () => {
+  const session = live();
+  session.main(reply(0, 1), reply(0.5, 2), reply(1, 3));
+  await session.status(1.3, 0, dollars(3));
+  session.main(reply(4, 4));
+  expect(await session.unseen(5, 10.5, dollars(4))).toBe(0.5);
+});

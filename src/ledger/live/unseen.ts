@@ -13,6 +13,7 @@ import type { Listed, ListedRequest } from "./listed.js";
 const LAG_MS = 2000;
 /** A file or a reply that has rested for this long is not waiting for anything. */
 const DEAD_MS = 10 * MINUTE;
+const SURELY_BILLED_MS = 10_000;
 const NOISE_USD = 1e-6;
 
 /** Where the counting starts. The total and the transcripts hold different things before it, as in a fork. */
@@ -113,10 +114,13 @@ function isLevel({ main }: Listed, usage: Usage): boolean {
   return main?.promptTokens === promptTokens(usage) && main.output >= usage.output;
 }
 
-function mustStartAgain(start: Start, { totals }: Watch, { totalUsd, listed, startsLate: isLate }: Call): boolean {
+function mustStartAgain(start: Start, { totals }: Watch, { now, totalUsd, listed, startsLate: isLate }: Call): boolean {
   if (isLate || totalUsd < (totals.at(-1)?.[1] ?? 0) - NOISE_USD) return true;
   const latest = new Set(Object.values(listed.threadEnds).map(({ key }) => key));
-  const billedUsd = usdOf(listed.requests.filter(([key]) => !latest.has(key)));
+  // Starting again too early would turn every reply that the total still lacks into unseen spend.
+  const billedUsd = usdOf(
+    listed.requests.filter(([key, , endedAt]) => !latest.has(key) && now - endedAt > SURELY_BILLED_MS),
+  );
   return billedUsd - start.listedUsd > totalUsd - start.totalUsd + NOISE_USD;
 }
 
