@@ -199,6 +199,12 @@ test("an empty range is an error, and ci and compare work from the table", async
     (await report("compare", "2026-12-01..2026-12-01", "2026-12-02..2026-12-02", "--table", table)).changes.costUsd
       .difference,
   ).toBe(0.02);
+  const { changes, rates } = await report("compare", "--at", "2026-12-02", "--table", table);
+  expect([changes.costUsd.difference, rates.map(({ name }) => name)]).toEqual([0.02, ["summaryShare"]]);
+  expect(await run("--by", "window", ...PERIOD)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("--by day"),
+  });
 });
 
 test.each(OVERLAPS)("%s counts once", async (_name, steps, summaries) => {
