@@ -24,11 +24,11 @@ for (const stale of [join(WORK, "status"), join(HOME, ".cache")]) rmSync(stale, 
 for (const ending of [".jsonl", ""])
   if (existsSync(largest + ending)) cpSync(largest + ending, copy + ending, { recursive: true });
 const path = `${copy}.jsonl`;
-const [, sessionId] = /"sessionId":"([^"]+)"/.exec(readFileSync(path, "utf8"));
+const [, sessionId] = [...readFileSync(path, "utf8").matchAll(/"sessionId":"([^"]+)"/g)].at(-1);
 
 let [replies, total] = [0, 10_000];
 async function call(...flags) {
-  const reply = assistant(`bench_${replies++}`, REPLY, { sessionId });
+  const reply = assistant(`bench_${replies++}`, REPLY, { sessionId, timestamp: new Date().toISOString() });
   appendFileSync(path, jsonl(reply));
   total += REPLY_USD;
   const input = {

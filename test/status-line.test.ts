@@ -65,7 +65,9 @@ test("the step is the context at the read price, and the rebuild at the write pr
   expect(await line(cache({ ttl: "5m" }), ["--show", "cache,cost", "--timezone", "Asia/Tokyo"])).toBe(
     "cache until 19:32, then $1.94 · $4.12",
   );
-  expect(await line(cache({ expires_at: T0 / 1000 - 1 }), ["--show", "cache"])).toBe("cache expired, $3.10 to rebuild");
+  expect(await line(cache({ expires_at: T0 / 1000 - 1 }), ["--show", "step,cache"])).toBe(
+    "310k: cache expired, $3.10 to rebuild",
+  );
   expect(await line({ ...LARGE, model: { id: "house" } })).toBe("$4.12");
   const small = {
     ...cache({ recache_tokens_if_cold: 9000 }),

@@ -11,6 +11,8 @@ const LEAST = { unseenShare: 0.01, unseenUsd: 0.005, stepUsd: 0.01, rebuildUsd: 
 const CUTS: ("words" | StatusPart)[] = ["words", "step", "cost", "cache", "unseen"];
 
 const cents = (usd: number): string => `$${usd.toFixed(2)}`;
+const sizeOf = (tokens: number | null): string =>
+  tokens !== null && tokens < 999_500 ? `${Math.round(tokens / 1000)}k` : formatTokens(tokens);
 const mark = (isEstimate: boolean): string => (isEstimate ? "~" : "");
 
 /** Each part's usual and short wording, or null if there is nothing to say. */
@@ -23,14 +25,12 @@ const WORDINGS: Record<StatusPart, (status: StatusReport) => string[] | null> = 
   step({ contextTokens, stepUsd, cache, isPriceGuessed }: StatusReport): string[] | null {
     if (stepUsd === null || stepUsd < LEAST.stepUsd || cache?.isWarm === false) return null;
     const step = `${mark(isPriceGuessed)}${cents(stepUsd)} a step`;
-    const size =
-      (contextTokens ?? 0) < 999_500 ? `${Math.round((contextTokens ?? 0) / 1000)}k` : formatTokens(contextTokens);
-    return [`${size}: ${step}`, step];
+    return [`${sizeOf(contextTokens)}: ${step}`, step];
   },
-  cache({ cache, isPriceGuessed }: StatusReport): string[] | null {
+  cache({ cache, contextTokens, isPriceGuessed }: StatusReport): string[] | null {
     if (!cache?.rebuildUsd || cache.rebuildUsd < LEAST.rebuildUsd) return null;
     const usd = mark(isPriceGuessed) + cents(cache.rebuildUsd);
-    if (!cache.isWarm) return [`cache expired, ${usd} to rebuild`, `${usd} to rebuild`];
+    if (!cache.isWarm) return [`${sizeOf(contextTokens)}: cache expired, ${usd} to rebuild`, `${usd} to rebuild`];
     const until = cache.expiresAt && mark(cache.isEstimate) + cache.expiresAt.slice(11, 16);
     return until ? [`cache until ${until}, then ${usd}`, `${usd} after ${until}`] : null;
   },
