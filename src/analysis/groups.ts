@@ -29,7 +29,7 @@ export function groupsOf(ledger: Ledger, by: string, calendar: Calendar, whole: 
     return window ? calendar.stamp(window.start) : NO_KEY;
   };
   const groups = groupsBy(ledger, by, () => keyOf);
-  return windows.describe(groups, whole.limitHits, calendar);
+  return windows.describe(groups, calendar);
 }
 
 function groupsBy(ledger: Ledger, by: string, keysOf: (session: Session) => KeyFunction): Group[] {

@@ -1,6 +1,7 @@
 /** Different weeks hold different work, so their totals say little. Rates can be compared, each with an interval. */
 
 import { isConversation, isMain } from "../claude/query-source.js";
+import { MOST_UNEXPLAINED } from "../report/causes.js";
 import type { Activity, Report, SessionReport } from "../report/report.js";
 import { getOrAdd, sumIfKnown } from "../util/collections.js";
 import { type Cluster, intervalOfDifference, type Ratio, ratioOf } from "../util/resampling.js";
@@ -32,8 +33,6 @@ export interface Rate {
 }
 
 export const FEWEST_SESSIONS = 5;
-/** With more of a side's dollars unexplained, its causes say little. */
-const MOST_UNEXPLAINED = 0.25;
 
 interface Measure extends Pick<Rate, "name" | "method"> {
   /** Null if the session cannot tell. */

@@ -8,9 +8,12 @@ import type { StatusReport } from "../report/status.js";
 import type { Calendar } from "../util/calendar.js";
 import { tidy } from "./spend.js";
 
+/** What the transcripts add to the client's input. */
+export type Live = { main: Listed["main"]; unseen: LiveUnseen | null };
+
 export function statusOf(
   input: StatusInput,
-  live: { main: Listed["main"]; unseen: LiveUnseen | null },
+  live: Live,
   { prices, calendar, now }: { prices: PriceTable; calendar: Calendar; now: number },
 ): StatusReport {
   const { model, fast, usage } = input;

@@ -15,6 +15,7 @@ interface Window {
 export class Windows {
   /** By time. None overlaps another. */
   private readonly all: Window[];
+  private readonly limitHits: readonly LimitHit[];
 
   /** Give it all sessions and times: a window that one session opened holds the others' requests too. */
   constructor({ sessions, limitHits }: Ledger) {
@@ -23,6 +24,7 @@ export class Windows {
       ...entries.flatMap(({ endedAt }) => endedAt ?? []),
       ...(ticks ?? []).flatMap(({ time }) => time ?? []),
     ]);
+    this.limitHits = limitHits;
     this.all = [];
     let next = 0;
     for (const time of Float64Array.from(times).sort()) {
@@ -44,8 +46,8 @@ export class Windows {
   }
 
   /** `groups` have their windows' starts as keys. */
-  describe(groups: Group[], limitHits: readonly LimitHit[], calendar: Calendar): Group[] {
-    const hits = groupBy(limitHits, (hit) => this.at(isOfWindow(hit) ? hit.resetsAt - 1 : hit.time));
+  describe(groups: Group[], calendar: Calendar): Group[] {
+    const hits = groupBy(this.limitHits, (hit) => this.at(isOfWindow(hit) ? hit.resetsAt - 1 : hit.time));
     return groups.map((group) => {
       const window = this.at(Date.parse(group.key));
       if (!window) return group;

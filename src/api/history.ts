@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { overviewOf, scopeOf } from "../analysis/report.js";
 import { PriceTable } from "../claude/prices.js";
 import { buildLedger } from "../ledger/build.js";
+import { refuseEmptySession } from "../ledger/select.js";
 import { FactCache } from "../sources/cache.js";
+import { joinLogParts } from "../sources/debug-log/parts.js";
 import { type Forgetting, forget } from "../sources/history/forget.js";
 import { readHistory } from "../sources/history/named.js";
 import { type Environment, locationsFor, withHome } from "../sources/locations.js";
@@ -20,7 +22,6 @@ export async function describeHistory({ timezone, env = process.env }: HistoryOp
   const { records, inputs, warnings } = await naming(path, async () =>
     history.exists ? readHistory(path) : { records: [], inputs: [], warnings: [] },
   );
-  const { joinLogParts } = await import("../sources/debug-log/parts.js");
   const ledger = buildLedger(joinLogParts(inputs), { prices: new PriceTable() });
   const entries = concat(ledger.sessions.map((session) => session.entries));
   const { sessions, from, to } = scopeOf(ledger, entries, { calendar, period: ALL_TIME });
@@ -52,7 +53,7 @@ export async function forgetSessions(options: ForgetOptions): Promise<ForgetResu
 function forgettingOf({ session, before, all, timezone }: ForgetOptions): Forgetting {
   if ([session !== undefined, before !== undefined, all].filter(Boolean).length !== 1)
     throw new UserError("say what to forget with one of --session ID, --before DAY and --all.");
-  if (session === "") throw new UserError("--session is empty. Give a session's id, or the start of it.");
+  refuseEmptySession(session);
   if (before !== undefined) return { before: new Calendar(timezone).bound("--before", before, Date.now()) };
   return session === undefined ? { all: true } : { session };
 }

@@ -20,7 +20,7 @@ export interface ReadingOptions {
   cache?: boolean | undefined;
   /** With no paths: keep the Claude folder's facts in the history, and include its sessions. Default: true. */
   history?: boolean | undefined;
-  /** Told when the history's file is made. */
+  /** Told when the history gets its first records. */
   onHistoryStarted?: ((path: string) => void) | undefined;
   /** Event attributes to keep, so that `by` can group on them. */
   keepAttributes?: string[] | undefined;

@@ -5,7 +5,7 @@ import { earliest, latest } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 
 const END = String.raw`(?:\d(?:[^/\\]*?|\d{3}/\d\d?/\d\d?)|today|yesterday)`;
-const PERIOD = new RegExp(String.raw`^(?=.{3})\s*(${END})?\s*\.\.\.?\s*(${END})?\s*$`, "i");
+const PERIOD = new RegExp(String.raw`^\s*(${END})?\s*\.\.\.?\s*(${END})?\s*$`, "i");
 
 const ONE_DAY = /^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|today|yesterday)$/i;
 const MONTH = /^(\d{4})-(0[1-9]|1[0-2])$/;

@@ -1,9 +1,9 @@
-import { statusOf } from "../analysis/status.js";
+import { type Live, statusOf } from "../analysis/status.js";
 import type { PriceTable } from "../claude/prices.js";
 import type { StatusInput } from "../facts/status.js";
 import { asObject } from "../facts/values.js";
 import { type Listed, nothingListed, withGains } from "../ledger/live/listed.js";
-import { type LiveUnseen, startsLate, unseenOf, type Watch, watchOn } from "../ledger/live/unseen.js";
+import { startsLate, unseenOf, type Watch, watchOn } from "../ledger/live/unseen.js";
 import type { StatusReport } from "../report/status.js";
 import { CACHE_VERSION } from "../sources/cache-version.js";
 import { locationsFor } from "../sources/locations.js";
@@ -21,8 +21,6 @@ interface State {
   startsLate: boolean;
   watch: Watch | null;
 }
-
-type Live = { main: Listed["main"]; unseen: LiveUnseen | null };
 
 export async function runStatus(given: unknown, options: StatusOptions): Promise<StatusReport> {
   const input = statusInputOf(asObject(given) ?? {});

@@ -49,6 +49,11 @@ export function asTime(value: unknown): number | null {
   return typeof time === "number" && time >= YEAR_2000 && time < YEAR_2200 ? time : null;
 }
 
+/** The same, from seconds since 1970. */
+export function asTimeInSeconds(value: unknown): number | null {
+  return asTime((asAmount(value, YEAR_2200 / 1000) ?? 0) * 1000);
+}
+
 const lastMinute = { text: "?", time: Number.NaN };
 
 /** A time of the form `2026-12-25T09:00:19.881Z`. Neighbouring lines share their minute, so that is parsed once. */

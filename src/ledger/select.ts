@@ -86,9 +86,14 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   return { ...ledger, sessions, warnings, limitHits: ledger.limitHits.filter(({ time }) => isWithin(time, period)) };
 }
 
+/** Every id starts with the empty one. */
+export function refuseEmptySession(id: string | undefined): void {
+  if (id === "") throw new UserError("--session is empty. Give a session's id, or the start of it.");
+}
+
 /** By its id or the start of it. */
 export function selectSession(ledger: Ledger, id: string): Ledger {
-  if (id === "") throw new UserError("--session is empty. Give a session's id, or the start of it.");
+  refuseEmptySession(id);
   const exact = ledger.sessions.filter((session) => session.key === id);
   const sessions = exact.length > 0 ? exact : ledger.sessions.filter((session) => session.key.startsWith(id));
   const [only] = sessions;

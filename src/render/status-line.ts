@@ -1,5 +1,5 @@
 /** One line for Claude Code's status line. It has no text from the inputs, and no colour. */
-import { formatTokens } from "../report/format.js";
+import { formatPercent, formatTokens } from "../report/format.js";
 import type { StatusReport } from "../report/status.js";
 
 export const STATUS_PARTS = ["cost", "unseen", "step", "cache"] as const;
@@ -20,7 +20,7 @@ const WORDINGS: Record<StatusPart, (status: StatusReport) => string[] | null> = 
   cost: ({ costUsd }) => (costUsd === null ? null : [cents(costUsd)]),
   unseen({ hidden }: StatusReport): string[] | null {
     if (!hidden || hidden.share < LEAST.unseenShare || hidden.costUsd < LEAST.unseenUsd) return null;
-    return [`${mark(hidden.isEstimate)}${Math.round(hidden.share * 100)}% unseen`];
+    return [`${mark(hidden.isEstimate)}${formatPercent(hidden.share)} unseen`];
   },
   step({ contextTokens, stepUsd, cache, isPriceGuessed }: StatusReport): string[] | null {
     if (stepUsd === null || stepUsd < LEAST.stepUsd || cache?.isWarm === false) return null;

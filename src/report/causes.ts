@@ -15,6 +15,9 @@ export const CAUSE_NAMES: Record<CostCause, string> = {
 };
 export const COST_CAUSES = Object.keys(CAUSE_NAMES) as CostCause[];
 
+/** With a larger share of the dollars unexplained, the causes say little. */
+export const MOST_UNEXPLAINED = 0.25;
+
 export const REASON_NAMES: Record<RebuildReason, string> = {
   expired: "after a pause",
   "model-changed": "after a switch of model",

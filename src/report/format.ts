@@ -63,6 +63,16 @@ export function formatDuration(ms: number): string {
     : pair(seconds / 86_400, "d", (seconds / 3600) % 24, "h");
 }
 
+/** In whole percent, for prose. */
+export function formatPercent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
+/** An ISO 8601 time, to the minute. */
+export function formatMinute(stamp: string): string {
+  return stamp.slice(0, 16).replace("T", " ");
+}
+
 /** A difference, with its sign. */
 export function signed(difference: number | null, format: (size: number) => string): string {
   if (difference === null) return UNKNOWN;

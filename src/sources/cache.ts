@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { DAY } from "../util/calendar.js";
@@ -7,6 +7,7 @@ import { CACHE_VERSION } from "./cache-version.js";
 import type { FileFacts } from "./file-facts.js";
 import type { InputFile } from "./find-files.js";
 import { NEWLINE } from "./io/lines.js";
+import { replacePrivateFile } from "./io/private-file.js";
 import { pack, unpack } from "./packed.js";
 
 const SHARDS = 64;
@@ -79,17 +80,10 @@ export class FactCache {
     else if (name.endsWith(".tmp") && isStale) rmSync(path);
   }
 
-  /** Renaming is atomic, so a second run at the same time sees the old shard or the new one. */
   private write(name: string, { rows }: Shard): void {
     const path = join(this.folder, name);
-    if (rows.size === 0) {
-      rmSync(path, { force: true });
-      return;
-    }
-    const temporary = `${path}.${process.pid}.${Math.random().toString(36).slice(2)}.tmp`;
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(temporary, Buffer.concat([...rows.values()].map((row) => row.line)), { mode: 0o600 });
-    renameSync(temporary, path);
+    if (rows.size === 0) rmSync(path, { force: true });
+    else replacePrivateFile(path, Buffer.concat([...rows.values()].map((row) => row.line)));
   }
 
   private shardOf(path: string): Shard {

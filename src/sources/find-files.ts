@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { type Warning, warning } from "../facts/warnings.js";
-import { errorCode, fileProblem, UserError } from "../util/errors.js";
+import { errorCode, fileProblem, isMissing, UserError } from "../util/errors.js";
 
 export interface InputFile {
   /** Absolute, with links resolved, so that a file reached twice is read once. */
@@ -73,8 +73,7 @@ export class FileFinder {
     try {
       action();
     } catch (error) {
-      const code = errorCode(error);
-      if (code !== "ENOENT" && code !== "ELOOP" && code !== "ENOTDIR")
+      if (!isMissing(error) && errorCode(error) !== "ELOOP")
         this.warnings.push(warning("unreadable-file", { detail: fileProblem(error), file: shownAs }));
     }
   }

@@ -12,8 +12,8 @@ const OWNER_ONLY = 0o600;
 const OWNER_WRITES = 0o200;
 
 /**
- * A store's or a history's file, which is open only during one call of `read` or `write`. Between calls it has no locks of ours, so it
- * can be moved, replaced or opened with `fs`, which would cancel them.
+ * A store's or a history's file, which is open only during one call of `read` or `write`. Between calls it has no locks
+ * of ours, so it can be moved, replaced or opened with `fs`, which would cancel them.
  * It is attached to a database in memory, since libsql does not really close a file on which a statement was prepared.
  */
 export class SqliteFile {

@@ -2,7 +2,7 @@
 
 import { renameSync, rmSync, statSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import { errorCode } from "../util/errors.js";
+import { isMissing } from "../util/errors.js";
 import { SqliteFile, sqliteError } from "./file.js";
 import { type FileFormat, HISTORY_ID } from "./formats.js";
 import { type Connection, firstValue, isCorrupt, whenFree } from "./sqlite.js";
@@ -111,7 +111,7 @@ export class HistoryFile {
     try {
       return statSync(this.path).size;
     } catch (error) {
-      if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return 0;
+      if (isMissing(error)) return 0;
       throw error;
     }
   }
@@ -137,7 +137,7 @@ export class HistoryFile {
   }
 
   /** SQLite cannot change a damaged table, so this makes a new file. */
-  async replaceWith(rows: [RecordSource, string | null][]): Promise<void> {
+  private async replaceWith(rows: [RecordSource, string | null][]): Promise<void> {
     const fresh = new HistoryFile(`${this.path}.${process.pid}.tmp`);
     try {
       await fresh.write((records) => {

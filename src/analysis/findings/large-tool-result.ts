@@ -1,4 +1,4 @@
-import { isReadingTool, isShell, launchesAgent, mcpServerOf } from "../../claude/tool-names.js";
+import { isReadingTool, isShell, launchesAgent, mcpServerOf, READ } from "../../claude/tool-names.js";
 import type { Addition } from "../../facts/detail.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../report/format.js";
 import { costOfAll } from "./carried.js";
@@ -28,7 +28,7 @@ export const largeToolResult: ContextRule = {
           const { target } = result.addition;
           const tool = result.addition.type ?? "unknown";
           const what =
-            target === null ? tool : `${tool} ${shortened(tool === "Read" ? lastPathPart(target) : target, 60)}`;
+            target === null ? tool : `${tool} ${shortened(tool === READ ? lastPathPart(target) : target, 60)}`;
           return {
             target: target ?? tool,
             ...costOfAll([result]),
@@ -46,7 +46,7 @@ interface Remedy {
 }
 
 function remedyFor(tool: string, result: Addition, project: string | null): Remedy {
-  if (tool === "Read") return remedyForRead(result, project);
+  if (tool === READ) return remedyForRead(result, project);
   if (isShell(tool)) return remedyForCommand(tool, result);
   if (launchesAgent(tool))
     return {

@@ -1,4 +1,4 @@
-import { launchesAgent, WORKFLOW } from "../../claude/tool-names.js";
+import { runsAgents } from "../../claude/tool-names.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import type { AgentFiles } from "../dedupe/index.js";
 
@@ -18,7 +18,7 @@ export function missesAgentFile(
     else hasNameless ||= source === null;
     for (const call of tools ?? []) {
       const id = call.launched ?? byLaunch.get(call.id);
-      if (id !== false && (id !== undefined || launchesAgent(call.name) || call.name === WORKFLOW)) launched.push(id);
+      if (id !== false && (id !== undefined || runsAgents(call.name))) launched.push(id);
     }
   }
   if (workflowAgents.some((id) => !read.has(id))) return true;

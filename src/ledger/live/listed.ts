@@ -2,7 +2,7 @@
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import type { PriceTable } from "../../claude/prices.js";
-import { launchesAgent, WORKFLOW } from "../../claude/tool-names.js";
+import { runsAgents } from "../../claude/tool-names.js";
 import { promptKey } from "../../facts/response-index.js";
 import type { TranscriptGain } from "../../facts/status.js";
 import type { ApiResponse } from "../../facts/transcript.js";
@@ -62,7 +62,7 @@ export function withGains(earlier: Listed, gains: readonly TranscriptGain[], pri
         const [key, usd] = request;
         const [known, end] = [requests.get(key), listed.threadEnds[path]];
         if (usd >= (known?.[1] ?? 0)) requests.set(key, request);
-        listed.launchesAgents ||= response.tools?.some(({ name }) => launchesAgent(name) || name === WORKFLOW) ?? false;
+        listed.launchesAgents ||= response.tools?.some(({ name }) => runsAgents(name)) ?? false;
         // A replay does not take its thread back.
         if (known && end && end.key !== key) continue;
         listed.threadEnds[path] = { key, goesOn: response.tools !== null || !response.stopped };

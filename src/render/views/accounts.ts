@@ -16,7 +16,7 @@ import type { Account, AgentReport, Group, Report, SessionReport } from "../../r
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { sideRequestsOf, summaryShareOf } from "./headline.js";
 import { agentLabel } from "./labels.js";
-import { requestsOf, tokensOf } from "./parts.js";
+import { noteBlock, requestsOf, tokensOf } from "./parts.js";
 import { windowTable } from "./windows.js";
 
 /** Many accounts lack these shares, and a column of question marks would hide the few that have them. */
@@ -38,10 +38,6 @@ function notesOn(accounts: Account[]): string[] {
   const [hasSummaries, hasUnseen, hasSide] = SHARES.map(({ cell }) => accounts.map((account) => cell(account) !== ""));
   const isMixed = [hasSummaries, hasUnseen, hasSide].some((known) => known?.includes(true) && known.includes(false));
   return [...(hasSide?.includes(true) ? ["Side: side requests."] : []), ...(isMixed ? ["A blank is unknown."] : [])];
-}
-
-function noteBlock(notes: string[]): Block[] {
-  return notes.length > 0 ? [text(notes.join(" "), "dim")] : [];
 }
 
 export function sessionTable({ sessions, scope }: Report, most: number): Block[] {

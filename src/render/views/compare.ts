@@ -2,6 +2,7 @@ import type { Change, Comparison, SideScope } from "../../analysis/comparison.js
 import { type Basis, weakest } from "../../claude/usage.js";
 import {
   formatCount,
+  formatMinute,
   formatPoints,
   formatShare,
   formatTokens,
@@ -81,11 +82,10 @@ function headline({
 /** Whole days read as days, with the last one included. */
 function periodLabel({ since, until, from, to, sessions }: SideScope): string {
   const isMidnight = (stamp: string): boolean => stamp.startsWith("00:00:00.000", 11);
-  const minute = (stamp: string): string => stamp.slice(0, 16).replace("T", " ");
   const dayBefore = (stamp: string): string =>
     new Date(Date.parse(stamp.slice(0, 10)) - DAY).toISOString().slice(0, 10);
-  const start = since === null ? from?.slice(0, 10) : isMidnight(since) ? since.slice(0, 10) : minute(since);
-  const end = until === null ? to?.slice(0, 10) : isMidnight(until) ? dayBefore(until) : minute(until);
+  const start = since === null ? from?.slice(0, 10) : isMidnight(since) ? since.slice(0, 10) : formatMinute(since);
+  const end = until === null ? to?.slice(0, 10) : isMidnight(until) ? dayBefore(until) : formatMinute(until);
   return `${start === end ? start : `${start} to ${end}`} · ${plural(sessions, "session")}`;
 }
 

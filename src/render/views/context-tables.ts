@@ -2,7 +2,15 @@
 
 import { KIND_NAMES } from "../../report/causes.js";
 import type { Cause, ContextSession, ItemReport, KindReport } from "../../report/context-report.js";
-import { formatCount, formatShare, formatTokens, formatUsd, shortened, shortId } from "../../report/format.js";
+import {
+  formatCount,
+  formatMinute,
+  formatShare,
+  formatTokens,
+  formatUsd,
+  shortened,
+  shortId,
+} from "../../report/format.js";
 import { apportion, concat, getOrAdd, maxBy } from "../../util/collections.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
@@ -103,7 +111,7 @@ export function promptTable(sessions: ContextSession[], most: number): Block[] {
   const shown = all.sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, most);
   if (shown.length === 0) return [];
   const wordsOf = ({ text: words, time }: (typeof all)[number]): string =>
-    words ?? (time === null ? "(before the first prompt)" : `(at ${time.slice(0, 16).replace("T", " ")})`);
+    words ?? (time === null ? "(before the first prompt)" : `(at ${formatMinute(time)})`);
   const table = tableOf(shown, [
     { title: "Costliest prompts", holds: "text", cell: wordsOf },
     sessionField(sessions),

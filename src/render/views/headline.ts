@@ -1,9 +1,12 @@
 /** An account in a few sentences, and as the tiles of a page. */
+
 import { isConversation, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { type Basis, weakestOf } from "../../claude/usage.js";
+import { MOST_UNEXPLAINED } from "../../report/causes.js";
 import {
   capitalised,
   formatCount,
+  formatPercent,
   formatShare,
   formatSummaries,
   formatTokens,
@@ -26,8 +29,6 @@ const THEMES: Record<CostCause, string | null> = {
   "side-requests": "side requests",
   unexplained: null,
 };
-/** With more of the dollars unexplained, the largest cause may be among them. */
-const MOST_UNEXPLAINED = 0.25;
 const LEAST_SHARE_NAMED = 0.005;
 
 interface Part {
@@ -46,8 +47,6 @@ function mainThemes({ byCause }: Account): { theme: string; share: number }[] {
     .flatMap(({ theme, share }) => (theme && share >= LEAST_SHARE_NAMED ? [{ theme, share }] : []))
     .slice(0, 2);
 }
-
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 /** Where events show every request and no transcript was read, these stand in for unseen spend. */
 export function sideRequestsOf({
@@ -80,7 +79,7 @@ export function summaryShareOf(account: Account): string {
 
 export function headline(account: Account, withCauses = true): string {
   const { costUsd, basis, costIsFloor } = account;
-  const themes = withCauses ? mainThemes(account).map(({ theme, share }) => `${percent(share)} on ${theme}`) : [];
+  const themes = withCauses ? mainThemes(account).map(({ theme, share }) => `${formatPercent(share)} on ${theme}`) : [];
   const amount = costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis);
   const spent = `${amount} spent${themes.length > 0 ? `: ${themes.join(", ")}` : ""}.`;
   return [costUsd === null ? "The cost is unknown." : spent, unseenSentence(account), summarySentence(account)]
@@ -143,7 +142,7 @@ export function keyFigures(account: Account): Block {
         },
     ...mainThemes(account)
       .slice(0, 1)
-      .map(({ theme, share }) => ({ label: capitalised(theme), value: percent(share), note: "of the cost" })),
+      .map(({ theme, share }) => ({ label: capitalised(theme), value: formatPercent(share), note: "of the cost" })),
     {
       label: side ? "Side requests" : "Unseen spend",
       value: formatUsd((side ?? hidden).costUsd, (side ?? hidden).basis),

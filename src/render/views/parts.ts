@@ -1,8 +1,8 @@
 /** Blocks that several reports share. */
 import { allTokens } from "../../claude/usage.js";
-import { formatCount, formatTokens, plural } from "../../report/format.js";
+import { formatCount, formatMinute, formatTokens, plural } from "../../report/format.js";
 import type { Account, Scope, Spend } from "../../report/report.js";
-import type { Block } from "../document.js";
+import { type Block, text } from "../document.js";
 
 export interface ViewOptions {
   /** List everything, not only the costliest. */
@@ -28,6 +28,10 @@ export function requestsOf({ requests, requestsIsFloor }: Account): string {
   return (requestsIsFloor ? "≥" : "") + formatCount(requests);
 }
 
+export function noteBlock(notes: string[]): Block[] {
+  return notes.length > 0 ? [text(notes.join(" "), "dim")] : [];
+}
+
 export function readLine({ inputs }: Scope): string {
   const { history, ...files } = inputs;
   const counts = Object.entries(files).map(([kind, count]) => plural(count, INPUT_NAMES[kind] ?? kind));
@@ -36,13 +40,14 @@ export function readLine({ inputs }: Scope): string {
 }
 
 export function periodLine({ from, to, since, until, timezone }: Scope): string[] {
-  const minute = (stamp: string): string => stamp.slice(0, 16).replace("T", " ");
-  const asked = [since && `from ${minute(since)}`, until && `up to ${minute(until)}`].filter(Boolean).join(" ");
+  const asked = [since && `from ${formatMinute(since)}`, until && `up to ${formatMinute(until)}`]
+    .filter(Boolean)
+    .join(" ");
   return [
     ...(asked ? [`Period: ${asked} (${timezone})`] : []),
     ...(from && to
       ? [
-          `${asked ? "Requests from " : ""}${minute(from)} to ${minute(to).replace(from.slice(0, 10), "").trim()} (${timezone})`,
+          `${asked ? "Requests from " : ""}${formatMinute(from)} to ${formatMinute(to).replace(from.slice(0, 10), "").trim()} (${timezone})`,
         ]
       : []),
   ];

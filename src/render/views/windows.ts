@@ -1,9 +1,9 @@
 /** The table of `--by window`. */
 import type { LimitKind } from "../../claude/usage-limits.js";
-import { formatCount, formatTotal, plural } from "../../report/format.js";
+import { formatCount, formatPercent, formatTotal, plural } from "../../report/format.js";
 import type { CostCause, Group, LimitHitReport, Report } from "../../report/report.js";
-import { type Block, tableOf, text } from "../document.js";
-import { requestsOf } from "./parts.js";
+import { type Block, tableOf } from "../document.js";
+import { noteBlock, requestsOf } from "./parts.js";
 
 const CAUSES: Record<CostCause, string> = {
   startup: "start-up context",
@@ -25,7 +25,7 @@ function labelOf({ key, window }: Group): string {
 }
 
 function mainCauseOf({ byCause: [main] }: Group): string {
-  return main && CAUSES[main.cause] ? `${CAUSES[main.cause]} ${Math.round(main.share * 100)}%` : "";
+  return main && CAUSES[main.cause] ? `${CAUSES[main.cause]} ${formatPercent(main.share)}` : "";
 }
 
 export function windowTable({ groups = [], limitHits }: Report, most: number): Block[] {
@@ -56,6 +56,6 @@ export function windowTable({ groups = [], limitHits }: Report, most: number): B
       ],
       (group) => ({ bar: group.costUsd, tone: isHit(group) ? "warn" : "plain" }),
     ),
-    ...(notes.length > 0 ? [text(notes.join(" "), "dim")] : []),
+    ...noteBlock(notes),
   ];
 }

@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { type Warning, warning } from "../../facts/warnings.js";
 import { HistoryFile, type HistoryRecord, type RecordSource, type Records } from "../../store/history.js";
-import { groupBy } from "../../util/collections.js";
+import { getOrAdd, groupBy } from "../../util/collections.js";
 import { fileProblem } from "../../util/errors.js";
 import { READER_VERSION } from "../cache-version.js";
 import type { FileFacts } from "../file-facts.js";
@@ -89,8 +89,9 @@ export class HistoryKeeper {
   beyond(files: Iterable<InputFile>): KeptFile[] {
     const sources = [...files].flatMap((file) => this.sourceOf(file) ?? []);
     const stamps = new Map(sources.map((source) => [nameOf(source), source.stamp]));
+    const realPaths = new Map<string, string>();
     return [...this.records].flatMap(([name, records]) =>
-      records.filter(({ stamp }) => stamp !== stamps.get(name)).map((record) => this.fileOf(record)),
+      records.filter(({ stamp }) => stamp !== stamps.get(name)).map((record) => this.fileOf(record, realPaths)),
     );
   }
 
@@ -113,9 +114,8 @@ export class HistoryKeeper {
   }
 
   private keepOne(records: Records, version: FileVersion): void {
-    const earlier = this.recordsOf(version.source);
     let isHeld = false;
-    for (const record of earlier) {
+    for (const record of this.recordsOf(version.source)) {
       const kept = factsIn(records, record);
       if (!kept || holdsAllOf(version, { source: record, kept })) records.remove(record);
       else isHeld ||= holdsAllOf({ source: record, kept }, version);
@@ -162,11 +162,16 @@ export class HistoryKeeper {
     return null;
   }
 
-  private fileOf(record: HistoryRecord): KeptFile {
+  private fileOf(record: HistoryRecord, realPaths: Map<string, string>): KeptFile {
     const { size, modifiedAt, stamp } = record;
     const [top = "", ...rest] = record.file.split("/");
     const folder = withHome(record.folder, this.env);
-    const [path, shownAs] = [join(real(join(folder, top)), ...rest), join(folder, record.file)];
+    const root = join(folder, top);
+    const path = join(
+      getOrAdd(realPaths, root, () => real(root)),
+      ...rest,
+    );
+    const shownAs = join(folder, record.file);
     return { path, shownAs, named: false, size, modifiedAt, stamp, record };
   }
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import type { TranscriptGain } from "../../facts/status.js";
 import { Warnings } from "../../facts/warnings.js";
-import { errorCode } from "../../util/errors.js";
+import { isMissing } from "../../util/errors.js";
 import { MAX_RECORD_BYTES } from "../../util/limits.js";
 import { JsonRecords } from "../io/json-records.js";
 import { NEWLINE } from "../io/lines.js";
@@ -69,7 +69,7 @@ function subagentFiles(mainPath: string): string[] {
     const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
     return names.filter((name) => /agent-[^/\\]*\.jsonl$/.test(name)).map((name) => join(folder, name));
   } catch (error) {
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
+    if (isMissing(error)) return [];
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../../claude/cache.js";
 import { promptTokens } from "../../claude/usage.js";
 import type { StatusInput } from "../../facts/status.js";
-import { asAmount, asCount, asModel, asObject, asTime, type Json } from "../../facts/values.js";
+import { asAmount, asCount, asModel, asObject, asTimeInSeconds, type Json } from "../../facts/values.js";
 import { apiUsage } from "../transcript/messages.js";
 
 export function statusInputOf(given: Json): StatusInput {
@@ -16,7 +16,7 @@ export function statusInputOf(given: Json): StatusInput {
     cache: cache && {
       isWarm: cache.warm === true,
       lifetimeMs: cache.ttl === "1h" ? LONG_LIFETIME : SHORT_LIFETIME,
-      expiresAt: asTime((asAmount(cache.expires_at, 1e10) ?? 0) * 1000),
+      expiresAt: asTimeInSeconds(cache.expires_at),
       rebuildTokens: asCount(cache.recache_tokens_if_cold),
     },
   };

@@ -1,9 +1,10 @@
 /** What the status line remembers of a session between calls. It is a cache: without it, a call reads everything. */
 
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { DAY } from "../../util/calendar.js";
+import { replacePrivateFile } from "../io/private-file.js";
 
 const KEPT_MS = 7 * DAY;
 
@@ -31,22 +32,18 @@ export class StatusMemory<State> {
     }
   }
 
-  /** Renaming is atomic, so a call that is killed leaves the earlier state. */
   save(state: State): void {
     const text = JSON.stringify([this.key, state]);
     if (text === this.loaded) return;
     try {
-      if (this.loaded === null) this.prepareFolder();
-      const temporary = `${this.path}.${process.pid}.tmp`;
-      writeFileSync(temporary, text, { mode: 0o600 });
-      renameSync(temporary, this.path);
+      replacePrivateFile(this.path, text);
+      if (this.loaded === null) this.dropOldSessions();
     } catch {
       // Only slower next time.
     }
   }
 
-  private prepareFolder(): void {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  private dropOldSessions(): void {
     for (const path of readdirSync(this.folder).map((name) => join(this.folder, name)))
       if (statSync(path).mtimeMs < Date.now() - KEPT_MS) rmSync(path);
   }

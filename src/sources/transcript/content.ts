@@ -17,6 +17,10 @@ export function textOf(content: unknown): string {
   return texts.length === 1 ? (texts[0] as string) : texts.join("\n");
 }
 
+export function hasToolResult(content: unknown): boolean {
+  return asObjects(content).some(({ type }) => type === "tool_result");
+}
+
 /** Bytes are nearer to tokens than characters are, outside English. They only ever apportion billed tokens. */
 export function contentBytes(content: unknown): number {
   if (typeof content === "string") return Buffer.byteLength(content);

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { crc32 } from "node:zlib";
-import { isShell } from "../../claude/tool-names.js";
+import { isShell, READ } from "../../claude/tool-names.js";
 import type { FileAccess } from "../../facts/detail.js";
 import { asCount, asObject, asObjects, type Json } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
@@ -22,7 +22,7 @@ export interface Call {
 
 const PLAIN_CAT = /^(?:cat|Get-Content)\s+(?:-n\s+)?(?:"([^"$`]+)"|'([^']+)'|([^\s|;&<>*?$`"'-][^\s|;&<>*?$`"']*))\s*$/;
 const LINE_NUMBER = /^ *\d+[\t→]/gm;
-const FILE_TOOLS = new Set(["Read", "Edit", "MultiEdit", "Write"]);
+const FILE_TOOLS = new Set([READ, "Edit", "MultiEdit", "Write"]);
 
 export function describeCall(tool: string, input: Json | null, cwd: string | null): Call {
   const target = targetOf(tool, input);

@@ -1,6 +1,6 @@
 /** Notes on each call that launches a subagent what came of it, so that a missing transcript shows. */
 
-import { launchesAgent, WORKFLOW } from "../../claude/tool-names.js";
+import { runsAgents } from "../../claude/tool-names.js";
 import type { ApiResponse, ToolCall } from "../../facts/transcript.js";
 import { asName, asObject, asObjects, type Json } from "../../facts/values.js";
 
@@ -15,8 +15,7 @@ export class Launches {
   takeReply({ tools }: ApiResponse, isNew: boolean): void {
     if (isNew && this.awaitsResult) this.open.clear();
     // A skill can run in a subagent too.
-    for (const call of tools ?? [])
-      if (launchesAgent(call.name) || [WORKFLOW, "Skill"].includes(call.name)) this.open.set(call.id, call);
+    for (const call of tools ?? []) if (runsAgents(call.name) || call.name === "Skill") this.open.set(call.id, call);
   }
 
   takeUser({ message, toolUseResult }: Json): void {

@@ -2,7 +2,7 @@
 
 import { limitNamed, WINDOW_MS } from "../../claude/usage-limits.js";
 import type { LimitNotice } from "../../facts/transcript.js";
-import { asAmount, asName, asObject, asTime, type Json } from "../../facts/values.js";
+import { asName, asObject, asTime, asTimeInSeconds, type Json } from "../../facts/values.js";
 import { Calendar, DAY, HOUR, MINUTE } from "../../util/calendar.js";
 import { getOrAdd } from "../../util/collections.js";
 import { textOf } from "./content.js";
@@ -25,7 +25,7 @@ export function limitNoticeOf(record: Json, message: Json, agentId: string | nul
   const old = OLD_NOTICE.exec(text)?.[1];
   if (time === null || (record.error !== "rate_limit" && !old)) return null;
   const quota = asObject(record.quotaLimits);
-  const resetsAt = asTime((asAmount(quota?.resetsAt ?? old, 1e10) ?? 0) * 1000) ?? resetIn(text, time);
+  const resetsAt = asTimeInSeconds(quota?.resetsAt ?? old) ?? resetIn(text, time);
   const isSoon = resetsAt !== null && resetsAt <= time + WINDOW_MS;
   const kind = limitNamed(asName(quota?.rateLimitType) ?? "") ?? limitNamed(text) ?? (isSoon ? "five-hour" : "other");
   return { time, agentId, kind, resetsAt };

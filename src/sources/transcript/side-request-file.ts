@@ -2,7 +2,8 @@
 
 import { isSingleRequest, MAIN } from "../../claude/query-source.js";
 import type { ApiResponse } from "../../facts/transcript.js";
-import { asObject, asObjects, type Json } from "../../facts/values.js";
+import { asObject, type Json } from "../../facts/values.js";
+import { hasToolResult } from "./content.js";
 
 export class SideRequestFile {
   private readonly responses = new Set<ApiResponse>();
@@ -16,7 +17,7 @@ export class SideRequestFile {
 
   /** The side request's own prompt is the file's last. */
   takeUser({ message }: Json): void {
-    if (!asObjects(asObject(message)?.content).some(({ type }) => type === "tool_result")) this.markAsCopies();
+    if (!hasToolResult(asObject(message)?.content)) this.markAsCopies();
   }
 
   /** Where the parent's file is gone, these are all that is left of its requests. */

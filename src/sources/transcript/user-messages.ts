@@ -4,7 +4,7 @@ import { AGENT_MESSAGE, COMMAND_OUTPUT, IMAGE, NOTE, PDF, TASK, TASK_NOTIFICATIO
 import { type Addition, newAddition } from "../../facts/detail.js";
 import { asName, asObject, asObjects, asTime, type Json } from "../../facts/values.js";
 import { detached } from "../../util/strings.js";
-import { contentBytes, textOf, UNSIZED_BLOCKS } from "./content.js";
+import { contentBytes, hasToolResult, textOf, UNSIZED_BLOCKS } from "./content.js";
 
 const HEAD_CHARS = 1000;
 const FIRST_WORDS = /^.{1,80}(?= |$)|^.{80}/u;
@@ -29,7 +29,7 @@ export function isUsersPrompt(record: Json): boolean {
   const isQueued = attachment?.type === "queued_command";
   if (!isQueued && record.type !== "user") return false;
   const content = isQueued ? attachment.prompt : asObject(record.message)?.content;
-  if (asObjects(content).some(({ type }) => type === "tool_result")) return false;
+  if (hasToolResult(content)) return false;
   return describe(textOf(content), 0, isQueued ? { ...record, ...attachment } : record).asked !== null;
 }
 
