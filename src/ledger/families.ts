@@ -11,7 +11,12 @@ export function familiesOf(sessions: readonly JoinedSession[]): Family[] {
   const rootOf = (tie: string): string => {
     let root = tie;
     while (parents.has(root)) root = parents.get(root) as string;
-    if (root !== tie) parents.set(tie, root);
+    // Pointing the whole path at its root keeps later walks short.
+    for (let step = tie; step !== root; ) {
+      const parent = parents.get(step) as string;
+      parents.set(step, root);
+      step = parent;
+    }
     return root;
   };
   for (const joined of sessions) {

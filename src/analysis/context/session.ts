@@ -2,7 +2,7 @@ import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
 import { isOfEarlierConversation } from "../../facts/detail.js";
-import type { Session } from "../../ledger/ledger.js";
+import type { Agent, Entry, Session } from "../../ledger/ledger.js";
 import type {
   Cause,
   CompactionReport,
@@ -14,12 +14,13 @@ import type {
 } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, groupBy } from "../../util/collections.js";
+import { sliceBetween } from "../../util/searches.js";
 import { accountOf } from "../account.js";
 import { timeRangeOf, usualModel } from "../sessions.js";
 import { costliestFirst, spendOf, tidy } from "../spend.js";
 import { threadsOf } from "../threads.js";
 import { kindsHeld, seriesByKind } from "./curve.js";
-import { delegationOf } from "./delegation.js";
+import { delegationsOf } from "./delegation.js";
 import { byKindOf, type Followed, follow, type Item, itemsOf, totalOf } from "./items.js";
 import { narrowEditsOf } from "./narrow-edits.js";
 import { promptsOf } from "./prompts.js";
@@ -46,7 +47,8 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   );
   threads.sort((a, b) => Number(a.agentId !== null) - Number(b.agentId !== null));
   const held = kindsHeld(followed);
-  const reports = threads.map((thread) => threadReport(thread, session, held));
+  const agents = new Map<string | null, Agent>(session.agents.map((agent) => [agent.id, agent]));
+  const reports = threads.map((thread) => threadReport(thread, agents.get(thread.agentId), held));
   const [first] = reports;
   if (!first) return null;
   const items = itemsOf(followed);
@@ -55,6 +57,10 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   const { start, end } = timeRangeOf(session.entries);
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
   const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.detail?.incoming));
+  const compacting = groupBy(
+    session.entries.filter(({ source }) => source === COMPACT),
+    ({ agentId }) => agentId,
+  );
   const report: ContextSession = {
     id: session.id,
     title: session.title,
@@ -77,22 +83,22 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
     prompts: promptsOf(session, items, calendar),
     results,
     ...causesOf(results),
-    compactions: threads.flatMap((thread) => compactionsOf(thread, session)),
-    agents: threads.flatMap((thread) =>
-      session.agents
-        .filter(({ id }) => id === thread.agentId)
-        .map((agent) => delegationOf(agent, thread, threads, session)),
-    ),
+    compactions: threads.flatMap((thread) => compactionsOf(thread, compacting.get(thread.agentId) ?? [])),
+    agents: delegationsOf(threads, agents, session),
     narrowEdits: hasTranscript ? narrowEditsOf(threads) : { count: null, savedTokens: null },
   };
   return { threads, items, report };
 }
 
-function threadReport({ agentId, steps, followed, growth }: Thread, session: Session, held: number[][]): ThreadReport {
+function threadReport(
+  { agentId, steps, followed, growth }: Thread,
+  agent: Agent | undefined,
+  held: number[][],
+): ThreadReport {
   const promptTokens = steps.map((step) => step.promptTokens);
   return {
     agentId,
-    type: session.agents.find(({ id }) => id === agentId)?.type ?? null,
+    type: agent?.type ?? null,
     model: usualModel(steps),
     startupTokens: promptTokens[0] ?? 0,
     startupParts: startupPartsOf(followed[0] as Followed),
@@ -159,16 +165,15 @@ export function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: 
 }
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */
-function compactionsOf({ agentId, followed, indexes }: Thread, { entries }: Session): CompactionReport[] {
+function compactionsOf({ agentId, followed, indexes }: Thread, compacting: Entry[]): CompactionReport[] {
   return followed.flatMap(({ request: { step, previous, isCompacted } }) => {
     const index = previous && isCompacted ? indexes.get(previous.step) : undefined;
     if (!previous || index === undefined) return [];
-    const requests = entries.filter(
-      (entry) =>
-        entry.source === COMPACT &&
-        entry.agentId === agentId &&
-        (entry.endedAt ?? 0) >= (previous.step.endedAt ?? 0) &&
-        (entry.endedAt ?? 0) <= (step.endedAt ?? 0),
+    const requests = sliceBetween(
+      compacting,
+      ({ endedAt }) => endedAt ?? 0,
+      previous.step.endedAt ?? 0,
+      step.endedAt ?? 0,
     );
     const { costUsd, basis } = spendOf(requests);
     const [beforeTokens, afterTokens] = [previous.step.promptTokens, step.promptTokens];

@@ -88,6 +88,10 @@ function addOnce(thread: Thread, carried: Carried, { rates }: Followed, shared: 
   if (known.costUsd === null) known.basis = null;
 }
 
+export function stepsWithResults(carried: Carried[]): Set<number> {
+  return new Set(carried.filter(({ addition }) => addition.kind === "result").map(({ step }) => step));
+}
+
 export function isReminder(addition: Addition): boolean {
   const { kind, type, target, bytes } = addition;
   const isPlain = kind === "attachment" && type !== COMMAND_OUTPUT && target === null && !isUnsized(addition);

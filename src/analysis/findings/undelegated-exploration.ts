@@ -1,6 +1,6 @@
 import { formatTokens } from "../../report/format.js";
 import { sumIfKnown } from "../../util/collections.js";
-import type { Carried } from "../context/thread.js";
+import { type Carried, stepsWithResults } from "../context/thread.js";
 import { costOfAll } from "./carried.js";
 import type { ContextRule } from "./instructions.js";
 
@@ -34,13 +34,11 @@ export const undelegatedExploration: ContextRule = {
 
 /** Any other tool ends a run, and so does a new prompt or a compaction. */
 function runsOfReading(carried: Carried[]): Carried[][] {
-  const stepsWithResults = new Set(
-    carried.filter(({ addition }) => addition.kind === "result").map(({ step }) => step),
-  );
+  const withResults = stepsWithResults(carried);
   const runs: Carried[][] = [[]];
   for (const each of carried) {
     const run = runs.at(-1) as Carried[];
-    if (each.addition.kind !== "result" && stepsWithResults.has(each.step)) continue;
+    if (each.addition.kind !== "result" && withResults.has(each.step)) continue;
     if (!each.addition.onlyRead) runs.push([]);
     else if ((run[0]?.epoch ?? each.epoch) === each.epoch) run.push(each);
     else runs.push([each]);

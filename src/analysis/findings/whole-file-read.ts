@@ -1,5 +1,6 @@
 import { formatCount, formatTokens, lastPathPart, plural } from "../../report/format.js";
-import { groupBy, sum } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy } from "../../util/collections.js";
+import { onceEach } from "../../util/searches.js";
 import type { Carried, Thread } from "../context/thread.js";
 import { costOfAll, pathOf } from "./carried.js";
 import { type ContextRule, lessonOfFile } from "./instructions.js";
@@ -41,13 +42,24 @@ export function needlessWholeReads({
   if (longReads.length === 0) return [];
   const changes = accesses.filter(({ file }) => file.action !== "read");
   const byPath = groupBy(changes, ({ file }) => file.path);
+  const changesTo = onceEach((path: string) => linesToChange(byPath.get(path) ?? []));
   return longReads.flatMap((read) => {
     const { file } = read.addition;
     if (file?.action !== "read") return [];
-    const later = (byPath.get(file.path) ?? []).filter(({ step }) => step >= read.step);
-    const editedLines = sum(later, (change) =>
-      change.file.action === "edit" ? change.file.lines : Number.POSITIVE_INFINITY,
-    );
+    const ofFile = changesTo(file.path);
+    const editedLines = ofFile[firstPlaceWhere(ofFile, ({ step }) => step >= read.step)]?.lines ?? 0;
     return editedLines > 0 && editedLines <= FEW_LINES ? [{ read, lines: file.lines, editedLines }] : [];
   });
+}
+
+/** By step: the lines that each change and all later ones edit. Writing the file anew counts as endless. */
+function linesToChange(changes: Thread["accesses"]): { step: number; lines: number }[] {
+  let lines = 0;
+  const lastFirst = changes.toSorted((a, b) => b.step - a.step);
+  return lastFirst
+    .map(({ step, file }) => {
+      lines += file.action === "edit" ? file.lines : Number.POSITIVE_INFINITY;
+      return { step, lines };
+    })
+    .reverse();
 }

@@ -1,5 +1,6 @@
 import type { TelemetryEvent } from "../../facts/events.js";
 import { compareText, groupBy } from "../../util/collections.js";
+import { onceEach, SortedIndex } from "../../util/searches.js";
 import type { LimitHit } from "../ledger.js";
 import type { InputPart, RecordedSession } from "./sessions.js";
 
@@ -19,10 +20,12 @@ export function limitHitsOf(
     .sort((a, b) => closedAt(b) - closedAt(a) || compareText(b.sessionId, a.sessionId));
   const notices = [...new Map(copies.map((each) => [`${each.time} ${each.agentId}`, each])).values()];
   const bySession = groupBy<LimitHit, string | null>(notices, ({ sessionId }) => sessionId);
+  const noticesOf = onceEach((id: string | null) => new SortedIndex(bySession.get(id) ?? [], ({ time }) => time));
   const refusals = events.flatMap((event): LimitHit[] => {
     const { sessionId, time, agentId } = event;
     if (event.name !== "api_error" || event.statusCode !== TOO_MANY_REQUESTS || !time) return [];
-    if (bySession.get(sessionId)?.some((notice) => Math.abs(notice.time - time) <= SAME_REFUSAL_MS)) return [];
+    const notice = noticesOf(sessionId).nearest(time);
+    if (notice && Math.abs(notice.time - time) <= SAME_REFUSAL_MS) return [];
     return [{ time, agentId, sessionId, kind: "other", resetsAt: null }];
   });
   return [...notices, ...refusals].sort((a, b) => a.time - b.time || compareText(a.sessionId, b.sessionId));

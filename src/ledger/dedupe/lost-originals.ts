@@ -1,7 +1,7 @@
 /** Where a parent's transcript was cut, its fork has the only copy of some replies. Their neighbours show whose they are. */
 
 import type { LogSegment } from "../../facts/log.js";
-import { groupBy } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy } from "../../util/collections.js";
 import type { SeenResponse } from "./responses.js";
 import type { RecordedSession } from "./sessions.js";
 
@@ -13,37 +13,44 @@ function giveTo(lost: SeenResponse, { owner, holders }: SeenResponse): void {
   Object.assign(lost, { owner, holders });
 }
 
+/** A search for the first segment that ran one of a response's tool calls. */
+function searchByCalls(segments: readonly LogSegment[]): (seen: SeenResponse) => LogSegment | undefined {
+  const places = new Map<string, number>();
+  for (const [place, { toolUseIds }] of segments.entries())
+    for (const id of toolUseIds) if (!places.has(id)) places.set(id, place);
+  return ({ response: { tools } }) =>
+    segments[(tools ?? []).reduce((first, { id }) => Math.min(first, places.get(id ?? "") ?? first), segments.length)];
+}
+
 /** In place. */
 export function withLostOriginals(
   responses: SeenResponse[],
   sessions: ReadonlyMap<string, RecordedSession>,
   segments: readonly LogSegment[],
 ): SeenResponse[] {
+  const segmentThatRan = searchByCalls(segments);
   // Older forks do not mark their copies. But no fork begins between a tool call and the next reply of one launch.
   for (const seen of responses) {
     const { previous, owner, response } = seen;
     if (!previous || previous.owner === owner || response.sidechain) continue;
-    const ranIn = segments.find(({ toolUseIds }) =>
-      previous.response.tools?.some(({ id }) => toolUseIds.includes(id ?? "")),
-    );
+    const ranIn = segmentThatRan(previous);
     if (ranIn && !ranIn.sharedTotals && (response.firstBlockAt ?? 0) <= (ranIn.end ?? 0)) giveTo(seen, previous);
   }
   if (!responses.some(isLost)) return responses;
   for (const next of responses.filter(({ holders }) => holders.length > 1))
     for (let lost = next.previous; lost && isLost(lost) && lost.owner !== next.owner; lost = lost.previous)
       giveTo(lost, next);
+  const segmentsOf = groupBy(segments, ({ sessionId }) => sessionId);
   for (const lost of responses.filter(isLost)) {
     const { previous } = lost;
     if (!previous || previous.owner === lost.owner) continue;
     const [from, time] = [previous.response.firstBlockAt ?? 0, lost.response.firstBlockAt ?? 0];
     // If the parent was closed in between, the reply can also be of a fork between the two that is gone.
-    const wasClosed = sessions
-      .get(previous.owner)
-      ?.costStates.some(({ after }) => (after ?? 0) >= from && (after ?? 0) < time);
-    const isLogged = segments.some(
-      ({ sessionId, start, end }) => sessionId === previous.owner && (start ?? 0) <= time && time <= (end ?? 0),
-    );
-    if (!wasClosed || isLogged) giveTo(lost, previous);
+    const closings = sessions.get(previous.owner)?.costStates ?? [];
+    const closing = closings[firstPlaceWhere(closings, ({ after }) => (after ?? 0) >= from)];
+    const wasClosed = closing && (closing.after ?? 0) < time;
+    const isLogged = ({ start, end }: LogSegment): boolean => (start ?? 0) <= time && time <= (end ?? 0);
+    if (!wasClosed || segmentsOf.get(previous.owner)?.some(isLogged)) giveTo(lost, previous);
   }
   // A total of the same lineage that was written after the reply, and is below the fork's own, holds the reply.
   const states = [...sessions].flatMap(([owner, { costStates }]) => costStates.map((state) => ({ owner, state })));

@@ -3,6 +3,7 @@
 import { mergeUsage, ResponseIndex } from "../../facts/response-index.js";
 import { ApiResponse } from "../../facts/transcript.js";
 import { compareText, type Writable } from "../../util/collections.js";
+import { onceEach } from "../../util/searches.js";
 import type { InputPart, RecordedSession } from "./sessions.js";
 
 export interface SeenResponse {
@@ -19,14 +20,17 @@ type Sessions = ReadonlyMap<string, RecordedSession>;
 export function seenResponses(parts: InputPart[], sessions: Sessions): SeenResponse[] {
   const index = new ResponseIndex<Writable<SeenResponse>>((seen) => seen.response);
   const distinct: SeenResponse[] = [];
+  const copiesOf = onceEach((_session: string) => new Set<SeenResponse>());
   for (const { part } of parts) {
     const holders = [part.sessionId];
     const own: Writable<SeenResponse>[] = [];
     for (const response of part.responses) {
       const seen = { response, owner: part.sessionId, holders, previous: null };
       const known = index.findOrAdd(seen);
-      if (known) Object.assign(known, merged(known, seen, sessions));
-      else distinct.push(seen);
+      if (known) {
+        addHolder(known, part.sessionId, copiesOf(part.sessionId));
+        Object.assign(known, merged(known, seen, sessions));
+      } else distinct.push(seen);
       own.push(known ?? seen);
     }
     // A copy can lack the lines before it, so any file that has them decides.
@@ -36,9 +40,18 @@ export function seenResponses(parts: InputPart[], sessions: Sessions): SeenRespo
   return distinct;
 }
 
+/** `copies` are the responses that list the session as a later holder. */
+function addHolder(known: Writable<SeenResponse>, session: string, copies: Set<SeenResponse>): void {
+  if (known.holders[0] === session || copies.has(known)) return;
+  copies.add(known);
+  // All responses of a part share their list of one holder.
+  if (known.holders.length === 1) known.holders = [...known.holders, session];
+  else (known.holders as string[]).push(session);
+}
+
 function merged(known: SeenResponse, again: SeenResponse, sessions: Sessions): SeenResponse {
   const [kept, other] = compareClaims(again, known, sessions) < 0 ? [again, known] : [known, again];
-  const holders = known.holders.includes(again.owner) ? known.holders : [...known.holders, again.owner];
+  const { holders } = known;
   const response: ApiResponse = Object.assign(new ApiResponse(), kept.response);
   mergeUsage(response, other.response);
   // A fork's compaction is not its parent's.

@@ -53,7 +53,10 @@ export function recordedSessions(parts: InputPart[]): Map<string, RecordedSessio
 export function recordedSession(own: InputPart[]): RecordedSession {
   const parts = own.map(({ part }) => part);
   const transcripts = parts.filter((part) => !("results" in part));
-  const costStates = distinctStates(parts.flatMap((part) => part.costStates.map((state) => dated(state, parts))));
+  const withoutAgents = transcripts.filter(({ responses }) => !responses.some(({ sidechain }) => sidechain));
+  const costStates = distinctStates(
+    parts.flatMap((part) => part.costStates.map((state) => dated(state, withoutAgents))),
+  );
   const end = transcripts.reduce<number | null>((time, part) => latest(time, part.end), null);
   const ofMain = transcripts.filter(({ responses }) => responses.some(({ sidechain }) => !sidechain));
   const byEnd = parts.toReversed().sort((a, b) => (a.end ?? 0) - (b.end ?? 0));
@@ -76,9 +79,8 @@ export function recordedSession(own: InputPart[]): RecordedSession {
 }
 
 /** A total lies between the lines around it, which can be in another part of a file that was split. */
-function dated(state: CostState, parts: TranscriptPart[]): CostState {
+function dated(state: CostState, ofMain: TranscriptPart[]): CostState {
   if (state.after !== null && state.before !== null) return state;
-  const ofMain = parts.filter((part) => !("results" in part) && !part.responses.some(({ sidechain }) => sidechain));
   const ends = ofMain.map(({ end }) => (end !== null && end < (state.before ?? Number.POSITIVE_INFINITY) ? end : null));
   const after = state.after ?? ends.reduce(latest, null);
   const starts = ofMain.map(({ start }) => (after !== null && (start ?? 0) > after ? start : null));

@@ -4,7 +4,7 @@ import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
 import { type Addition, detailOf, type ItemKind, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
-import { firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
+import { firstPlaceWhere, getOrAdd, groupBy, maxBy } from "../../util/collections.js";
 import type { NewEntry } from "../ledger.js";
 import { threadOf } from "./predecessors.js";
 
@@ -23,21 +23,31 @@ export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEn
   const threads = groupBy(steps, threadOf);
   const byRequestId = groupBy(steps, (entry) => entry.requestId);
   const hasAgentIds = steps.every((entry) => isMain(entry.source) || entry.agentId !== null);
+  const results = new Map<NewEntry, ToolEvent[]>();
   for (const event of events) {
     const thread = threads.get(event.agentId) ?? [];
     if (event.name === "compaction" && detail) {
-      const last = thread.findLast((entry) => (entry.endedAt ?? 0) <= event.time);
+      const last = thread[firstPlaceWhere(thread, ({ endedAt }) => (endedAt ?? 0) > event.time) - 1];
       if (last && !last.inTranscript && (hasAgentIds || threads.size === 1)) last.compactedAfter = true;
     } else if (event.name === "tool_result") {
       const [named, another] = event.requestId === null ? [] : (byRequestId.get(event.requestId) ?? []);
       const caller = named && !another ? named : callerByTime(event, hasAgentIds ? [thread] : [...threads.values()]);
-      if (!caller || caller.inTranscript) continue;
-      const call = { id: event.toolUseId, name: event.tool, onlyRead: isReadingTool(event.tool) };
-      if (!caller.tools?.some(({ id }) => id !== null && id === call.id))
-        caller.tools = [...(caller.tools ?? []), call];
-      if (detail) detailOf(caller).leftOver.push(...additionsOf(event));
+      if (caller && !caller.inTranscript) getOrAdd(results, caller, () => []).push(event);
     }
   }
+  for (const [caller, own] of results) addResults(caller, own, detail);
+}
+
+function addResults(caller: NewEntry, results: ToolEvent[], detail: boolean): void {
+  const tools = [...(caller.tools ?? [])];
+  const ids = new Set(tools.map(({ id }) => id));
+  for (const result of results) {
+    const { toolUseId: id, tool: name } = result;
+    if (id === null || !ids.has(id)) tools.push({ id, name, onlyRead: isReadingTool(name) });
+    ids.add(id);
+    if (detail) detailOf(caller).leftOver.push(...additionsOf(result));
+  }
+  caller.tools = tools;
 }
 
 function additionsOf({ tool, resultBytes }: ToolEvent): Addition[] {

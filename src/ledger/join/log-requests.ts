@@ -4,7 +4,8 @@ import { areOtherModels } from "../../claude/model-id.js";
 import { isConversation, kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { differ, groupBy, maxBy } from "../../util/collections.js";
-import type { NewEntry } from "../ledger.js";
+import { SortedIndex } from "../../util/searches.js";
+import { byEnd, type NewEntry } from "../ledger.js";
 
 /** Two inputs log one moment a few milliseconds apart. */
 const CLOCK_SLACK_MS = 50;
@@ -14,15 +15,34 @@ const SENDING_SLACK_MS = 5000;
 /** Outweighs any difference in time. */
 const MISMATCH = 1e9;
 const MOST_WAITING = 256;
+const LONGEST_REQUEST_MS = 120 * SENDING_SLACK_MS;
 
-/**
- * In order of their ends, each entry takes the best of the requests sent before, so none is left out needlessly.
- * The entries that find one are taken out of `unmatched`. `nextStart` is that of the session's next segment.
- */
-export function matchLogRequests(
+/** `nextStart` is that of the session's next segment. */
+type Matcher = (segment: LogSegment, nextStart?: number | null) => Map<LogRequest, NewEntry>;
+
+/** Each entry goes to one request at most, over all segments that are matched. */
+export function logMatcher(entries: readonly NewEntry[]): Matcher {
+  const single = entries.filter(({ requests }) => requests === 1).sort(byEnd);
+  const startOf = ({ sentAt, endedAt }: NewEntry): number => sentAt ?? endedAt ?? 0;
+  const byStart = new SortedIndex(single, startOf);
+  const longestMs = single.reduce((most, entry) => Math.max(most, (entry.endedAt ?? 0) - startOf(entry)), 0);
+  const taken = new Set<NewEntry>();
+  return (segment, nextStart = null) => {
+    const { start, end, requests } = segment;
+    if (requests.length === 0) return new Map();
+    const isDated = start !== null && end !== null;
+    const near = isDated ? byStart.between(start - longestMs - SENDING_SLACK_MS, end + LONGEST_REQUEST_MS) : single;
+    const known = matchLogRequests(segment, new Set(near.filter((entry) => !taken.has(entry))), nextStart);
+    for (const entry of known.values()) taken.add(entry);
+    return known;
+  };
+}
+
+/** In order of their ends, each entry takes the best of the requests sent before, so none is left out needlessly. */
+function matchLogRequests(
   segment: LogSegment,
   unmatched: Set<NewEntry>,
-  nextStart: number | null = null,
+  nextStart: number | null,
 ): Map<LogRequest, NewEntry> {
   const known = new Map<LogRequest, NewEntry>();
   if (unmatched.size === 0) return known;
@@ -38,7 +58,7 @@ export function matchLogRequests(
     const ended = entry.endedAt ?? 0;
     if (!queue || ended < start - CLOCK_SLACK_MS) continue;
     if (segment.beginning === "unknown" && entry.sentAt !== null && entry.sentAt < start - LEAD_MS) continue;
-    if (entry.sentAt === null ? ended > end + 120 * SENDING_SLACK_MS : entry.sentAt > end + SENDING_SLACK_MS) continue;
+    if (entry.sentAt === null ? ended > end + LONGEST_REQUEST_MS : entry.sentAt > end + SENDING_SLACK_MS) continue;
     if (nextStart !== null && nextStart > end && (entry.sentAt ?? ended) > nextStart - CLOCK_SLACK_MS) continue;
     for (
       let next = queue.all[queue.next];
@@ -52,17 +72,19 @@ export function matchLogRequests(
     known.set(best, entry);
     unmatched.delete(entry);
   }
+  const bySending = new SortedIndex(segment.requests, ({ firstTryAt, sentAt }) => firstTryAt ?? sentAt ?? 0);
   // Old events name no source, and a log can have another word for a side request. Then the time alone decides.
   for (const entry of [...unmatched].filter(({ source, complete }) => complete && !isConversation(source))) {
     const isOfAnyKind = entry.source === UNKNOWN_SOURCE;
     const slack = isOfAnyKind ? SENDING_SLACK_MS : LEAD_MS;
     if ((entry.sentAt ?? 0) < start - slack || (entry.sentAt ?? 0) > end + slack) continue;
-    const open = segment.requests.filter(
-      (request) =>
-        !known.has(request) &&
-        (isOfAnyKind || !(isConversation(request.source) || areOtherModels(request.model, entry.model))) &&
-        Math.abs((request.firstTryAt ?? request.sentAt ?? 0) - (entry.sentAt ?? 0)) <= slack,
-    );
+    const open = bySending
+      .between((entry.sentAt ?? 0) - slack, (entry.sentAt ?? 0) + slack)
+      .filter(
+        (request) =>
+          !known.has(request) &&
+          (isOfAnyKind || !(isConversation(request.source) || areOtherModels(request.model, entry.model))),
+      );
     const best = maxBy(open, (request) => -distance(request, entry));
     if (!best) continue;
     known.set(best, entry);

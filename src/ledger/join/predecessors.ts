@@ -5,6 +5,7 @@ import { COMPACT, isConversation, isMain } from "../../claude/query-source.js";
 import type { TelemetryEvent } from "../../facts/events.js";
 import type { Compaction } from "../../facts/transcript.js";
 import { groupBy } from "../../util/collections.js";
+import { SortedIndex } from "../../util/searches.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { compareEntries, type NewEntry } from "../ledger.js";
 
@@ -53,6 +54,7 @@ export function addLinksByTime(
     ...events.filter(({ name }) => name === "compaction"),
     ...entries.filter(({ source }) => source === COMPACT).map(({ agentId, endedAt }) => ({ agentId, time: endedAt })),
   ];
+  const compactionsByTime = new SortedIndex(compactions, ({ time }) => time ?? 0);
   const threads = groupBy(entries.filter(isSized).sort(compareEntries), threadOf);
   for (const steps of threads.values()) {
     const byCached = new Map<number | undefined, NewEntry>();
@@ -65,12 +67,9 @@ export function addLinksByTime(
       // Not every compaction names its agent, but only the one that had it shrinks.
       const isCompacted =
         (entry.promptTokens ?? 0) < (previous?.promptTokens ?? 0) &&
-        compactions.some(
-          ({ agentId, time }) =>
-            (agentId ?? entry.agentId) === entry.agentId &&
-            (time ?? 0) >= (previous?.endedAt ?? 0) &&
-            (time ?? 0) <= (entry.endedAt ?? 0),
-        );
+        compactionsByTime
+          .between(previous?.endedAt ?? 0, entry.endedAt ?? 0)
+          .some(({ agentId }) => (agentId ?? entry.agentId) === entry.agentId);
       const [startedAt, isGuess] = [entry.sentAt ?? entry.endedAt, isUnnamed || entry.sharesOutput];
       links.set(entry, { previous, compaction: isCompacted ? "other" : null, startedAt, missReason: null, isGuess });
     }

@@ -2,14 +2,21 @@
 
 import { isMain } from "../../claude/query-source.js";
 import type { TelemetryEvent } from "../../facts/events.js";
-import type { LogSegment } from "../../facts/log.js";
+import type { EngineTotal, LogSegment } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
-import { differ, groupBy, maxBy } from "../../util/collections.js";
+import { differ, firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
+import { onceEach, SortedIndex } from "../../util/searches.js";
 import { sessionKeyOf, standInFor } from "../session-keys.js";
 import { continuedBy, type Opening } from "./opening-balances.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { divideShared } from "./shared-segments.js";
 import { SAME_MOMENT_MS, Timeline } from "./timeline.js";
+
+/** An engine line prints four decimals. */
+const ROUNDING_USD = 0.00005;
+
+/** In order. */
+type TimesOf = (session: SessionBuilder) => number[];
 
 /** The segments, each with the id that it has or that the other inputs show. One of several sessions is divided. */
 export function nameSegments(
@@ -25,22 +32,26 @@ export function nameSegments(
   );
   const byKey = new Map(known.map((session) => [session.key, session]));
   const timeline = new Timeline(known);
-  return segments.flatMap((segment, index) => {
+  const [endsOf, toolTimesOf, byTotal] = [onceEach(requestEnds), onceEach(toolTimes), searchByTotal(known)];
+  const earlier: EngineTotal[] = [];
+  const name = (segment: LogSegment): LogSegment | LogSegment[] => {
     const ids = [...segment.agents.map((agent) => agent.id), ...segment.toolUseIds];
     const [byId, ...more] = new Set(ids.flatMap((id) => byKey.get(owners.get(id) ?? "") ?? []));
     const holders = segment.snapshotIds.map((id) => snapshots.get(id) ?? []);
-    const bySnapshots = holders.flatMap((each) => firstActive(each, segment) ?? []);
+    const bySnapshots = holders.flatMap((each) => firstActive(each, segment, endsOf) ?? []);
     if (segment.sharedTotals || more.length > 0) {
       const sessions = [byId ?? [], more, bySnapshots, timeline.sendersIn(segment)].flat();
-      const earlier = segments
-        .slice(0, index)
-        .flatMap(({ lastTotal, sharedTotals }) => lastTotal ?? sharedTotals ?? []);
       return divideShared(segment, [...new Set(sessions)], owners, earlier);
     }
     // Where its session's transcript is gone, a fork's copies stand for its requests.
     if (segment.sessionId !== null && (byKey.get(segment.sessionId)?.entries.length || !byId)) return segment;
-    const session = byId ?? bySnapshots.at(-1) ?? byTotal(segment, known) ?? byTimes(segment, timeline);
+    const session = byId ?? bySnapshots.at(-1) ?? byTotal(segment) ?? byTimes(segment, timeline, toolTimesOf);
     return session ? { ...segment, sessionId: session.key } : withoutStrayUsage(segment, known);
+  };
+  return segments.flatMap((segment) => {
+    const named = name(segment);
+    for (const total of segment.lastTotal ? [segment.lastTotal] : (segment.sharedTotals ?? [])) earlier.push(total);
+    return named;
   });
 }
 
@@ -85,36 +96,62 @@ function ownersOfIds(known: SessionBuilder[], events: readonly TelemetryEvent[])
   return owners;
 }
 
+function requestEnds({ entries }: SessionBuilder): number[] {
+  return entries.map(({ endedAt }) => endedAt ?? -1).sort((a, b) => a - b);
+}
+
+function toolTimes({ responses, events }: SessionBuilder): number[] {
+  return [
+    ...responses.filter(({ tools }) => tools).map(({ endedAt }) => endedAt ?? 0),
+    ...events.filter(({ name }) => name === "tool_result").map(({ time }) => time),
+  ].sort((a, b) => a - b);
+}
+
 /** A fork copies its parent's snapshots. Of the sessions that have one, the first to make a request then counts. */
-function firstActive(holders: { session: SessionBuilder }[], { start, end }: LogSegment): SessionBuilder | undefined {
-  const active = holders.flatMap(({ session }) =>
-    (session.entries.length > 0 ? session.entries.map((entry) => entry.endedAt ?? -1) : [(end ?? 0) + MINUTE])
-      .filter((at) => at >= (start ?? 0) && at <= (end ?? 0) + MINUTE)
-      .map((at) => ({ session, at })),
-  );
+function firstActive(
+  holders: { session: SessionBuilder }[],
+  { start, end }: LogSegment,
+  endsOf: TimesOf,
+): SessionBuilder | undefined {
+  const until = (end ?? 0) + MINUTE;
+  const active = holders.flatMap(({ session }) => {
+    const ends = session.entries.length > 0 ? endsOf(session) : [until];
+    const at = ends[firstPlaceWhere(ends, (time) => time >= (start ?? 0))];
+    return at !== undefined && at <= until ? { session, at } : [];
+  });
   return maxBy(active, ({ at }) => -at)?.session;
 }
 
 /** A headless result holds no ids at all, but like a `cost-state` it holds the total of the log's last engine line. */
-function byTotal({ lastTotal }: LogSegment, known: SessionBuilder[]): SessionBuilder | undefined {
-  if (!lastTotal) return undefined;
-  return known.find(({ recorded: { results, costStates } }) =>
-    [...results, ...costStates].some(
-      ({ costUsd, apiMs }) =>
-        Math.abs(costUsd - lastTotal.costUsd) <= 0.00005 &&
-        (apiMs === null || Math.abs(apiMs - lastTotal.apiMs) <= SAME_MOMENT_MS),
-    ),
+function searchByTotal(known: SessionBuilder[]): (segment: LogSegment) => SessionBuilder | undefined {
+  const totals = known.flatMap((session) =>
+    [...session.recorded.results, ...session.recorded.costStates].map(({ costUsd, apiMs }) => ({
+      session,
+      costUsd,
+      apiMs,
+    })),
   );
+  const byCost = new SortedIndex(totals, ({ costUsd }) => costUsd);
+  return ({ lastTotal }) => {
+    if (!lastTotal) return undefined;
+    // Wider than needed, since binary noise moves these bounds.
+    const near = byCost.between(lastTotal.costUsd - 2 * ROUNDING_USD, lastTotal.costUsd + 2 * ROUNDING_USD);
+    return near.find(
+      ({ costUsd, apiMs }) =>
+        Math.abs(costUsd - lastTotal.costUsd) <= ROUNDING_USD &&
+        (apiMs === null || Math.abs(apiMs - lastTotal.apiMs) <= SAME_MOMENT_MS),
+    )?.session;
+  };
 }
 
 /** With no id in common: the session that made its requests at the same moments. */
-function byTimes(segment: LogSegment, timeline: Timeline): SessionBuilder | undefined {
+function byTimes(segment: LogSegment, timeline: Timeline, toolTimesOf: TimesOf): SessionBuilder | undefined {
   const [start, end] = [segment.start ?? 0, segment.end ?? 0];
   // The log would have the id of a tool that the session called meanwhile.
-  const usedOtherTools = ({ responses, events }: SessionBuilder): boolean =>
-    segment.toolUseIds.length > 0 &&
-    (responses.some(({ tools, endedAt }) => tools && (endedAt ?? 0) > start && (endedAt ?? 0) < end) ||
-      events.some(({ name, time }) => name === "tool_result" && time > start && time < end));
+  const usedOtherTools = (session: SessionBuilder): boolean => {
+    const times = segment.toolUseIds.length > 0 ? toolTimesOf(session) : [];
+    return (times[firstPlaceWhere(times, (time) => time > start)] ?? end) < end;
+  };
   const fits = (session: SessionBuilder): boolean =>
     !differ(segment.version, session.version) && !usedOtherTools(session);
   const found = timeline.sendersIn(segment).find(fits);

@@ -10,7 +10,7 @@ import { concat, earliest } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
-import { byEnd, compareEntries, type JoinedEntry, type NewEntry, newEntry, type Session } from "../ledger.js";
+import { compareEntries, type JoinedEntry, type NewEntry, newEntry, type Session } from "../ledger.js";
 import { isStandIn } from "../session-keys.js";
 import { missesAgentFile } from "./agent-files.js";
 import { AgentList } from "./agents.js";
@@ -26,7 +26,7 @@ import {
 import { addEventDetail } from "./event-detail.js";
 import type { KnownRequest } from "./events.js";
 import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
-import { matchLogRequests } from "./log-requests.js";
+import { logMatcher } from "./log-requests.js";
 import { priceEntry, priceExtras } from "./pricing.js";
 import { inferSummaries } from "./summary-times.js";
 
@@ -80,11 +80,11 @@ export class SessionBuilder {
   }
 
   addSegments(segments: readonly LogSegment[]): void {
-    const unmatched = new Set(this.entries.filter((entry) => entry.requests === 1).sort(byEnd));
+    const match = logMatcher(this.entries);
     const summarised = new Set<string | null>();
     for (const [index, segment] of segments.entries()) {
       const next = segments[index + 1];
-      const known = matchLogRequests(segment, unmatched, next?.beginning === "unknown" ? null : next?.start);
+      const known = match(segment, next?.beginning === "unknown" ? null : next?.start);
       const entries = segment.requests.map((request) => {
         const entry = known.get(request) ?? this.add(newEntry(request.source, request.endedAt ?? request.sentAt));
         addLogRequest(entry, request, segment);
@@ -104,7 +104,7 @@ export class SessionBuilder {
 
   /** Once all its facts are added. */
   price(prices: PriceTable): void {
-    if (this.entries.length === 0) this.entries.push(...entriesOfResults(this.recorded.results));
+    if (this.entries.length === 0) for (const entry of entriesOfResults(this.recorded.results)) this.add(entry);
     this.completeOutputs();
     for (const entry of this.entries) priceEntry(entry, prices);
     for (const { webSearches, entry, others } of this.withExtras) {

@@ -3,9 +3,10 @@
 import { COMPACT, isConversation } from "../../claude/query-source.js";
 import type { EngineTotal, LogRequest, LogSegment } from "../../facts/log.js";
 import { TURN_END_MS } from "../../facts/log.js";
-import { groupBy, maxBy } from "../../util/collections.js";
-import { byEnd, type NewEntry } from "../ledger.js";
-import { matchLogRequests } from "./log-requests.js";
+import { groupBy } from "../../util/collections.js";
+import { SortedIndex } from "../../util/searches.js";
+import type { NewEntry } from "../ledger.js";
+import { logMatcher } from "./log-requests.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { sumOfClients } from "./shared-totals.js";
 import { endsTurn } from "./timeline.js";
@@ -24,10 +25,7 @@ export function divideShared(
   const keys = new Map(
     sessions.flatMap(({ key, entries }) => entries.map((entry): [NewEntry, string] => [entry, key])),
   );
-  const matched = matchLogRequests(
-    segment,
-    new Set([...keys.keys()].filter(({ requests }) => requests === 1).sort(byEnd)),
-  );
+  const matched = logMatcher([...keys.keys()])(segment);
   const ownerOf = (id: string | null): string | null => (id === null ? null : (owners.get(id) ?? null));
   /** Undefined for a side request that nothing places. */
   const sureKey = (request: LogRequest): string | null | undefined => {
@@ -41,35 +39,41 @@ export function divideShared(
   const steps = segment.requests.filter(({ source }) => isConversation(source));
   // Events show all of a session's requests, so one that they lack is another's.
   const open = steps.filter((request) => !withEvents.has(sureKey(request)));
+  const bySending = new SortedIndex(open.length > 0 ? open : steps, ({ sentAt }) => sentAt ?? 0);
   const guessedKey = ({ sentAt }: LogRequest): string | null => {
-    const nearest = maxBy(open.length > 0 ? open : steps, (step) => -Math.abs((step.sentAt ?? 0) - (sentAt ?? 0)));
+    const nearest = bySending.nearest(sentAt ?? 0);
     return (nearest && sureKey(nearest)) ?? null;
   };
   const keyOf = (request: LogRequest): string | null => {
     const key = sureKey(request);
     return key === undefined ? guessedKey(request) : key;
   };
-  const answered = [...matched.values()];
+  const answered = new SortedIndex([...matched.values()], ({ endedAt }) => endedAt ?? 0);
   // No transcript has the request of a `/compact`, so its turn's line can be anyone's.
+  const compactions = segment.requests.filter(({ source }) => source === COMPACT && sessions.length > 0);
+  const compactedAt = new SortedIndex(
+    compactions.map(({ endedAt }) => endedAt ?? 0),
+    Number,
+  );
   const isKnown = (time: number): boolean =>
-    answered.some((entry) => endsTurn(entry, time)) ||
-    (sessions.length > 0 &&
-      segment.requests.some(
-        ({ source, endedAt }) => source === COMPACT && Math.abs((endedAt ?? 0) - time) < TURN_END_MS,
-      ));
+    answered.between(time - TURN_END_MS, time).some((entry) => endsTurn(entry, time)) ||
+    Math.abs((compactedAt.nearest(time) ?? Number.POSITIVE_INFINITY) - time) < TURN_END_MS;
+  const ticks = groupBy(segment.ticks, ({ agentId }) => ownerOf(agentId));
+  const agents = groupBy(segment.agents, ({ id }) => ownerOf(id));
+  const toolUseIds = groupBy(segment.toolUseIds, ownerOf);
   const lines = groupBy(segment.sharedTotals ?? [], ({ time }) => isKnown(time ?? 0));
   return [...groupBy(segment.requests, keyOf)].map(([key, requests]) => {
-    const total =
-      key === null ? sumOfClients(lines.get(false) ?? [], [...earlier, ...(lines.get(true) ?? [])], requests) : null;
+    const unknown = key === null ? lines.get(false) : undefined;
+    const total = unknown ? sumOfClients(unknown, earlier.concat(lines.get(true) ?? []), requests) : null;
     const isGuess = (request: LogRequest): boolean => sureKey(request) === undefined && sessions.length > 0;
     return {
       ...segment,
       sessionId: key,
       // Dollars on the wrong session would count twice, once in each one's total.
       requests: requests.map((request) => (isGuess(request) ? { ...request, usage: null } : request)),
-      ticks: segment.ticks.filter(({ agentId }) => ownerOf(agentId) === key),
-      agents: segment.agents.filter(({ id }) => ownerOf(id) === key),
-      toolUseIds: segment.toolUseIds.filter((id) => ownerOf(id) === key),
+      ticks: ticks.get(key) ?? [],
+      agents: agents.get(key) ?? [],
+      toolUseIds: toolUseIds.get(key) ?? [],
       firstTotal: total,
       lastTotal: total,
       sharedTotals: key === null || requests.some(isGuess) ? [] : null,

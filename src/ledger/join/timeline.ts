@@ -5,7 +5,7 @@ import { isConversation, isMain, kindOfSource, UNKNOWN_SOURCE } from "../../clau
 import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { TURN_END_MS } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
-import { groupBy, maxBy } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
 import type { JoinedEntry } from "../ledger.js";
 import type { SessionBuilder } from "./session-builder.js";
 
@@ -87,11 +87,5 @@ export class Timeline {
 }
 
 function firstFrom(moments: Moment[], time: number): number {
-  let [low, high] = [0, moments.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((moments[middle] as Moment).at < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return firstPlaceWhere(moments, ({ at }) => at >= time);
 }

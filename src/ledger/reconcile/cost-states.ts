@@ -1,7 +1,7 @@
 /** Turns the `cost-state` records of transcripts into each session's own totals, launch by launch. */
 
 import type { CostState } from "../../facts/totals.js";
-import { compareText } from "../../util/collections.js";
+import { compareText, firstPlaceWhere, getOrAdd, groupBy } from "../../util/collections.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
 import type { JoinedEntry } from "../ledger.js";
@@ -27,34 +27,59 @@ interface FamilyState {
   hasRequests: boolean;
 }
 
-/** By time. */
-export function statesOf(family: Family): FamilyState[] {
-  return family
+/** Each list is by time. */
+interface FamilyStates {
+  bySession: ReadonlyMap<string | undefined, FamilyState[]>;
+  byLineage: ReadonlyMap<CostState["lineage"], FamilyState[]>;
+}
+
+export function statesOf(family: Family): FamilyStates {
+  const all = family
     .flatMap(({ session: { key, entries }, costStates }) =>
       costStates.map((state) => ({ state, sessionKey: key, hasRequests: entries.length > 0 })),
     )
     .sort((a, b) => (a.state.after ?? 0) - (b.state.after ?? 0) || compareText(a.sessionKey, b.sessionKey));
+  return {
+    bySession: groupBy(all, ({ sessionKey }) => sessionKey),
+    byLineage: groupBy(all, ({ state }) => state.lineage),
+  };
 }
 
 /**
  * A fork's totals go on from its parent's. The parent may have gone on too, so the record that counts is its first
  * one after the last copied response.
  */
-export function inheritedStates(joined: JoinedSession, all: FamilyState[]): InheritedStates {
+export function inheritedStates(joined: JoinedSession, { bySession, byLineage }: FamilyStates): InheritedStates {
   const { key, entries } = joined.session;
   const [first, lastCopy] = [joined.costStates[0], joined.copies.at(-1)];
   const began = entries[0]?.endedAt ?? first?.after ?? Number.POSITIVE_INFINITY;
-  const earlier = all.filter(
-    ({ state, sessionKey, hasRequests }) =>
-      sessionKey !== key && ((state.after ?? 0) < began || (entries.length === 0 && hasRequests)),
-  );
-  const atFork = (candidates: FamilyState[]): CostState | undefined => {
-    const ofParent = candidates.filter(({ sessionKey }) => sessionKey === lastCopy?.owner);
+  const isEarlier = ({ state, sessionKey, hasRequests }: FamilyState): boolean =>
+    sessionKey !== key && ((state.after ?? 0) < began || (entries.length === 0 && hasRequests));
+  const canBeBase = (each: FamilyState): boolean =>
+    first !== undefined && first.lineage !== null && canPrecede(each.state, first) && isEarlier(each);
+  const atFork = (fits: (each: FamilyState) => boolean): CostState | undefined => {
+    const ofParent = bySession.get(lastCopy?.owner) ?? [];
     const copiedAt = lastCopy?.time ?? Number.POSITIVE_INFINITY;
-    return (ofParent.find(({ state }) => (state.after ?? 0) >= copiedAt) ?? ofParent.at(-1))?.state;
+    const from = placeOf(ofParent, copiedAt);
+    const end = entries.length > 0 ? placeOf(ofParent, began) : ofParent.length;
+    for (let place = from; place < end; place++)
+      if (fits(ofParent[place] as FamilyState)) return ofParent[place]?.state;
+    return lastBefore(ofParent, Math.min(from, end), fits);
   };
-  const ofLineage = earlier.filter(({ state }) => first && first.lineage !== null && canPrecede(state, first));
-  return { state: atFork(ofLineage) ?? ofLineage.at(-1)?.state ?? null, parentState: atFork(earlier) ?? null };
+  const lastOfLineage = (): CostState | undefined => {
+    const ofLineage = first && first.lineage !== null ? (byLineage.get(first.lineage) ?? []) : [];
+    return lastBefore(ofLineage, entries.length > 0 ? placeOf(ofLineage, began) : ofLineage.length, canBeBase);
+  };
+  return { state: atFork(canBeBase) ?? lastOfLineage() ?? null, parentState: atFork(isEarlier) ?? null };
+}
+
+function placeOf(states: FamilyState[], time: number): number {
+  return firstPlaceWhere(states, ({ state }) => (state.after ?? 0) >= time);
+}
+
+function lastBefore(states: FamilyState[], end: number, fits: (each: FamilyState) => boolean): CostState | undefined {
+  for (let place = end - 1; place >= 0; place--) if (fits(states[place] as FamilyState)) return states[place]?.state;
+  return undefined;
 }
 
 /** The requests that a fork copied from sessions that were read, from after the total that it is taken to go on from. */
@@ -71,8 +96,13 @@ function canPrecede(earlier: CostState, later: CostState): boolean {
 }
 
 export function launchesOf(states: readonly CostState[], inherited: CostState | null): Launch[] {
+  const byLineage = new Map<CostState["lineage"], CostState[]>();
   return states.map((state, index) => {
-    const base = index === 0 ? inherited : (states.slice(0, index).findLast((each) => canPrecede(each, state)) ?? null);
+    const earlier = getOrAdd(byLineage, state.lineage, () => []);
+    // Whatever a higher total can precede, this later one can too.
+    while (earlier.length > 0 && !canPrecede(earlier.at(-1) as CostState, state)) earlier.pop();
+    const base = index === 0 ? inherited : (earlier.at(-1) ?? null);
+    earlier.push(state);
     const lastedMs = state.durationMs === null ? null : state.durationMs - (base?.durationMs ?? 0);
     const notBefore = lastedMs === null || state.after === null ? null : state.after - lastedMs;
     return { total: totalBetween(base, state), state, notBefore };

@@ -1,7 +1,10 @@
 /** The results of `claude -p` are running totals: within a run, and from 2.1.277 across resumes and forks. */
+
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { usageOf } from "../../claude/usage.js";
 import type { HeadlessResult } from "../../facts/totals.js";
+import { groupBy, maxBy } from "../../util/collections.js";
+import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
 import { marksBefore, marksOf, openingUsd, SAME_USD } from "../join/result-marks.js";
 import { addTotals, type ClientTotal, totalBetween } from "./client-total.js";
@@ -13,10 +16,17 @@ export interface HeadlessTotal {
   inherits: boolean;
 }
 
-export function inheritedResult(own: readonly HeadlessResult[], ofFamily: HeadlessResult[]): HeadlessResult | null {
-  const marks = own[0] ? marksBefore(own[0]) : [];
-  if (marks.length === 0) return null;
-  return ofFamily.find((other) => !own.includes(other) && marksOf(other).some((mark) => marks.includes(mark))) ?? null;
+/** A search for the first result of another session that a session's own can go on from. */
+export function searchInheritedResult(family: Family): (joined: JoinedSession) => HeadlessResult | null {
+  const marked = family
+    .flatMap((owner) => owner.results.map((result) => ({ owner, result })))
+    .flatMap((each, place) => marksOf(each.result).map((mark) => ({ ...each, place, mark })));
+  const byMark = groupBy(marked, ({ mark }) => mark);
+  return (joined) => {
+    const marks = joined.results[0] ? marksBefore(joined.results[0]) : [];
+    const found = marks.flatMap((mark) => byMark.get(mark)?.find(({ owner }) => owner !== joined) ?? []);
+    return maxBy(found, ({ place }) => -place)?.result ?? null;
+  };
 }
 
 export function headlessTotal(

@@ -7,7 +7,7 @@ import type { JoinedSession } from "../join/joined.js";
 import { compareEntries, type NewEntry, type Session } from "../ledger.js";
 import { inheritedStates, parentsEntriesAfter, statesOf } from "./cost-states.js";
 import { type FittedSpan, withCoverage } from "./coverage.js";
-import { inheritedResult } from "./headless-totals.js";
+import { searchInheritedResult } from "./headless-totals.js";
 import { boundSummaries } from "./inferred-summaries.js";
 import { fitToTotal } from "./model-shares.js";
 import { type Span, spansOf } from "./spans.js";
@@ -20,41 +20,51 @@ export interface ReconciledSession {
 /** A session that was only discovered lends its totals to the others, and is not returned. */
 export function reconcile(family: Family, prices: PriceTable): ReconciledSession[] {
   const states = statesOf(family);
-  const results = family.flatMap((joined) => joined.results);
+  const inheritedResult = searchInheritedResult(family);
   return family.flatMap((joined) => {
     if (!joined.wanted) return [];
     const fromStates = inheritedStates(joined, states);
     const inherited = {
       ...fromStates,
-      result: inheritedResult(joined.results, results),
+      result: inheritedResult(joined),
       beyondState: parentsEntriesAfter(fromStates.state, joined),
     };
     const { spans, exported, warnings } = spansOf(joined, inherited);
-    const fitted = spans.map((span) => fitSpan(span, joined, prices));
+    const logs = shownByLogs(joined);
+    const fitted = spans.map((span) => fitSpan(span, joined, logs, prices));
     const covered = withCoverage(fitted, exported, joined);
     const session = { ...joined.session, entries: covered.entries.sort(compareEntries) };
     return { session, warnings: [...new Set([...warnings, ...covered.warnings])] };
   });
 }
 
+interface Shown {
+  /** No log of the session hides its request lines. */
+  requests: boolean;
+  /** A filter that hides request lines but not the summaries' still gives their share. */
+  onlySummaries: boolean;
+}
+
+function shownByLogs({ segments }: JoinedSession): Shown {
+  return {
+    requests: segments.every((segment) => segment.showsRequests),
+    onlySummaries: segments.length > 0 && segments.every((segment) => !segment.showsRequests && segment.showsTicks),
+  };
+}
+
 /** Works on copies of the entries. */
 function fitSpan(
   span: Span,
-  { hasEvents, segments, hasMadeTitle, session }: JoinedSession,
+  { hasEvents, hasMadeTitle, session }: JoinedSession,
+  logs: Shown,
   prices: PriceTable,
 ): FittedSpan {
   const { total, endsAt } = span;
   const entries = span.entries.map((entry): NewEntry => ({ ...entry }));
   if (!total) return { ...span, entries, fit: "same" };
   const isBlind = total.hidesRequests === true && !hasEvents;
-  const complete =
-    !isBlind &&
-    entries.length > 0 &&
-    entries.every((entry) => entry.complete) &&
-    segments.every((segment) => segment.showsRequests);
-  // A filter that hides request lines but not the summaries' still gives their share.
-  const showsSummaries =
-    !isBlind && segments.length > 0 && segments.every((segment) => !segment.showsRequests && segment.showsTicks);
+  const complete = !isBlind && entries.length > 0 && entries.every((entry) => entry.complete) && logs.requests;
+  const showsSummaries = !isBlind && logs.onlySummaries;
   const { remainders, fit } = fitToTotal({ entries, total, prices, complete });
   for (const rest of remainders) {
     rest.endedAt ??= endsAt;

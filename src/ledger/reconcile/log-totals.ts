@@ -6,6 +6,7 @@ import { canFollow, type EngineTotal } from "../../facts/log.js";
 import type { CostState } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { maxBy, sum } from "../../util/collections.js";
+import { sliceBetween } from "../../util/searches.js";
 import type { Balance, JoinedSegment, JoinedSession } from "../join/joined.js";
 import { canOpenWith } from "../join/opening-balances.js";
 import { byEnd, type JoinedEntry } from "../ledger.js";
@@ -34,7 +35,7 @@ interface Base {
 
 /**
  * `states` are the totals that transcripts show the session to have had, which are exact where the log's are not.
- * `open` are the session's entries that no such total holds.
+ * `open` are the session's entries that no such total holds, by time.
  */
 export function logTotal(
   segment: JoinedSegment,
@@ -56,9 +57,7 @@ export function logTotal(
       (entry, index) => hasEnded(entry, index, lastTotal) && (known || !hasEnded(entry, index, firstTotal)),
     ),
     // Other inputs, and other parts of the log, can show requests that this does not.
-    ...open.filter(
-      (entry) => (entry.endedAt ?? 0) >= from && (entry.endedAt ?? 0) <= (lastTotal.time ?? 0) && !own.has(entry),
-    ),
+    ...sliceBetween(open, ({ endedAt }) => endedAt ?? 0, from, lastTotal.time ?? 0).filter((entry) => !own.has(entry)),
   ];
   const costUsd = lastTotal.costUsd - balance.costUsd;
   const reportedUsd = sum(entries, (entry) => (entry.basis === "reported" ? entry.costUsd : 0));

@@ -5,6 +5,7 @@ import { TURN_END_MS } from "../../facts/log.js";
 import type { HeadlessResult } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { concat, earliest, latest, sum } from "../../util/collections.js";
+import { firstAbove, lastUpTo } from "../../util/searches.js";
 import type { JoinedSegment, JoinedSession } from "../join/joined.js";
 import { type Entry, type JoinedEntry, newEntry } from "../ledger.js";
 import { addTotals, type ClientTotal, canHold } from "./client-total.js";
@@ -78,12 +79,14 @@ function divideByLaunch(
 ): Division {
   const { spans, warnings }: Division = { spans: [], warnings: [] };
   const launches = launchesOf(joined.costStates, inherited);
+  const openedAfter = firstAbove(joined.segments, ({ openedAt }) => openedAt ?? 0);
+  const startedBy = lastUpTo(joined.segments, ({ start }) => start ?? 0);
   let next = 0;
   let postponed: { entries: JoinedEntry[]; total: ClientTotal } | null = null;
   for (const [index, launch] of launches.entries()) {
     const { after } = launch.state;
     // A log can show a later launch that the transcript does not have yet.
-    const later = joined.segments.find(({ openedAt }) => after !== null && (openedAt ?? 0) > after);
+    const later = after === null ? undefined : openedAfter(after);
     const before = earliest(launch.state.before, later?.openedAt ?? null);
     const from = next;
     while (next < entries.length && (before === null || (entries[next]?.endedAt ?? 0) < before)) next++;
@@ -105,7 +108,7 @@ function divideByLaunch(
       continue;
     }
     // A launch that was killed wrote no total, and the next one went on from the total before it.
-    const loggedStart = joined.segments.findLast(({ start }) => (start ?? 0) <= (after ?? 0))?.openedAt ?? null;
+    const loggedStart = startedBy(after ?? 0)?.openedAt ?? null;
     const sinceThen = own.filter((entry) => (entry.endedAt ?? 0) >= (latest(launch.notBefore, loggedStart) ?? 0));
     if (sinceThen.length > 0 && canHold(total, sinceThen)) addSpan(sinceThen);
     // A response that still streamed at the exit is in the next total.
@@ -161,15 +164,19 @@ function divideByResults(headless: HeadlessTotal | null, open: JoinedEntry[], fr
 function divideByLog(totals: LogTotal[], { session }: JoinedSession): Division & { unknown: JoinedEntry[] } {
   const { spans, warnings }: Division = { spans: [], warnings: [] };
   const unknown: JoinedEntry[] = [];
+  const held = new Set<JoinedEntry>();
+  const [first] = session.entries;
   for (const { total, endsAt, unknownUntil, doubt, ...claimed } of totals) {
-    const entries = outside(spans, claimed.entries);
+    const entries = claimed.entries.filter((entry) => !held.has(entry));
     if (!total.sure) warnings.push(doubt);
     if (unknownUntil) warnings.push("carried-total");
     // With no request to stand for it, the unknown part needs an entry of its own, or the total would pass for whole.
-    if (unknownUntil && !session.entries.some(({ endedAt }) => (endedAt ?? 0) <= (unknownUntil.time ?? 0)))
+    if (unknownUntil && (!first || (first.endedAt ?? 0) > (unknownUntil.time ?? 0)))
       unknown.push({ ...newEntry(UNATTRIBUTED, unknownUntil.time), requests: null });
-    if (canHold(total, entries)) spans.push({ entries, total, endsAt, inherits: false });
-    else warnings.push("total-too-low");
+    if (canHold(total, entries)) {
+      spans.push({ entries, total, endsAt, inherits: false });
+      for (const entry of entries) held.add(entry);
+    } else warnings.push("total-too-low");
   }
   return { spans, warnings, unknown };
 }

@@ -1,7 +1,9 @@
 /** The table of `--by window`. */
+
 import type { LimitKind } from "../../claude/usage-limits.js";
 import { formatCount, formatPercent, formatTotal, plural } from "../../report/format.js";
 import type { CostCause, Group, LimitHitReport, Report } from "../../report/report.js";
+import { lastUpTo } from "../../util/searches.js";
 import { type Block, tableOf } from "../document.js";
 import { noteBlock, requestsOf } from "./parts.js";
 
@@ -28,16 +30,20 @@ function mainCauseOf({ byCause: [main] }: Group): string {
   return main && CAUSES[main.cause] ? `${CAUSES[main.cause]} ${formatPercent(main.share)}` : "";
 }
 
+function countOutside(hits: LimitHitReport[], groups: Group[]): number {
+  const windows = groups
+    .flatMap(({ window }) => (window ? { start: Date.parse(window.start), end: Date.parse(window.end) } : []))
+    .sort((a, b) => a.start - b.start);
+  // Windows do not overlap, so only the last one to start can hold a time.
+  const startedBy = lastUpTo(windows, ({ start }) => start);
+  return hits.map(({ time }) => Date.parse(time)).filter((time) => (startedBy(time)?.end ?? time) <= time).length;
+}
+
 export function windowTable({ groups = [], limitHits }: Report, most: number): Block[] {
   // Those with a limit hit matter most, and then the latest.
   const chosen = new Set([...groups.filter((group) => !isHit(group)), ...groups.filter(isHit)].slice(-most));
   const shown = groups.filter((group) => chosen.has(group));
-  const isInGroup = ({ time }: LimitHitReport): boolean =>
-    groups.some(
-      ({ window }) =>
-        window && Date.parse(window.start) <= Date.parse(time) && Date.parse(time) < Date.parse(window.end),
-    );
-  const outside = limitHits.filter((hit) => !isInGroup(hit)).length;
+  const outside = countOutside(limitHits, groups);
   const notes = [
     groups.length > shown.length && `${formatCount(groups.length - shown.length)} more with --all.`,
     shown.some(({ window }) => window?.isInferred) &&

@@ -6,7 +6,8 @@
 import type { Input } from "../../facts/input.js";
 import type { LogText } from "../../facts/log.js";
 import { Warnings } from "../../facts/warnings.js";
-import { differ, maxBy } from "../../util/collections.js";
+import { differ, firstPlaceWhere, maxBy } from "../../util/collections.js";
+import { sliceBetween } from "../../util/searches.js";
 import { sessionInName } from "./builder.js";
 import { EXIT, GRAMMAR, LAUNCH, SETUP } from "./grammar.js";
 import { bytesOf, type KeptLine, linesOf } from "./kept-lines.js";
@@ -23,13 +24,26 @@ const OPTIONAL = GRAMMAR.filter((row) => row.onlyEarly).map((row) => row.starts)
 
 type Line = KeptLine & { key: string };
 
+/** What the lines of one launch show. */
+interface LaunchSeen {
+  hasStart: boolean;
+  hasExit: boolean;
+  lastTurn: string | undefined;
+  agents: Set<string>;
+}
+
 class Log {
   readonly inputs: Input[];
   readonly firstAt: number;
   lastAt: number;
   /** Whether its lines differ from those of its first file. */
   changed: boolean;
+  /** The first of its files' paths that names a session. */
+  path: string;
   private cached: Line[] | null = null;
+  private launch = newLaunch(false);
+  /** How many of its lines `launch` has seen. */
+  private seen = 0;
 
   constructor(
     input: Input,
@@ -39,6 +53,7 @@ class Log {
     this.firstAt = text.firstAt ?? 0;
     this.lastAt = text.lastAt ?? 0;
     this.changed = text.goesBack;
+    this.path = [input.path ?? input.name].find(sessionInName) ?? "";
   }
 
   get startsWithLaunch(): boolean {
@@ -49,24 +64,44 @@ class Log {
     return this.inputs.length > 1 || this.text.blocks.some((block) => block.includes(`${time} ${LAUNCH}`));
   }
 
-  get path(): string {
-    const paths = this.inputs.map(({ path, name }) => path ?? name);
-    return paths.find(sessionInName) ?? "";
-  }
-
   /** Each once, by time. */
   get lines(): Line[] {
     this.cached ??= distinct(withKeys(linesOf(this.text)));
     return this.cached;
   }
 
-  add(later: Log): void {
-    const before = this.lines.length;
-    this.cached = distinct([...this.lines, ...later.lines]);
-    this.changed ||= this.cached.length > before || later.path !== this.path;
-    this.lastAt = Math.max(this.lastAt, later.lastAt);
-    this.inputs.push(...later.inputs);
+  get lastLaunch(): LaunchSeen {
+    for (const line of this.lines.slice(this.seen)) {
+      if (isLaunch(line)) this.launch = newLaunch(true);
+      this.launch.hasExit ||= line.message.startsWith(EXIT);
+      this.launch.lastTurn = TURN.exec(line.message)?.[1] ?? this.launch.lastTurn;
+      const agent = AGENT_ID.exec(line.message)?.[0];
+      if (agent) this.launch.agents.add(agent);
+    }
+    this.seen = this.lines.length;
+    return this.launch;
   }
+
+  add(later: Log): void {
+    const { lines } = this;
+    const before = lines.length;
+    // Only the lines from the later part's first on can repeat or move.
+    const from = firstPlaceWhere(lines, ({ time }) => time >= (later.lines[0]?.time ?? Number.POSITIVE_INFINITY));
+    for (const line of distinct(lines.splice(from).concat(later.lines))) lines.push(line);
+    this.seen = Math.min(this.seen, from);
+    this.changed ||= lines.length > before || later.path !== this.path;
+    this.path ||= later.path;
+    this.lastAt = Math.max(this.lastAt, later.lastAt);
+    for (const input of later.inputs) this.inputs.push(input);
+  }
+}
+
+function newLaunch(hasStart: boolean): LaunchSeen {
+  return { hasStart, hasExit: false, lastTurn: undefined, agents: new Set() };
+}
+
+function isLaunch({ message }: Line): boolean {
+  return message.startsWith(LAUNCH) || message.startsWith(SETUP);
 }
 
 /** The files of one log get the same segments, and no file keeps its text. */
@@ -119,8 +154,8 @@ function distinct(lines: Line[]): Line[] {
 }
 
 function between({ lines }: Log, from: number, to: number): Line[] {
-  return lines.filter(
-    ({ time, message }) => time >= from && time <= to && !OPTIONAL.some((each) => message.startsWith(each)),
+  return sliceBetween(lines, ({ time }) => time, from, to).filter(
+    ({ message }) => !OPTIONAL.some((each) => message.startsWith(each)),
   );
 }
 
@@ -149,18 +184,16 @@ function overlaps(log: Log, part: Log): boolean {
 function follows(log: Log, part: Log): boolean {
   if (part.startsWithLaunch || part.lastAt < log.lastAt || differ(sessionInName(log.path), sessionInName(part.path)))
     return false;
-  const isLaunch = ({ message }: Line): boolean => message.startsWith(LAUNCH) || message.startsWith(SETUP);
-  const end = log.lines.slice(Math.max(0, log.lines.findLastIndex(isLaunch)));
+  const end = log.lastLaunch;
   const launchAt = part.lines.findIndex(isLaunch);
   const start = part.lines.slice(0, launchAt < 0 ? undefined : launchAt);
   const [from, to] = [part.firstAt + 1, log.lastAt - 1];
   if (between(log, from, to).length + between(part, from, to).length > 0) return false;
-  if (end.some(({ message }) => message.startsWith(EXIT)) && start.length > 0) return false;
+  if (end.hasExit && start.length > 0) return false;
   const matches = (lines: Line[], pattern: RegExp): RegExpExecArray[] =>
     lines.flatMap(({ message }) => [pattern.exec(message)].filter((each) => each !== null));
-  const [before, after] = [matches(end, TURN).at(-1)?.[1], matches(start, TURN)[0]?.[1]];
+  const [before, after] = [end.lastTurn, matches(start, TURN)[0]?.[1]];
   if (before && after) return Number(after) === Number(before) + 1;
-  if (after && after !== "1" && end.some(isLaunch)) return false;
-  const agents = new Set(matches(end, AGENT_ID).map(([id]) => id));
-  return part.firstAt - log.lastAt <= NO_GAP_MS || matches(start, AGENT_ID).some(([id]) => agents.has(id));
+  if (after && after !== "1" && end.hasStart) return false;
+  return part.firstAt - log.lastAt <= NO_GAP_MS || matches(start, AGENT_ID).some(([id]) => end.agents.has(id));
 }
