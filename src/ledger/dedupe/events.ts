@@ -12,7 +12,7 @@ export function distinctEvents(inputs: readonly Input[]): TelemetryEvent[] {
   return all.filter((event, index) => index === 0 || compareIdentity(all[index - 1] as TelemetryEvent, event) !== 0);
 }
 
-function compareIdentity(a: TelemetryEvent, b: TelemetryEvent): number {
+export function compareIdentity(a: TelemetryEvent, b: TelemetryEvent): number {
   return (
     a.time - b.time ||
     compareText(a.sessionId, b.sessionId) ||

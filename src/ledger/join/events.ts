@@ -4,11 +4,13 @@ import { canonicalModel } from "../../claude/model-id.js";
 import type { RequestEvent } from "../../facts/events.js";
 import { promptKey } from "../../facts/response-index.js";
 import { MINUTE } from "../../util/calendar.js";
-import { differ, groupBy, maxBy } from "../../util/collections.js";
+import { groupBy, maxBy } from "../../util/collections.js";
 import { onceEach, SortedIndex } from "../../util/searches.js";
+import { compareIdentity } from "../dedupe/events.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { sessionKeyOf } from "../session-keys.js";
 import { billedUsage } from "./entries.js";
+import { EventPool } from "./event-pool.js";
 
 /** A request with its response, its event or both. */
 export interface KnownRequest {
@@ -21,6 +23,12 @@ type Pair = [SeenResponse, RequestEvent];
 
 const LONGEST_PAUSE_MS = 15 * MINUTE;
 
+const idOf = ({ requestId }: RequestEvent): string | null => requestId;
+const sessionOf = ({ sessionId }: RequestEvent): string | null => sessionId;
+const promptOf = (event: RequestEvent): string => promptKey(null, event);
+const outputOf = ({ usage }: RequestEvent): number | undefined => usage?.output;
+const modelOf = ({ model }: RequestEvent): string | null => canonicalModel(model);
+
 /** By the request id, or else by the token counts. An event outranks a transcript on whose request it was. */
 export function pairEvents(responses: readonly SeenResponse[], events: RequestEvent[]): KnownRequest[] {
   const unpaired = new Set(events);
@@ -32,10 +40,10 @@ export function pairEvents(responses: readonly SeenResponse[], events: RequestEv
     return nearest !== undefined && unpaired.delete(nearest);
   };
   if (responses.length > 0 && events.length > 0) {
-    const sameId = searchById(events);
+    const sameId = searchById(events, unpaired);
     const withoutId = responses.filter((seen) => !pair(seen, sameId(seen)));
-    const byPrompt = groupBy(unpaired, (event) => promptKey(event.sessionId, event));
-    for (const seen of withoutId) pair(seen, sameTokens(seen, byPrompt));
+    const rest = new EventPool([...unpaired], unpaired);
+    for (const seen of withoutId) pair(seen, sameTokens(seen, rest));
   }
   const sessionBeside = searchBeside([...pairs].filter(([, event]) => event.sessionId === null));
   return [
@@ -66,29 +74,42 @@ function searchBeside(placed: Pair[]): (event: RequestEvent) => string {
 }
 
 /** Scrubbed files and relays can give several requests one id; the tokens then decide. */
-function searchById(all: RequestEvent[]): (seen: SeenResponse) => RequestEvent[] {
-  const byId = groupBy(all, (event) => event.requestId);
-  const byPrompt = onceEach((events: RequestEvent[]) => groupBy(events, (event) => promptKey(null, event)));
-  return ({ response, holders }) => {
+function searchById(all: RequestEvent[], free: ReadonlySet<RequestEvent>): (seen: SeenResponse) => RequestEvent[] {
+  const byId = groupBy(all, idOf);
+  const poolOf = onceEach((events: RequestEvent[]) => new EventPool(events, free));
+  return (seen) => {
+    const { response, holders } = seen;
     const events = response.requestId === null ? [] : (byId.get(response.requestId) ?? []);
     if (events.length < 2) return events;
-    const alike = (billedUsage(response) && byPrompt(events).get(promptKey(null, response))) ?? [];
-    const inHolder = alike.filter((event) => holders.some((holder) => holder === event.sessionId));
-    return inHolder.length > 0 ? inHolder : alike;
+    const alike = billedUsage(response) ? poolOf(events).having(promptOf, promptKey(null, response)) : [];
+    const inHolder = holders.flatMap((holder) => narrowed(alike, sessionOf, holder));
+    return nearestOf(inHolder.length > 0 ? inHolder : alike, seen);
   };
 }
 
-function sameTokens({ response, holders }: SeenResponse, byPrompt: Map<string, RequestEvent[]>): RequestEvent[] {
+function sameTokens(seen: SeenResponse, all: EventPool): RequestEvent[] {
+  const { response, holders } = seen;
   const usage = billedUsage(response);
   if (!usage) return [];
-  const events = [...holders, null]
-    .flatMap((key) => byPrompt.get(promptKey(key, response)) ?? [])
-    .filter(
-      (event) =>
-        !differ(event.requestId, response.requestId) &&
-        (!response.stopped || response.lacksCount || event.usage?.output === usage.output),
-    );
+  const { requestId, stopped, lacksCount, model } = response;
+  const samePrompt = all.having(promptOf, promptKey(null, response));
+  const bySession = [...holders, null].map((holder) => {
+    const own = narrowed(samePrompt, sessionOf, holder);
+    const alike = stopped && !lacksCount ? narrowed(own, outputOf, usage.output) : own;
+    return requestId === null ? alike : [null, requestId].flatMap((id) => narrowed(alike, idOf, id));
+  });
   // Behind a gateway, the model that answered can have another name than the one asked for.
-  const sameModel = events.filter((event) => canonicalModel(event.model) === canonicalModel(response.model));
-  return sameModel.length > 0 ? sameModel : events;
+  const sameModel = bySession.map((pools) => narrowed(pools, modelOf, canonicalModel(model)));
+  return (sameModel.some((pools) => pools.length > 0) ? sameModel : bySession).flatMap((pools) =>
+    nearestOf(pools, seen),
+  );
+}
+
+function narrowed(pools: EventPool[], ...by: Parameters<EventPool["having"]>): EventPool[] {
+  return pools.flatMap((pool) => pool.having(...by));
+}
+
+/** In the order of all events, which decides ties. */
+function nearestOf(pools: EventPool[], { response }: SeenResponse): RequestEvent[] {
+  return pools.flatMap((pool) => pool.around(response.endedAt ?? 0)).sort(compareIdentity);
 }

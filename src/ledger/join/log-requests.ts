@@ -17,35 +17,31 @@ const MISMATCH = 1e9;
 const MOST_WAITING = 256;
 const LONGEST_REQUEST_MS = 120 * SENDING_SLACK_MS;
 
-/** `nextStart` is that of the session's next segment. */
-type Matcher = (segment: LogSegment, nextStart?: number | null) => Map<LogRequest, NewEntry>;
-
-/** Each entry goes to one request at most, over all segments that are matched. */
-export function logMatcher(entries: readonly NewEntry[]): Matcher {
+/** A search for the entries that can be of a segment's requests, in order of their ends. */
+export function searchNear(entries: readonly NewEntry[]): (segment: LogSegment) => NewEntry[] {
   const single = entries.filter(({ requests }) => requests === 1).sort(byEnd);
   const startOf = ({ sentAt, endedAt }: NewEntry): number => sentAt ?? endedAt ?? 0;
   const byStart = new SortedIndex(single, startOf);
   const longestMs = single.reduce((most, entry) => Math.max(most, (entry.endedAt ?? 0) - startOf(entry)), 0);
-  const taken = new Set<NewEntry>();
-  return (segment, nextStart = null) => {
-    const { start, end, requests } = segment;
-    if (requests.length === 0) return new Map();
-    const isDated = start !== null && end !== null;
-    const near = isDated ? byStart.between(start - longestMs - SENDING_SLACK_MS, end + LONGEST_REQUEST_MS) : single;
-    const known = matchLogRequests(segment, new Set(near.filter((entry) => !taken.has(entry))), nextStart);
-    for (const entry of known.values()) taken.add(entry);
-    return known;
+  return ({ start, end, requests }) => {
+    if (requests.length === 0) return [];
+    if (start === null || end === null) return single;
+    return byStart.between(start - longestMs - SENDING_SLACK_MS, end + LONGEST_REQUEST_MS);
   };
 }
 
-/** In order of their ends, each entry takes the best of the requests sent before, so none is left out needlessly. */
-function matchLogRequests(
+/**
+ * In order of their ends, each entry takes the best of the requests sent before, so none is left out needlessly.
+ * `nextStart` is that of the session's next segment.
+ */
+export function matchLogRequests(
   segment: LogSegment,
-  unmatched: Set<NewEntry>,
-  nextStart: number | null,
+  entries: NewEntry[],
+  nextStart: number | null = null,
 ): Map<LogRequest, NewEntry> {
   const known = new Map<LogRequest, NewEntry>();
-  if (unmatched.size === 0) return known;
+  if (entries.length === 0) return known;
+  const unmatched = new Set(entries);
   const queues = new Map(
     [...groupBy(segment.requests, (request) => kindOfSource(request.source))].map(([kind, all]) => [
       kind,

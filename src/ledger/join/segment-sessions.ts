@@ -7,6 +7,7 @@ import { MINUTE } from "../../util/calendar.js";
 import { differ, firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
 import { onceEach, SortedIndex } from "../../util/searches.js";
 import { sessionKeyOf, standInFor } from "../session-keys.js";
+import { searchNear } from "./log-requests.js";
 import { continuedBy, type Opening } from "./opening-balances.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { divideShared } from "./shared-segments.js";
@@ -33,6 +34,7 @@ export function nameSegments(
   const byKey = new Map(known.map((session) => [session.key, session]));
   const timeline = new Timeline(known);
   const [endsOf, toolTimesOf, byTotal] = [onceEach(requestEnds), onceEach(toolTimes), searchByTotal(known)];
+  const nearIn = onceEach(({ entries }: SessionBuilder) => searchNear(entries));
   const earlier: EngineTotal[] = [];
   const name = (segment: LogSegment): LogSegment | LogSegment[] => {
     const ids = [...segment.agents.map((agent) => agent.id), ...segment.toolUseIds];
@@ -41,7 +43,7 @@ export function nameSegments(
     const bySnapshots = holders.flatMap((each) => firstActive(each, segment, endsOf) ?? []);
     if (segment.sharedTotals || more.length > 0) {
       const sessions = [byId ?? [], more, bySnapshots, timeline.sendersIn(segment)].flat();
-      return divideShared(segment, [...new Set(sessions)], owners, earlier);
+      return divideShared(segment, [...new Set(sessions)], owners, earlier, (session) => nearIn(session)(segment));
     }
     // Where its session's transcript is gone, a fork's copies stand for its requests.
     if (segment.sessionId !== null && (byKey.get(segment.sessionId)?.entries.length || !byId)) return segment;

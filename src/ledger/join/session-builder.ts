@@ -26,7 +26,7 @@ import {
 import { addEventDetail } from "./event-detail.js";
 import type { KnownRequest } from "./events.js";
 import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
-import { logMatcher } from "./log-requests.js";
+import { matchLogRequests, searchNear } from "./log-requests.js";
 import { priceEntry, priceExtras } from "./pricing.js";
 import { inferSummaries } from "./summary-times.js";
 
@@ -80,11 +80,14 @@ export class SessionBuilder {
   }
 
   addSegments(segments: readonly LogSegment[]): void {
-    const match = logMatcher(this.entries);
+    const entriesNear = searchNear(this.entries);
+    const matched = new Set<NewEntry>();
     const summarised = new Set<string | null>();
     for (const [index, segment] of segments.entries()) {
       const next = segments[index + 1];
-      const known = match(segment, next?.beginning === "unknown" ? null : next?.start);
+      const unmatched = entriesNear(segment).filter((entry) => !matched.has(entry));
+      const known = matchLogRequests(segment, unmatched, next?.beginning === "unknown" ? null : next?.start);
+      for (const entry of known.values()) matched.add(entry);
       const entries = segment.requests.map((request) => {
         const entry = known.get(request) ?? this.add(newEntry(request.source, request.endedAt ?? request.sentAt));
         addLogRequest(entry, request, segment);

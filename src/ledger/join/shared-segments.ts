@@ -5,8 +5,8 @@ import type { EngineTotal, LogRequest, LogSegment } from "../../facts/log.js";
 import { TURN_END_MS } from "../../facts/log.js";
 import { groupBy } from "../../util/collections.js";
 import { SortedIndex } from "../../util/searches.js";
-import type { NewEntry } from "../ledger.js";
-import { logMatcher } from "./log-requests.js";
+import { byEnd, type NewEntry } from "../ledger.js";
+import { matchLogRequests } from "./log-requests.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { sumOfClients } from "./shared-totals.js";
 import { endsTurn } from "./timeline.js";
@@ -21,11 +21,12 @@ export function divideShared(
   sessions: SessionBuilder[],
   owners: ReadonlyMap<string | null, string>,
   earlier: EngineTotal[],
+  entriesNear: (session: SessionBuilder) => NewEntry[],
 ): LogSegment[] {
   const keys = new Map(
-    sessions.flatMap(({ key, entries }) => entries.map((entry): [NewEntry, string] => [entry, key])),
+    sessions.flatMap((session) => entriesNear(session).map((entry): [NewEntry, string] => [entry, session.key])),
   );
-  const matched = logMatcher([...keys.keys()])(segment);
+  const matched = matchLogRequests(segment, [...keys.keys()].sort(byEnd));
   const ownerOf = (id: string | null): string | null => (id === null ? null : (owners.get(id) ?? null));
   /** Undefined for a side request that nothing places. */
   const sureKey = (request: LogRequest): string | null | undefined => {
