@@ -50,8 +50,9 @@ export function contentsOf(requests: Request[]): Contents[] {
       : request.isCompacted
         ? compacted(request, before, density)
         : grown(request, before, density);
-    const size = { ...found.old };
-    for (const { addition, tokens } of [...found.reply, ...found.incoming]) size[sideOf(addition)] += tokens;
+    const size = { lasting: found.old.lasting, rest: found.old.rest };
+    addSizes(size, found.reply);
+    addSizes(size, found.incoming);
     all.push({
       size,
       kept: { lasting: found.old.lasting / (before.lasting || 1), rest: found.old.rest / (before.rest || 1) },
@@ -62,6 +63,12 @@ export function contentsOf(requests: Request[]): Contents[] {
     });
   }
   return all;
+}
+
+function addSizes(size: Pair, parts: Sized[]): void {
+  for (const { addition, tokens } of parts)
+    if (outlivesCompaction(addition)) size.lasting += tokens;
+    else size.rest += tokens;
 }
 
 type Found = Pick<Contents, "reply" | "incoming" | "uncounted"> & { old: Pair };

@@ -4,30 +4,39 @@ import { ITEM_KINDS, type ItemKind } from "../../facts/detail.js";
 import { apportion } from "../../util/collections.js";
 import { sideOf } from "./contents.js";
 import type { Followed } from "./items.js";
+import type { Sized } from "./sizes.js";
 
 const KINDS = ITEM_KINDS.length;
 
 /** By each request's place: its tokens, in the order of `ITEM_KINDS`. */
 export function kindsHeld(followed: Followed[]): number[][] {
-  // Two figures for each kind: what outlives a compaction, then the rest.
-  const held: number[][] = [];
-  return followed.map(({ request, kept, inherited, reply, incoming }) => {
-    const before = held[request.previous?.place ?? -1] ?? new Array<number>(2 * KINDS).fill(0);
-    const own = before.map((tokens, index) => tokens * (index < KINDS ? kept.lasting : kept.rest));
-    for (const { addition, tokens } of [...inherited, ...reply, ...incoming]) {
-      const index = ITEM_KINDS.indexOf(addition.kind) + (sideOf(addition) === "lasting" ? 0 : KINDS);
-      own[index] = (own[index] as number) + tokens;
+  // For each request, two figures for each kind: what outlives a compaction, then the rest.
+  const held = new Float64Array(followed.length * 2 * KINDS);
+  const add = (start: number, parts: Sized[]): void => {
+    for (const { addition, tokens } of parts) {
+      const index = start + ITEM_KINDS.indexOf(addition.kind) + (sideOf(addition) === "lasting" ? 0 : KINDS);
+      held[index] = (held[index] as number) + tokens;
     }
-    held.push(own);
-    return apportion(
-      request.step.promptTokens,
-      ITEM_KINDS.map((_, index) => (own[index] as number) + (own[index + KINDS] as number)),
-    );
+  };
+  const weights = new Array<number>(KINDS).fill(0);
+  return followed.map(({ request: { place, previous, step }, kept, inherited, reply, incoming }) => {
+    const start = place * 2 * KINDS;
+    for (let index = 0; previous && index < 2 * KINDS; index++)
+      held[start + index] =
+        (held[previous.place * 2 * KINDS + index] as number) * (index < KINDS ? kept.lasting : kept.rest);
+    add(start, inherited);
+    add(start, reply);
+    add(start, incoming);
+    for (let index = 0; index < KINDS; index++)
+      weights[index] = (held[start + index] as number) + (held[start + KINDS + index] as number);
+    return apportion(step.promptTokens, weights);
   });
 }
 
 /** A series for each kind that any of the requests holds. */
 export function seriesByKind(held: number[][]): Partial<Record<ItemKind, number[]>> {
-  const series = ITEM_KINDS.map((kind, index) => [kind, held.map((tokens) => tokens[index] as number)] as const);
-  return Object.fromEntries(series.filter(([, tokens]) => tokens.some(Boolean)));
+  const series: Partial<Record<ItemKind, number[]>> = {};
+  for (const [index, kind] of ITEM_KINDS.entries())
+    if (held.some((tokens) => tokens[index])) series[kind] = held.map((tokens) => tokens[index] as number);
+  return series;
 }

@@ -35,31 +35,44 @@ export interface Item {
 export function follow(session: Session, prices: PriceTable): Followed[] {
   const requests = requestsOf(session);
   const contents = contentsOf(requests);
-  return carryingsOf(requests, contents, prices).map((carrying, place) => ({
-    request: requests[place] as Request,
-    ...(contents[place] as Contents),
-    ...carrying,
-  }));
+  return carryingsOf(requests, contents, prices).map(({ rates, warm, paid }, place) => {
+    const { size, kept, inherited, reply, incoming, uncounted } = contents[place] as Contents;
+    return {
+      request: requests[place] as Request,
+      size,
+      kept,
+      inherited,
+      reply,
+      incoming,
+      uncounted,
+      rates,
+      warm,
+      paid,
+    };
+  });
 }
 
 export function itemsOf(followed: Followed[]): Item[] {
   const items: Item[] = [];
   const shared = new Map<string | null, Item>();
+  const add = (item: Item, id: string | null): void => {
+    if (item.addedTokens === 0) return;
+    const known = id === null ? undefined : shared.get(id);
+    if (known) addBranch(known, item);
+    else items.push(item);
+    if (!known && id !== null) shared.set(id, item);
+  };
   for (const each of followed) {
     const { request, inherited, reply, incoming, paid } = each;
     const { step, previous } = request;
-    const add = (sized: Sized, firstUsd: number, owner: Step, id: string | null): void => {
-      if (sized.tokens === 0) return;
-      const [item, known] = [itemOf(sized, each, firstUsd, owner), shared.get(id)];
-      if (known) addBranch(known, item);
-      else items.push(item);
-      if (!known && id !== null) shared.set(id, item);
-    };
     const forksAt = previous && previous.next.length > 1 ? previous.place : null;
-    for (const part of inherited) add(part, paid.oldUsd, step, null);
+    for (const part of inherited) add(itemOf(part, each, paid.oldUsd, step), null);
     for (const [index, part] of reply.entries())
-      add(part, paid.newUsd, previous?.step ?? step, forksAt === null ? null : `reply ${forksAt} ${index}`);
-    for (const part of incoming) add(part, paid.newUsd, step, part.addition.sharedId);
+      add(
+        itemOf(part, each, paid.newUsd, previous?.step ?? step),
+        forksAt === null ? null : `reply ${forksAt} ${index}`,
+      );
+    for (const part of incoming) add(itemOf(part, each, paid.newUsd, step), part.addition.sharedId);
   }
   return items;
 }

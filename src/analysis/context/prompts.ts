@@ -19,12 +19,12 @@ export function promptsOf(session: Session, items: Item[], calendar: Calendar): 
   if (!session.entries.some(({ inTranscript, detail }) => inTranscript && detail)) return [];
   const promptOf = promptsByEntry(session.entries);
   const spent = new Map<Prompt, Entry[]>();
+  const keyOf = (entry: Entry): Prompt => promptOf.get(entry) ?? null;
   for (const entry of session.entries)
-    for (const [prompt, part] of splitRemainder(entry, (each) => promptOf.get(each) ?? null))
-      getOrAdd(spent, prompt, () => []).push(part);
+    for (const [prompt, part] of splitRemainder(entry, keyOf)) getOrAdd(spent, prompt, () => []).push(part);
   const added = groupBy(
     items.filter(({ addition }) => addition.kind !== "startup"),
-    ({ owner }) => promptOf.get(owner) ?? null,
+    ({ owner }) => keyOf(owner),
   );
   const timeOf = (prompt: Prompt): number | null => prompt?.asked?.time ?? null;
   return [...spent]

@@ -42,7 +42,7 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   const threads = [...threadsOf(session)].map(([agentId, steps]) =>
     threadOf(
       agentId,
-      steps.flatMap((step) => byStep.get(step) ?? []),
+      steps.map((step) => byStep.get(step)).filter((each) => each !== undefined),
     ),
   );
   threads.sort((a, b) => Number(a.agentId !== null) - Number(b.agentId !== null));
@@ -118,7 +118,9 @@ function startupPartsOf({ request, incoming }: Followed): StartupPartReport[] | 
 
 function itemReportsOf(items: Item[], threads: Thread[]): ItemReport[] {
   const indexes = new Map(threads.map((thread) => [thread.agentId, thread.indexes]));
-  const reports = items.map(({ addition, request: { step }, ...item }): ItemReport => {
+  const reports = items.map((item): ItemReport => {
+    const { addition } = item;
+    const { step } = item.request;
     const index = indexes.get(step.agentId)?.get(step);
     return {
       kind: addition.kind,
@@ -166,17 +168,19 @@ export function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: 
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */
 function compactionsOf({ agentId, followed, indexes }: Thread, compacting: Entry[]): CompactionReport[] {
-  return followed.flatMap(({ request: { step, previous, isCompacted } }) => {
-    const index = previous && isCompacted ? indexes.get(previous.step) : undefined;
-    if (!previous || index === undefined) return [];
-    const requests = sliceBetween(
-      compacting,
-      ({ endedAt }) => endedAt ?? 0,
-      previous.step.endedAt ?? 0,
-      step.endedAt ?? 0,
-    );
-    const { costUsd, basis } = spendOf(requests);
-    const [beforeTokens, afterTokens] = [previous.step.promptTokens, step.promptTokens];
-    return [{ agentId, afterRequest: index + 1, beforeTokens, afterTokens, costUsd, basis }];
-  });
+  return followed
+    .filter(({ request }) => request.isCompacted)
+    .flatMap(({ request: { step, previous } }) => {
+      const index = previous ? indexes.get(previous.step) : undefined;
+      if (!previous || index === undefined) return [];
+      const requests = sliceBetween(
+        compacting,
+        ({ endedAt }) => endedAt ?? 0,
+        previous.step.endedAt ?? 0,
+        step.endedAt ?? 0,
+      );
+      const { costUsd, basis } = spendOf(requests);
+      const [beforeTokens, afterTokens] = [previous.step.promptTokens, step.promptTokens];
+      return [{ agentId, afterRequest: index + 1, beforeTokens, afterTokens, costUsd, basis }];
+    });
 }

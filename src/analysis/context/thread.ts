@@ -161,7 +161,11 @@ function withReminders(parts: Sized[]): Sized[] {
   const shareOf = new Map(results.map((result, index) => [result, shares[index]]));
   return parts
     .filter(({ addition }) => !isReminder(addition))
-    .map((part) => ({ ...part, tokens: part.tokens + (shareOf.get(part) ?? 0) }));
+    .map((part) => ({
+      addition: part.addition,
+      tokens: part.tokens + (shareOf.get(part) ?? 0),
+      isEstimate: part.isEstimate,
+    }));
 }
 
 function costOfCarrying(tokens: number, { writeUsd, rereadUsd }: WarmCost): number | null {
