@@ -54,6 +54,12 @@ export function lastUpTo<T>(items: readonly T[], keyOf: (item: T) => number): (b
   return (bound) => rising[firstPlaceWhere(rising, (item) => keyOf(item) > bound) - 1];
 }
 
+/** `findLast` among the first `end` items, without a copy of them. */
+export function lastBefore<T>(items: readonly T[], end: number, fits: (item: T) => boolean): T | undefined {
+  for (let place = end - 1; place >= 0; place--) if (fits(items[place] as T)) return items[place];
+  return undefined;
+}
+
 /** Of a list that is in order of its keys. With both ends. */
 export function sliceBetween<T>(sorted: readonly T[], keyOf: (item: T) => number, from: number, to: number): T[] {
   return sorted.slice(

@@ -2,7 +2,7 @@
 import { isConversation } from "../../claude/query-source.js";
 import type { RequestEvent, TelemetryEvent } from "../../facts/events.js";
 import type { LogSegment } from "../../facts/log.js";
-import { groupBy } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy } from "../../util/collections.js";
 import { COMPLETE_WORD } from "../coverage-words.js";
 import { isStandIn, sessionKeyOf, standInFor } from "../session-keys.js";
 import type { SeenResponse } from "./responses.js";
@@ -44,10 +44,7 @@ export function withoutOverlaps(events: TelemetryEvent[]): TelemetryEvent[] {
     const batches = [...groupBy(ofSession, (event) => event.exported?.batch ?? "")]
       .map(([name, alike]) => batchOf(name, alike))
       .sort(fullerFirst);
-    for (const [index, each] of batches.entries()) {
-      const fuller = batches.slice(0, index);
-      for (const event of each.events) if (fuller.some((other) => covers(other, event))) overlapped.add(event);
-    }
+    for (const event of coveredIn(batches)) overlapped.add(event);
   }
   return events.filter((event) => !overlapped.has(event));
 }
@@ -75,6 +72,30 @@ function batchOf(name: string, events: RequestEvent[]): Batch {
 function fullerFirst(a: Batch, b: Batch): number {
   const at = a.rank.findIndex((item, index) => item !== b.rank[index]);
   return (a.rank[at] ?? 0) > (b.rank[at] ?? 0) ? -1 : 1;
+}
+
+/** The events that a fuller batch covers. The fullest batch comes first. */
+function coveredIn(batches: Batch[]): RequestEvent[] {
+  /** By time. None lies within another, so the last to begin by some time reaches the farthest. */
+  const spans: Batch[] = [];
+  let own: Batch | undefined;
+  const isCovered = (event: RequestEvent): boolean =>
+    [own, spans[firstPlaceWhere(spans, ({ from }) => from > event.time) - 1]].some(
+      (batch) => batch && covers(batch, event),
+    );
+  return batches.flatMap((batch) => {
+    const covered = batch.events.filter(isCovered);
+    if (batch.ids) own = batch;
+    else addSpan(spans, batch);
+    return covered;
+  });
+}
+
+function addSpan(spans: Batch[], batch: Batch): void {
+  const before = spans[firstPlaceWhere(spans, ({ from }) => from > batch.from) - 1];
+  if (before && before.to >= batch.to) return;
+  const start = firstPlaceWhere(spans, ({ from }) => from >= batch.from);
+  spans.splice(start, firstPlaceWhere(spans, ({ to }) => to > batch.to) - start, batch);
 }
 
 function covers({ from, to, ids }: Batch, { requestId, time, exported }: RequestEvent): boolean {

@@ -2,6 +2,7 @@
 
 import type { CostState } from "../../facts/totals.js";
 import { compareText, firstPlaceWhere, getOrAdd, groupBy } from "../../util/collections.js";
+import { lastBefore } from "../../util/searches.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
 import type { JoinedEntry } from "../ledger.js";
@@ -64,22 +65,17 @@ export function inheritedStates(joined: JoinedSession, { bySession, byLineage }:
     const end = entries.length > 0 ? placeOf(ofParent, began) : ofParent.length;
     for (let place = from; place < end; place++)
       if (fits(ofParent[place] as FamilyState)) return ofParent[place]?.state;
-    return lastBefore(ofParent, Math.min(from, end), fits);
+    return lastBefore(ofParent, Math.min(from, end), fits)?.state;
   };
   const lastOfLineage = (): CostState | undefined => {
     const ofLineage = first && first.lineage !== null ? (byLineage.get(first.lineage) ?? []) : [];
-    return lastBefore(ofLineage, entries.length > 0 ? placeOf(ofLineage, began) : ofLineage.length, canBeBase);
+    return lastBefore(ofLineage, entries.length > 0 ? placeOf(ofLineage, began) : ofLineage.length, canBeBase)?.state;
   };
   return { state: atFork(canBeBase) ?? lastOfLineage() ?? null, parentState: atFork(isEarlier) ?? null };
 }
 
 function placeOf(states: FamilyState[], time: number): number {
   return firstPlaceWhere(states, ({ state }) => (state.after ?? 0) >= time);
-}
-
-function lastBefore(states: FamilyState[], end: number, fits: (each: FamilyState) => boolean): CostState | undefined {
-  for (let place = end - 1; place >= 0; place--) if (fits(states[place] as FamilyState)) return states[place]?.state;
-  return undefined;
 }
 
 /** The requests that a fork copied from sessions that were read, from after the total that it is taken to go on from. */

@@ -5,8 +5,8 @@ import { usageOf } from "../../claude/usage.js";
 import { canFollow, type EngineTotal } from "../../facts/log.js";
 import type { CostState } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
-import { maxBy, sum } from "../../util/collections.js";
-import { sliceBetween } from "../../util/searches.js";
+import { firstPlaceWhere, sum } from "../../util/collections.js";
+import { lastBefore, lastUpTo, sliceBetween } from "../../util/searches.js";
 import type { Balance, JoinedSegment, JoinedSession } from "../join/joined.js";
 import { canOpenWith } from "../join/opening-balances.js";
 import { byEnd, type JoinedEntry } from "../ledger.js";
@@ -33,21 +33,56 @@ interface Base {
   sure: boolean;
 }
 
+/** A session's other totals, which are searched for each of its segments. */
+interface Earlier {
+  lastState(by: number, fits: (state: CostState) => boolean): CostState | undefined;
+  /** Of transcripts and logs, by time. Of those of one moment, the one to prefer is last. */
+  totals: { balance: Balance; time: number; from: number }[];
+  /** The end of the segment before each. */
+  ends: Map<JoinedSegment, number | null | undefined>;
+}
+
 /**
  * `states` are the totals that transcripts show the session to have had, which are exact where the log's are not.
  * `open` are the session's entries that no such total holds, by time.
  */
-export function logTotal(
-  segment: JoinedSegment,
+export function logTotals(
+  segments: JoinedSegment[],
   joined: JoinedSession,
   states: CostState[],
+  open: readonly JoinedEntry[],
+): LogTotal[] {
+  const earlier = earlierOf(joined, states);
+  return segments.flatMap((segment) => logTotal(segment, joined, earlier, open) ?? []);
+}
+
+function earlierOf({ segments }: JoinedSession, states: CostState[]): Earlier {
+  const lastPlaceBy = lastUpTo([...states.keys()], (place) => states[place]?.after ?? 0);
+  const totals = [
+    ...states.map((state) => ({ balance: balanceOf(state), time: state.after, from: (state.after ?? 0) + 1 })),
+    ...segments.flatMap(({ lastTotal, openedAt }) =>
+      lastTotal ? { balance: lastTotal, time: lastTotal.time, from: openedAt ?? 0 } : [],
+    ),
+  ].flatMap(({ time, ...total }) => (time === null ? [] : { ...total, time }));
+  return {
+    lastState: (by, fits) =>
+      lastBefore(states, (lastPlaceBy(by) ?? -1) + 1, (state) => (state.after ?? 0) <= by && fits(state)),
+    totals: totals.reverse().sort((a, b) => a.time - b.time),
+    ends: new Map(segments.map((segment, place) => [segment, segments[place - 1]?.end])),
+  };
+}
+
+function logTotal(
+  segment: JoinedSegment,
+  joined: JoinedSession,
+  earlier: Earlier,
   open: readonly JoinedEntry[],
 ): LogTotal | null {
   const { firstTotal, lastTotal, opening } = segment;
   if (!firstTotal || !lastTotal) return null;
   const known = opening.midRun
-    ? baseOfMidRun(segment, firstTotal, joined, states)
-    : baseOfLaunch(segment, joined, states);
+    ? baseOfMidRun(segment, firstTotal, joined, earlier)
+    : baseOfLaunch(segment, joined, earlier);
   const { balance, from, sure } = known ?? { balance: firstTotal, from: firstTotal.time ?? 0, sure: !opening.midRun };
   const hasEnded = (entry: JoinedEntry, index: number, line: EngineTotal): boolean =>
     index < line.requestsBefore && (line.time === null || (entry.endedAt ?? 0) <= line.time);
@@ -86,13 +121,11 @@ function balanceOf({ costUsd, models, apiMs }: CostState): Balance {
 }
 
 /** Null if it went on from a total that is not in the inputs. */
-function baseOfLaunch(segment: JoinedSegment, joined: JoinedSession, states: CostState[]): Base | null {
+function baseOfLaunch(segment: JoinedSegment, joined: JoinedSession, earlier: Earlier): Base | null {
   const { opening, openedAt, start } = segment;
   // A log that lacks its launch reaches back to the previous segment.
-  const from = openedAt ?? (joined.segments[joined.segments.indexOf(segment) - 1]?.end ?? 0) + 1;
-  const recorded = states.findLast(
-    (state) => (state.after ?? 0) <= (start ?? 0) && canOpenWith(balanceOf(state), segment),
-  );
+  const from = openedAt ?? (earlier.ends.get(segment) ?? 0) + 1;
+  const recorded = earlier.lastState(start ?? 0, (state) => canOpenWith(balanceOf(state), segment));
   if (recorded) return { balance: balanceOf(recorded), from, sure: true };
   if (typeof opening.from === "object") return { balance: opening.from, from, sure: opening.sure };
   const hasEarlier = (joined.session.entries[0]?.endedAt ?? 0) < (start ?? 0);
@@ -105,15 +138,10 @@ function baseOfMidRun(
   segment: JoinedSegment,
   first: EngineTotal,
   joined: JoinedSession,
-  states: CostState[],
+  { totals }: Earlier,
 ): Base | null {
-  const earlier = [
-    ...states.map((state) => ({ balance: balanceOf(state), time: state.after, from: (state.after ?? 0) + 1 })),
-    ...joined.segments.flatMap(({ lastTotal, openedAt }) =>
-      lastTotal ? { balance: lastTotal, time: lastTotal.time, from: openedAt ?? 0 } : [],
-    ),
-  ].filter(({ balance, time }) => time !== null && time < (segment.start ?? 0) && canFollow(balance, first));
-  const latest = maxBy(earlier, ({ time }) => time ?? 0);
+  const end = firstPlaceWhere(totals, ({ time }) => time >= (segment.start ?? 0));
+  const latest = lastBefore(totals, end, ({ balance }) => canFollow(balance, first));
   if (latest) return { balance: latest.balance, from: latest.from, sure: false };
   return joined.mayHoldOthers ? null : { balance: NOTHING, from: 0, sure: false };
 }

@@ -11,7 +11,7 @@ import { type Entry, type JoinedEntry, newEntry } from "../ledger.js";
 import { addTotals, type ClientTotal, canHold } from "./client-total.js";
 import { type InheritedStates, launchesOf } from "./cost-states.js";
 import { type HeadlessTotal, headlessTotal } from "./headless-totals.js";
-import { type LogTotal, logTotal } from "./log-totals.js";
+import { type LogTotal, logTotals } from "./log-totals.js";
 
 /** The entries that one client total holds, or those that none does. */
 export interface Span<E extends JoinedEntry = JoinedEntry> {
@@ -135,18 +135,18 @@ function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, l
   const isOpen = (entry: JoinedEntry): boolean => !covered.has(entry);
   const open = joined.session.entries.filter(isOpen);
   // A scrap of a log, with no request of its own, can lie inside a launch that a `cost-state` covers.
-  const isInside = ({ end }: JoinedSegment): boolean =>
-    launches.some(
-      ({ entries, endsAt }) => (entries[0]?.endedAt ?? 0) <= (end ?? 0) && (end ?? 0) <= (endsAt ?? 0) + TURN_END_MS,
-    );
-  return joined.segments
-    .filter(
-      (segment) =>
-        segment.entries.every(isOpen) &&
-        (segment.showsRequests || launches.length === 0) &&
-        !(segment.opening.midRun && isInside(segment)),
-    )
-    .flatMap((segment) => logTotal(segment, joined, states, open) ?? []);
+  const begunBy = lastUpTo(launches, ({ entries }) => entries[0]?.endedAt ?? 0);
+  const isInside = ({ end }: JoinedSegment): boolean => {
+    const launch = begunBy(end ?? 0);
+    return launch !== undefined && (end ?? 0) <= (launch.endsAt ?? 0) + TURN_END_MS;
+  };
+  const segments = joined.segments.filter(
+    (segment) =>
+      segment.entries.every(isOpen) &&
+      (segment.showsRequests || launches.length === 0) &&
+      !(segment.opening.midRun && isInside(segment)),
+  );
+  return logTotals(segments, joined, states, open);
 }
 
 /** Results that hold less than the log does are of only some of its runs. */
