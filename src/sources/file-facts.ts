@@ -6,6 +6,7 @@ import { detect, type Format, isCutJson } from "./detect.js";
 import { CHUNK_BYTES, type Chunks, peek, plainBytes } from "./io/bytes.js";
 import { JsonRecords, type RecordHandler } from "./io/json-records.js";
 import type { ReadContext, Reader, ReadOptions } from "./reader.js";
+import { scannerFor } from "./scanner.js";
 
 /** What one file held. A store, a history and a saved report are only recognised here; they are opened elsewhere. */
 export type FileFacts =
@@ -72,5 +73,6 @@ async function readerFor(format: Format, context: ReadContext): Promise<Reader> 
   if (!("prefix" in format) || format.kind === "report")
     throw new UserError(format.kind === "console" ? NOT_CONSOLE : NOT_ZSTD);
   const Handler = await getOrAdd(loaded, format.kind, HANDLERS[format.kind]);
-  return new JsonRecords(new Handler(context), context.warnings, format.prefix);
+  const handler = new Handler(context);
+  return new JsonRecords(handler, context.warnings, format.prefix, handler.keys && scannerFor(handler.keys));
 }

@@ -14,12 +14,15 @@ import {
 } from "../../util/json-shape.js";
 import { UNCHECKED_JSON_BYTES } from "../../util/limits.js";
 import type { Reader } from "../reader.js";
+import type { Keys, Scanner } from "../scanner.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 import { isForeignLine, LineBlocks, NEWLINE } from "./lines.js";
 
 export interface RecordHandler {
-  /** A fast path for a line that starts with `{` and ends with `}`. True if its first keys told all that is needed. */
-  takeHead?(bytes: Buffer, start: number, end: number): boolean;
+  /** If it names the keys that it reads, its records may lack the others. */
+  readonly keys?: Keys;
+  /** Whether it needs more of this line than those keys. */
+  needsWholeLine?(record: Json): boolean;
   /** A fast path. True if it took the record from these bytes; false to have them parsed. */
   takeBytes?(bytes: Buffer, start: number, end: number): boolean;
   take(record: Json): void;
@@ -42,8 +45,11 @@ export class JsonRecords implements Reader {
     private readonly handler: RecordHandler,
     private readonly warnings: Warnings,
     private readonly prefix: RegExp | null = null,
+    scanner: Scanner | null = null,
   ) {
-    this.lines = new LineBlocks(warnings, (block, terminated) => this.readBlock(block, terminated));
+    this.lines = new LineBlocks(warnings, (block, terminated) =>
+      scanner && terminated && !prefix ? this.scanBlock(scanner, block) : this.readBlock(block, terminated),
+    );
   }
 
   push(chunk: Buffer): void {
@@ -54,6 +60,14 @@ export class JsonRecords implements Reader {
     this.lines.finish();
     if (this.depth > 0 || this.inArray) this.warnings.add("cut-last-line");
     return this.handler.finish();
+  }
+
+  private scanBlock(scanner: Scanner, block: Buffer): void {
+    const { handler } = this;
+    scanner.scan(block, (start, end, record) => {
+      if (record && this.depth === 0 && !this.inArray && !handler.needsWholeLine?.(record)) handler.take(record);
+      else this.readBlock(block.subarray(start, end), true);
+    });
   }
 
   private readBlock(block: Buffer, terminated: boolean): void {
@@ -94,9 +108,9 @@ export class JsonRecords implements Reader {
       isForeignLine(bytes.toString("latin1", start, Math.min(end, start + 400)))
     )
       this.warnings.add("foreign-lines");
-    else if (this.depth > 0 || this.inArray || opensArray(bytes, start, end)) this.scan(bytes, start, end);
+    else if (this.depth > 0 || this.inArray || opensArray(bytes, start, end)) this.follow(bytes, start, end);
     else if (first === OPEN_BRACE && (last === OPEN_BRACE || last === OPEN_BRACKET || last === COMMA))
-      this.scan(bytes, start, end);
+      this.follow(bytes, start, end);
     else this.readRecord(bytes, first === OPEN_BRACE ? start : afterPrefix(bytes, start, end), end, terminated);
   }
 
@@ -106,7 +120,7 @@ export class JsonRecords implements Reader {
   }
 
   /** Follows brackets through one line of a document. Strings never span lines. */
-  private scan(bytes: Buffer, start: number, end: number): void {
+  private follow(bytes: Buffer, start: number, end: number): void {
     let from = start;
     for (let at = start; at < end; at++) {
       const byte = bytes[at] as number;
@@ -137,7 +151,6 @@ export class JsonRecords implements Reader {
 
   private readRecord(bytes: Buffer, start: number, end: number, terminated: boolean): void {
     const looksWhole = bytes[start] === OPEN_BRACE && bytes[end - 1] === CLOSE_BRACE;
-    if (looksWhole && terminated && this.handler.takeHead?.(bytes, start, end)) return;
     if (looksWhole && this.handler.takeBytes?.(bytes, start, end)) return;
     if (end - start > UNCHECKED_JSON_BYTES && !hasSafeShape(bytes, start, end)) {
       this.warnings.add("overnested-lines");

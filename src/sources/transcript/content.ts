@@ -25,9 +25,13 @@ export function hasToolResult(content: unknown): boolean {
 export function contentBytes(content: unknown): number {
   if (typeof content === "string") return Buffer.byteLength(content);
   return sum(asObjects(content), (block) => {
-    if (UNSIZED_BLOCKS.has(block.type)) return 0;
-    return typeof block.text === "string" ? Buffer.byteLength(block.text) : jsonBytes(block);
+    if (isMeasuredWhole(block)) return jsonBytes(block);
+    return UNSIZED_BLOCKS.has(block.type) ? 0 : Buffer.byteLength(block.text as string);
   });
+}
+
+export function isMeasuredWhole(block: Json): boolean {
+  return typeof block.text !== "string" && !UNSIZED_BLOCKS.has(block.type);
 }
 
 /** About the size of `JSON.stringify(value)`, without building it. Of the escapes, only newlines are counted. */

@@ -5,13 +5,13 @@ import type { ApiResponse } from "../../facts/transcript.js";
 import { asCount, asName, asObject, asObjects, type Json } from "../../facts/values.js";
 import type { Interner } from "../../util/strings.js";
 import { additionsOfAttachment } from "./attachments.js";
-import { contentBytes, jsonBytes } from "./content.js";
+import { contentBytes, isMeasuredWhole, jsonBytes } from "./content.js";
 import { type Call, describeCall } from "./file-access.js";
 import { IncomingLines, type SentLine } from "./incoming.js";
 import { knownShape, shapeOf } from "./request-shape.js";
 import { additionsOfResult } from "./tool-results.js";
 import type { ConversationTree, Place } from "./tree.js";
-import { additionsOfMessage, commandIn } from "./user-messages.js";
+import { additionsOfMessage, commandIn, isQueued } from "./user-messages.js";
 
 interface Result {
   line: SentLine;
@@ -22,6 +22,9 @@ interface Result {
 type Identity = Pick<Addition, "kind" | "type" | "target">;
 
 const FORK_MARK = "fork-context-ref";
+const SHAPE = "api-request-shape";
+const REPLY_BLOCKS = new Set<unknown>(["thinking", "redacted_thinking", "tool_use"]);
+const USERS_BLOCKS = new Set<unknown>(["tool_result"]);
 const EARLIER_CONVERSATION = newAddition("startup", STARTUP_PARTS.earlier, 0);
 const MORE_OUTPUT: Identity = { kind: "attachment", type: COMMAND_OUTPUT, target: null };
 const bodyOf = (skill: string | null): Identity | null =>
@@ -52,15 +55,11 @@ export class DetailCollector {
     this.lines = new IncomingLines(tree);
   }
 
-  /** True if a line of this type need not be parsed. */
-  takeHead(type: string, bytes: Buffer, start: number, end: number): boolean {
-    if (type === FORK_MARK) return false;
-    if (type !== "api-request-shape")
-      return type !== "user" && (!type.startsWith("attachment:") || type === "attachment:prompt_snapshot");
-    if (this.hasStarted) return true;
-    const known = knownShape(bytes.toString("latin1", start, Math.min(end, start + 256)));
-    this.shape = known ?? this.shape;
-    return known !== undefined;
+  needsWholeLine(record: Json): boolean {
+    if (record.type === SHAPE) return !this.hasStarted && !knownShape(record);
+    const known = record.type === "assistant" ? REPLY_BLOCKS : USERS_BLOCKS;
+    const isOfUnknownKind = (block: Json): boolean => !known.has(block.type) && isMeasuredWhole(block);
+    return isQueued(record) || asObjects(asObject(record.message)?.content).some(isOfUnknownKind);
   }
 
   takeReply(response: ApiResponse, record: Json, message: Json, thread: string): void {
@@ -89,7 +88,7 @@ export class DetailCollector {
       this.takeUser(record, thread);
     } else if (record.type === "attachment") add(additionsOfAttachment(record));
     else if (record.type === FORK_MARK) this.startsLate = true;
-    else if (record.type === "api-request-shape" && !this.hasStarted) this.shape = shapeOf(record);
+    else if (record.type === SHAPE && !this.hasStarted) this.shape = knownShape(record) ?? shapeOf(record);
     else if (record.subtype === "local_command" && record.isDisplayOnly !== true) {
       // The client runs such a command itself, so it starts no request.
       const [text] = additionsOfMessage(record.content, record) as [Addition];

@@ -10,29 +10,17 @@ import { earliest, getOrAdd, latest } from "../../util/collections.js";
 import { createInterner } from "../../util/strings.js";
 import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
+import type { Keys } from "../scanner.js";
+import { hasToolResult } from "./content.js";
 import { DetailCollector } from "./detail.js";
+import { COST_KEYS, DETAIL_KEYS } from "./keys.js";
 import { Launches } from "./launches.js";
 import { limitNoticeOf } from "./limit-notices.js";
-import { endsLikeResponse, holdsToolResult, idsOf, provenType, sentRequestOf, startsWithParent } from "./line-type.js";
-import { addToolCalls, modelTotals, responseOf } from "./messages.js";
+import { addToolCalls, isNotice, modelTotals, responseOf } from "./messages.js";
 import { SideRequestFile } from "./side-request-file.js";
 import { ConversationTree } from "./tree.js";
-import { isUsersPrompt } from "./user-messages.js";
+import { isQueued, isUsersPrompt } from "./user-messages.js";
 import { ZeroedUsage } from "./zeroed-usage.js";
-
-const PARSED_TYPES = new Set([
-  "assistant",
-  "api-request",
-  "cost-state",
-  "system",
-  "file-history-snapshot",
-  "attachment",
-  "attachment:model_call",
-  "attachment:queued_command",
-  "ai-title",
-  "custom-title",
-  "result",
-]);
 
 const intern = createInterner();
 
@@ -45,6 +33,7 @@ interface SessionState {
 
 /** Reads main and subagent transcripts. Each line belongs to the session that it names. */
 export class TranscriptHandler implements RecordHandler {
+  readonly keys: Keys;
   private readonly sessions = new Map<string, SessionState>();
   private readonly sentRequests = new Map<string, { time: number | null; source: string | null }>();
   private readonly tree = new ConversationTree();
@@ -65,34 +54,28 @@ export class TranscriptHandler implements RecordHandler {
   private recognised = false;
 
   constructor(private readonly context: ReadContext) {
+    this.keys = context.detail ? DETAIL_KEYS : COST_KEYS;
     this.detail = context.detail ? new DetailCollector(this.tree, intern) : null;
     this.fileStem = basename(context.path).split(".", 1)[0] ?? "";
     const source = sideRequestOf(this.fileStem.replace(/^agent-/, ""));
     this.sideRequest = source === null ? null : new SideRequestFile(source);
   }
 
-  takeHead(bytes: Buffer, start: number, end: number): boolean {
-    if (!this.recognised || this.undated) return false;
-    const type = provenType(bytes, start, end);
-    if (type === null || (this.detail && !this.detail.takeHead(type, bytes, start, end))) return false;
-    if (type === "user" && (this.sideRequest || this.launches.awaitsResult || !holdsToolResult(bytes, start, end)))
-      return false;
-    const sent = type === "api-request" ? sentRequestOf(bytes, start, end) : null;
-    if ((!sent && PARSED_TYPES.has(type)) || endsLikeResponse(bytes, start, end)) return false;
-    if (sent) this.takeSentRequest(sent);
-    if (!startsWithParent(bytes, start)) return type !== "user" && !type.startsWith("attachment:");
-    const ids = idsOf(type, bytes, start, end);
-    if (ids) this.tree.addLine(ids.uuid, ids.parent);
-    return ids !== null;
+  needsWholeLine(record: Json): boolean {
+    const message = asObject(record.message);
+    if (record.type === "assistant" && message && isNotice(record, message)) return true;
+    if (this.detail) return this.detail.needsWholeLine(record);
+    if (record.type === "user") return Array.isArray(message?.content) && !hasToolResult(message.content);
+    return isQueued(record);
   }
 
   take(record: Json): void {
     const { type } = record;
     if (typeof type !== "string") return;
     this.recognised ||=
-      "sessionId" in record ||
-      "parentUuid" in record ||
-      "leafUuid" in record ||
+      record.sessionId !== undefined ||
+      record.parentUuid !== undefined ||
+      record.leafUuid !== undefined ||
       type === "assistant" ||
       type === "file-history-snapshot";
     if (this.undated) this.lookPastTotal(this.undated, record);
@@ -170,7 +153,7 @@ export class TranscriptHandler implements RecordHandler {
   }
 
   private takeUser(record: Json): void {
-    if (this.launches.awaitsResult) this.launches.takeUser(record);
+    this.launches.takeUser(record);
     this.sideRequest?.takeUser(record);
     this.takeIncoming(record);
   }

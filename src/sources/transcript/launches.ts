@@ -7,18 +7,14 @@ import { asName, asObject, asObjects, type Json } from "../../facts/values.js";
 export class Launches {
   private readonly open = new Map<unknown, ToolCall>();
 
-  /** Only then must the user's lines be parsed. */
-  get awaitsResult(): boolean {
-    return this.open.size > 0;
-  }
-
   takeReply({ tools }: ApiResponse, isNew: boolean): void {
-    if (isNew && this.awaitsResult) this.open.clear();
+    if (isNew && this.open.size > 0) this.open.clear();
     // A skill can run in a subagent too.
     for (const call of tools ?? []) if (runsAgents(call.name) || call.name === "Skill") this.open.set(call.id, call);
   }
 
   takeUser({ message, toolUseResult }: Json): void {
+    if (this.open.size === 0) return;
     for (const block of asObjects(asObject(message)?.content)) {
       const call = this.open.get(block.tool_use_id);
       const launched = block.is_error !== true && asName(asObject(toolUseResult)?.agentId);

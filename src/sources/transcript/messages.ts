@@ -31,9 +31,14 @@ export function apiUsage(value: unknown, limit?: number): Usage | null {
   return usageFrom(counts, Math.min(hour, counts[3] ?? 0));
 }
 
-/** Null for what is no billed response, such as the client's own error notices. */
+/** The client writes its own notices as replies. */
+export function isNotice(record: Json, message: Json): boolean {
+  return message.model === SYNTHETIC_MODEL || record.isApiErrorMessage === true;
+}
+
+/** Null for what is no billed response. */
 export function responseOf(record: Json, message: Json, warnings: Warnings): ApiResponse | null {
-  if (message.model === SYNTHETIC_MODEL || record.isApiErrorMessage === true) return null;
+  if (isNotice(record, message)) return null;
   const given = asObject(message.usage);
   const usage = apiUsage(given);
   if (!usage && message.usage !== undefined && message.usage !== null) warnings.add("bad-values");

@@ -10,9 +10,8 @@ import { jsonBytes } from "./content.js";
 const shapesByHash = new Map<string, Addition[]>();
 const MOST_SHAPES = 1000;
 
-/** From the head of a line, if its shape has been seen. */
-export function knownShape(head: string): Addition[] | undefined {
-  return shapesByHash.get(/^\{(?:"\w+":"[\w-]*",)*?"shapeHash":"(\w+)"/.exec(head)?.[1] ?? "");
+export function knownShape({ shapeHash }: Json): Addition[] | undefined {
+  return shapesByHash.get(asName(shapeHash) ?? "");
 }
 
 export function shapeOf(record: Json): Addition[] {

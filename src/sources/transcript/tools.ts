@@ -15,7 +15,7 @@ const TARGET_KEYS = [
   "subagent_type",
   "path",
 ];
-const LIMIT_KEYS = ["offset", "limit", "head_limit", "pages"];
+export const LIMIT_KEYS = ["offset", "limit", "head_limit", "pages"];
 
 /** Whether a call only reads or searches. */
 export function onlyReads(tool: string, input: Json | null): boolean {

@@ -77,7 +77,7 @@ export class ConversationTree {
     if (boundary && before) this.lastBoundaries.set(before, boundary);
     if (!response || this.firstLines.has(response)) return;
     this.firstLines.set(response, {
-      line: uuid !== null && "parentUuid" in record ? line : null,
+      line: uuid !== null && record.parentUuid !== undefined ? line : null,
       byOrder: { previous: before, boundary: (before && this.lastBoundaries.get(before)) ?? null, way: null },
     });
   }

@@ -23,14 +23,18 @@ export function commandIn(content: unknown): string | null {
   return name === undefined ? null : detached(name);
 }
 
+/** The line holds a message that came while the thread worked. */
+export function isQueued(record: Json): boolean {
+  return asObject(record.attachment)?.type === "queued_command";
+}
+
 /** Whether a line gives the main thread a prompt of the user's, also one that was typed while it worked. */
 export function isUsersPrompt(record: Json): boolean {
-  const attachment = asObject(record.attachment);
-  const isQueued = attachment?.type === "queued_command";
-  if (!isQueued && record.type !== "user") return false;
-  const content = isQueued ? attachment.prompt : asObject(record.message)?.content;
+  const queued = isQueued(record) ? (record.attachment as Json) : null;
+  if (!queued && record.type !== "user") return false;
+  const content = queued ? queued.prompt : asObject(record.message)?.content;
   if (hasToolResult(content)) return false;
-  return describe(textOf(content), 0, isQueued ? { ...record, ...attachment } : record).asked !== null;
+  return describe(textOf(content), 0, queued ? { ...record, ...queued } : record).asked !== null;
 }
 
 /** The text comes first, and then each image or PDF. */
