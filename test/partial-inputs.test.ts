@@ -1,7 +1,7 @@
 // The recordings, cut, split, repeated and interleaved: the total is right, or it is marked and warned of.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { overviewOf } from "../src/analysis/report.js";
+import { overviewOf, totalsOf } from "../src/analysis/report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { buildLedger } from "../src/ledger/build.js";
 import { joinLogParts } from "../src/sources/debug-log/parts.js";
@@ -50,7 +50,8 @@ async function overviewOfFiles(files) {
     const { facts, warnings } = await factsOf([Buffer.from(text)], name, { detail: false, keepAttributes: [] });
     if (facts) inputs.push({ name, facts, warnings, discovered: false });
   }
-  return overviewOf(buildLedger(joinLogParts(inputs), { prices }));
+  const ledger = buildLedger(joinLogParts(inputs), { prices });
+  return overviewOf(ledger, totalsOf(ledger));
 }
 
 /** A log rounds its totals to $0.0001. */

@@ -2,7 +2,8 @@ import { isConversation, SUMMARY, UNATTRIBUTED } from "../claude/query-source.js
 import { type Basis, weakest } from "../claude/usage.js";
 import { type Entry, isUncosted } from "../ledger/ledger.js";
 import type { SourceSpend } from "../report/report.js";
-import { compareText } from "../util/collections.js";
+import { addKnown, compareText, latest } from "../util/collections.js";
+import { type Plain, PlainMap } from "../util/plain-data.js";
 import { costliestFirst, Sum } from "./spend.js";
 
 /** Some of the dollars of the entries for which such a thing can be told. */
@@ -31,12 +32,12 @@ export class AccountBuilder {
   summariesSent = 0;
   mayLackCost = false;
   peakTokens: number | null = null;
-  private readonly sources = new Map<string, SourceSum>();
-  private readonly summary = newPart();
-  private readonly unseen = newPart();
-  private anyUncosted = false;
+  readonly sources = new PlainMap<string, SourceSum>();
+  readonly summary = newPart();
+  readonly unseen = newPart();
+  anyUncosted = false;
   /** Of the entries for which transcripts were read. */
-  private readonly compared = { entries: 0, complete: 0, unseenRequests: 0 };
+  readonly compared = { entries: 0, complete: 0, unseenRequests: 0 };
 
   /** `whole`: see `Sum`. */
   constructor(private readonly whole: boolean) {
@@ -63,6 +64,23 @@ export class AccountBuilder {
     this.compared.entries++;
     if (complete) this.compared.complete++;
     if (!inTranscript) this.compared.unseenRequests += entry.requests ?? 0;
+  }
+
+  merge(other: Plain<AccountBuilder>): void {
+    this.total.merge(other.total);
+    for (const [source, { sum, unseen }] of other.sources) {
+      const ofSource = this.sources.get(source) ?? this.addSource(source);
+      ofSource.sum.merge(sum);
+      if (unseen !== null) ofSource.unseen = ofSource.unseen !== false && unseen;
+    }
+    this.peakTokens = latest(this.peakTokens, other.peakTokens);
+    this.complete += other.complete;
+    this.summariesSent += other.summariesSent;
+    this.mayLackCost ||= other.mayLackCost;
+    this.anyUncosted ||= other.anyUncosted;
+    mergePart(this.summary, other.summary);
+    mergePart(this.unseen, other.unseen);
+    for (const key of ["entries", "complete", "unseenRequests"] as const) this.compared[key] += other.compared[key];
   }
 
   summaryPart(): Part {
@@ -117,6 +135,14 @@ export class AccountBuilder {
     part.uncosted ||= isUncosted(entry);
     part.basis = weakest(part.basis, entry.basis);
   }
+}
+
+function mergePart(part: Part, other: Part): void {
+  part.usd = addKnown(part.usd, other.usd);
+  part.ofUsd += other.ofUsd;
+  part.count += other.count;
+  part.basis = weakest(part.basis, other.basis);
+  part.uncosted ||= other.uncosted;
 }
 
 function finished(part: Part): Part {

@@ -4,7 +4,8 @@ import type { SummaryTick } from "../facts/log.js";
 import type { Agent, Entry } from "../ledger/ledger.js";
 import type { Account, SummaryCounts } from "../report/report.js";
 import { MINUTE } from "../util/calendar.js";
-import { sum } from "../util/collections.js";
+import { addKnown, sum } from "../util/collections.js";
+import type { Plain } from "../util/plain-data.js";
 import { AccountBuilder, type Part } from "./account-builder.js";
 import { CauseSum } from "./causes.js";
 import { InferredSum } from "./inferred.js";
@@ -18,54 +19,102 @@ export interface Slice {
   agents: readonly Agent[] | null;
 }
 
-/** `whole`: see `Sum`. */
-export function accountOf({ entries, ticks, agents }: Slice, whole: boolean, prices: PriceTable): Account {
-  const builder = new AccountBuilder(whole);
-  const [causes, inferred] = [new CauseSum(prices), new InferredSum()];
-  for (const entry of entries) {
-    builder.add(entry);
-    causes.add(entry);
-    inferred.add(entry);
+type TickCounts = Omit<SummaryCounts, "sent">;
+
+/** All that an account is made of. Those of several slices merge into that of all. */
+export class AccountSums {
+  readonly builder: AccountBuilder;
+  readonly causes = new CauseSum();
+  readonly inferred = new InferredSum();
+  entries = 0;
+  ticks: TickCounts | null = null;
+  agents: { count: number; minutes: number } | null = null;
+
+  /** `whole`: see `Sum`. */
+  constructor(private readonly whole: boolean) {
+    this.builder = new AccountBuilder(whole);
   }
-  const spend = builder.total.spend();
-  const summary = builder.summaryPart();
-  const unseen = builder.unseenPart();
-  const bySource = builder.bySource();
-  const hasSource = (test: (source: string) => boolean): boolean => bySource.some(({ source }) => test(source));
-  const knowsSummaries = builder.complete > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
-  const fraction = (part: Part): number =>
-    part.count === entries.length
-      ? Number(part.count > 0)
-      : spend.costUsd
-        ? Math.min(tidy(part.ofUsd / spend.costUsd), 0.999999)
-        : 0;
-  return {
-    requests: spend.requests,
-    tokens: spend.tokens,
-    tokensIsFloor: spend.tokensIsFloor,
-    costUsd: spend.costUsd,
-    basis: spend.basis,
-    costIsFloor: spend.costUsd !== null && (builder.total.hasGap || builder.mayLackCost),
-    requestsIsFloor: spend.requests !== null && builder.complete < entries.length,
-    bySource,
-    summaryShare: shareOf(summary),
-    summaryShareBasis: shareOf(summary) === null ? null : summary.basis,
-    summaries: Object.assign({ sent: knowsSummaries ? builder.summariesSent : null }, tickCounts(ticks)),
-    hidden: {
-      requests: builder.unseenRequests(),
-      costUsd: unseen.usd === null ? null : tidy(unseen.usd),
-      share: shareOf(unseen),
-      basis: unseen.usd === null ? null : unseen.basis,
-    },
-    coverage: { summaries: fraction(summary), hidden: fraction(unseen) },
-    peakTokens: builder.peakTokens,
-    agentMinutes:
-      agents === null || (agents.length === 0 && (hasSource(isSubagent) || entries.length === 0))
-        ? null
-        : tidy(sum(agents, minutesOf)),
-    ...causes.result(spend.costUsd),
-    ...inferred.result(whole),
-  };
+
+  static of({ entries, ticks, agents }: Slice, whole: boolean, prices: PriceTable): AccountSums {
+    const sums = new AccountSums(whole);
+    for (const entry of entries) {
+      sums.builder.add(entry);
+      sums.causes.add(entry, prices);
+      sums.inferred.add(entry);
+    }
+    sums.entries = entries.length;
+    sums.ticks = ticks && tickCounts(ticks);
+    sums.agents = agents && { count: agents.length, minutes: sum(agents, minutesOf) };
+    return sums;
+  }
+
+  merge(other: Plain<AccountSums>): this {
+    this.builder.merge(other.builder);
+    this.causes.merge(other.causes);
+    this.inferred.merge(other.inferred);
+    this.entries += other.entries;
+    this.ticks = addCounts(this.ticks, other.ticks);
+    this.agents = addCounts(this.agents, other.agents);
+    return this;
+  }
+
+  account(): Account {
+    const { builder, causes, inferred, entries, agents } = this;
+    const spend = builder.total.spend();
+    const summary = builder.summaryPart();
+    const unseen = builder.unseenPart();
+    const bySource = builder.bySource();
+    const hasSource = (test: (source: string) => boolean): boolean => bySource.some(({ source }) => test(source));
+    const knowsSummaries = builder.complete > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
+    const fraction = (part: Part): number =>
+      part.count === entries
+        ? Number(part.count > 0)
+        : spend.costUsd
+          ? Math.min(tidy(part.ofUsd / spend.costUsd), 0.999999)
+          : 0;
+    return {
+      requests: spend.requests,
+      tokens: spend.tokens,
+      tokensIsFloor: spend.tokensIsFloor,
+      costUsd: spend.costUsd,
+      basis: spend.basis,
+      costIsFloor: spend.costUsd !== null && (builder.total.hasGap || builder.mayLackCost),
+      requestsIsFloor: spend.requests !== null && builder.complete < entries,
+      bySource,
+      summaryShare: shareOf(summary),
+      summaryShareBasis: shareOf(summary) === null ? null : summary.basis,
+      summaries: Object.assign({ sent: knowsSummaries ? builder.summariesSent : null }, this.ticks ?? tickCounts(null)),
+      hidden: {
+        requests: builder.unseenRequests(),
+        costUsd: unseen.usd === null ? null : tidy(unseen.usd),
+        share: shareOf(unseen),
+        basis: unseen.usd === null ? null : unseen.basis,
+      },
+      coverage: { summaries: fraction(summary), hidden: fraction(unseen) },
+      peakTokens: builder.peakTokens,
+      agentMinutes:
+        agents === null || (agents.count === 0 && (hasSource(isSubagent) || entries === 0))
+          ? null
+          : tidy(agents.minutes),
+      ...causes.result(spend.costUsd),
+      ...inferred.result(this.whole),
+    };
+  }
+}
+
+export function accountOf(slice: Slice, whole: boolean, prices: PriceTable): Account {
+  return AccountSums.of(slice, whole, prices).account();
+}
+
+/** Null stands for a slice that cannot tell. */
+function addCounts<Counts extends Record<string, number | null>>(
+  own: Counts | null,
+  other: Counts | null,
+): Counts | null {
+  if (!own || !other) return own ?? other;
+  const total: Record<string, number | null> = { ...own };
+  for (const key in other) total[key] = addKnown(own[key] ?? null, other[key] ?? null);
+  return total as Counts;
 }
 
 export function minutesOf({ start, end }: Agent): number | null {
@@ -76,7 +125,7 @@ function shareOf({ usd, ofUsd }: Part): number | null {
   return usd === null ? null : usd === 0 ? 0 : tidy(usd / ofUsd);
 }
 
-export function tickCounts(ticks: readonly SummaryTick[] | null): Omit<SummaryCounts, "sent"> {
+export function tickCounts(ticks: readonly SummaryTick[] | null): TickCounts {
   if (!ticks)
     return {
       timerFired: null,

@@ -3,11 +3,21 @@
 import type { RebuildReason } from "../claude/cache.js";
 import type { PriceTable } from "../claude/prices.js";
 import { isConversation, UNATTRIBUTED, UNKNOWN_SOURCE } from "../claude/query-source.js";
-import { type Basis, noTokens, promptTokens, TOKEN_KINDS, type Tokens, type Usage, weakest } from "../claude/usage.js";
+import {
+  addTokens,
+  type Basis,
+  noTokens,
+  promptTokens,
+  TOKEN_KINDS,
+  type Tokens,
+  type Usage,
+  weakest,
+} from "../claude/usage.js";
 import type { Entry, PromptParts } from "../ledger/ledger.js";
 import { type PaidRates, paidRates } from "../ledger/paid-rates.js";
 import type { Account, CacheRebuilds, CostCause } from "../report/report.js";
-import { compareText, getOrAdd } from "../util/collections.js";
+import { addKnown, compareText, getOrAdd } from "../util/collections.js";
+import { type Plain, PlainMap } from "../util/plain-data.js";
 import { costliestFirst, tidy } from "./spend.js";
 
 /** Dollars per token that was not read from the cache. */
@@ -105,19 +115,17 @@ export function carryingCharge(entry: Entry, rates: PaidRates | null): CarryingC
 }
 
 export class CauseSum {
-  private readonly causes = new Map<CostCause, { usd: number; basis: Basis | null }>();
-  private readonly rebuilds = new Map<RebuildReason, CacheRebuilds>();
-  private byKind: Tokens | null = noTokens();
-  private hasParts = false;
+  readonly causes = new PlainMap<CostCause, { usd: number; basis: Basis | null }>();
+  readonly rebuilds = new PlainMap<RebuildReason, CacheRebuilds>();
+  byKind: Tokens | null = noTokens();
+  hasParts = false;
 
-  constructor(private readonly prices: PriceTable) {}
-
-  add(entry: Entry): void {
+  add(entry: Entry, prices: PriceTable): void {
     const { costUsd, usage, parts, basis } = entry;
-    const rates = costUsd === null ? null : paidRates(entry, this.prices);
+    const rates = costUsd === null ? null : paidRates(entry, prices);
     const rebuildUsd = rebuildCost(entry, rates);
     this.hasParts ||= parts !== null;
-    if (parts?.rebuilt) this.addRebuild(parts.rebuilt, rebuildUsd);
+    if (parts?.rebuilt) this.addRebuilds({ ...parts.rebuilt, count: 1, costUsd: rebuildUsd });
     if (!costUsd) return;
     const whole = wholeCauseOf(entry);
     if (!usage || !rates) {
@@ -126,12 +134,7 @@ export class CauseSum {
       return;
     }
     const usd = usdByTokenKind(usage, rates);
-    if (this.byKind) {
-      this.byKind.input += usd.input;
-      this.byKind.output += usd.output;
-      this.byKind.cacheRead += usd.cacheRead;
-      this.byKind.cacheWrite += usd.cacheWrite;
-    }
+    if (this.byKind) addTokens(this.byKind, usd);
     if (whole) {
       this.addTo(whole, costUsd, basis);
       return;
@@ -143,6 +146,13 @@ export class CauseSum {
     if (parts) this.addCarrying(parts, usage, rates, carryingUsd, promptBasis);
   }
 
+  merge(other: Plain<CauseSum>): void {
+    for (const [cause, { usd, basis }] of other.causes) this.addTo(cause, usd, basis);
+    for (const [, rebuilds] of other.rebuilds) this.addRebuilds(rebuilds);
+    this.byKind = this.byKind && other.byKind && addTokens(this.byKind, other.byKind);
+    this.hasParts ||= other.hasParts;
+  }
+
   /** `totalUsd` is the sum of the same entries. */
   result(totalUsd: number | null): Pick<Account, "byCause" | "costByTokenKind" | "cacheRebuilds"> {
     const byCause = [...this.causes].map(([cause, { usd, basis }]) => ({
@@ -152,7 +162,7 @@ export class CauseSum {
       basis: basis ?? "estimated",
     }));
     const rebuilds = [...this.rebuilds.values()].map((row) => ({ ...row, costUsd: row.costUsd && tidy(row.costUsd) }));
-    const byKind = totalUsd === null ? null : this.byKind;
+    const byKind = totalUsd === null ? null : this.byKind && { ...this.byKind };
     if (byKind) for (const kind of TOKEN_KINDS) byKind[kind] = tidy(byKind[kind]);
     return {
       byCause: byCause
@@ -184,10 +194,10 @@ export class CauseSum {
     }
   }
 
-  private addRebuild({ tokens, reason }: NonNullable<PromptParts["rebuilt"]>, usd: number | null): void {
+  private addRebuilds({ reason, count, tokens, costUsd }: CacheRebuilds): void {
     const row = getOrAdd(this.rebuilds, reason, () => ({ reason, count: 0, tokens: 0, costUsd: null }));
-    row.count++;
+    row.count += count;
     row.tokens += tokens;
-    if (usd !== null) row.costUsd = (row.costUsd ?? 0) + usd;
+    row.costUsd = addKnown(row.costUsd, costUsd);
   }
 }

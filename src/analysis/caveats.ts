@@ -3,41 +3,55 @@ import { type Warning, type WarningKey, warning } from "../facts/warnings.js";
 import { type Entry, isUncosted } from "../ledger/ledger.js";
 import { formatShare } from "../report/format.js";
 import type { Account } from "../report/report.js";
-import { groupBy, sum } from "../util/collections.js";
+import { type Plain, PlainMap, PlainSet } from "../util/plain-data.js";
 
-export function caveatsOfPrices(entries: readonly Entry[], prices: PriceTable): Warning[] {
-  const estimated = new Set<string | null>();
-  for (const { basis, model } of entries) if (basis === "estimated") estimated.add(model);
-  const guessed = [...estimated].flatMap((model) =>
-    model !== null && prices.isGuess(model)
-      ? warning("guessed-model", { detail: `${model} is taken for ${prices.identify(model).label}` })
-      : [],
-  );
-  const unpriced = groupBy(
-    entries.filter((entry) => entry.usage && isUncosted(entry)),
-    (entry) => entry.model,
-  );
-  const lacking = [...unpriced].map(([model, ofModel]) =>
-    warning("unpriced-model", {
-      detail: model ?? "requests that name no model",
-      count: sum(ofModel, (entry) => entry.requests),
-    }),
-  );
-  return [...lacking, ...guessed];
-}
+/** What a reader must know about the dollars of some entries. */
+export class Caveats {
+  readonly estimatedModels = new PlainSet<string>();
+  /** Requests by model. */
+  readonly unpriced = new PlainMap<string | null, number>();
+  /** Requests whose dollars no total holds either. */
+  uncosted = 0;
 
-/** What a reader must know about the totals of these entries. */
-export function caveatsOf(entries: readonly Entry[], totals: Account, prices: PriceTable): Warning[] {
-  const uncosted = entries.filter(isUncosted);
-  const warnings = caveatsOfPrices(entries, prices);
-  if (totals.costIsFloor) {
-    const count = sum(uncosted, (entry) => (entry.coverage.total === null ? entry.requests : 0));
-    warnings.push(count > 0 ? warning("cost-is-floor:uncosted", { count }) : warning("cost-is-floor:no-total"));
+  add(entry: Entry): void {
+    const { basis, model, usage, requests, coverage } = entry;
+    if (basis === "estimated" && model !== null) this.estimatedModels.add(model);
+    if (!isUncosted(entry)) return;
+    if (usage) this.addUnpriced(model, requests ?? 0);
+    if (coverage.total === null) this.uncosted += requests ?? 0;
   }
-  const partly = (key: WarningKey, fraction: number): void => {
-    if (fraction > 0 && fraction < 1) warnings.push(warning(key, { detail: formatShare(Math.min(fraction, 0.999)) }));
-  };
-  partly("partial-coverage:summaries", totals.coverage.summaries);
-  partly("partial-coverage:unseen", totals.coverage.hidden);
-  return warnings;
+
+  merge(other: Plain<Caveats>): void {
+    for (const model of other.estimatedModels) this.estimatedModels.add(model);
+    for (const [model, requests] of other.unpriced) this.addUnpriced(model, requests);
+    this.uncosted += other.uncosted;
+  }
+
+  ofPrices(prices: PriceTable): Warning[] {
+    const guessed = [...this.estimatedModels]
+      .filter((model) => prices.isGuess(model))
+      .map((model) => warning("guessed-model", { detail: `${model} is taken for ${prices.identify(model).label}` }));
+    const lacking = [...this.unpriced].map(([model, count]) =>
+      warning("unpriced-model", { detail: model ?? "requests that name no model", count }),
+    );
+    return [...lacking, ...guessed];
+  }
+
+  /** `totals` is the account of the same entries. */
+  ofTotals(totals: Account, prices: PriceTable): Warning[] {
+    const warnings = this.ofPrices(prices);
+    const count = this.uncosted;
+    if (totals.costIsFloor)
+      warnings.push(count > 0 ? warning("cost-is-floor:uncosted", { count }) : warning("cost-is-floor:no-total"));
+    const partly = (key: WarningKey, fraction: number): void => {
+      if (fraction > 0 && fraction < 1) warnings.push(warning(key, { detail: formatShare(Math.min(fraction, 0.999)) }));
+    };
+    partly("partial-coverage:summaries", totals.coverage.summaries);
+    partly("partial-coverage:unseen", totals.coverage.hidden);
+    return warnings;
+  }
+
+  private addUnpriced(model: string | null, requests: number): void {
+    this.unpriced.set(model, (this.unpriced.get(model) ?? 0) + requests);
+  }
 }

@@ -73,7 +73,8 @@ const SESSIONS_CHARTED = 12;
 
 export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): ReportCharts {
   const isItemised = ledger.sessions.every((session) => session.itemised);
-  const days = report.by === "day" ? (report.groups ?? []) : isItemised ? groupsOf(ledger, "day", calendar) : [];
+  const days =
+    report.by === "day" ? (report.groups ?? []) : isItemised ? groupsOf(ledger, { by: "day", calendar }) : [];
   return {
     days: days.filter(({ key }) => key !== NO_KEY),
     sessions: rankedSessions(ledger, ({ entries }) => spendOf(entries))

@@ -8,7 +8,8 @@ import { isTimeKey, keyWithoutValue, NO_KEY, WINDOW } from "../report/group-keys
 import type { Group } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { compareText, getOrAdd } from "../util/collections.js";
-import { accountOf, type Slice } from "./account.js";
+import type { Plain } from "../util/plain-data.js";
+import { AccountSums, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 import { Windows } from "./windows.js";
 
@@ -18,58 +19,73 @@ function cutsAcrossTotals(by: string): boolean {
 }
 
 type KeyFunction = (entry: JoinedEntry) => string;
-type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: Agent[] | null };
+type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
+
+/** How a report's requests are put into the groups of `--by`. */
+export interface Grouping {
+  by: string;
+  calendar: Calendar;
+  /** With `--by window`. */
+  windows?: Windows | undefined;
+}
 
 /** `whole` is the ledger before a session or a period was selected, since windows and limits are the account's. */
-export function groupsOf(ledger: Ledger, by: string, calendar: Calendar, whole: Ledger = ledger): Group[] {
-  if (by !== WINDOW) return groupsBy(ledger, by, (session) => keyFunction(by, session, calendar));
-  const windows = new Windows(whole);
-  const keyOf: KeyFunction = ({ endedAt }) => {
-    const window = endedAt === null ? null : windows.at(endedAt);
-    return window ? calendar.stamp(window.start) : NO_KEY;
-  };
-  const groups = groupsBy(ledger, by, () => keyOf);
-  return windows.describe(groups, calendar);
+export function groupingOf(by: string, calendar: Calendar, whole: Ledger): Grouping {
+  return { by, calendar, windows: by === WINDOW ? new Windows(whole) : undefined };
 }
 
-function groupsBy(ledger: Ledger, by: string, keysOf: (session: Session) => KeyFunction): Group[] {
-  const slices = new Map<string, NewSlice>();
-  const sliceOf = (key: string): NewSlice =>
-    getOrAdd(slices, key, () => ({
-      entries: [],
-      ticks: null,
-      agents: by === "session" || by === "project" ? [] : null,
-    }));
-  const cutsAcross = cutsAcrossTotals(by);
-  for (const session of ledger.sessions) {
-    const keyOf = keysOf(session);
-    const touched = new Set<NewSlice>();
-    for (const entry of session.entries) {
-      for (const [key, part] of cutsAcross ? [[keyOf(entry), entry] as const] : splitRemainder(entry, keyOf)) {
-        const slice = sliceOf(key);
-        slice.entries.push(part);
-        touched.add(slice);
-      }
-    }
-    for (const slice of touched) {
-      if (session.ticks) slice.ticks ??= [];
-      for (const agent of session.agents) slice.agents?.push(agent);
-    }
-    const lastOfAgent = new Map(session.ticks?.length ? session.entries.map((entry) => [entry.agentId, entry]) : []);
-    for (const tick of session.ticks ?? []) {
-      const like = lastOfAgent.get(tick.agentId) ?? newEntry(SUMMARY, null);
-      const slice = sliceOf(keyOf({ ...like, source: SUMMARY, endedAt: tick.time, agentId: tick.agentId }));
-      slice.ticks ??= [];
-      slice.ticks.push(tick);
-    }
+export class GroupSums {
+  private readonly sums = new Map<string, AccountSums>();
+
+  constructor(private readonly grouping: Grouping) {}
+
+  merge(more: Iterable<readonly [string, Plain<AccountSums>]>): this {
+    const whole = !cutsAcrossTotals(this.grouping.by);
+    for (const [key, sums] of more) getOrAdd(this.sums, key, () => new AccountSums(whole)).merge(sums);
+    return this;
   }
-  return groupAccounts(slices, by, ledger.prices);
+
+  groups(): Group[] {
+    const { by, calendar, windows } = this.grouping;
+    const groups = [...this.sums]
+      .map(([key, sums]) => ({ key, ...sums.account() }))
+      .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
+    return windows?.describe(groups, calendar) ?? groups;
+  }
 }
 
-export function groupAccounts(slices: Map<string, Slice>, by: string, prices: PriceTable): Group[] {
-  return [...slices]
-    .map(([key, slice]) => ({ key, ...accountOf(slice, !cutsAcrossTotals(by), prices) }))
-    .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
+export function groupsOf({ sessions, prices }: Ledger, grouping: Grouping): Group[] {
+  const all = new GroupSums(grouping);
+  for (const session of sessions) all.merge(sumsByGroup(session, grouping, prices));
+  return all.groups();
+}
+
+export function sumsByGroup(session: Session, grouping: Grouping, prices: PriceTable): [string, AccountSums][] {
+  const { by } = grouping;
+  const keyOf = keyFunction(grouping, session);
+  const slices = new Map<string, NewSlice>();
+  const agents = by === "session" || by === "project" ? session.agents : null;
+  const sliceOf = (key: string): NewSlice =>
+    getOrAdd(slices, key, () => ({ entries: [], ticks: session.ticks && [], agents }));
+  const cutsAcross = cutsAcrossTotals(by);
+  for (const entry of session.entries) {
+    if (cutsAcross || !entry.among) sliceOf(keyOf(entry)).entries.push(entry);
+    else for (const [key, part] of splitRemainder(entry, keyOf)) sliceOf(key).entries.push(part);
+  }
+  const lastOfAgent = new Map(session.ticks?.length ? session.entries.map((entry) => [entry.agentId, entry]) : []);
+  for (const tick of session.ticks ?? []) {
+    const like = lastOfAgent.get(tick.agentId) ?? newEntry(SUMMARY, null);
+    sliceOf(keyOf({ ...like, source: SUMMARY, endedAt: tick.time, agentId: tick.agentId })).ticks?.push(tick);
+  }
+  return sumsOfSlices(slices, by, prices);
+}
+
+export function sumsOfSlices(
+  slices: Iterable<readonly [string, Slice]>,
+  by: string,
+  prices: PriceTable,
+): [string, AccountSums][] {
+  return [...slices].map(([key, slice]) => [key, AccountSums.of(slice, !cutsAcrossTotals(by), prices)]);
 }
 
 function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null | undefined): string {
@@ -82,7 +98,12 @@ function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null
   );
 }
 
-function keyFunction(by: string, session: Session, calendar: Calendar): KeyFunction {
+function keyFunction({ by, calendar, windows }: Grouping, session: Session): KeyFunction {
+  if (windows)
+    return ({ endedAt }) => {
+      const window = endedAt === null ? undefined : windows.at(endedAt);
+      return window ? calendar.stamp(window.start) : NO_KEY;
+    };
   if (isTimeKey(by) && by !== WINDOW) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
   const name = dimensionOf(by)?.name;
   if (name) return (entry) => entry.labels[name] ?? session.labels[name] ?? keyWithoutValue(by);

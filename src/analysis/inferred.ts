@@ -3,16 +3,18 @@
 import { RECAP, UNKNOWN_SOURCE } from "../claude/query-source.js";
 import type { Entry } from "../ledger/ledger.js";
 import type { Account } from "../report/report.js";
+import { addKnown } from "../util/collections.js";
+import type { Plain } from "../util/plain-data.js";
 import { tidy } from "./spend.js";
 
 export class InferredSum {
-  private applies = false;
-  private sent = 0;
-  private usd: number | null = 0;
+  applies = false;
+  sent = 0;
+  usd: number | null = 0;
   /** All dollars of the entries that it applies to, the summaries' included. */
-  private ofUsd = 0;
-  private atMost = false;
-  private recaps: number | null = null;
+  ofUsd = 0;
+  atMost = false;
+  recaps: number | null = null;
 
   add({ complete, coverage, source, requests, recapsAfter, inTranscript, inferred, costUsd }: Entry): void {
     if (complete ? source !== UNKNOWN_SOURCE && coverage.countable : inTranscript)
@@ -25,6 +27,15 @@ export class InferredSum {
     this.usd = this.usd === null || inferred.costUsd === null ? null : this.usd + inferred.costUsd;
     this.atMost ||= coverage.unseen === null;
     if (coverage.total === null) this.ofUsd += inferred.costUsd ?? 0;
+  }
+
+  merge(other: Plain<InferredSum>): void {
+    this.applies ||= other.applies;
+    this.sent += other.sent;
+    this.usd = this.usd === null || other.usd === null ? null : this.usd + other.usd;
+    this.ofUsd += other.ofUsd;
+    this.atMost ||= other.atMost;
+    this.recaps = addKnown(this.recaps, other.recaps);
   }
 
   /** `whole`: see `Sum`. Otherwise the remainder that holds the summaries' dollars is in another group. */

@@ -1,14 +1,17 @@
-import { isConversation } from "../claude/query-source.js";
-import type { Entry, Ledger } from "../ledger/ledger.js";
+import type { PriceTable } from "../claude/prices.js";
+import type { Ledger } from "../ledger/ledger.js";
 import { listWarnings } from "../ledger/warnings.js";
 import type { Report, Scope } from "../report/report.js";
 import type { Calendar, Period } from "../util/calendar.js";
-import { concat } from "../util/collections.js";
-import { accountOf, type Slice } from "./account.js";
-import { caveatsOf } from "./caveats.js";
-import { costAdvice } from "./findings/index.js";
-import { groupsOf } from "./groups.js";
-import { rankedSessions, sessionReport, timeRangeOf } from "./sessions.js";
+import { compareText, groupBy } from "../util/collections.js";
+import type { AccountSums } from "./account.js";
+import { type Digest, type Digester, digestOf, type SessionDigest } from "./digest.js";
+import { type Cases, casesOf, costAdvice } from "./findings/index.js";
+import { type Grouping, GroupSums, groupingOf, sumsByGroup } from "./groups.js";
+import { detailsOf, type SessionDetails, sessionReport } from "./sessions.js";
+import { costliestFirst } from "./spend.js";
+import { isStep } from "./threads.js";
+import { Totals } from "./totals.js";
 
 export interface ReportOptions {
   calendar: Calendar;
@@ -16,58 +19,110 @@ export interface ReportOptions {
   by?: string | undefined;
   /** The ledger before a session or a period was selected. */
   whole?: Ledger | undefined;
+  /** Lists only so many sessions, and those with a rule's worst case. Default: all. */
+  mostSessions?: number | undefined;
 }
 
-/** `summed` stands in for the sums of the sessions where the ledger lists only some of them. */
-export function buildReport(
-  ledger: Ledger,
+/** What the report of `analyze` needs of a session. */
+export interface CostParts {
+  sums: {
+    totals: Totals;
+    groups: [string, AccountSums][];
+    cases: Cases;
+    /** It has a request of known size. */
+    hasThread: boolean;
+    isDated: boolean;
+  };
+  /** Only for the sessions that are listed. */
+  details: SessionDetails;
+}
+
+export function costDigester(prices: PriceTable, grouping: Grouping | undefined): Digester<CostParts> {
+  return (session) => {
+    const totals = Totals.of(session, prices);
+    const account = totals.sums.account();
+    const sums = {
+      totals,
+      groups: grouping ? sumsByGroup(session, grouping, prices) : [],
+      cases: casesOf({ session, account, prices }),
+      hasThread: session.entries.some(isStep),
+      isDated: session.entries.every(({ endedAt }) => endedAt !== null),
+    };
+    return { costUsd: account.costUsd, parts: { sums, details: detailsOf(session) } };
+  };
+}
+
+export function buildReport(ledger: Ledger, options: ReportOptions): Report {
+  const { by, calendar, whole = ledger } = options;
+  const grouping = by === undefined ? undefined : groupingOf(by, calendar, whole);
+  return reportOf(digestOf(ledger, costDigester(ledger.prices, grouping)), options, grouping);
+}
+
+/** `summed` stands in for the sums of the sessions where the digest has only some of them. */
+export function reportOf(
+  digest: Digest<CostParts>,
   options: ReportOptions,
-  summed?: { all: Slice; groups: Report["groups"] },
+  grouping: Grouping | undefined,
+  summed?: { totals: Totals; groups: GroupSums | undefined },
 ): Report {
-  const all = summed?.all ?? everything(ledger);
-  const { calendar, by } = options;
-  const { totals, warnings } = overviewOf(ledger, all);
-  const sessions = rankedSessions(ledger, (session) => sessionReport(session, calendar, ledger.prices));
+  const { calendar, by, mostSessions = Number.POSITIVE_INFINITY } = options;
+  const ranked = digest.sessions.toSorted((a, b) => costliestFirst(a, b) || compareText(a.key, b.key));
+  const costliest = new Set(ranked.slice(0, mostSessions));
+  const added = { totals: new Totals(), groups: grouping && new GroupSums(grouping) };
+  const cases = new Map<SessionDigest<CostParts>, Cases>();
+  const totalsOfListed = new Map<SessionDigest<CostParts>, Totals>();
+  for (const session of digest.sessions) {
+    const sums = session.part("sums");
+    added.totals.merge(sums.totals);
+    added.groups?.merge(sums.groups);
+    cases.set(session, sums.cases as Cases);
+    if (costliest.has(session)) totalsOfListed.set(session, new Totals().merge(sums.totals));
+  }
+  const { totals, groups } = summed ?? added;
+  const { findings, advice } = costAdvice(ranked.map((session) => cases.get(session) as Cases));
+  const worst = new Set([...groupBy(findings, ({ code }) => code).values()].map(([first]) => first?.sessionId));
+  const overview = overviewOf(digest, totals);
   return {
     schemaVersion: 1,
-    scope: scopeOf(ledger, all.entries, options),
-    totals,
-    sessions: sessions.map(({ report }) => report),
-    ...(by !== undefined && { by, groups: summed?.groups ?? groupsOf(ledger, by, calendar, options.whole) }),
-    models: modelsOf(all.entries),
-    ...costAdvice(sessions, ledger.prices),
-    limitHits: ledger.limitHits.map(({ time, sessionId, resetsAt, kind }) => ({
+    scope: scopeOf(digest, totals, options),
+    totals: overview.totals,
+    sessions: ranked
+      .filter((session) => costliest.has(session) || worst.has(session.key))
+      .map((session) => {
+        const own = totalsOfListed.get(session) ?? new Totals().merge(session.part("sums").totals);
+        return sessionReport(session.part("details") as SessionDetails, own, calendar);
+      }),
+    ...(by !== undefined && { by, groups: groups?.groups() }),
+    models: [...totals.models].sort(),
+    findings,
+    advice,
+    limitHits: digest.limitHits.map(({ time, sessionId, resetsAt, kind }) => ({
       time: calendar.stamp(time),
       sessionId,
       resetsAt: resetsAt === null ? null : calendar.stamp(resetsAt),
       kind,
     })),
-    warnings,
+    warnings: overview.warnings,
   };
 }
 
-export function overviewOf(ledger: Ledger, all: Slice = everything(ledger)): Pick<Report, "totals" | "warnings"> {
-  const totals = accountOf(all, true, ledger.prices);
-  return { totals, warnings: [...listWarnings(ledger.warnings), ...caveatsOf(all.entries, totals, ledger.prices)] };
+export function totalsOf({ sessions, prices }: Ledger): Totals {
+  return sessions.reduce((all, session) => all.merge(Totals.of(session, prices)), new Totals());
 }
 
-function modelsOf(entries: readonly Entry[]): string[] {
-  const models = new Set<string>();
-  for (const { source, model } of entries)
-    if (model !== null && !models.has(model) && isConversation(source)) models.add(model);
-  return [...models].sort();
+export function overviewOf(
+  { warnings, prices }: Pick<Ledger, "warnings" | "prices">,
+  { sums, caveats }: Totals,
+): Pick<Report, "totals" | "warnings"> {
+  const totals = sums.account();
+  return { totals, warnings: [...listWarnings(warnings), ...caveats.ofTotals(totals, prices)] };
 }
 
-function everything({ sessions }: Ledger): Slice {
-  return {
-    entries: concat(sessions.map((session) => session.entries)),
-    ticks: sessions.some((session) => session.ticks) ? concat(sessions.map((session) => session.ticks ?? [])) : null,
-    agents: sessions.flatMap((session) => session.agents),
-  };
-}
-
-export function scopeOf(ledger: Ledger, entries: readonly Entry[], { calendar, period, by }: ReportOptions): Scope {
-  const { start, end } = timeRangeOf(entries);
+export function scopeOf(
+  { inputs, sessions }: Ledger | Digest<unknown>,
+  { start, end }: Totals,
+  { calendar, period, by }: ReportOptions,
+): Scope {
   const stamp = (time: number | null): string | null => (time === null ? null : calendar.stamp(time));
   const dependsOnZone = by !== undefined || period.since !== null || period.until !== null;
   return {
@@ -76,7 +131,7 @@ export function scopeOf(ledger: Ledger, entries: readonly Entry[], { calendar, p
     since: stamp(period.since),
     until: stamp(period.until),
     timezone: dependsOnZone ? calendar.zoneLabel() : calendar.offsetLabel(end ?? Date.now()),
-    inputs: ledger.inputs,
-    sessions: ledger.sessions.length,
+    inputs,
+    sessions: sessions.length,
   };
 }

@@ -1,14 +1,14 @@
-import type { PriceTable } from "../claude/prices.js";
 import { SUMMARY } from "../claude/query-source.js";
 import { noTokens } from "../claude/usage.js";
 import type { SummaryTick } from "../facts/log.js";
 import type { Agent, Entry, Ledger, Session } from "../ledger/ledger.js";
-import type { AgentReport, SessionReport, Spend } from "../report/report.js";
+import type { Account, AgentReport, SessionReport, Spend } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { compareText, earliest, groupBy, latest, maxBy, sum } from "../util/collections.js";
-import { accountOf, minutesOf, tickCounts } from "./account.js";
+import { minutesOf, tickCounts } from "./account.js";
 import { activityOf } from "./activity.js";
 import { costliestFirst, spendOf, tidy } from "./spend.js";
+import type { Totals } from "./totals.js";
 
 /** Costliest first. */
 export function rankedSessions<R extends Spend>(
@@ -20,8 +20,26 @@ export function rankedSessions<R extends Spend>(
     .sort((a, b) => costliestFirst(a.report, b.report) || compareText(a.session.key, b.session.key));
 }
 
-export function sessionReport(session: Session, calendar: Calendar, prices: PriceTable): SessionReport {
-  const { start, end } = timeRangeOf(session.entries);
+/** What a session's report has beside its account and its times. */
+export type SessionDetails = Omit<SessionReport, keyof Account | "start" | "end">;
+
+export function sessionReport(
+  { summariesOff, agents, activity, ...names }: SessionDetails,
+  { sums, start, end }: Totals,
+  calendar: Calendar,
+): SessionReport {
+  return {
+    ...names,
+    start: start === null ? null : calendar.stamp(start),
+    end: end === null ? null : calendar.stamp(end),
+    ...sums.account(),
+    summariesOff,
+    agents,
+    activity,
+  };
+}
+
+export function detailsOf(session: Session): SessionDetails {
   const entries = groupBy(session.entries, (entry) => entry.agentId);
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);
   // If a summary names no agent, an agent without any may still have had some.
@@ -34,9 +52,6 @@ export function sessionReport(session: Session, calendar: Calendar, prices: Pric
     title: session.title,
     project: session.project,
     branch: session.labels.branch ?? null,
-    start: start === null ? null : calendar.stamp(start),
-    end: end === null ? null : calendar.stamp(end),
-    ...accountOf(session, true, prices),
     summariesOff: session.summariesOff,
     agents: session.agents.map((agent) =>
       agentReport(agent, entries.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),

@@ -1,7 +1,8 @@
-import { type Basis, noTokens, type Tokens, weakest, weakestOf } from "../claude/usage.js";
+import { addTokens, type Basis, noTokens, type Tokens, weakest, weakestOf } from "../claude/usage.js";
 import type { Entry } from "../ledger/ledger.js";
 import type { Spend } from "../report/report.js";
-import { sum } from "../util/collections.js";
+import { addKnown, sum } from "../util/collections.js";
+import type { Plain } from "../util/plain-data.js";
 
 /** Sums of many small prices carry binary noise; a billionth of a dollar is far below any price. */
 export function tidy(amount: number): number {
@@ -18,11 +19,11 @@ export class Sum {
   hasGap = false;
   /** The requests of that gap, where their tokens are unknown too. */
   gapRequests = 0;
-  private requests: number | null = null;
-  private tokens: Tokens | null = null;
-  private basis: Basis | null = null;
-  private lacksTokens = false;
-  private countable = true;
+  requests: number | null = null;
+  tokens: Tokens | null = null;
+  basis: Basis | null = null;
+  lacksTokens = false;
+  countable = true;
 
   constructor(private readonly whole: boolean) {}
 
@@ -40,12 +41,18 @@ export class Sum {
     }
     // A remainder that has token counts holds those which its requests lack. One without is a gap itself.
     this.lacksTokens ||= (usage ? entry.partial : true) && (!isHeld || (!usage && costUsd !== null));
-    if (!usage) return;
-    this.tokens ??= noTokens();
-    this.tokens.input += usage.input;
-    this.tokens.output += usage.output;
-    this.tokens.cacheRead += usage.cacheRead;
-    this.tokens.cacheWrite += usage.cacheWrite;
+    if (usage) this.tokens = addTokens(this.tokens ?? noTokens(), usage);
+  }
+
+  merge(other: Plain<Sum>): void {
+    this.requests = addKnown(this.requests, other.requests);
+    this.costUsd = addKnown(this.costUsd, other.costUsd);
+    this.basis = weakest(this.basis, other.basis);
+    this.hasGap ||= other.hasGap;
+    this.gapRequests += other.gapRequests;
+    this.lacksTokens ||= other.lacksTokens;
+    this.countable &&= other.countable;
+    if (other.tokens) this.tokens = addTokens(this.tokens ?? noTokens(), other.tokens);
   }
 
   spend(): Spend {

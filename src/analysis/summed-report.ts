@@ -6,8 +6,10 @@ import type { Agent, Entry, Ledger } from "../ledger/ledger.js";
 import { keyWithoutValue } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { groupBy } from "../util/collections.js";
-import { groupAccounts } from "./groups.js";
-import { buildReport, type ReportOptions } from "./report.js";
+import { digestOf } from "./digest.js";
+import { GroupSums, sumsOfSlices } from "./groups.js";
+import { costDigester, type ReportOptions, reportOf } from "./report.js";
+import { Totals } from "./totals.js";
 
 /** The report of a database's sums. Its totals are of all sessions, though it lists only the costliest. */
 export function summedReport(
@@ -23,14 +25,14 @@ export function summedReport(
     sums.agentMs === null
       ? []
       : [{ id: "", type: null, start: 0, end: sums.agentMs, requests: null, toolCalls: 0, readingCalls: 0 }];
-  const { by } = options;
+  const { by, calendar } = options;
   const slices = [...groupBy(sums.byKey ?? [], ({ key }) => key ?? keyWithoutValue(by ?? ""))].map(
     ([key, groups]) => [key, { entries: entriesOf(groups, prices), ticks: null, agents: null }] as const,
   );
   const entries = entriesOf(sums.all, prices);
-  const report = buildReport(ledger, options, {
-    all: { entries, ticks: null, agents: allAgents },
-    groups: by === undefined ? undefined : groupAccounts(new Map(slices), by, prices),
+  const report = reportOf(digestOf(ledger, costDigester(prices, undefined)), options, undefined, {
+    totals: Totals.of({ entries, ticks: null, agents: allAgents }, prices),
+    groups: by === undefined ? undefined : new GroupSums({ by, calendar }).merge(sumsOfSlices(slices, by, prices)),
   });
   report.scope.sessions = sums.sessionCount;
   return { report, ledger, entries };

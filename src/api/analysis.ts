@@ -1,5 +1,5 @@
 import type { ReportCharts } from "../analysis/charts.js";
-import { groupAccounts } from "../analysis/groups.js";
+import { GroupSums, sumsOfSlices } from "../analysis/groups.js";
 import type { Entry } from "../ledger/ledger.js";
 import type { Group, Report } from "../report/report.js";
 import { concat, groupBy } from "../util/collections.js";
@@ -31,7 +31,7 @@ export function analysisOf(
       const slices = [...bySource].map(
         ([source, entries]) => [source, { entries, ticks: null, agents: null }] as const,
       );
-      return groupAccounts(new Map(slices), "source", ledger.prices);
+      return new GroupSums({ by: "source", calendar }).merge(sumsOfSlices(slices, "source", ledger.prices)).groups();
     },
   };
 }

@@ -1,4 +1,5 @@
-import { buildContextReport } from "../analysis/context/report.js";
+import { contextDigester, contextReportOf } from "../analysis/context/report.js";
+import { digestOf } from "../analysis/digest.js";
 import { timeRangeOf } from "../analysis/sessions.js";
 import { threadsOf } from "../analysis/threads.js";
 import type { ContextReport } from "../report/context-report.js";
@@ -18,7 +19,13 @@ export async function runContext(
   const one = wantsOne && (await oneSession(options));
   const selected = await readLedger(paths, { ...options, ...one, detail: true, onlyKeep });
   const period = wantsOne ? ALL_TIME : selected.period;
-  return { report: buildContextReport(selected.ledger, { ...selected, period }), files: selected.files };
+  return {
+    report: contextReportOf(digestOf(selected.ledger, contextDigester(selected.ledger.prices, selected.calendar)), {
+      ...selected,
+      period,
+    }),
+    files: selected.files,
+  };
 }
 
 /** The named or the latest session. A quick pass finds it, so that the thorough one can leave older files closed. */

@@ -1,4 +1,4 @@
-import { overviewOf } from "../analysis/report.js";
+import { overviewOf, totalsOf } from "../analysis/report.js";
 import { warning } from "../facts/warnings.js";
 import { recordsOf } from "../ledger/export-records.js";
 import { destinationOf, resourceAttributesOf } from "../otlp/destination.js";
@@ -15,7 +15,7 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
     throw new UserError("there is nowhere to send to. Give --endpoint URL, or set OTEL_EXPORTER_OTLP_ENDPOINT.");
   const selected = await readLedger(paths, options);
   const { sessions } = selected.ledger;
-  const { totals, warnings } = overviewOf(selected.ledger);
+  const { totals, warnings } = overviewOf(selected.ledger, totalsOf(selected.ledger));
   const records = sum(sessions, ({ entries }) => entries.filter((entry) => entry.endedAt !== null).length);
   const undated = sum(sessions, ({ entries }) => entries.length) - records;
   if (undated > 0) warnings.push(warning("undated-requests:export", { count: undated }));

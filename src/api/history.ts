@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { overviewOf, scopeOf } from "../analysis/report.js";
+import { scopeOf, totalsOf } from "../analysis/report.js";
 import { PriceTable } from "../claude/prices.js";
 import { buildLedger } from "../ledger/build.js";
 import { refuseEmptySession } from "../ledger/select.js";
@@ -11,7 +11,7 @@ import { readHistory } from "../sources/history/named.js";
 import { type Environment, locationsFor, withHome } from "../sources/locations.js";
 import { HistoryFile, type HistoryRecord } from "../store/history.js";
 import { ALL_TIME, Calendar } from "../util/calendar.js";
-import { concat, groupBy } from "../util/collections.js";
+import { groupBy } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import type { ForgetOptions, ForgetResult, HistoryOptions, HistoryReport } from "./options.js";
 
@@ -23,14 +23,14 @@ export async function describeHistory({ timezone, env = process.env }: HistoryOp
     history.exists ? readHistory(path) : { records: [], inputs: [], warnings: [] },
   );
   const ledger = buildLedger(joinLogParts(inputs), { prices: new PriceTable() });
-  const entries = concat(ledger.sessions.map((session) => session.entries));
-  const { sessions, from, to } = scopeOf(ledger, entries, { calendar, period: ALL_TIME });
+  const totals = totalsOf(ledger);
+  const { sessions, from, to } = scopeOf(ledger, totals, { calendar, period: ALL_TIME });
   const folders = [...groupBy(records, ({ folder }) => folder)].map(([folder, own]) => {
     const files = [...new Map(own.map((record) => [record.file, record])).values()];
     return { path: folder, files: files.length, goneFiles: files.filter((each) => !isThere(each, env)).length };
   });
   const bytes = history.size;
-  return { schemaVersion: 1, path, bytes, sessions, from, to, totals: overviewOf(ledger).totals, folders, warnings };
+  return { schemaVersion: 1, path, bytes, sessions, from, to, totals: totals.sums.account(), folders, warnings };
 }
 
 export async function forgetSessions(options: ForgetOptions): Promise<ForgetResult> {

@@ -33,6 +33,15 @@ export function usageFrom(counts: (number | null)[], cacheWrite1h: number | null
   return { input, output, cacheRead, cacheWrite, cacheWrite1h };
 }
 
+/** In place. */
+export function addTokens(total: Tokens, part: Tokens): Tokens {
+  total.input += part.input;
+  total.output += part.output;
+  total.cacheRead += part.cacheRead;
+  total.cacheWrite += part.cacheWrite;
+  return total;
+}
+
 export function promptTokens(tokens: Tokens): number {
   return tokens.input + tokens.cacheRead + tokens.cacheWrite;
 }
@@ -49,10 +58,7 @@ export function samePrompt(a: Tokens, b: Tokens): boolean {
 export function addTo(total: Usage, part: Usage): Usage {
   const hour = total.cacheWrite === 0 ? 0 : total.cacheWrite1h;
   const added = part.cacheWrite === 0 ? 0 : part.cacheWrite1h;
-  total.input += part.input;
-  total.output += part.output;
-  total.cacheRead += part.cacheRead;
-  total.cacheWrite += part.cacheWrite;
+  addTokens(total, part);
   total.cacheWrite1h = hour === null || added === null ? null : hour + added;
   return total;
 }

@@ -31,6 +31,11 @@ export function concat<T>(lists: readonly (readonly T[])[]): T[] {
   return all;
 }
 
+/** Null only if both are unknown. */
+export function addKnown(a: number | null, b: number | null): number | null {
+  return a === null ? b : a + (b ?? 0);
+}
+
 /** The sum, or null if any part is unknown. */
 export function sumIfKnown<T>(items: Iterable<T>, amountOf: (item: T) => number | null): number | null {
   let total = 0;

@@ -1,46 +1,67 @@
+import type { PriceTable } from "../../claude/prices.js";
 import { isSubagent } from "../../claude/query-source.js";
-import { Warnings } from "../../facts/warnings.js";
-import type { Ledger } from "../../ledger/ledger.js";
+import { type WarningKey, Warnings } from "../../facts/warnings.js";
+import type { Session } from "../../ledger/ledger.js";
 import { listWarnings } from "../../ledger/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
+import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, sum } from "../../util/collections.js";
-import { caveatsOfPrices } from "../caveats.js";
+import type { Digest, Digester } from "../digest.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context-rules.js";
 import { type ContextFinding, instructionsOf } from "../findings/instructions.js";
 import { type ReportOptions, scopeOf } from "../report.js";
 import { costliestFirst } from "../spend.js";
+import { Totals } from "../totals.js";
 import { byKindOf } from "./items.js";
-import { causesOf, contextOf } from "./session.js";
+import { type ContextSubject, causesOf, contextOf } from "./session.js";
 
-export function buildContextReport(ledger: Ledger, options: ReportOptions): ContextReport {
-  const warnings = new Warnings();
-  const sessions: ContextSession[] = [];
+/** What the report of `context` needs of a session. */
+export interface ContextParts {
+  sums: { totals: Totals; findings: ContextFinding[]; warnings: [WarningKey, number][] };
+  report: ContextSession | null;
+}
+
+export function contextDigester(prices: PriceTable, calendar: Calendar): Digester<ContextParts> {
+  return (session) => {
+    const subject = contextOf(session, prices, calendar);
+    const sums = {
+      totals: Totals.of(session, prices),
+      findings: subject ? contextFindings(subject) : [],
+      warnings: warningsOf(session, subject),
+    };
+    return { costUsd: subject?.report.costUsd ?? null, parts: { sums, report: subject?.report ?? null } };
+  };
+}
+
+function warningsOf({ entries }: Session, subject: ContextSubject | null): [WarningKey, number][] {
+  if (!subject) return [["no-request-sizes", 1]];
+  const isRecalled = entries.some(({ inTranscript, parts, detail }) => inTranscript && parts && !detail);
+  const lacksTranscript = !subject.report.hasTranscript && !isRecalled;
+  const hasUnnamed = lacksTranscript && entries.some(({ source, agentId }) => isSubagent(source) && agentId === null);
+  return [
+    ["unmeasured-results", sum(subject.threads, (thread) => thread.unmeasured)],
+    ["needs-transcripts:history", Number(isRecalled)],
+    ["needs-transcripts", Number(lacksTranscript)],
+    ["agents-not-told-apart", Number(hasUnnamed)],
+  ];
+}
+
+export function contextReportOf(digest: Digest<ContextParts>, options: ReportOptions): ContextReport {
+  const [totals, warnings] = [new Totals(), new Warnings()];
   const findings: ContextFinding[] = [];
-  for (const session of ledger.sessions) {
-    const subject = contextOf(session, ledger.prices, options.calendar);
-    if (!subject) {
-      warnings.add("no-request-sizes");
-      continue;
-    }
-    sessions.push(subject.report);
-    for (const finding of contextFindings(subject)) findings.push(finding);
-    warnings.add(
-      "unmeasured-results",
-      sum(subject.threads, (thread) => thread.unmeasured),
-    );
-    const isRecalled = session.entries.some(({ inTranscript, parts, detail }) => inTranscript && parts && !detail);
-    if (isRecalled) warnings.add("needs-transcripts:history");
-    if (subject.report.hasTranscript || isRecalled) continue;
-    warnings.add("needs-transcripts");
-    if (session.entries.some((entry) => isSubagent(entry.source) && entry.agentId === null))
-      warnings.add("agents-not-told-apart");
+  for (const session of digest.sessions) {
+    const sums = session.part("sums");
+    totals.merge(sums.totals);
+    for (const finding of sums.findings) findings.push(finding);
+    for (const [key, count] of sums.warnings) warnings.add(key, count);
   }
-  sessions.sort((a, b) => costliestFirst(a, b) || compareText(a.id, b.id));
-  const entries = concat(ledger.sessions.map((session) => session.entries));
+  const sessions = digest.sessions
+    .flatMap((session) => (session.part("report") as ContextSession | null) ?? [])
+    .sort((a, b) => costliestFirst(a, b) || compareText(a.id, b.id));
   return {
     schemaVersion: 1,
-    scope: { ...scopeOf(ledger, entries, options), sessions: sessions.length },
+    scope: { ...scopeOf(digest, totals, options), sessions: sessions.length },
     sessions,
     byKind: byKindOf(concat(sessions.map((session) => session.byKind))),
     ...causesOf(concat(sessions.map((session) => session.results))),
@@ -49,6 +70,6 @@ export function buildContextReport(ledger: Ledger, options: ReportOptions): Cont
       CONTEXT_RULES,
     ),
     instructions: instructionsOf(findings),
-    warnings: [...listWarnings(ledger.warnings), ...caveatsOfPrices(entries, ledger.prices), ...warnings.list()],
+    warnings: [...listWarnings(digest.warnings), ...totals.caveats.ofPrices(digest.prices), ...warnings.list()],
   };
 }

@@ -4,7 +4,7 @@ import { REASON_NAMES } from "../../report/causes.js";
 import { formatTokens, plural } from "../../report/format.js";
 import { groupBy } from "../../util/collections.js";
 import { costOfRebuilds, largeRebuilds, type Rebuild } from "./rebuilds.js";
-import type { CostRule } from "./rule.js";
+import { asFound, type CostRule } from "./rule.js";
 
 const ADVICE: Record<Exclude<RebuildReason, "expired">, string> = {
   "model-changed": "Choose the model at the start, or switch just after /compact.",
@@ -17,25 +17,24 @@ const ADVICE: Record<Exclude<RebuildReason, "expired">, string> = {
 export const cacheMiss: CostRule = {
   code: "cache-miss",
   headline: "The cache was written again without a pause",
+  advise: asFound,
   check({ session, prices }) {
-    const misses = largeRebuilds(session).filter(({ parts }) => parts.rebuilt.reason !== "expired");
-    return [...groupBy(misses, (miss) => `${miss.parts.rebuilt.reason} ${adviceFor(miss)}`).values()].map(
-      (rebuilds) => {
-        const [first] = rebuilds as [Rebuild];
-        const { reason } = first.parts.rebuilt;
-        const cost = costOfRebuilds(rebuilds, prices);
-        const times = rebuilds.length > 1 ? ` (${plural(rebuilds.length, "time")})` : "";
-        const message = `${formatTokens(cost.tokens)} tokens were written to the cache again ${REASON_NAMES[reason]}${times}.`;
-        return { ...cost, target: reason, message, advice: adviceFor(first) };
-      },
-    );
+    const misses = largeRebuilds(session.entries, prices, (reason) => reason !== "expired");
+    return [...groupBy(misses, (miss) => `${miss.reason} ${adviceFor(miss)}`).values()].map((rebuilds) => {
+      const [first] = rebuilds as [Rebuild];
+      const { reason } = first;
+      const cost = costOfRebuilds(rebuilds);
+      const times = rebuilds.length > 1 ? ` (${plural(rebuilds.length, "time")})` : "";
+      const message = `${formatTokens(cost.tokens)} tokens were written to the cache again ${REASON_NAMES[reason]}${times}.`;
+      return { ...cost, target: reason, message, advice: adviceFor(first) };
+    });
   },
 };
 
 /** Subagents and headless runs have no /compact, and their prompts change when they are resumed. */
-function adviceFor({ source, parts: { rebuilt } }: Rebuild): string {
-  const advice = ADVICE[rebuilt.reason as keyof typeof ADVICE];
-  if (rebuilt.reason === "tools-changed" || rebuilt.reason === "unknown") return advice;
+function adviceFor({ source, reason }: Rebuild): string {
+  const advice = ADVICE[reason as keyof typeof ADVICE];
+  if (reason === "tools-changed" || reason === "unknown") return advice;
   if (source === HEADLESS_MAIN) return "Resume a long session with the same model and options, or start a new session.";
   return isMain(source) ? advice : "Start a new subagent rather than send more work to one that has finished.";
 }

@@ -5,23 +5,22 @@ import { formatDuration, formatTokens, plural } from "../../report/format.js";
 import { groupBy } from "../../util/collections.js";
 import { costOfRebuilds, largeRebuilds, type Rebuild } from "./rebuilds.js";
 import type { CostRule } from "./rule.js";
-import type { Setup } from "./setup.js";
+import { lifetimeFor, type Setup } from "./setup.js";
 
 const OUTLASTED = "Your cache now lasts an hour, which covers such pauses.";
 /** A context that has grown by less than this since a compaction has little to lose in another. */
 const LEAST_GROWTH = 20_000;
 const MOST_STEPS_BACK = 50;
 
-export const cacheRewrite: CostRule = {
+export const cacheRewrite: CostRule<Rebuild> = {
   code: "cache-rewrite",
   headline: "The cache expired in pauses and was written again",
-  check({ session, prices, setup }) {
-    const expired = largeRebuilds(session).filter(
-      ({ parts }) => parts.rebuilt.reason === "expired" && !wasJustCompacted(parts),
-    );
+  check: ({ session, prices }) =>
+    largeRebuilds(session.entries, prices, (reason, parts) => reason === "expired" && !wasJustCompacted(parts)),
+  advise(expired, setup) {
     return [...groupBy(expired, (rebuild) => adviceFor(rebuild, setup))].map(([advice, rebuilds]) => {
-      const cost = costOfRebuilds(rebuilds, prices);
-      const shortest = rebuilds.reduce((least, { parts }) => Math.min(least, parts.pauseMs ?? least), Number.MAX_VALUE);
+      const cost = costOfRebuilds(rebuilds);
+      const shortest = rebuilds.reduce((least, { pauseMs }) => Math.min(least, pauseMs ?? least), Number.MAX_VALUE);
       const pauses =
         rebuilds.length === 1
           ? `a pause of ${formatDuration(shortest)}`
@@ -43,9 +42,9 @@ function wasJustCompacted(parts: PromptParts): boolean {
   return Boolean(before?.compaction && grown(parts) - grown(before) < LEAST_GROWTH);
 }
 
-function adviceFor({ source, parts }: Rebuild, setup: Setup): string {
-  const lifetimeMs = setup.lifetimeFor(source) ?? parts.lifetimeMs;
-  if ((parts.pauseMs ?? 0) <= lifetimeMs) return OUTLASTED;
+function adviceFor({ source, pauseMs, lifetimeMs: thenMs }: Rebuild, setup: Setup): string {
+  const lifetimeMs = lifetimeFor(setup, isMain(source)) ?? thenMs;
+  if ((pauseMs ?? 0) <= lifetimeMs) return OUTLASTED;
   const lifetime = lifetimeMs === LONG_LIFETIME ? "an hour" : "five minutes";
   if (!isMain(source))
     return `A subagent's cache lasted ${lifetime}. Keep its commands shorter than that, and start a new agent rather than resume an old one.`;

@@ -2,7 +2,7 @@ import { RECAP } from "../../claude/query-source.js";
 import { allTokens } from "../../claude/usage.js";
 import { formatShare, listOf, plural } from "../../report/format.js";
 import { spendOf } from "../spend.js";
-import { type CostRule, LEAST_SHARE } from "./rule.js";
+import { asFound, type CostRule, LEAST_SHARE } from "./rule.js";
 
 /** Conveniences that the work does not need. Titles are one small request a session, and are left out. */
 const CONVENIENCES = new Map([
@@ -17,9 +17,10 @@ const CONVENIENCES = new Map([
 export const costlySuggestions: CostRule = {
   code: "costly-suggestions",
   headline: "Suggestions, recaps or memory extraction were costly",
-  check({ session, report }) {
-    const kinds = report.bySource.flatMap(({ source }) => CONVENIENCES.get(source) ?? []);
-    if (kinds.length === 0 || !report.costUsd) return [];
+  advise: asFound,
+  check({ session, account }) {
+    const kinds = account.bySource.flatMap(({ source }) => CONVENIENCES.get(source) ?? []);
+    if (kinds.length === 0 || !account.costUsd) return [];
     // Without the dollars of the work itself, any convenience would look like all of the cost.
     if (
       session.entries.filter((entry) => entry.costUsd === null && entry.coverage.total === null).length >
@@ -29,13 +30,13 @@ export const costlySuggestions: CostRule = {
     const { requests, tokens, costUsd, basis } = spendOf(
       session.entries.filter((entry) => CONVENIENCES.has(entry.source)),
     );
-    if (costUsd === null || basis === null || costUsd / report.costUsd < LEAST_SHARE) return [];
+    if (costUsd === null || basis === null || costUsd / account.costUsd < LEAST_SHARE) return [];
     return [
       {
         tokens: tokens && allTokens(tokens),
         savingUsd: costUsd,
         basis,
-        message: `${plural(requests ?? 0, "request")} for ${listOf(kinds.map(({ name }) => name))} took ${formatShare(costUsd / report.costUsd, basis)} of the session's cost.`,
+        message: `${plural(requests ?? 0, "request")} for ${listOf(kinds.map(({ name }) => name))} took ${formatShare(costUsd / account.costUsd, basis)} of the session's cost.`,
         advice: kinds.map(({ remedy }) => remedy).join(" "),
       },
     ];

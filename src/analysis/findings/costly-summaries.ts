@@ -2,32 +2,41 @@ import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { SUMMARY } from "../../claude/query-source.js";
 import { allTokens } from "../../claude/usage.js";
 import { formatShare, formatSummaries } from "../../report/format.js";
-import type { SessionReport } from "../../report/report.js";
-import { type CostRule, type Evidence, LEAST_SHARE } from "./rule.js";
+import type { Account } from "../../report/report.js";
+import { type CostRule, LEAST_SHARE, type Measure } from "./rule.js";
 
 const SWITCH = "CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES=1";
 const FEWER_STEPS = "One long script costs fewer summaries than many short steps.";
 
-type Measure = Omit<Evidence, "advice">;
+interface Case {
+  measure: Measure;
+  version: string | null;
+  isUnsure: boolean;
+}
 
-export const costlySummaries: CostRule = {
+export const costlySummaries: CostRule<Case> = {
   code: "costly-summaries",
   headline: "Progress summaries of subagents were costly",
   isFollowedIn: (session) => session.summariesOff,
-  check({ report, setup: { version } }) {
-    const measure = counted(report) ?? inferred(report);
-    if (!measure) return [];
-    const usesNotes = (client: string | null): boolean | null => isAtLeast(client, RELEASE.summariesFromNotes);
-    if (usesNotes(report.clientVersion) === false && usesNotes(version))
-      return [
-        { ...measure, done: true, advice: `You have since updated to ${version}, whose summaries cost far less.` },
-      ];
-    const unsure = report.inferredSummaries?.atMost ? "Check with --debug-file that they are sent. " : "";
-    return [{ ...measure, advice: `${unsure}${adviceFor(version)} ${FEWER_STEPS}` }];
+  check({ session: { version }, account }) {
+    const measure = counted(account) ?? inferred(account);
+    return measure ? [{ measure, version, isUnsure: account.inferredSummaries?.atMost ?? false }] : [];
   },
+  advise: (cases, { version }) =>
+    cases.map(({ measure, version: then, isUnsure }) => {
+      const usesNotes = (client: string | null): boolean | null => isAtLeast(client, RELEASE.summariesFromNotes);
+      if (usesNotes(then) === false && usesNotes(version))
+        return {
+          ...measure,
+          done: true,
+          advice: `You have since updated to ${version}, whose summaries cost far less.`,
+        };
+      const unsure = isUnsure ? "Check with --debug-file that they are sent. " : "";
+      return { ...measure, advice: `${unsure}${adviceFor(version)} ${FEWER_STEPS}` };
+    }),
 };
 
-function counted({ bySource, summaryShare, summaryShareBasis }: SessionReport): Measure | null {
+function counted({ bySource, summaryShare, summaryShareBasis }: Account): Measure | null {
   const row = bySource.find(({ source }) => source === SUMMARY);
   if (!row || (summaryShare ?? 0) < LEAST_SHARE) return null;
   return {
@@ -38,7 +47,7 @@ function counted({ bySource, summaryShare, summaryShareBasis }: SessionReport): 
   };
 }
 
-function inferred({ inferredSummaries, summaryShare }: SessionReport): Measure | null {
+function inferred({ inferredSummaries, summaryShare }: Account): Measure | null {
   if (!inferredSummaries || summaryShare || (inferredSummaries.share ?? 0) < LEAST_SHARE) return null;
   const { sent, costUsd, share, atMost } = inferredSummaries;
   return {

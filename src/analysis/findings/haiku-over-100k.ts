@@ -2,7 +2,7 @@ import { costOf } from "../../claude/prices.js";
 import { allTokens } from "../../claude/usage.js";
 import { formatTokens, plural } from "../../report/format.js";
 import { sum } from "../../util/collections.js";
-import type { CostRule } from "./rule.js";
+import { asFound, type CostRule } from "./rule.js";
 
 const MODEL = "claude-haiku-5-5";
 const TIER_TOKENS = 100_000;
@@ -10,6 +10,7 @@ const TIER_TOKENS = 100_000;
 export const haikuOver100k: CostRule = {
   code: "haiku-over-100k",
   headline: "Haiku 5.5 paid its higher price for long prompts",
+  advise: asFound,
   check({ session, prices }) {
     const crossed = session.entries.filter(
       ({ model, promptTokens }) =>

@@ -6,7 +6,7 @@ import type { Entry, PromptParts, Session } from "../../ledger/ledger.js";
 import { hourShareOf } from "../../ledger/paid-rates.js";
 import { formatTokens, formatUsd, plural } from "../../report/format.js";
 import { usualModel } from "../sessions.js";
-import { type CostRule, LEAST_SHARE } from "./rule.js";
+import { type CostRule, LEAST_SHARE, type Measure } from "./rule.js";
 
 const WINDOW = 200_000;
 /** What a compaction writes, and what it leaves beside the start-up. */
@@ -15,29 +15,31 @@ const SUMMARY_TOKENS = 10_000;
 const MOST_STARTUP = 150_000;
 const LOSS = "Claude then keeps only a summary of older turns, and may read files again.";
 
-export const longContext: CostRule = {
+export const longContext: CostRule<Measure> = {
   code: "long-context",
   headline: "A context past 200k tokens was costly",
   isFollowedIn: compactsInTime,
   // A model with a smaller window compacts early without any setting.
   followedFor: ({ entries }) => usualModel(entries.filter(({ source }) => isMain(source))),
-  check({ session, report, prices, setup: { version } }) {
-    if ((report.peakTokens ?? 0) <= WINDOW || !report.costUsd) return [];
+  check({ session, account, prices }) {
+    if ((account.peakTokens ?? 0) <= WINDOW || !account.costUsd) return [];
     const { savingUsd, tokens, compactions, compactionUsd } = replay(session.entries, prices);
-    if (savingUsd < report.costUsd * LEAST_SHARE) return [];
-    const setting =
-      isAtLeast(version, RELEASE.compactWindowSetting) === false
-        ? `Set CLAUDE_CODE_AUTO_COMPACT_WINDOW=${WINDOW}.`
-        : `Put "autoCompactWindow": ${WINDOW} in ~/.claude/settings.json.`;
+    if (savingUsd < account.costUsd * LEAST_SHARE) return [];
     return [
       {
         tokens,
         savingUsd,
         basis: "estimated",
-        message: `The context reached ${formatTokens(report.peakTokens)} tokens. The saving is net of ${plural(compactions, "compaction")} (${formatUsd(compactionUsd, "estimated")}).`,
-        advice: `${setting} ${LOSS}`,
+        message: `The context reached ${formatTokens(account.peakTokens)} tokens. The saving is net of ${plural(compactions, "compaction")} (${formatUsd(compactionUsd, "estimated")}).`,
       },
     ];
+  },
+  advise(cases, { version }) {
+    const setting =
+      isAtLeast(version, RELEASE.compactWindowSetting) === false
+        ? `Set CLAUDE_CODE_AUTO_COMPACT_WINDOW=${WINDOW}.`
+        : `Put "autoCompactWindow": ${WINDOW} in ~/.claude/settings.json.`;
+    return cases.map((measure) => ({ ...measure, advice: `${setting} ${LOSS}` }));
   },
 };
 

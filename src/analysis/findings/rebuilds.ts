@@ -1,5 +1,6 @@
+import type { RebuildReason } from "../../claude/cache.js";
 import type { PriceTable } from "../../claude/prices.js";
-import type { Entry, PromptParts, Session } from "../../ledger/ledger.js";
+import type { Entry, PromptParts } from "../../ledger/ledger.js";
 import { paidRates } from "../../ledger/paid-rates.js";
 import { sum, sumIfKnown } from "../../util/collections.js";
 import { rebuildCost } from "../causes.js";
@@ -8,19 +9,32 @@ import type { Evidence } from "./rule.js";
 /** A smaller rebuild is not worth a change of habit. */
 const LEAST_TOKENS = 20_000;
 
-export type Rebuild = Entry & { parts: PromptParts & { rebuilt: object } };
-
-export function largeRebuilds({ entries }: Session): Rebuild[] {
-  return entries.filter((entry): entry is Rebuild => (entry.parts?.rebuilt?.tokens ?? 0) >= LEAST_TOKENS);
+export interface Rebuild extends Pick<PromptParts, "pauseMs" | "lifetimeMs"> {
+  source: string;
+  reason: RebuildReason;
+  tokens: number;
+  costUsd: number | null;
 }
 
-export function costOfRebuilds(
-  rebuilds: Rebuild[],
+export function largeRebuilds(
+  entries: readonly Entry[],
   prices: PriceTable,
-): Pick<Evidence, "savingUsd" | "basis"> & { tokens: number } {
+  isWanted: (reason: RebuildReason, parts: PromptParts) => boolean,
+): Rebuild[] {
+  const rebuilds: Rebuild[] = [];
+  for (const entry of entries) {
+    const { source, parts } = entry;
+    if (!parts?.rebuilt || parts.rebuilt.tokens < LEAST_TOKENS || !isWanted(parts.rebuilt.reason, parts)) continue;
+    const costUsd = rebuildCost(entry, paidRates(entry, prices));
+    rebuilds.push({ ...parts.rebuilt, source, costUsd, pauseMs: parts.pauseMs, lifetimeMs: parts.lifetimeMs });
+  }
+  return rebuilds;
+}
+
+export function costOfRebuilds(rebuilds: Rebuild[]): Pick<Evidence, "savingUsd" | "basis"> & { tokens: number } {
   return {
-    tokens: sum(rebuilds, ({ parts }) => parts.rebuilt.tokens),
-    savingUsd: sumIfKnown(rebuilds, (entry) => rebuildCost(entry, paidRates(entry, prices))),
+    tokens: sum(rebuilds, ({ tokens }) => tokens),
+    savingUsd: sumIfKnown(rebuilds, ({ costUsd }) => costUsd),
     basis: "estimated",
   };
 }

@@ -1,10 +1,12 @@
 import type { PriceTable } from "../../claude/prices.js";
 import type { Session } from "../../ledger/ledger.js";
-import type { Finding, SessionReport } from "../../report/report.js";
+import type { Account, Finding } from "../../report/report.js";
 import type { Setup } from "./setup.js";
 
 /** A finding, less what its rule and its session supply. */
 export type Evidence = Omit<Finding, "code" | "sessionId">;
+
+export type Measure = Omit<Evidence, "advice">;
 
 /** Each code has a section in docs/findings.md. */
 export interface Rule<Subject, Found extends Evidence = Evidence> {
@@ -14,21 +16,29 @@ export interface Rule<Subject, Found extends Evidence = Evidence> {
   check(subject: Subject): Found[];
 }
 
-export interface CostRule extends Rule<CostSubject> {
+/**
+ * `check` sees one session, and gives plain data. What to do about it can depend on later sessions, so `advise` makes
+ * the findings once all are known.
+ */
+export interface CostRule<Case = Evidence> extends Pick<Rule<never>, "code" | "headline"> {
+  check(subject: CostSubject): Case[];
+  advise(cases: Case[], setup: Setup): Evidence[];
   /** Whether a session shows the advice at work, so that earlier cases need none. */
   isFollowedIn?(session: Session): boolean;
   /** If so, that counts only for sessions with the same value of this. */
   followedFor?(session: Session): string | null;
 }
 
+/** For a rule whose advice is the same for everyone. */
+export const asFound = (cases: Evidence[]): Evidence[] => cases;
+
 /** A finding must be worth this much of the cost that it is about. */
 export const LEAST_SHARE = 0.05;
 
 export interface CostSubject {
   session: Session;
-  report: SessionReport;
+  account: Account;
   prices: PriceTable;
-  setup: Setup;
 }
 
 export function applyRules<Subject, Found extends Evidence>(

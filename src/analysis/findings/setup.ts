@@ -2,13 +2,18 @@
 
 import type { PriceTable } from "../../claude/prices.js";
 import { isMain } from "../../claude/query-source.js";
-import type { Entry, Session } from "../../ledger/ledger.js";
+import type { Session } from "../../ledger/ledger.js";
 import { lifetimeOf } from "../../ledger/paid-rates.js";
 
 export interface Setup {
   version: string | null;
-  /** The cache's lifetime for this kind of thread; null if unknown. */
-  lifetimeFor(source: string): number | null;
+  /** How long the cache lasts; null if unknown. */
+  mainLifetime: number | null;
+  subagentLifetime: number | null;
+}
+
+export function lifetimeFor(setup: Setup, isOfMain: boolean): number | null {
+  return isOfMain ? setup.mainLifetime : setup.subagentLifetime;
 }
 
 /** Its transcript or its log was read. Events alone can be of a whole team, where one session says nothing of another. */
@@ -16,16 +21,19 @@ export function isLocal({ project, ticks }: Session): boolean {
   return project !== null || ticks !== null;
 }
 
-/** Of one person's sessions, the latest last. */
-export function setupOf(sessions: readonly Session[], prices: PriceTable): Setup {
-  const [ofMain = null, ofSubagents = null] = [true, false].map((main) => {
-    const writes = ({ source, parts, usage }: Entry): boolean =>
-      isMain(source) === main && Boolean(parts && usage?.cacheWrite);
-    const last = sessions.findLast(({ entries }) => entries.some(writes))?.entries.findLast(writes);
-    return last && lifetimeOf(last, prices);
-  });
-  return {
-    version: sessions.findLast(({ version }) => version !== null)?.version ?? null,
-    lifetimeFor: (source) => (isMain(source) ? ofMain : ofSubagents),
+export function setupOf({ entries, version }: Session, prices: PriceTable): Setup {
+  const lastLifetime = (isOfMain: boolean): number | null => {
+    const last = entries.findLast(
+      ({ source, parts, usage }) => parts && usage?.cacheWrite && isMain(source) === isOfMain,
+    );
+    return last ? lifetimeOf(last, prices) : null;
   };
+  return { version, mainLifetime: lastLifetime(true), subagentLifetime: lastLifetime(false) };
+}
+
+/** Of one person's sessions, the latest last. */
+export function latestSetup(setups: readonly Setup[]): Setup {
+  const last = <Key extends keyof Setup>(key: Key): Setup[Key] | null =>
+    setups.findLast((setup) => setup[key] !== null)?.[key] ?? null;
+  return { version: last("version"), mainLifetime: last("mainLifetime"), subagentLifetime: last("subagentLifetime") };
 }
