@@ -20,7 +20,7 @@ const bundle = (input, dir, moduleSideEffects) =>
 
 // Of that package we use one small function; its decoders would add to every start.
 await bundle(
-  { main: "dist/cli/main.js", worker: "dist/sources/worker.js" },
+  { main: "dist/cli/main.js", worker: "dist/jobs/worker.js" },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
 );

@@ -6,26 +6,33 @@
 import type { Ledger, Session } from "../ledger/ledger.js";
 import type { Plain } from "../util/plain-data.js";
 
-/** `Parts` is what one kind of report needs of a session. Each part is unpacked only when it is asked for. */
-export interface SessionDigest<Parts> {
+/** What one kind of report needs of a session: `sums` of every one, and `details` of those that it lists. */
+export interface Parts {
+  sums: object;
+  details: object | null;
+}
+
+/** Each part is unpacked only when it is asked for. */
+export interface SessionDigest<Own extends Parts> {
   readonly key: string;
   /** Of its first entry, by which sessions are in order. */
   readonly firstEndedAt: number | null;
   readonly costUsd: number | null;
-  part<Name extends keyof Parts>(name: Name): Plain<Parts[Name]>;
+  sums(): Plain<Own["sums"]>;
+  details(): Own["details"];
 }
 
-export interface Digest<Parts> extends Omit<Ledger, "sessions"> {
-  readonly sessions: readonly SessionDigest<Parts>[];
+export interface Digest<Own extends Parts> extends Omit<Ledger, "sessions"> {
+  readonly sessions: readonly SessionDigest<Own>[];
 }
 
-export type Digester<Parts> = (session: Session) => { costUsd: number | null; parts: Parts };
+export type Digester<Own extends Parts> = (session: Session) => Own & { costUsd: number | null };
 
-export function digestOf<Parts>(ledger: Ledger, digester: Digester<Parts>): Digest<Parts> {
-  const sessions = ledger.sessions.map((session): SessionDigest<Parts> => {
-    const { costUsd, parts } = digester(session);
+export function digestOf<Own extends Parts>(ledger: Ledger, digester: Digester<Own>): Digest<Own> {
+  const sessions = ledger.sessions.map((session): SessionDigest<Own> => {
+    const { costUsd, sums, details } = digester(session);
     const firstEndedAt = session.entries[0]?.endedAt ?? null;
-    return { key: session.key, firstEndedAt, costUsd, part: (name) => parts[name] as never };
+    return { key: session.key, firstEndedAt, costUsd, sums: () => sums as Plain<Own["sums"]>, details: () => details };
   });
   return { ...ledger, sessions };
 }

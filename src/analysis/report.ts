@@ -5,7 +5,7 @@ import type { Report, Scope } from "../report/report.js";
 import type { Calendar, Period } from "../util/calendar.js";
 import { compareText, groupBy } from "../util/collections.js";
 import type { AccountSums } from "./account.js";
-import { type Digest, type Digester, digestOf, type SessionDigest } from "./digest.js";
+import { type Digest, type Digester, digestOf, type Parts, type SessionDigest } from "./digest.js";
 import { type Cases, casesOf, costAdvice } from "./findings/index.js";
 import { type Grouping, GroupSums, groupingOf, sumsByGroup } from "./groups.js";
 import { detailsOf, type SessionDetails, sessionReport } from "./sessions.js";
@@ -33,7 +33,6 @@ export interface CostParts {
     hasThread: boolean;
     isDated: boolean;
   };
-  /** Only for the sessions that are listed. */
   details: SessionDetails;
 }
 
@@ -48,7 +47,7 @@ export function costDigester(prices: PriceTable, grouping: Grouping | undefined)
       hasThread: session.entries.some(isStep),
       isDated: session.entries.every(({ endedAt }) => endedAt !== null),
     };
-    return { costUsd: account.costUsd, parts: { sums, details: detailsOf(session) } };
+    return { costUsd: account.costUsd, sums, details: detailsOf(session) };
   };
 }
 
@@ -72,7 +71,7 @@ export function reportOf(
   const cases = new Map<SessionDigest<CostParts>, Cases>();
   const totalsOfListed = new Map<SessionDigest<CostParts>, Totals>();
   for (const session of digest.sessions) {
-    const sums = session.part("sums");
+    const sums = session.sums();
     added.totals.merge(sums.totals);
     added.groups?.merge(sums.groups);
     cases.set(session, sums.cases as Cases);
@@ -89,8 +88,8 @@ export function reportOf(
     sessions: ranked
       .filter((session) => costliest.has(session) || worst.has(session.key))
       .map((session) => {
-        const own = totalsOfListed.get(session) ?? new Totals().merge(session.part("sums").totals);
-        return sessionReport(session.part("details") as SessionDetails, own, calendar);
+        const own = totalsOfListed.get(session) ?? new Totals().merge(session.sums().totals);
+        return sessionReport(session.details(), own, calendar);
       }),
     ...(by !== undefined && { by, groups: groups?.groups() }),
     models: [...totals.models].sort(),
@@ -119,7 +118,7 @@ export function overviewOf(
 }
 
 export function scopeOf(
-  { inputs, sessions }: Ledger | Digest<unknown>,
+  { inputs, sessions }: Ledger | Digest<Parts>,
   { start, end }: Totals,
   { calendar, period, by }: ReportOptions,
 ): Scope {

@@ -8,10 +8,10 @@ import type { SelectedLedger } from "./ledger.js";
 /** All that the views of `analyze`, `ci`, `run` and `receive` are given. */
 export interface Analysis {
   report: Report;
-  /** Worked out only for the formats that draw them. */
-  charts(): Promise<ReportCharts>;
+  /** These two need single requests, so they are worked out only for the formats that show them. */
+  charts?(): Promise<ReportCharts>;
   /** Whole accounts, for the CSV format. */
-  sources(): Group[];
+  sources?(): Group[];
   /** The files that were read, which no output may replace. */
   files: string[];
 }

@@ -1,19 +1,32 @@
-import { buildReport } from "../analysis/report.js";
+import { buildReport, type CostParts, type ReportOptions, reportOf } from "../analysis/report.js";
 import { dimensionOf } from "../claude/dimensions.js";
-import { GROUP_KEYS, ownKey } from "../report/group-keys.js";
+import { GROUP_KEYS, NO_KEY, ownKey, WINDOW } from "../report/group-keys.js";
 import { UserError } from "../util/errors.js";
 import { type Analysis, analysisOf } from "./analysis.js";
-import { type LedgerOptions, readLedger, type SelectedLedger } from "./ledger.js";
+import { type LedgerOptions, readLedger, readSelectedDigest, redactorOf, type SelectedLedger } from "./ledger.js";
 import type { AnalyzeOptions } from "./options.js";
 
-export async function runAnalysis(paths: string[], options: AnalyzeOptions & LedgerOptions): Promise<Analysis> {
-  if (options.clickhouse !== undefined)
-    return (await import("./clickhouse.js")).analyzeClickHouse(options.clickhouse, paths, options);
-  return analyzeLedger(await readLedger(paths, options), options);
+export interface AnalysisOptions extends AnalyzeOptions, LedgerOptions, Pick<ReportOptions, "mostSessions"> {
+  /** The format needs `Analysis.charts` or `Analysis.sources`. */
+  needsRequests?: boolean | undefined;
+}
+
+export async function runAnalysis(paths: string[], options: AnalysisOptions): Promise<Analysis> {
+  const { by, clickhouse, mostSessions } = options;
+  if (clickhouse !== undefined) return (await import("./clickhouse.js")).analyzeClickHouse(clickhouse, paths, options);
+  // Stand-ins and windows depend on all sessions, and whether `--by Model` is an attribute on all events.
+  const needsLedger =
+    options.needsRequests || redactorOf(options) || by === WINDOW || (by && (ownKey(by) ?? by) !== by);
+  if (needsLedger) return analyzeLedger(await readLedger(paths, options), options);
+  const read = await readSelectedDigest<CostParts>(paths, { report: "cost", by }, options);
+  const report = reportOf(read.digest, { ...read, by, mostSessions }, by === undefined ? by : { ...read, by });
+  // A store can hold attributes that this run was not told to keep.
+  if (report.groups?.every(({ key }) => key === NO_KEY)) checkGroupKey(by, options.keepAttributes ?? []);
+  if (options.titles === false) for (const session of report.sessions) session.title = null;
+  return { report, files: read.files };
 }
 
 export function analyzeLedger(selected: SelectedLedger, options: AnalyzeOptions): Analysis {
-  // A store can hold attributes that this run was not told to keep.
   const isStored =
     options.by !== undefined &&
     selected.ledger.sessions.some(({ entries }) =>

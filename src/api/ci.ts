@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type Budgets, checkBudgets, type Verdict } from "../analysis/budgets.js";
-import type { InputOptions } from "../sources/inputs.js";
 import { UserError } from "../util/errors.js";
 import type { Analysis } from "./analysis.js";
-import { runAnalysis } from "./analyze.js";
+import { type AnalysisOptions, runAnalysis } from "./analyze.js";
 import { CONFIG_FILE, type Config, checkConfig, parseIncrease, parseLimits } from "./budget-config.js";
 import { readJsonFile } from "./json-file.js";
 import { type Redaction, redactorOf } from "./ledger.js";
@@ -13,7 +12,7 @@ import { readSavedReport } from "./saved-report.js";
 
 export async function runGate(
   paths: string[],
-  options: CiOptions & InputOptions,
+  options: CiOptions & AnalysisOptions,
 ): Promise<Analysis & { verdict: Verdict }> {
   const shared = { ...options, redactor: redactorOf(options) };
   const { budgets, files } = await budgetsOf(shared);

@@ -1,11 +1,10 @@
-import { contextDigester, contextReportOf } from "../analysis/context/report.js";
+import { type ContextParts, contextDigester, contextReportOf } from "../analysis/context/report.js";
 import { digestOf } from "../analysis/digest.js";
-import { timeRangeOf } from "../analysis/sessions.js";
-import { threadsOf } from "../analysis/threads.js";
+import type { CostParts } from "../analysis/report.js";
 import type { ContextReport } from "../report/context-report.js";
 import { ALL_TIME } from "../util/calendar.js";
 import { maxBy } from "../util/collections.js";
-import { readLedger } from "./ledger.js";
+import { type LedgerOptions, readLedger, readSelectedDigest } from "./ledger.js";
 import type { ContextOptions } from "./options.js";
 
 export async function runContext(
@@ -17,26 +16,28 @@ export async function runContext(
   // The history has no items, so in an overview its sessions would only swell the unexplained part.
   const onlyKeep = !wantsOne && options.session === undefined;
   const one = wantsOne && (await oneSession(options));
-  const selected = await readLedger(paths, { ...options, ...one, detail: true, onlyKeep });
-  const period = wantsOne ? ALL_TIME : selected.period;
-  return {
-    report: contextReportOf(digestOf(selected.ledger, contextDigester(selected.ledger.prices, selected.calendar)), {
-      ...selected,
-      period,
-    }),
-    files: selected.files,
-  };
+  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true, onlyKeep });
+  return { report: contextReportOf(digest, { ...read, period: wantsOne ? ALL_TIME : read.period }), files };
+}
+
+async function readContext(
+  paths: string[],
+  options: LedgerOptions,
+): ReturnType<typeof readSelectedDigest<ContextParts>> {
+  if (!options.redact) return readSelectedDigest(paths, { report: "context", session: options.session }, options);
+  const { ledger, calendar, period, files } = await readLedger(paths, options);
+  return { digest: digestOf(ledger, contextDigester(ledger.prices, calendar)), calendar, period, files };
 }
 
 /** The named or the latest session. A quick pass finds it, so that the thorough one can leave older files closed. */
 async function oneSession(options: ContextOptions): Promise<ContextOptions> {
-  const { sessions } = (await readLedger([], options)).ledger;
+  const { sessions } = (await readSelectedDigest<CostParts>([], { report: "cost" }, options)).digest;
+  const all = sessions.map((session) => ({ key: session.key, ...session.sums() }));
   const latest = maxBy(
-    sessions.filter((session) => threadsOf(session).size > 0),
-    ({ entries }) => timeRangeOf(entries).end ?? 0,
+    all.filter(({ hasThread }) => hasThread),
+    ({ totals }) => totals.end ?? 0,
   );
   if (!latest) return {};
-  const { start } = timeRangeOf(latest.entries);
-  const isDated = start !== null && latest.entries.every((entry) => entry.endedAt !== null);
-  return { session: latest.key, since: isDated ? new Date(start).toISOString() : undefined };
+  const { start } = latest.totals;
+  return { session: latest.key, since: start !== null && latest.isDated ? new Date(start).toISOString() : undefined };
 }

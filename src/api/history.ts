@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scopeOf, totalsOf } from "../analysis/report.js";
 import { PriceTable } from "../claude/prices.js";
+import { clearCache } from "../jobs/cache.js";
 import { buildLedger } from "../ledger/build.js";
 import { refuseEmptySession } from "../ledger/select.js";
-import { FactCache } from "../sources/cache.js";
 import { joinLogParts } from "../sources/debug-log/parts.js";
 import { type Forgetting, forget } from "../sources/history/forget.js";
 import { readHistory } from "../sources/history/named.js";
@@ -41,7 +41,7 @@ export async function forgetSessions(options: ForgetOptions): Promise<ForgetResu
   if (!history.exists && "session" in what) throw new UserError(`${before.path}: there is no history yet.`);
   const changed = history.exists ? await naming(before.path, () => forget(history, what)) : [];
   // It has titles and paths too.
-  new FactCache(locationsFor(env).cacheFolder).clear();
+  clearCache(locationsFor(env).cacheFolder);
   const after = await describeHistory(options);
   return {
     ...after,

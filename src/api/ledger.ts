@@ -1,10 +1,12 @@
+import type { Digest, Parts } from "../analysis/digest.js";
+import { type JobOptions, readDigest, readFacts } from "../jobs/read.js";
+import type { Task } from "../jobs/task.js";
 import { buildLedger } from "../ledger/build.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { Redactor, withoutTitles } from "../ledger/redact.js";
-import { selectPeriod, selectSession } from "../ledger/select.js";
+import { chooseSession, selectPeriod, selectSession } from "../ledger/select.js";
 import { byFileName } from "../ledger/warnings.js";
 import { ownKey, WINDOW } from "../report/group-keys.js";
-import { type InputOptions, readInputs } from "../sources/inputs.js";
 import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
 import { loadPrices } from "./prices.js";
@@ -29,7 +31,7 @@ export function redactorOf({ redact, redactor }: Redaction): Redactor | undefine
   return redactor ?? (redact ? new Redactor() : undefined);
 }
 
-export interface LedgerOptions extends ReadingOptions, InputOptions, Redaction {
+export interface LedgerOptions extends ReadingOptions, JobOptions, Redaction {
   /** Default: true. */
   titles?: boolean;
   by?: string | undefined;
@@ -39,9 +41,25 @@ export interface LedgerOptions extends ReadingOptions, InputOptions, Redaction {
 export type WholeLedger = Pick<SelectedLedger, "whole" | "calendar" | "files">;
 
 export async function readLedger(paths: string[], options: LedgerOptions): Promise<SelectedLedger> {
-  const calendar = new Calendar(options.timezone);
-  const period = calendar.period(options.since, options.until, Date.now());
+  const { calendar, period } = timesOf(options);
   return selectFrom(await readWholeLedger(paths, period, calendar, options), period, options);
+}
+
+/** The same part as a digest, which is quicker and takes less memory. It knows nothing of `redact`. */
+export async function readSelectedDigest<Own extends Parts>(
+  paths: string[],
+  wanted: Pick<Task, "report" | "by" | "session">,
+  options: LedgerOptions,
+): Promise<{ digest: Digest<Own> } & Omit<SelectedLedger, "ledger" | "whole">> {
+  const { calendar, period } = timesOf(options);
+  const prices = await loadPrices(options);
+  const task = { ...wanted, period, prices: prices.fingerprint, timezone: options.timezone };
+  return { ...(await readDigest<Own>(paths, task, prices, options)), calendar, period };
+}
+
+function timesOf({ timezone, since, until }: ReadingOptions): { calendar: Calendar; period: Period } {
+  const calendar = new Calendar(timezone);
+  return { calendar, period: calendar.period(since, until, Date.now()) };
 }
 
 export async function readWholeLedger(
@@ -53,14 +71,21 @@ export async function readWholeLedger(
   const prices = await loadPrices(options);
   // Where a window starts depends on all requests before it, and on the notices after them.
   const wanted = ownKey(options.by ?? "") === WINDOW ? ALL_TIME : period;
-  const { inputs, warnings, files } = await readInputs(paths, wanted, options);
+  const { inputs, warnings, files } = await readFacts(paths, wanted, options);
   const built = buildLedger(inputs, { prices, detail: options.detail });
   return { whole: { ...built, warnings: [...warnings.map(byFileName), ...built.warnings] }, calendar, files };
 }
 
 export function selectFrom(read: WholeLedger, period: Period, options: LedgerOptions): SelectedLedger {
   const { whole } = read;
-  const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
+  const key =
+    options.session === undefined
+      ? null
+      : chooseSession(
+          whole.sessions.map((each) => each.key),
+          options.session,
+        );
+  const selected = selectPeriod(key === null ? whole : selectSession(whole, key), period);
   const ledger = options.titles === false ? withoutTitles(selected) : selected;
   return { ...read, ledger: redactorOf(options)?.ledger(ledger) ?? ledger, period };
 }

@@ -26,24 +26,21 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
   // The runner reads commands on both streams; only a table can share stdout with them.
   const commands = formatOf(flags) === "table" || flags.output ? host.stdout : host.stderr;
   const detail = formatOf(flags) === "html";
-  const gate = await reading(host, flags, (options) => runGate(paths, { ...options, detail })).catch(
-    (error: unknown) => {
-      if (!(error instanceof UserError)) throw error;
-      const message = flags.redact ? "The budgets could not be judged. The job's log says why." : error.message;
-      if (onGithub) commands.write(annotation("error", "ccunseen cannot judge the budgets", message));
-      // Which files are inputs is not known here, so only an earlier JUnit file is replaced.
-      if (
-        flags.junit &&
-        (firstChunk(resolve(host.cwd(), flags.junit))?.toString("latin1", 0, 5) ?? "<?xml") === "<?xml"
-      )
-        writeWholeFile(flags.junit, host.cwd(), [renderJunitError(message)]);
-      throw error;
-    },
-  );
+  const gate = await reading(host, flags, (options) =>
+    runGate(paths, { ...options, detail, needsRequests: detail }),
+  ).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    const message = flags.redact ? "The budgets could not be judged. The job's log says why." : error.message;
+    if (onGithub) commands.write(annotation("error", "ccunseen cannot judge the budgets", message));
+    // Which files are inputs is not known here, so only an earlier JUnit file is replaced.
+    if (flags.junit && (firstChunk(resolve(host.cwd(), flags.junit))?.toString("latin1", 0, 5) ?? "<?xml") === "<?xml")
+      writeWholeFile(flags.junit, host.cwd(), [renderJunitError(message)]);
+    throw error;
+  });
   const { verdict, report, files } = gate;
   const presentation: Presentation = {
     json: verdict,
-    view: async (options) => ciView(verdict, options, options.charts ? await gate.charts() : undefined),
+    view: async (options) => ciView(verdict, options, options.charts ? await gate.charts?.() : undefined),
     sheet: (sheets) => sheets.verdictSheet(verdict),
     warnings: report.warnings,
     files,

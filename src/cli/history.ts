@@ -1,8 +1,8 @@
 import { describeHistory, forgetSessions } from "../api/history.js";
 import type { ForgetOptions, HistoryReport } from "../api/options.js";
+import { saveHistory } from "../api/save-history.js";
 import type { Document } from "../render/document.js";
 import { forgetView, historyView } from "../render/views/history.js";
-import { saveHistory } from "../sources/history/save.js";
 import { type OutputFlags, reading } from "./flags.js";
 import { EXIT, type Host } from "./host.js";
 import { deliver, present } from "./present.js";

@@ -11,7 +11,7 @@ import { startReceiver } from "../otlp/receiver.js";
 import { LONG_WAIT_MS, Store } from "../store/store.js";
 import { Calendar } from "../util/calendar.js";
 import { errorText, fileProblem, UserError } from "../util/errors.js";
-import { analysisPresentation } from "./analyze.js";
+import { analysisPresentation, needsOf } from "./analyze.js";
 import { continuesSession, flagValue, isPrintMode, withDebugFile } from "./client-arguments.js";
 import { catchSignals, runClient } from "./client-process.js";
 import { ClientTelemetry } from "./client-telemetry.js";
@@ -120,7 +120,7 @@ async function analyzeLaunch(host: Host, flags: RunFlags, logs: string[], { even
     discovered: events.length === 0,
   };
   const analyze = (paths: string[]): Promise<Analysis> =>
-    reading(host, flags, (options) => runAnalysis(paths, { ...options, given: [given] }));
+    reading(host, flags, (options) => runAnalysis(paths, { ...options, ...needsOf(flags), given: [given] }));
   const analysis = await analyze(logs).catch((error: unknown) => {
     if (!(error instanceof UserError) || logs.length === 0) throw error;
     say(host, `warning: ${error.message}`);

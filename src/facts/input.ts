@@ -8,10 +8,11 @@ import type { Warning } from "./warnings.js";
 /** Starts the key of a session whose id no input gives. */
 export const STAND_IN = "unnamed-";
 
+/** `looksBack`: a log has lines that a client of an earlier launch can have written. */
 export type Facts =
   | { kind: "transcript"; parts: TranscriptPart[] }
   | { kind: "agent-meta"; meta: AgentMeta | null }
-  | { kind: "debug-log"; segments: LogSegment[]; text?: LogText }
+  | { kind: "debug-log"; segments: LogSegment[]; text?: LogText; looksBack?: boolean }
   | { kind: "events" | "store"; events: TelemetryEvent[] }
   | { kind: "headless"; parts: HeadlessPart[] };
 
@@ -29,4 +30,6 @@ export interface Input {
   discovered: boolean;
   /** A history gave its facts, and not the file itself. */
   fromHistory?: boolean;
+  /** It is one of several that a large log or store is read as. */
+  slice?: "first" | "later";
 }

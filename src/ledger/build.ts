@@ -40,8 +40,8 @@ export function buildLedger(inputs: readonly Input[], { prices, detail = false }
 
 function countByKind(inputs: Input[]): Ledger["inputs"] {
   const counts: Ledger["inputs"] = {};
-  const kinds = inputs.flatMap(({ facts: { kind }, fromHistory }) =>
-    kind === "agent-meta" ? [] : fromHistory ? ("history" as const) : kind,
+  const kinds = inputs.flatMap(({ facts: { kind }, fromHistory, slice }) =>
+    kind === "agent-meta" || slice === "later" ? [] : fromHistory ? ("history" as const) : kind,
   );
   for (const kind of kinds.sort()) counts[kind] = (counts[kind] ?? 0) + 1;
   return counts;

@@ -1,4 +1,5 @@
 import { groupBy } from "../util/collections.js";
+import { DisjointSets } from "../util/disjoint-sets.js";
 import type { JoinedSession } from "./join/joined.js";
 import { marksBefore, marksOf } from "./join/result-marks.js";
 
@@ -7,29 +8,13 @@ export type Family = readonly JoinedSession[];
 
 /** Groups the sessions that share a response or a running total, directly or through others. Each keeps their order. */
 export function familiesOf(sessions: readonly JoinedSession[]): Family[] {
-  const parents = new Map<string, string>();
-  const rootOf = (tie: string): string => {
-    let root = tie;
-    while (parents.has(root)) root = parents.get(root) as string;
-    // Pointing the whole path at its root keeps later walks short.
-    for (let step = tie; step !== root; ) {
-      const parent = parents.get(step) as string;
-      parents.set(step, root);
-      step = parent;
-    }
-    return root;
-  };
-  for (const joined of sessions) {
-    for (const tie of tiesOf(joined)) {
-      const [own, other] = [rootOf(joined.session.key), rootOf(tie)];
-      if (own !== other) parents.set(own, other);
-    }
-  }
-  return [...groupBy(sessions, ({ session }) => rootOf(session.key)).values()];
+  const sets = new DisjointSets<string>();
+  for (const joined of sessions) for (const link of linksOf(joined)) sets.join(joined.session.key, link);
+  return [...groupBy(sessions, ({ session }) => sets.rootOf(session.key)).values()];
 }
 
 /** The keys of the sessions that it draws on, and a name for each running total that it has or goes on from. */
-function tiesOf({ copies, segments, costStates, results }: JoinedSession): string[] {
+function linksOf({ copies, segments, costStates, results }: JoinedSession): string[] {
   return [
     ...new Set(copies.map(({ owner }) => owner)),
     ...segments.flatMap(({ opening: { from } }) => (typeof from === "object" ? from.sessionKey : [])),

@@ -154,7 +154,7 @@ export type LedgerWarning =
   /** `sessionKeys` is empty if it can concern any session. */
   | { readonly warning: Warning; readonly sessionKeys: readonly string[] }
   /** About one session's figures. A report counts these. */
-  | { readonly key: WarningKey; readonly sessionKeys: readonly [string] };
+  | { readonly key: WarningKey; readonly sessionKeys: readonly [string]; readonly count?: number };
 
 export interface LimitHit extends Readonly<LimitNotice> {
   readonly sessionId: string | null;

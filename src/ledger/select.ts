@@ -1,10 +1,10 @@
 import { canonicalModel } from "../claude/model-id.js";
 import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
-import { warning } from "../facts/warnings.js";
 import { isWithin, type Period } from "../util/calendar.js";
 import { differ, groupBy, sum } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 import type { Entry, Ledger, Session } from "./ledger.js";
+import { isStandIn } from "./session-keys.js";
 
 /**
  * Divides a remainder among the keys of the entries that it lies among, in proportion to their cost. Inferred
@@ -52,7 +52,6 @@ function fractionOf(usage: Usage, fraction: number): Usage {
 export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   if (period.since === null && period.until === null) return ledger;
   const inside = ({ endedAt }: Entry): boolean => isWithin(endedAt, period);
-  const undated = sum(ledger.sessions, ({ entries }) => entries.filter((entry) => entry.endedAt === null).length);
   const sessions = ledger.sessions.flatMap((session): Session[] => {
     const entries = session.entries.flatMap((entry) =>
       splitRemainder(entry, inside).flatMap(([isInside, part]) => (isInside ? [part] : [])),
@@ -82,7 +81,10 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   const dropped = new Set(ledger.sessions.flatMap(({ key }) => (kept.has(key) ? [] : [key])));
   // What a file has lost may be of the period, so warnings about files stay.
   const warnings = ledger.warnings.filter((each) => "warning" in each || !dropped.has(each.sessionKeys[0]));
-  if (undated > 0) warnings.push({ warning: warning("undated-requests:period", { count: undated }), sessionKeys: [] });
+  for (const { key, entries } of ledger.sessions) {
+    const count = entries.filter((entry) => entry.endedAt === null).length;
+    if (count > 0) warnings.push({ key: "undated-requests:period", sessionKeys: [key], count });
+  }
   return { ...ledger, sessions, warnings, limitHits: ledger.limitHits.filter(({ time }) => isWithin(time, period)) };
 }
 
@@ -91,18 +93,40 @@ export function refuseEmptySession(id: string | undefined): void {
   if (id === "") throw new UserError("--session is empty. Give a session's id, or the start of it.");
 }
 
-/** By its id or the start of it. */
-export function selectSession(ledger: Ledger, id: string): Ledger {
+/** The key of the session with this id, or with the only id that starts so. */
+export function chooseSession(keys: readonly string[], id: string): string {
   refuseEmptySession(id);
-  const exact = ledger.sessions.filter((session) => session.key === id);
-  const sessions = exact.length > 0 ? exact : ledger.sessions.filter((session) => session.key.startsWith(id));
-  const [only] = sessions;
-  if (only && sessions.length === 1) {
-    const warnings = ledger.warnings.filter(({ sessionKeys }) => !sessionKeys[0] || sessionKeys.includes(only.key));
-    const limitHits = ledger.limitHits.filter(({ sessionId }) => sessionId === only.id);
-    return { ...ledger, sessions, warnings, limitHits };
-  }
+  const [only, ...more] = keys.includes(id) ? [id] : keys.filter((key) => key.startsWith(id));
+  if (only !== undefined && more.length === 0) return only;
   const problem =
-    sessions.length === 0 ? "no session in these inputs has this id" : `${sessions.length} sessions start so`;
+    only === undefined ? "no session in these inputs has this id" : `${more.length + 1} sessions start so`;
   throw new UserError(`--session ${id}: ${problem}. List the ids with --by session.`);
+}
+
+type Selectable = Omit<Ledger, "sessions"> & { sessions: readonly { key: string }[] };
+
+/** Of a ledger or its digest. */
+export function selectSession<Whole extends Selectable>(whole: Whole, key: string): Whole {
+  return {
+    ...whole,
+    sessions: whole.sessions.filter((session) => session.key === key),
+    warnings: whole.warnings.filter(({ sessionKeys }) => !sessionKeys[0] || sessionKeys.includes(key)),
+    limitHits: whole.limitHits.filter(({ sessionId }) => sessionId === (isStandIn(key) ? null : key)),
+  };
+}
+
+/** Of all that `selectPeriod` looks at, so a period that holds this range selects everything. Null if a time is unknown. */
+export function rangeOf({ sessions, limitHits }: Ledger): [number, number] | null {
+  let [start, end] = [Number.MAX_SAFE_INTEGER, 0];
+  const widen = (time: number | null): void => {
+    start = Math.min(start, time ?? Number.NaN);
+    end = Math.max(end, time ?? 0);
+  };
+  for (const { time } of limitHits) widen(time);
+  for (const { entries, agents, ticks } of sessions) {
+    for (const { endedAt } of entries) widen(endedAt);
+    for (const { time } of ticks ?? []) widen(time);
+    for (const agent of agents) for (const time of [agent.start, agent.end]) widen(time);
+  }
+  return Number.isNaN(start) ? null : [start, end];
 }

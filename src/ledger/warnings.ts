@@ -4,7 +4,7 @@ import { UUID } from "../claude/uuid.js";
 import { eventKey } from "../facts/events.js";
 import type { Facts, Input } from "../facts/input.js";
 import { type Warning, Warnings, warning } from "../facts/warnings.js";
-import { groupBy } from "../util/collections.js";
+import { groupBy, sum } from "../util/collections.js";
 import type { JoinedSession } from "./join/joined.js";
 import type { LedgerWarning } from "./ledger.js";
 
@@ -29,14 +29,15 @@ export function warningsOfInputs(inputs: readonly Input[], joined: readonly Join
   };
   const lacking = new Set<string | null>(joined.flatMap(({ lackingCounts }) => lackingCounts));
   return inputs.flatMap((input) => {
-    const { name, facts, warnings } = input;
-    const hidesRequests = facts.kind === "debug-log" && !facts.segments.some((segment) => segment.showsRequests);
+    const { name, facts, warnings, slice } = input;
+    const hidesRequests =
+      facts.kind === "debug-log" && !slice && !facts.segments.some((segment) => segment.showsRequests);
     const count = lacking.size === 0 ? 0 : recordIdsIn(facts).filter((id) => lacking.has(id)).length;
     const all = [...warnings];
     if (hidesRequests) all.push(warning("request-lines-hidden"));
     if (count > 0) all.push(warning("missing-counts", { count }));
     return all.map((each) => {
-      const [about, sessionKeys] = [{ ...each, file: name }, sessionsIn(input)];
+      const [about, sessionKeys] = [{ ...each, file: name }, slice ? [] : sessionsIn(input)];
       return sessionKeys.length > 0 ? { warning: about, sessionKeys } : byFileName(about);
     });
   });
@@ -48,8 +49,14 @@ function recordIdsIn(facts: Facts): (string | null)[] {
   return "parts" in facts ? facts.parts.flatMap(({ responses }) => responses.map(({ messageId }) => messageId)) : [];
 }
 
+/** The slices of one file get one warning of each kind. */
 export function listWarnings(warnings: readonly LedgerWarning[]): Warning[] {
   const counted = new Warnings();
-  for (const each of warnings) if ("key" in each) counted.add(each.key);
-  return [...warnings.flatMap((each) => ("warning" in each ? [each.warning] : [])), ...counted.list()];
+  for (const each of warnings) if ("key" in each) counted.add(each.key, each.count);
+  const worded = warnings.flatMap((each) => ("warning" in each ? [each.warning] : []));
+  const alike = groupBy(worded, (each) => (each.file && each.count ? `${each.message} ${each.file}` : each));
+  const added = [...alike.values()].map(([first, ...more]) =>
+    more.length > 0 ? { ...first, count: sum([first, ...more], (each) => each?.count) } : first,
+  );
+  return [...(added as Warning[]), ...counted.list()];
 }

@@ -1,11 +1,10 @@
 import { basename, dirname, join, sep } from "node:path";
-import type { Input } from "../facts/input.js";
-import type { TranscriptPart } from "../facts/transcript.js";
 import { asTime } from "../facts/values.js";
 import { HOUR } from "../util/calendar.js";
 import { earliest, groupBy, latest, maxBy } from "../util/collections.js";
 import { FileFinder, type InputFile } from "./find-files.js";
 import { firstChunk } from "./io/bytes.js";
+import type { Outline, OutlinedFile } from "./source.js";
 
 /** The files of one session: `<project>/<id>.jsonl` and everything under `<project>/<id>/`. */
 interface SessionFiles {
@@ -22,39 +21,39 @@ interface Clues {
   unnamed: { agentIds: string[]; start: number | null; end: number | null }[];
 }
 
-export function cluesIn(inputs: Input[]): Clues {
-  const clues: Clues = { sessionIds: new Set(), unnamed: [] };
-  for (const { facts } of inputs) {
-    if (facts.kind === "headless") for (const part of facts.parts) clues.sessionIds.add(part.sessionId);
-    for (const event of "events" in facts ? facts.events : []) {
-      if (event.name === "api_request" && event.sessionId && !event.exported) clues.sessionIds.add(event.sessionId);
+export function cluesIn(inputs: readonly OutlinedFile[], storedIds: string[]): Clues {
+  const clues: Clues = { sessionIds: new Set(storedIds), unnamed: [] };
+  for (const { kind, sessions } of inputs)
+    for (const { id, agentIds = [], start, end } of kind === "transcript" ? [] : sessions) {
+      if (id) clues.sessionIds.add(id);
+      else clues.unnamed.push({ agentIds, start, end });
     }
-    for (const { sessionId, agents, start, end } of facts.kind === "debug-log" ? facts.segments : []) {
-      if (sessionId) clues.sessionIds.add(sessionId);
-      else clues.unnamed.push({ agentIds: agents.map((agent) => agent.id), start, end });
-    }
-  }
-  for (const { part } of transcriptsOf(inputs)) clues.sessionIds.delete(part.sessionId);
+  for (const { part } of transcriptsOf(inputs)) clues.sessionIds.delete(part.id ?? "");
   return clues;
 }
 
 /** The Claude folder's transcripts if there are clues, and the neighbours of each transcript that was named. */
-export function candidatesFor(clues: Clues, inputs: Input[], given: FileFinder, claudeFolders: string[]): Candidates {
+export function candidatesFor(
+  clues: Clues,
+  inputs: readonly OutlinedFile[],
+  given: FileFinder,
+  claudeFolders: string[],
+): Candidates {
   // Files that were not asked for cannot be missed, so faults in listing them are not reported.
   const finder = new FileFinder(given.cwd, []);
   if (clues.sessionIds.size + clues.unnamed.length > 0)
     for (const folder of claudeFolders) finder.addIfThere(join(folder, "projects"));
   for (const { path, part } of transcriptsOf(inputs)) {
     if (given.hasWalked(dirname(path)) || path !== `${sessionPath(path)}.jsonl`) continue;
-    if (mayBeFork(part)) finder.addSiblings(dirname(path), ".jsonl");
+    if (part.mayBeFork) finder.addSiblings(dirname(path), ".jsonl");
     finder.addIfThere(join(sessionPath(path), "subagents"));
   }
   return new Candidates([...finder.files.values()].filter((file) => !given.files.has(file.path)));
 }
 
-function transcriptsOf(inputs: Input[]): { path: string; part: TranscriptPart }[] {
-  return inputs.flatMap(({ facts, path }) =>
-    path && facts.kind === "transcript" ? facts.parts.map((part) => ({ path, part })) : [],
+function transcriptsOf(inputs: readonly OutlinedFile[]): { path: string; part: Outline["sessions"][number] }[] {
+  return inputs.flatMap(({ kind, sessions, path }) =>
+    path && kind === "transcript" ? sessions.map((part) => ({ path, part })) : [],
   );
 }
 
@@ -87,11 +86,11 @@ export class Candidates {
   }
 
   /** The rest of each session, and whatever may be its parent: a fork's totals include the parent's. */
-  relatedTo(inputs: Input[]): InputFile[] {
+  relatedTo(inputs: readonly OutlinedFile[]): InputFile[] {
     const read = this.sessions.size > 0 ? transcriptsOf(inputs) : [];
     const own = new Set(read.map(({ path }) => sessionPath(path)));
     const forks = groupBy(
-      read.filter(({ part }) => mayBeFork(part)),
+      read.filter(({ part }) => part.mayBeFork),
       ({ path }) => dirname(path),
     );
     return this.take((session) => {
@@ -108,13 +107,9 @@ export class Candidates {
 }
 
 /** `<project>/<id>`, for any of a session's files. */
-function sessionPath(path: string): string {
+export function sessionPath(path: string): string {
   const subagents = path.lastIndexOf(`${sep}subagents${sep}`);
   return subagents > 0 ? path.slice(0, subagents) : join(dirname(path), basename(path).split(".", 1)[0] ?? "");
-}
-
-function mayBeFork({ responses: [first], costStates }: TranscriptPart): boolean {
-  return first !== undefined && !first.sidechain && first.sentAt === null && (first.copied || costStates.length > 0);
 }
 
 function agentIdOf(path: string): string {

@@ -10,6 +10,8 @@ export interface InputFile {
   shownAs: string;
   /** Named on the command line: not being able to read it is an error. */
   named: boolean;
+  /** It can be read only once. */
+  isPipe: boolean;
   size: number;
   modifiedAt: number;
   /** Changes whenever the content may have. */
@@ -86,12 +88,14 @@ export class FileFinder {
     else if (named) this.addFile(path, shownAs, named, stats);
   }
 
-  private addFile(path: string, shownAs: string, named: boolean, { size, mtimeMs, ctimeMs, ino }: Stats): void {
+  private addFile(path: string, shownAs: string, named: boolean, stats: Stats): void {
+    const { size, mtimeMs, ctimeMs, ino } = stats;
     if (this.files.has(path) && !named) return;
     this.files.set(path, {
       path,
       shownAs,
       named,
+      isPipe: !stats.isFile(),
       size,
       modifiedAt: mtimeMs,
       stamp: `${size} ${mtimeMs} ${ctimeMs} ${ino}`,

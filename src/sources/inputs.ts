@@ -1,26 +1,25 @@
-/** From paths to facts: find the files, read each one (`file-facts.ts`), then read what else belongs to them. */
+/** From paths to sources: find the files, have each one read, then have what else belongs to them read. */
 
 import { existsSync } from "node:fs";
 import type { Input } from "../facts/input.js";
 import { type Warning, warning } from "../facts/warnings.js";
+import type { StoredSession } from "../store/read.js";
 import { MINUTE, type Period } from "../util/calendar.js";
 import { earliest, latest } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
-import { FactCache } from "./cache.js";
 import { Candidates, candidatesFor, cluesIn } from "./discover.js";
-import { type FileFacts, factsOf } from "./file-facts.js";
+import { factsOf } from "./file-facts.js";
 import { FileFinder, type InputFile } from "./find-files.js";
-import type { KeptFile } from "./history/keeper.js";
+import { type Chunks, fileChunks } from "./io/bytes.js";
 import { type Environment, locationsFor } from "./locations.js";
-import { readFiles, type ThreadOptions } from "./parallel.js";
 import type { ReadOptions } from "./reader.js";
 import { Results, STDIN } from "./results.js";
+import { heldSource, type OutlinedFile, type Source, type SourceReader } from "./source.js";
 import { warningsOfStrays } from "./stray-files.js";
 
 /** As in the library's `ReadingOptions`. */
-export interface InputOptions extends Partial<ReadOptions>, ThreadOptions {
+export interface InputOptions extends Partial<ReadOptions> {
   discover?: boolean | undefined;
-  cache?: boolean | undefined;
   history?: boolean | undefined;
   onHistoryStarted?: ((path: string) => void) | undefined;
   /** The history is kept up, but stands in for no file. */
@@ -32,85 +31,104 @@ export interface InputOptions extends Partial<ReadOptions>, ThreadOptions {
   given?: Input[] | undefined;
 }
 
-export interface InputSet {
-  inputs: Input[];
-  /** About files that gave no facts. */
-  warnings: Warning[];
-  /** The files that were read, or left closed as too old. No output may replace them. */
-  files: string[];
-}
-
 const ONLY_IN_HISTORY =
   "the Claude folder's transcripts are gone, and the history does not hold what filled a context. For their cost, run ccunseen.";
 const NO_SUCH_FOLDER = "CLAUDE_CONFIG_DIR lists it, but there is no such folder. Check the list.";
 
-/** With no paths, it reads the Claude folder, its history and the default store. */
-export async function readInputs(paths: string[], period: Period, options: InputOptions): Promise<InputSet> {
-  const { cwd = process.cwd(), detail = false, keepAttributes = [], given = [], env = process.env } = options;
-  const { claudeFolders, defaultStore, historyFile, cacheFolder } = locationsFor(env);
-  // The detail includes commands, which are the user's text.
-  const cache = options.cache === false || detail ? null : new FactCache(cacheFolder);
-  const results = new Results();
+/**
+ * With no paths, it reads the Claude folder, its history and the default store. `warnings` gets those about files that
+ * gave no facts. Resolves to the files that were read, or left closed as too old.
+ */
+export async function readInputs(
+  paths: string[],
+  period: Period,
+  options: InputOptions,
+  reader: SourceReader,
+  warnings: Warning[],
+): Promise<string[]> {
+  const { cwd = process.cwd(), given = [], env = process.env } = options;
+  const { claudeFolders, defaultStore, historyFile } = locationsFor(env);
+  const results = new Results(warnings);
   const usesDefaults = paths.length === 0 && given.length === 0;
   const history =
     usesDefaults && options.history !== false && !isSet(env.CCUNSEEN_NO_HISTORY)
-      ? await (await import("./history/keeper.js")).HistoryKeeper.open(env, results.warnings)
+      ? await (await import("./history/keeper.js")).HistoryKeeper.open(env, warnings)
       : null;
-  const factsOfFiles = (files: InputFile[]): Promise<Map<InputFile, FileFacts>> =>
-    readFiles(files, { detail, keepAttributes }, { ...options, cache, warnings: results.warnings });
-  const read = async (files: InputFile[], discovered: boolean): Promise<void> => {
-    const isKept = (file: InputFile): file is KeptFile => "record" in file;
-    const present = await factsOfFiles(files.filter((file) => !isKept(file)));
-    const recalled = (await history?.recall(files.filter(isKept))) ?? [];
-    for (const [file, facts] of [...recalled, ...present]) results.add(file, facts, discovered);
+  const read = async (sources: Source[]): Promise<void> => {
+    const outlines = sources.length > 0 ? await reader.read(sources, history?.keep) : [];
+    for (const [source, result] of outlines) results.add(source, result);
   };
+  const readAs = (use: Source["use"], files: InputFile[]): Promise<void> =>
+    read(files.map((file) => ({ ...file, use })));
 
-  const finder = new FileFinder(cwd, results.warnings);
+  const finder = new FileFinder(cwd, warnings);
   for (const path of paths) if (path !== "-") await finder.addArgument(path);
   if (usesDefaults) {
     finder.addClaudeFolders(claudeFolders);
     finder.addIfThere(defaultStore);
     // A slip in a list would leave out one folder's sessions.
     for (const file of env.CLAUDE_CONFIG_DIR && claudeFolders.length > 1 ? claudeFolders : [])
-      if (!existsSync(file)) results.warnings.push(warning("unreadable-file", { file, detail: NO_SUCH_FOLDER }));
+      if (!existsSync(file)) warnings.push(warning("unreadable-file", { file, detail: NO_SUCH_FOLDER }));
   }
 
-  if (paths.includes("-"))
-    results.add(STDIN, await factsOf(stdinOf(options), "stdin", { detail, keepAttributes }), false);
   const isOld = (file: InputFile): boolean => endsBefore(file, period.since, finder);
   const found = [...finder.files.values()];
-  // An old file is opened for the history's sake too, since the next run may come too late.
-  const opened = await factsOfFiles(found.filter((file) => !isOld(file) || history?.lacks(file)));
-  for (const [file, facts] of opened) if (!isOld(file)) results.add(file, facts, false);
-  if (await history?.keep(opened)) options.onHistoryStarted?.(historyFile);
+  const sources = given.map(({ name, facts, warnings: own, discovered }) =>
+    heldSource({ shownAs: name, use: discovered ? "discovered" : "given" }, { kind: "facts", facts, warnings: own }),
+  );
+  if (paths.includes("-")) sources.push(await readOnce(STDIN, stdinOf(options), options));
+  for (const file of found) {
+    const keep = history?.lacks(file);
+    if (file.isPipe) sources.push(await readOnce(file, fileChunks(file.path), options));
+    // An old file is opened for the history's sake too, since the next run may come too late.
+    else if (keep || !isOld(file)) sources.push({ ...file, use: isOld(file) ? "history" : "given", keep });
+  }
+  await read(sources);
+  if (await history?.save()) options.onHistoryStarted?.(historyFile);
   const kept = (!options.onlyKeep && history?.beyond(found)) || [];
-  await read(
+  await readAs(
+    "given",
     kept.filter((file) => !isOld(file)),
-    false,
   );
   const old = [...found, ...kept].filter(isOld);
-  if (old.length > 0) await read(new Candidates(old).relatedTo(results.inputs), false);
-  await results.readHistories();
-  await results.joinLogParts();
-  await results.queryStores(period);
-  if (results.all().length + given.length + old.length + results.histories.length === 0)
+  if (old.length > 0) await readAs("given", new Candidates(old).relatedTo(results.inputs));
+
+  const { stores, histories } = results;
+  const databases = stores.size + histories.length > 0 ? await import("./databases.js") : null;
+  for (const each of histories) await read((await databases?.sourcesOfHistory(each, warnings)) ?? []);
+  const sessionsOfStores = (wanted: Period): [Source, StoredSession[]][] =>
+    [...stores].flatMap((store) => {
+      const sessions = databases?.sessionsOfStore(store, wanted, warnings);
+      if (!sessions) stores.delete(store);
+      return sessions ? [[store, sessions]] : [];
+    });
+  let stored = sessionsOfStores(period);
+  if (results.inputs.length + stores.size + given.length + old.length + histories.length === 0)
     throw options.onlyKeep && history?.beyond(found).length
       ? new UserError(ONLY_IN_HISTORY)
-      : nothingFound(paths, claudeFolders, results.warnings);
+      : nothingFound(paths, claudeFolders, warnings);
 
   if (options.discover !== false && !usesDefaults) {
-    const clues = cluesIn([...given, ...results.all()]);
+    const storedIds = stored.flatMap(([, sessions]) =>
+      sessions.flatMap(({ id, hasOwnRequest }) => (hasOwnRequest && id) || []),
+    );
+    const clues = cluesIn(results.inputs, storedIds);
     const candidates = candidatesFor(clues, results.inputs, finder, claudeFolders);
-    await read(candidates.matching(clues), true);
-    await read(candidates.relatedTo(results.inputs), true);
+    await readAs("discovered", candidates.matching(clues));
+    await readAs("discovered", candidates.relatedTo(results.inputs));
   }
   // A running total can only be split by time if all its requests are known, also those outside the period.
   const wider = widened(period, results.inputs);
-  if (wider.since !== period.since || wider.until !== period.until) await results.queryStores(wider);
-  cache?.save((path) => finder.files.has(path), finder.walkedFolder);
-  for (const each of warningsOfStrays(results.strays, results.inputs)) results.warnings.push(each);
-  const files = [historyFile, ...[...results.all(), ...results.histories, ...old].flatMap(({ path }) => path ?? [])];
-  return { inputs: [...given, ...results.all()], warnings: results.warnings, files };
+  if (wider.since !== period.since || wider.until !== period.until) stored = sessionsOfStores(wider);
+  await read(stored.flatMap(([store, sessions]) => databases?.slicesOfStore(store, sessions, wider) ?? []));
+  for (const each of warningsOfStrays(results.strays, results.inputs)) warnings.push(each);
+  return [historyFile, ...[...results.inputs, ...histories, ...old].flatMap(({ path }) => path || [])];
+}
+
+/** Any other source can be read again. */
+async function readOnce(origin: typeof STDIN, bytes: Chunks, options: InputOptions): Promise<Source> {
+  const { detail = false, keepAttributes = [] } = options;
+  return heldSource(origin, await factsOf(bytes, origin === STDIN ? "stdin" : origin.path, { detail, keepAttributes }));
 }
 
 function isSet(variable: string | undefined): boolean {
@@ -127,10 +145,10 @@ function endsBefore(file: InputFile, since: number | null, { files }: FileFinder
   return Math.max(file.modifiedAt, files.get(`${file.path}-wal`)?.modifiedAt ?? 0) < since - MINUTE;
 }
 
-function widened(period: Period, inputs: Input[]): Period {
+function widened(period: Period, inputs: OutlinedFile[]): Period {
   let { since, until } = period;
-  for (const { facts } of inputs) {
-    for (const { start, end } of "parts" in facts ? facts.parts : "segments" in facts ? facts.segments : []) {
+  for (const { sessions } of inputs) {
+    for (const { start, end } of sessions) {
       if (start === null || end === null || end < (period.since ?? end) || start >= (period.until ?? start + 1))
         continue;
       if (since !== null) since = earliest(since, start - MINUTE);

@@ -2,8 +2,8 @@
 
 import { basename, dirname, extname, sep } from "node:path";
 import { UUID } from "../claude/uuid.js";
-import type { Input } from "../facts/input.js";
 import { type Warning, warning } from "../facts/warnings.js";
+import type { OutlinedFile } from "./source.js";
 
 export interface StrayFile {
   path: string;
@@ -19,9 +19,9 @@ const OF_STDERR = /(?:std|\b)err(?:ors?)?\b/i;
 const shapeOf = (path: string): string => basename(path).replace(/\d+/g, "0");
 const placeOf = (path: string): string => `${dirname(path)} ${extname(path)}`;
 
-export function warningsOfStrays(strays: readonly StrayFile[], inputs: readonly Input[]): Warning[] {
+export function warningsOfStrays(strays: readonly StrayFile[], inputs: readonly OutlinedFile[]): Warning[] {
   if (strays.length === 0) return [];
-  const pathsOf = (kind: string): string[] => inputs.flatMap(({ facts, path }) => (facts.kind === kind && path) || []);
+  const pathsOf = (kind: string): string[] => inputs.flatMap((input) => (input.kind === kind && input.path) || []);
   const transcriptFolders = new Set(pathsOf("transcript").map(dirname));
   const results = pathsOf("headless");
   const [shapes, places] = [new Set(results.map(shapeOf)), new Set(results.map(placeOf))];

@@ -1,4 +1,4 @@
-/** Keeps the strings that outlive their line from holding on to memory. */
+/** Keeps the many strings that outlive their line from costing memory. */
 
 /** A copy of a slice. The slice itself would keep the whole of a long text in memory. */
 export function detached(text: string): string {
@@ -22,4 +22,16 @@ export function createInterner(copyOf: (text: string) => string = detached): Int
     }
     return copy as T;
   };
+}
+
+/** A whole number of 53 bits. */
+export function hashOf(text: string): number {
+  let low = 0x811c9dc5;
+  let high = text.length;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    low = Math.imul(low ^ code, 0x01000193);
+    high = Math.imul(high + code, 0x9e3779b1) ^ (high >>> 15);
+  }
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }

@@ -19,7 +19,7 @@ import { type ContextSubject, causesOf, contextOf } from "./session.js";
 /** What the report of `context` needs of a session. */
 export interface ContextParts {
   sums: { totals: Totals; findings: ContextFinding[]; warnings: [WarningKey, number][] };
-  report: ContextSession | null;
+  details: ContextSession | null;
 }
 
 export function contextDigester(prices: PriceTable, calendar: Calendar): Digester<ContextParts> {
@@ -30,7 +30,7 @@ export function contextDigester(prices: PriceTable, calendar: Calendar): Digeste
       findings: subject ? contextFindings(subject) : [],
       warnings: warningsOf(session, subject),
     };
-    return { costUsd: subject?.report.costUsd ?? null, parts: { sums, report: subject?.report ?? null } };
+    return { costUsd: subject?.report.costUsd ?? null, sums, details: subject?.report ?? null };
   };
 }
 
@@ -51,13 +51,13 @@ export function contextReportOf(digest: Digest<ContextParts>, options: ReportOpt
   const [totals, warnings] = [new Totals(), new Warnings()];
   const findings: ContextFinding[] = [];
   for (const session of digest.sessions) {
-    const sums = session.part("sums");
+    const sums = session.sums();
     totals.merge(sums.totals);
     for (const finding of sums.findings) findings.push(finding);
     for (const [key, count] of sums.warnings) warnings.add(key, count);
   }
   const sessions = digest.sessions
-    .flatMap((session) => (session.part("report") as ContextSession | null) ?? [])
+    .flatMap((session) => session.details() ?? [])
     .sort((a, b) => costliestFirst(a, b) || compareText(a.id, b.id));
   return {
     schemaVersion: 1,

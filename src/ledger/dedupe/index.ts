@@ -45,16 +45,16 @@ export function dedupe(inputs: readonly Input[]): DistinctFacts {
   return { sessions, responses, ...agentsOf(inputs, responses), events, segments, limitHits };
 }
 
+export function agentInName(file: string): string | undefined {
+  return /agent-([^./\\]+)\.[^/\\]*$/.exec(file)?.[1];
+}
+
 function agentsOf(
   inputs: readonly Input[],
   responses: SeenResponse[],
 ): Pick<DistinctFacts, "agentMetas" | "agentFiles"> {
   const metas = inputs.flatMap(({ facts }) => (facts.kind === "agent-meta" && facts.meta) || []);
-  const read = new Set(
-    inputs.flatMap(
-      ({ name, facts }) => (facts.kind === "transcript" && /agent-([^./\\]+)\.[^/\\]*$/.exec(name)?.[1]) || [],
-    ),
-  );
+  const read = new Set(inputs.flatMap(({ name, facts }) => (facts.kind === "transcript" && agentInName(name)) || []));
   for (const { response } of responses)
     if (response.inTranscript && response.agentId !== null) read.add(response.agentId);
   return {

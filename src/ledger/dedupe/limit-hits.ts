@@ -28,5 +28,9 @@ export function limitHitsOf(
     if (notice && Math.abs(notice.time - time) <= SAME_REFUSAL_MS) return [];
     return [{ time, agentId, sessionId, kind: "other", resetsAt: null }];
   });
-  return [...notices, ...refusals].sort((a, b) => a.time - b.time || compareText(a.sessionId, b.sessionId));
+  return [...notices, ...refusals].sort(byTime);
+}
+
+export function byTime(a: LimitHit, b: LimitHit): number {
+  return a.time - b.time || compareText(a.sessionId, b.sessionId);
 }

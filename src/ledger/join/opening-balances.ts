@@ -6,7 +6,7 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
-import { API_CLOCK_LEAD_MS, canFollow, type LogSegment } from "../../facts/log.js";
+import { API_CLOCK_LEAD_MS, canFollow, type EngineTotal, type LogSegment } from "../../facts/log.js";
 import { differ, maxBy, sum } from "../../util/collections.js";
 import type { JoinedEntry } from "../ledger.js";
 import type { Balance, OpeningBalance } from "./joined.js";
@@ -14,7 +14,7 @@ import type { Balance, OpeningBalance } from "./joined.js";
 /** An opening balance, named by the segment that ended with it. */
 export type Opening = OpeningBalance<LogSegment>;
 
-const MOST_CANDIDATES = 100;
+export const MOST_CANDIDATES = 100;
 
 export function openingsOf(segments: readonly LogSegment[]): Map<LogSegment, Opening> {
   const openings = new Map<LogSegment, Opening>();
@@ -89,18 +89,41 @@ function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
   );
 }
 
+/** Between these lies every balance that a first engine line can be, less the segment's own requests. */
+export interface Bounds {
+  most: Balance;
+  leastApiMs: number;
+}
+
+function boundsOf(segment: LogSegment, first: EngineTotal): Bounds {
+  const { costUsd, input, output, apiMs } = first;
+  return {
+    most: { costUsd: costUsd + 0.0001, input, output, apiMs: apiMs - segment.firstByteMs / 2 },
+    leastApiMs: Math.max(-1, apiMs - longestOwnMs(segment, true)),
+  };
+}
+
+export function isWithinBounds({ costUsd, input, output, apiMs }: Balance, { most, leastApiMs }: Bounds): boolean {
+  return (
+    costUsd <= most.costUsd &&
+    input <= most.input &&
+    output <= most.output &&
+    apiMs <= most.apiMs &&
+    apiMs >= leastApiMs
+  );
+}
+
 /** Whether the segment's first engine line can be `balance` plus the segment's own requests. */
 export function canOpenWith(balance: Balance, segment: LogSegment): boolean {
   const first = segment.firstTotal;
-  if (
-    !first ||
-    first.costUsd < balance.costUsd - 0.0001 ||
-    first.input < balance.input ||
-    first.output < balance.output
-  )
-    return false;
-  const ownMs = first.apiMs - balance.apiMs;
-  return ownMs >= segment.firstByteMs / 2 && ownMs <= longestOwnMs(segment, true);
+  return first !== null && balance.apiMs <= first.apiMs && isWithinBounds(balance, boundsOf(segment, first));
+}
+
+/** Which earlier segments of other sessions `openingOf` can take into account: those that closed within the bounds. */
+export function candidatesOf(segment: LogSegment): Bounds | "all" | "none" {
+  const { firstTotal: first, beginning, sharedTotals, resumed } = segment;
+  if (beginning === "unknown" || sharedTotals) return "all";
+  return first && (resumed || first.apiMs > longestOwnMs(segment, true)) ? boundsOf(segment, first) : "none";
 }
 
 /** Whether a request ended after the last engine line. The next launch's totals hold it all the same. */

@@ -47,6 +47,10 @@ export class LogBuilder {
     return this.segment.version === null || this.segment.firstTotal === null;
   }
 
+  get looksBack(): boolean {
+    return this.clients.looksBack;
+  }
+
   advanceTo(time: number | null): void {
     this.time = time;
   }

@@ -14,6 +14,8 @@ interface Client {
 const MOST_KEPT = 16;
 
 export class Clients {
+  /** A line can be that of a client whose launch came before all that was read. */
+  looksBack = false;
   /** Those that may still run, by launch. An exit does not say whose it is, so they stay until all have exited. */
   private clients: Client[] = [];
   /** One for each launch that no exit has answered. */
@@ -29,6 +31,7 @@ export class Clients {
 
   /** Whether a launch has had its first line, and not yet this second one. */
   awaitsSetup(): boolean {
+    this.looksBack ||= this.awaitingSetup === 0;
     return this.awaitingSetup > 0 && this.awaitingSetup-- > 0;
   }
 
@@ -40,12 +43,14 @@ export class Clients {
 
   exit(): void {
     const client = this.unanswered.pop();
+    this.looksBack ||= !client;
     // Without engine lines, nothing would show that the earlier one wrote.
     if (client && (this.ambiguousAt > client.segment || !this.clients.some(({ last }) => last))) this.heardFrom(client);
   }
 
   /** A client that has sent nothing yet has no subagents, so a request of one is an earlier client's. */
   request(isOfAgent: boolean, agentsAt: number): void {
+    this.looksBack ||= isOfAgent && !this.newest.hasSent;
     if (isOfAgent && !this.newest.hasSent) this.agentAtWork(agentsAt);
     else for (const client of this.clients) client.hasSent = true;
   }
@@ -64,6 +69,7 @@ export class Clients {
     // A turn can end without a request, but then it costs nothing.
     const client = (line.costUsd > 0 && (fitting.at(-1) ?? next.at(-1))) || newest;
     const hasFallen = client.last !== null && !canFollow(client.last, line);
+    this.looksBack ||= line.costUsd > 0 && !fitting.includes(newest);
     if (fitting.length > 1) this.ambiguousAt = newest.segment;
     client.last = line;
     this.heardFrom(client);

@@ -1,5 +1,6 @@
 import type { LogText } from "../../facts/log.js";
 import { asTime } from "../../facts/values.js";
+import { LAUNCH } from "./grammar.js";
 
 const LINE_TIME = /(\d{4}-\d\d-\d\dT[\d:.]+Z) \[[A-Z]+\] /g;
 const END_CHARS = 4096;
@@ -33,6 +34,10 @@ export class KeptLines {
     const lastLine = scanned.slice(scanned.lastIndexOf("\n", scanned.length - 2) + 1).slice(0, END_CHARS);
     text.lastAt = Math.max(text.lastAt ?? 0, timesIn(lastLine)[0] ?? 0, this.latest) || null;
   }
+}
+
+export function startsWithLaunch({ blocks, firstAt }: LogText): boolean {
+  return blocks[0]?.startsWith(`${firstAt} ${LAUNCH}`) ?? false;
 }
 
 export function linesOf({ blocks }: LogText): KeptLine[] {

@@ -10,7 +10,7 @@ import { differ, firstPlaceWhere, maxBy } from "../../util/collections.js";
 import { sliceBetween } from "../../util/searches.js";
 import { sessionInName } from "./builder.js";
 import { EXIT, GRAMMAR, LAUNCH, SETUP } from "./grammar.js";
-import { bytesOf, type KeptLine, linesOf } from "./kept-lines.js";
+import { bytesOf, type KeptLine, linesOf, startsWithLaunch } from "./kept-lines.js";
 import { DebugLogReader } from "./reader.js";
 
 /** Too short for a client to end and another to start. */
@@ -57,7 +57,7 @@ class Log {
   }
 
   get startsWithLaunch(): boolean {
-    return this.text.blocks[0]?.startsWith(`${this.firstAt} ${LAUNCH}`) ?? false;
+    return startsWithLaunch(this.text);
   }
 
   mayHaveLaunchAt(time: number): boolean {

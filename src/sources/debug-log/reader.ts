@@ -40,6 +40,10 @@ export class DebugLogReader implements Reader {
     });
   }
 
+  get looksBack(): boolean {
+    return this.log.looksBack;
+  }
+
   push(chunk: Buffer): void {
     this.lines.push(chunk);
   }

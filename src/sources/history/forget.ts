@@ -5,7 +5,7 @@ import type { Facts } from "../../facts/input.js";
 import type { HistoryFile, HistoryRecord, Records } from "../../store/history.js";
 import { getOrAdd, latest } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
-import { addRecord, factsIn, type KeptFacts } from "./records.js";
+import { factsIn, type KeptFacts, recordText } from "./records.js";
 
 /** `before`: the sessions that ended before this time. */
 export type Forgetting = { session: string } | { before: number } | { all: true };
@@ -41,7 +41,7 @@ function forgetIn(records: Records, what: Forgetting): HistoryRecord[] {
     const parts = kept?.facts.kind === "transcript" ? kept.facts.parts.filter((part) => !ids.has(part.sessionId)) : [];
     const file = record.file.replace(/[^/.]+/g, (name) => (ids.has(name) ? "forgotten" : name));
     if (kept && parts.length > 0)
-      addRecord(records, { ...record, file, stamp: "" }, { ...kept, facts: { kind: "transcript", parts } });
+      records.add({ ...record, file, stamp: "" }, recordText({ ...kept, facts: { kind: "transcript", parts } }));
   }
   return changed.map(([record]) => record);
 }

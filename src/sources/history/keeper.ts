@@ -1,33 +1,44 @@
 /** The history of the Claude folders during one run: it keeps their files' facts, and stands in for files that are gone. */
 
 import { existsSync, realpathSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
+import { join, resolve, sep } from "node:path";
 import { type Warning, warning } from "../../facts/warnings.js";
 import { HistoryFile, type HistoryRecord, type RecordSource, type Records } from "../../store/history.js";
 import { getOrAdd, groupBy } from "../../util/collections.js";
 import { fileProblem } from "../../util/errors.js";
+import { MIB } from "../../util/limits.js";
 import { READER_VERSION } from "../cache-version.js";
-import type { FileFacts } from "../file-facts.js";
 import { CLAUDE_PARTS, type InputFile } from "../find-files.js";
 import { type Environment, fromHome, locationsFor, withHome } from "../locations.js";
-import { type FileVersion, holdsAllOf } from "./fuller.js";
-import { addRecord, factsIn, isWorthKeeping, type KeptFacts, nameOf } from "./records.js";
+import { unpack } from "../packed.js";
+import type { Loader, Source } from "../source.js";
+import { holdsAllOf } from "./fuller.js";
+import { factsIn, type KeptFacts, nameOf } from "./records.js";
 
 /** A file as the history has it. */
-export interface KeptFile extends InputFile {
+export interface KeptFile extends Omit<Source, "use"> {
   record: HistoryRecord;
 }
+
+const LEAST_WRITTEN_BYTES = 2 * MIB;
+const BYTES_PER_LISTED = 2000;
 
 type Folder = { given: string; real: string; name: string };
 
 export class HistoryKeeper {
   private readonly history: HistoryFile;
   private readonly folders: Folder[];
+  /** How the paths of the files start, as `FileFinder` shows them. */
+  private readonly places: { folder: string; part: string; start: string }[];
   /** Of these Claude folders, by `nameOf`. Those of another folder are another account's, or another person's. */
   private records = new Map<string, HistoryRecord[]>();
   /** The new name of each folder that was moved. */
   private readonly moves = new Map<string, string>();
+  private readonly unsaved: { source: RecordSource; text: string }[] = [];
+  private unsavedBytes = 0;
   private isUsable = true;
+  private hasFailed = false;
+  private isNew = false;
 
   private constructor(
     private readonly env: Environment,
@@ -36,6 +47,9 @@ export class HistoryKeeper {
     const { historyFile, claudeFolders } = locationsFor(env);
     this.history = new HistoryFile(historyFile);
     this.folders = claudeFolders.map((given) => ({ given, real: real(given), name: fromHome(resolve(given), env) }));
+    this.places = this.folders.flatMap(({ given, name }) =>
+      CLAUDE_PARTS.map((part) => ({ folder: name, part, start: join(given, part, sep) })),
+    );
   }
 
   /** Every fault of the history becomes a warning. */
@@ -62,27 +76,37 @@ export class HistoryKeeper {
     return source !== null && !this.recordsOf(source).some((record) => isUpToDate(record, source));
   }
 
-  /** Resolves to true if these are the history's first records. */
-  async keep(read: ReadonlyMap<InputFile, FileFacts>): Promise<boolean> {
-    const changed = [...read].flatMap(([file, kept]) =>
-      isWorthKeeping(kept) && this.lacks(file) ? { source: this.sourceOf(file) as RecordSource, kept } : [],
-    );
-    if (changed.length + this.moves.size === 0) return false;
+  /** `text` is `recordText` of the file's facts. It is written with the next few, or by `save`. */
+  readonly keep = async (file: InputFile, text: string): Promise<void> => {
+    this.unsaved.push({ source: this.sourceOf(file) as RecordSource, text });
+    this.unsavedBytes += text.length;
+    // Each write lists all records, so a larger history is written in larger steps.
+    if (this.unsavedBytes > Math.max(LEAST_WRITTEN_BYTES, this.records.size * BYTES_PER_LISTED)) await this.save();
+  };
+
+  /** Resolves to true if this run wrote the history's first records. */
+  async save(): Promise<boolean> {
+    const changed = this.unsaved.splice(0);
+    this.unsavedBytes = 0;
+    if (changed.length + this.moves.size === 0 || this.hasFailed) return this.isNew;
     try {
-      return await this.history.write((records) => {
+      const wasUnused = await this.history.write((records) => {
         const { isUnused } = records;
         for (const [from, to] of this.moves) records.renameFolder(from, to);
         // Another run may have written since.
         this.list(records);
-        for (const version of changed) this.keepOne(records, version);
+        for (const { source, text } of changed) this.keepOne(records, source, text);
         this.list(records);
         return isUnused;
       });
+      this.isNew ||= wasUnused;
+      this.moves.clear();
     } catch (error) {
+      this.hasFailed = true;
       this.warnings.push(warning("history-unsaved", { file: this.history.path, detail: fileProblem(error) }));
       await this.reading((records) => this.list(records));
-      return false;
     }
+    return this.isNew;
   }
 
   /** The records that hold what these files do not: the file is gone, shorter or damaged. */
@@ -96,31 +120,36 @@ export class HistoryKeeper {
   }
 
   /** A record that another run has replaced since gives way to all that its file has now. */
-  async recall(files: readonly KeptFile[]): Promise<[KeptFile, KeptFacts][]> {
-    const recalled: [KeptFile, KeptFacts][] = [];
-    if (files.length === 0) return recalled;
+  private readonly recall: Loader = async (sources) => {
+    const recalled: [Source, KeptFacts][] = [];
     await this.reading((records) => {
-      this.list(records);
-      for (const file of files) {
-        const ofFile = this.recordsOf(file.record);
-        for (const record of ofFile.some(({ id }) => id === file.record.id) ? [file.record] : ofFile) {
-          const kept = factsIn(records, record);
-          if (kept) recalled.push([file, kept]);
-          else this.warnings.push(warning("history-unread:record", { file: file.shownAs }));
+      for (const source of sources) {
+        const { record } = source as Source & KeptFile;
+        const kept = factsIn(records, record);
+        for (const each of kept ? [kept] : this.successorsOf(record, records)) {
+          if (each) recalled.push([source, each]);
+          else this.warnings.push(warning("history-unread:record", { file: source.shownAs }));
         }
       }
     });
     return recalled;
+  };
+
+  /** Null stands for a damaged one. */
+  private successorsOf(record: HistoryRecord, records: Records): (KeptFacts | null)[] {
+    this.list(records);
+    const ofFile = this.recordsOf(record);
+    return ofFile.some(({ id }) => id === record.id) ? [null] : ofFile.map((each) => factsIn(records, each));
   }
 
-  private keepOne(records: Records, version: FileVersion): void {
+  private keepOne(records: Records, source: RecordSource, text: string): void {
     let isHeld = false;
-    for (const record of this.recordsOf(version.source)) {
-      const kept = factsIn(records, record);
+    for (const record of this.recordsOf(source)) {
+      const [version, kept] = [{ source, kept: unpack(text) as KeptFacts }, factsIn(records, record)];
       if (!kept || holdsAllOf(version, { source: record, kept })) records.remove(record);
       else isHeld ||= holdsAllOf({ source: record, kept }, version);
     }
-    if (!isHeld) addRecord(records, version.source, version.kept);
+    if (!isHeld) records.add(source, text);
   }
 
   private async reading(work: (records: Records) => void): Promise<void> {
@@ -154,16 +183,13 @@ export class HistoryKeeper {
   }
 
   private sourceOf({ shownAs, size, modifiedAt, stamp }: InputFile): RecordSource | null {
-    for (const { given, name } of this.folders) {
-      const inside = relative(given, shownAs).split(sep);
-      if (CLAUDE_PARTS.includes(inside[0] ?? ""))
-        return { folder: name, file: inside.join("/"), size, modifiedAt, stamp, reader: READER_VERSION };
-    }
-    return null;
+    const place = this.places.find(({ start }) => shownAs.startsWith(start));
+    const file = place && `${place.part}/${shownAs.slice(place.start.length).replaceAll(sep, "/")}`;
+    return file ? { folder: place.folder, file, size, modifiedAt, stamp, reader: READER_VERSION } : null;
   }
 
   private fileOf(record: HistoryRecord, realPaths: Map<string, string>): KeptFile {
-    const { size, modifiedAt, stamp } = record;
+    const { size, modifiedAt, id } = record;
     const [top = "", ...rest] = record.file.split("/");
     const folder = withHome(record.folder, this.env);
     const root = join(folder, top);
@@ -172,7 +198,19 @@ export class HistoryKeeper {
       ...rest,
     );
     const shownAs = join(folder, record.file);
-    return { path, shownAs, named: false, size, modifiedAt, stamp, record };
+    const stamp = `record ${id} ${record.stamp}`;
+    return {
+      path,
+      shownAs,
+      named: false,
+      isPipe: false,
+      size,
+      modifiedAt,
+      stamp,
+      record,
+      fromHistory: true,
+      loader: this.recall,
+    };
   }
 }
 

@@ -19,13 +19,11 @@ export const KEPT_FIELDS = `
   .trim()
   .split(/\s+/) as Field[];
 
-/** The kinds of files that the client cleans up. */
-export function isWorthKeeping(result: FileFacts): result is KeptFacts {
-  return result.kind === "facts" && ["transcript", "agent-meta", "debug-log"].includes(result.facts.kind);
-}
-
-export function addRecord(records: Records, source: RecordSource, kept: KeptFacts): void {
-  records.add(source, pack(kept, KEPT_FIELDS));
+/** Null but for the kinds of files that the client cleans up. */
+export function recordText(result: FileFacts): string | null {
+  const isWorthKeeping =
+    result.kind === "facts" && ["transcript", "agent-meta", "debug-log"].includes(result.facts.kind);
+  return isWorthKeeping ? pack(result, KEPT_FIELDS) : null;
 }
 
 /** Null if the record is damaged. */

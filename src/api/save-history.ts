@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
-import { type Warning, warning } from "../../facts/warnings.js";
-import { UserError } from "../../util/errors.js";
-import { FileFinder } from "../find-files.js";
-import type { InputOptions } from "../inputs.js";
-import { locationsFor } from "../locations.js";
-import { readFiles } from "../parallel.js";
-import { HistoryKeeper } from "./keeper.js";
+import { type Warning, warning } from "../facts/warnings.js";
+import { FactsReader } from "../jobs/facts-reader.js";
+import { type JobOptions, withPool } from "../jobs/read.js";
+import { FileFinder } from "../sources/find-files.js";
+import { HistoryKeeper } from "../sources/history/keeper.js";
+import { locationsFor } from "../sources/locations.js";
+import type { Source } from "../sources/source.js";
+import { UserError } from "../util/errors.js";
 
 /** Brings the history up to date, and opens no file that it has already. Resolves to the warnings. */
-export async function saveHistory(options: InputOptions): Promise<Warning[]> {
+export async function saveHistory(options: JobOptions): Promise<Warning[]> {
   const { env = process.env, cwd = process.cwd() } = options;
   const { claudeFolders, historyFile } = locationsFor(env);
   if (!claudeFolders.some((folder) => existsSync(folder)))
@@ -18,9 +19,12 @@ export async function saveHistory(options: InputOptions): Promise<Warning[]> {
   finder.addClaudeFolders(claudeFolders);
   const history = await HistoryKeeper.open(env, warnings);
   await history.verify();
-  const files = [...finder.files.values()].filter((file) => history.lacks(file));
-  const read = await readFiles(files, { detail: false, keepAttributes: [] }, { ...options, cache: null, warnings });
-  if (await history.keep(read)) options.onHistoryStarted?.(historyFile);
+  const lacking = [...finder.files.values()].filter((file) => history.lacks(file));
+  const sources = lacking.map((file): Source => ({ ...file, use: "history", keep: true }));
+  const read = await withPool(null, options, warnings, (pool) =>
+    new FactsReader(pool, null).read(sources, history.keep),
+  );
+  if (await history.save()) options.onHistoryStarted?.(historyFile);
   const fault = warnings.find(({ code }) => code.startsWith("history-"));
   if (fault) throw new UserError(`${fault.file}: ${fault.message}`);
   for (const [{ shownAs }, result] of read)

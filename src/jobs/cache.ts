@@ -1,0 +1,99 @@
+/** What earlier runs made of files that have not changed since. A damaged or unwritable cache is only slower. */
+
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { CACHE_VERSION } from "../sources/cache-version.js";
+import { NEWLINE } from "../sources/io/lines.js";
+import { replacePrivateFile } from "../sources/io/private-file.js";
+import type { Source } from "../sources/source.js";
+import { DAY } from "../util/calendar.js";
+import { hashOf } from "../util/strings.js";
+
+const KEPT_MS = 7 * DAY;
+const MOST_FILES = 40;
+const CHECKSUM_BYTES = 4;
+const OWN_FILE = /\.(?:cache|facts|tmp)$/;
+
+/** What was made of some files together. `lines` have no newline, and are not parsed here. */
+export interface CacheEntry<Head> {
+  files: { path: string; identity: string }[];
+  head: Head;
+  lines: string[];
+}
+
+/** Changes with all that a source brings to a ledger. Empty if nothing of it may be cached. */
+export function identityOf({ stamp, use, shownAs, path }: Source): string {
+  return stamp && `${stamp} ${use} ${shownAs === path ? "" : shownAs}`;
+}
+
+/** One file for each key, which must have all that the entries depend on beside their own files. */
+export class Cache<Head> {
+  private readonly path: string;
+  private readonly title: string;
+
+  constructor(
+    private readonly folder: string,
+    key: unknown[],
+  ) {
+    this.path = join(folder, `${hashOf(JSON.stringify(key)).toString(36)}.cache`);
+    // Digests depend on most of the code, which can change under one version number in an install from git.
+    this.title = JSON.stringify([CACHE_VERSION, statSync(new URL(import.meta.url)).ctimeMs, ...key]);
+  }
+
+  load(): CacheEntry<Head>[] {
+    const entries: CacheEntry<Head>[] = [];
+    try {
+      const bytes = readFileSync(this.path);
+      let at = CHECKSUM_BYTES;
+      const nextLine = (): string => {
+        const start = at;
+        at = bytes.indexOf(NEWLINE, start) + 1;
+        return bytes.toString("utf8", start, at - 1);
+      };
+      if (bytes.readUInt32LE() !== crc32(bytes.subarray(at)) || nextLine() !== this.title) return [];
+      while (at < bytes.length) {
+        const [files, head, count] = JSON.parse(nextLine()) as [CacheEntry<Head>["files"], Head, number];
+        entries.push({ files, head, lines: Array.from({ length: count }, nextLine) });
+      }
+    } catch {
+      // Starts empty.
+    }
+    return entries;
+  }
+
+  save(entries: readonly CacheEntry<Head>[]): void {
+    const texts = entries.map(({ files, head, lines }) => [JSON.stringify([files, head, lines.length]), ...lines]);
+    const lines = [this.title, ...texts.flat()];
+    try {
+      const bytes = Buffer.allocUnsafe(
+        lines.reduce((size, line) => size + Buffer.byteLength(line) + 1, CHECKSUM_BYTES),
+      );
+      let at = CHECKSUM_BYTES;
+      for (const line of lines) at = bytes.writeUInt8(NEWLINE, at + bytes.write(line, at));
+      bytes.writeUInt32LE(crc32(bytes.subarray(CHECKSUM_BYTES)));
+      if (entries.length > 0) replacePrivateFile(this.path, bytes);
+      else rmSync(this.path, { force: true });
+      dropFiles(this.folder, MOST_FILES);
+    } catch {
+      // Only slower next time.
+    }
+  }
+}
+
+export function clearCache(folder: string): void {
+  try {
+    dropFiles(folder, 0);
+  } catch {
+    // There is none.
+  }
+}
+
+function dropFiles(folder: string, mostKept: number): void {
+  const files = readdirSync(folder)
+    .filter((name) => OWN_FILE.test(name))
+    .map((name) => ({ path: join(folder, name), writtenAt: statSync(join(folder, name)).mtimeMs }))
+    .sort((a, b) => b.writtenAt - a.writtenAt);
+  for (const [rank, { path, writtenAt }] of files.entries())
+    if (rank >= mostKept || writtenAt < Date.now() - KEPT_MS) rmSync(path, { force: true });
+}

@@ -1,0 +1,83 @@
+/** Puts together what is tied, directly or through others. */
+
+import { groupBy } from "../../util/collections.js";
+import { DisjointSets } from "../../util/disjoint-sets.js";
+import { isWithinBounds, MOST_CANDIDATES } from "../join/opening-balances.js";
+import { sorted, type Ties } from "./ties.js";
+
+type Tied = { readonly ties: Ties };
+
+/** For some of the inputs. The ties that depend on which other inputs there are must wait for `allGroups`. */
+export function firstGroups<T extends Tied>(items: readonly T[]): T[][] {
+  const sets = new DisjointSets<T>();
+  tieByIds(items, sets);
+  tieByTime(items, sets);
+  return sets.groups(items);
+}
+
+export function allGroups<T extends Tied>(items: readonly T[]): T[][] {
+  const sets = new DisjointSets<T>();
+  if (items.length > 1)
+    for (const tie of [tieByIds, tieByTime, tieByBalances, tieByWants, tieToEarliest]) tie(items, sets);
+  return sets.groups(items);
+}
+
+function tieByIds<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
+  const all = sorted(items.map(({ ties }) => ties.ids));
+  const holders = new Map<number, T | null>();
+  for (let place = 1; place < all.length; place++)
+    if (all[place] === all[place - 1]) holders.set(all[place] as number, null);
+  for (const item of holders.size > 0 ? items : [])
+    for (const id of item.ties.ids) {
+      const first = holders.get(id);
+      if (first === null) holders.set(id, item);
+      else if (first) sets.join(first, item);
+    }
+}
+
+function tieByTime<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
+  const spans = items.flatMap((item) => item.ties.spans.map(([of, role, from, to]) => ({ item, of, role, from, to })));
+  for (const alike of groupBy(spans, ({ of }) => of).values()) {
+    const open = { has: [] as typeof spans, seeks: [] as typeof spans };
+    for (const span of alike.sort((a, b) => a.from - b.from)) {
+      const other = span.role === "has" ? "seeks" : "has";
+      const met = open[other].filter(({ to }) => to >= span.from);
+      for (const { item } of met) sets.join(item, span.item);
+      // They are one group now, so the longest can stand for all.
+      open[other] = met.sort((a, b) => b.to - a.to).slice(0, 1);
+      open[span.role].push(span);
+    }
+  }
+}
+
+function tieByBalances<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
+  const segments = items.flatMap((item) => item.ties.segments.map((segment) => ({ item, ...segment })));
+  for (const [place, { item, candidates }] of segments.sort((a, b) => a.start - b.start).entries())
+    for (const earlier of candidates === "none" ? [] : segments.slice(Math.max(0, place - MOST_CANDIDATES), place))
+      if (typeof candidates === "string" || (earlier.closing && isWithinBounds(earlier.closing, candidates)))
+        sets.join(earlier.item, item);
+}
+
+function tieByWants<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
+  const holders = new Map<number, T>();
+  for (const item of items.toSorted(byStart))
+    for (const id of item.ties.has) if (!holders.has(id)) holders.set(id, item);
+  for (const group of holders.size > 0 ? sets.groups(items) : []) {
+    const own = new Set(group.flatMap(({ ties }) => ties.has));
+    for (const item of group)
+      for (const id of item.ties.wants) if (!own.has(id)) sets.join(holders.get(id) ?? item, item);
+  }
+}
+
+function tieToEarliest<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
+  const needy = items.filter(({ ties }) => ties.needsEarliest);
+  if (needy.length === 0) return;
+  const counted = sets.groups(items).filter((group) => group.some(({ ties }) => ties.isGiven));
+  const [earliest] = counted.flat().sort(byStart);
+  for (const item of needy) sets.join(earliest ?? item, item);
+}
+
+function byStart(a: Tied, b: Tied): number {
+  const startOf = ({ ties }: Tied): number => ties.start ?? Number.MAX_SAFE_INTEGER;
+  return startOf(a) - startOf(b);
+}

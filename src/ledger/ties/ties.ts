@@ -1,0 +1,191 @@
+/**
+ * What can tie an input to another, so that the two must be in one ledger. Inputs without a tie give the same sessions
+ * apart as together, which lets threads and the cache work on each family alone. A tie too many only costs time.
+ * Every rule of `dedupe/`, `join/` or `families.ts` that looks from one input to another needs a tie here.
+ */
+
+import { runsAgents } from "../../claude/tool-names.js";
+import type { TelemetryEvent } from "../../facts/events.js";
+import type { Input } from "../../facts/input.js";
+import type { LogSegment, LogText } from "../../facts/log.js";
+import type { HeadlessPart, TranscriptPart } from "../../facts/transcript.js";
+import { startsWithLaunch } from "../../sources/debug-log/kept-lines.js";
+import { sessionPath } from "../../sources/discover.js";
+import { MINUTE } from "../../util/calendar.js";
+import { concat, earliest, getOrAdd } from "../../util/collections.js";
+import { hashOf } from "../../util/strings.js";
+import { agentInName } from "../dedupe/index.js";
+import type { Balance } from "../join/joined.js";
+import { candidatesOf, closingBalance } from "../join/opening-balances.js";
+import { marksBefore, marksOf, openingUsd, SAME_USD } from "../join/result-marks.js";
+import { isStandIn, sessionKeyOf, standInFor } from "../session-keys.js";
+
+/** A time in which it has requests or log lines, or in which it looks for those of others. */
+export type Span = readonly [of: "requests" | "log", role: "has" | "seeks", from: number, to: number];
+
+export interface Ties {
+  /** Hashes, sorted and each once. Inputs that share one are tied. */
+  ids: Float64Array;
+  /** Hashes too. Inputs that want one which none of them has are tied to the first that has it. */
+  wants: number[];
+  has: number[];
+  spans: Span[];
+  /** Of logs: a launch can go on from the total of one before it. */
+  segments: { start: number; closing: Balance | null; candidates: ReturnType<typeof candidatesOf> }[];
+  /** When it first spent something. */
+  start: number | null;
+  isGiven: boolean;
+  /** It goes on from an unknown total, which is left out if any session began earlier. */
+  needsEarliest: boolean;
+}
+
+/** Wider than any search by time that joining makes. */
+const REACH_MS = 16 * MINUTE;
+const ALWAYS = [0, Number.MAX_SAFE_INTEGER] as const;
+const ANY_SESSION = hashOf("any session");
+
+type Draft = Omit<Ties, "ids"> & { ids: number[] };
+
+export function tiesOf({ facts, name, path, discovered }: Input): Ties {
+  const ties: Draft = {
+    ids: [],
+    wants: [],
+    has: [],
+    spans: [],
+    segments: [],
+    start: null,
+    isGiven: !discovered,
+    needsEarliest: false,
+  };
+  if (facts.kind === "transcript" || facts.kind === "agent-meta") ties.ids.push(hashOf(sessionPath(path ?? name)));
+  if (facts.kind === "transcript") add(ties.has, "transcript of ", agentInName(name));
+  if (facts.kind === "agent-meta")
+    for (const id of [facts.meta?.agentId, facts.meta?.toolUseId]) add(ties.has, "meta of ", id);
+  for (const part of "parts" in facts ? facts.parts : []) addPart(ties, part);
+  for (const segment of "segments" in facts ? facts.segments : []) addSegment(ties, segment);
+  if ("text" in facts && facts.text) addLogFile(ties, facts.text);
+  if ("events" in facts) addEvents(ties, facts.events);
+  return { ...ties, ids: distinct([ties.ids]) };
+}
+
+export function allTies(each: readonly Ties[]): Ties {
+  if (each.length === 1) return each[0] as Ties;
+  return {
+    ids: distinct(each.map(({ ids }) => ids)),
+    wants: [...new Set(concat(each.map(({ wants }) => wants)))],
+    has: [...new Set(concat(each.map(({ has }) => has)))],
+    spans: concat(each.map(({ spans }) => spans)),
+    segments: concat(each.map(({ segments }) => segments)),
+    start: each.reduce<number | null>((time, { start }) => earliest(time, start), null),
+    isGiven: each.some(({ isGiven }) => isGiven),
+    needsEarliest: each.some(({ needsEarliest }) => needsEarliest),
+  };
+}
+
+/** A typed array takes a tenth of the memory of a set. */
+export function sorted(lists: readonly ArrayLike<number>[]): Float64Array {
+  const all = new Float64Array(lists.reduce((count, { length }) => count + length, 0));
+  let filled = 0;
+  for (const list of lists) {
+    all.set(list, filled);
+    filled += list.length;
+  }
+  return all.sort();
+}
+
+function distinct(lists: readonly ArrayLike<number>[]): Float64Array {
+  const all = sorted(lists);
+  let count = 0;
+  for (let place = 0; place < all.length; place++)
+    if (count === 0 || all[place] !== all[count - 1]) all[count++] = all[place] as number;
+  return all.slice(0, count);
+}
+
+function add(hashes: number[], kind: string, id: string | number | null | undefined): void {
+  if (id !== null && id !== undefined) hashes.push(hashOf(kind + id));
+}
+
+function around(start: number | null, end: number | null): readonly [number, number] {
+  return start && end ? [start - REACH_MS, end + REACH_MS] : ALWAYS;
+}
+
+/** An engine line prints four decimals. */
+const printed = (usd: number): number => Math.round(usd * 1e4);
+
+function addPart(ties: Draft, part: TranscriptPart | HeadlessPart): void {
+  const { ids, wants, has } = ties;
+  const results = "results" in part ? part.results : [];
+  const agents = new Set<string | null>();
+  add(ids, "", part.sessionId);
+  has.push(ANY_SESSION);
+  ties.spans.push(["requests", "has", ...(part.start && part.end ? ([part.start, part.end] as const) : ALWAYS)]);
+  for (const { messageId, requestId, agentId, tools, endedAt } of part.responses) {
+    add(ids, "", messageId);
+    add(ids, "", requestId);
+    agents.add(agentId);
+    ties.start = earliest(ties.start, endedAt ?? 0);
+    for (const { id, name, launched } of tools ?? []) {
+      if (launched) add(wants, "transcript of ", launched);
+      else if (runsAgents(name) || name === "Skill") add(wants, "meta of ", id);
+    }
+  }
+  for (const id of agents) add(wants, "meta of ", id);
+  for (const id of agents) add(has, "transcript of ", id);
+  for (const id of part.workflowAgents) add(wants, "transcript of ", id);
+  for (const id of part.responses.length === 0 ? part.snapshotIds : []) add(has, "snapshot ", id);
+  for (const { time, agentId } of part.limitNotices) add(ids, `notice ${agentId} `, time);
+  for (const { lineage } of part.costStates) add(ids, "lineage ", lineage);
+  for (const { costUsd } of [...part.costStates, ...results]) add(has, "total ", printed(costUsd));
+  for (const result of results) {
+    for (const mark of [...marksOf(result), ...marksBefore(result)]) add(ids, "", mark);
+    ties.start = earliest(ties.start, result.time ?? 0);
+    ties.needsEarliest ||= openingUsd(result) > SAME_USD;
+  }
+}
+
+function addSegment(ties: Draft, segment: LogSegment): void {
+  const { ids, wants } = ties;
+  const { start, end, firstTotal, lastTotal, beginning } = segment;
+  for (const key of [segment.sessionId, standInFor(segment)]) add(ids, "", key);
+  add(ids, "launch ", segment.openedAt);
+  for (const { id } of segment.agents) add(ids, "logged ", id);
+  for (const id of segment.snapshotIds) add(wants, "snapshot ", id);
+  if (lastTotal) add(wants, "total ", printed(lastTotal.costUsd));
+  else if (beginning === "unknown") wants.push(ANY_SESSION);
+  ties.spans.push(["requests", "seeks", ...around(start, end)]);
+  ties.segments.push({
+    start: start ?? 0,
+    closing: lastTotal && closingBalance(segment),
+    candidates: candidatesOf(segment),
+  });
+  ties.start = earliest(ties.start, start ?? 0);
+  ties.needsEarliest ||= beginning === "unknown" && firstTotal !== null;
+}
+
+/** Files can be parts or copies of one log. */
+function addLogFile({ ids, spans }: Draft, text: LogText): void {
+  const { firstAt, lastAt } = text;
+  if (!firstAt || !lastAt) return;
+  add(ids, "launch ", firstAt);
+  spans.push(["log", "has", firstAt, lastAt]);
+  if (!startsWithLaunch(text)) spans.push(["log", "seeks", ...around(firstAt, lastAt)]);
+}
+
+function addEvents(ties: Draft, events: readonly TelemetryEvent[]): void {
+  const times = new Map<string, { start: number; end: number }>();
+  for (const event of events) {
+    const { time } = event;
+    const span = getOrAdd(times, sessionKeyOf(event), () => ({ start: time, end: time }));
+    span.start = Math.min(span.start, time - (("durationMs" in event && time && event.durationMs) || 0));
+    span.end = Math.max(span.end, time);
+    if (event.name !== "api_request") continue;
+    add(ties.ids, "", event.requestId);
+    ties.start = earliest(ties.start, time);
+  }
+  if (ties.start !== null) ties.has.push(ANY_SESSION);
+  for (const [key, { start, end }] of times) {
+    add(ties.ids, "", key);
+    ties.spans.push(["requests", "has", ...(start > 0 ? ([start, end] as const) : ALWAYS)]);
+    if (isStandIn(key)) ties.spans.push(["requests", "seeks", ...around(start, end)]);
+  }
+}
