@@ -1,5 +1,7 @@
 #!/usr/bin/env node
-const { main } = require("../dist/bundle/main.js");
+const load = require("./load.js");
+
+const { main } = load("main.js");
 
 main(process, "analyze").then((status) => {
   process.exitCode = status;

@@ -2,20 +2,24 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
-/** These exist only as ES modules, which not every supported Node can `require`. */
-const INLINED = ["@exodus/bytes", "chalk", "d3-scale", "d3-shape"];
+/** These exist only as ES modules, which not every supported Node can `require`, or nearly every run loads them. */
+const INLINED = ["@exodus/bytes", "chalk", "cli-table3", "commander", "d3-scale", "d3-shape", "string-width"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
 
 const isExternal = (id) => external.some((name) => id === name || id.startsWith(`${name}/`));
 
-const bundle = (input, dir, moduleSideEffects) =>
+/** What runs for every line and request. A call from one file to another is slower, so this is one file. */
+const CORE = /dist[/\\](?:jobs[/\\]job|analysis[/\\]context[/\\]report|sources[/\\](?:transcript|otlp[/\\]json)[-/\\]handler)\.js$/;
+
+const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
     input,
     platform: "node",
     treeshake: { moduleSideEffects },
     external: isExternal,
-    output: { dir, cleanDir: true, format: "cjs", dynamicImportInCjs: false },
+    checks: { ineffectiveDynamicImport: false },
+    output: { dir, cleanDir: true, format: "cjs", dynamicImportInCjs: false, codeSplitting: { groups }, comments: { legal: true, jsdoc: false, annotation: false } },
   });
 
 // Of that package we use one small function; its decoders would add to every start.
@@ -23,6 +27,7 @@ await bundle(
   { main: "dist/cli/main.js", worker: "dist/jobs/worker.js" },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
+  [{ name: "core", test: CORE }],
 );
 await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
 writeFileSync("dist/bundle/package.json", '{ "type": "commonjs" }\n');
