@@ -5,6 +5,7 @@ const { dirname, join } = require("node:path");
 const { Script } = require("node:vm");
 
 const modules = new Map();
+const uncached = new Map();
 
 function attempt(action) {
   try {
@@ -14,20 +15,22 @@ function attempt(action) {
   }
 }
 
+// At the end, a cache also has the functions that the run has compiled.
+process.once("exit", () => {
+  for (const [cache, script] of uncached)
+    attempt(() => {
+      writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
+      renameSync(`${cache}.${process.pid}`, cache);
+    });
+});
+
 function load(path) {
   if (modules.has(path)) return modules.get(path).exports;
   const [module, folder, cache] = [{ exports: {} }, dirname(path), `${path}.v8`];
   const cachedData = attempt(() => readFileSync(cache));
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(path, "utf8")}\n})`;
   const script = new Script(source, { filename: path, cachedData });
-  // At the end, the cache also has the functions that the run has compiled.
-  if (!cachedData || script.cachedDataRejected)
-    process.once("exit", () =>
-      attempt(() => {
-        writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
-        renameSync(`${cache}.${process.pid}`, cache);
-      }),
-    );
+  if (!cachedData || script.cachedDataRejected) uncached.set(cache, script);
   modules.set(path, module);
   const requireFrom = (id) => (id.startsWith("./") ? load(join(folder, id)) : require(id));
   script.runInThisContext()(module.exports, requireFrom, module, path, folder);

@@ -22,7 +22,7 @@ import {
   skipWord,
   ZERO,
 } from "./syntax";
-import { entryOfKey, entryOfText, LONGEST_TEXT, placeOfText } from "./texts";
+import { areSame, entryOfKey, entryOfText, isPlain, LONGEST_TEXT, placeOfText } from "./texts";
 
 const MOST_DEPTH = 64;
 const MOST_VALUES = 100_000;
@@ -37,6 +37,8 @@ const SMALL_NUMBER = 1;
 const WORD = 2;
 /** Its start, its end, its place among the texts, and how many texts that place has held. */
 const SHORT_TEXT = 3;
+/** The same, of a text with only ASCII and no escape. */
+const PLAIN_TEXT = 7;
 /** Its start and its end. */
 const OTHER_JSON = 4;
 /** Its shape, and a note for each key of that, which is 0 if the key is missing. */
@@ -47,10 +49,14 @@ const ARRAY = 6;
 const NOTES_BYTES = 256 * 1024;
 /** Far more than one object's notes. */
 const SPARE_BYTES = 4096;
+const MOST_SHAPES = 64;
 const MOST_ROWS = 512;
 const notes = u32(memory.data(NOTES_BYTES + SPARE_BYTES, 16));
 const rows = u32(memory.data(MOST_ROWS * 8, 16));
-const keyCounts = u32(memory.data(256, 1));
+const keyCounts = u32(memory.data(MOST_SHAPES, 1));
+
+/** For each shape, the latest object of this scan: its start, its length and its note. */
+const latest = u32(memory.data(MOST_SHAPES * 16, 16));
 
 let nextNote: u32 = 0;
 /** Of the value that was read last. */
@@ -84,6 +90,7 @@ export function addKey(shape: i32, key: u32, length: u32, shapeOfValue: i32): vo
 export function scan(start: u32, end: u32): i32 {
   let count = 0;
   nextNote = notes;
+  memory.fill(latest, 0, MOST_SHAPES * 16);
   for (let at = start; at < end && count < MOST_ROWS && nextNote < notes + NOTES_BYTES / 2; count++) {
     values = 0;
     let stop = byteAt(at) === OPEN_BRACE ? readList(at, 0, 0) : GIVE_UP;
@@ -129,16 +136,33 @@ function noteOfScalar(start: u32, end: u32): u32 {
   const entry = inline.always(entryOfText(start, end - start));
   store<u32>(numbers, placeOfText(entry), 8);
   store<u32>(numbers, load<u32>(entry, 4), 12);
-  return noteOf(SHORT_TEXT, numbers);
+  return noteOf(isPlain(entry) ? PLAIN_TEXT : SHORT_TEXT, numbers);
 }
 
 function readValue(start: u32, shape: i32, depth: i32): u32 {
   const byte = byteAt(start);
   const isList = byte === OPEN_BRACE || byte === OPEN_BRACKET;
+  if (byte === OPEN_BRACE && shape >= 0) return readObject(start, shape, depth);
   if (isList && shape !== WHOLE) return readList(start, shape, depth);
   const end =
     byte === QUOTE ? inline.always(skipString(start)) : isList ? readList(start, DROP, depth) : skipWord(start);
   if (shape !== DROP && end !== GIVE_UP) note = inline.always(noteOfScalar(start, end));
+  return end;
+}
+
+/** Neighbouring lines repeat many of their objects, which then share a note. */
+function readObject(start: u32, shape: i32, depth: i32): u32 {
+  const known = latest + shape * 16;
+  const length = load<u32>(known, 4);
+  if (length > 0 && inline.always(areSame(load<u32>(known), start, length))) {
+    note = load<u32>(known, 8);
+    return start + length;
+  }
+  const end = readList(start, shape, depth);
+  if (end === GIVE_UP) return GIVE_UP;
+  store<u32>(known, start);
+  store<u32>(known, end - start, 4);
+  store<u32>(known, note, 8);
   return end;
 }
 

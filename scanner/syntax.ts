@@ -12,7 +12,7 @@ const DOT: u32 = 0x2e;
 export const ZERO: u32 = 0x30;
 export const COLON: u32 = 0x3a;
 export const OPEN_BRACKET: u32 = 0x5b;
-const BACKSLASH: u32 = 0x5c;
+export const BACKSLASH: u32 = 0x5c;
 export const CLOSE_BRACKET: u32 = 0x5d;
 export const OPEN_BRACE: u32 = 0x7b;
 export const CLOSE_BRACE: u32 = 0x7d;
@@ -59,27 +59,45 @@ function stopsAt(at: u32): u32 {
 
 export function skipString(start: u32): u32 {
   let at = start + 1;
-  while (true) {
-    const stops = inline.always(stopsAt(at)) | (inline.always(stopsAt(at + 16)) << 16);
-    if (stops === 0) {
-      at += 32;
-      continue;
-    }
-    at += ctz(stops);
-    const byte = byteAt(at);
-    if (byte === QUOTE) return at + 1;
-    if (byte !== BACKSLASH) return GIVE_UP;
-    hasEscape = true;
-    const letter = byteAt(at + 1);
-    at = letter === 0x6e || letter === QUOTE || letter === BACKSLASH ? at + 2 : skipRareEscape(at + 1);
-    if (at === GIVE_UP) return GIVE_UP;
-  }
+  let stops = inline.always(stopsAt(at));
+  for (; stops === 0; stops = inline.always(stopsAt(at))) at += 16;
+  at += ctz(stops);
+  return byteAt(at) === QUOTE ? at + 1 : skipEscapes(at);
 }
 
-/** `at` is after the backslash: `t`, `r`, `/`, `b`, `f`, or `u` with four hexadecimal digits. */
+function isByte(bytes: v128, byte: u32): v128 {
+  return i8x16.eq(bytes, i8x16.splat(i8(byte)));
+}
+
+/** One bit for each of 16 pairs of bytes that is neither ordinary text nor `\n`, `\r`, `\t` or `\"`. */
+function oddPairsAt(at: u32): u32 {
+  const isEscape = inline.always(isByte(v128.load(at), BACKSLASH));
+  const next = v128.load(at, 1);
+  const isLow = i8x16.le_u(v128.xor(next, i8x16.splat(2)), i8x16.splat(i8(SPACE)));
+  const isLineEnd = v128.or(inline.always(isByte(next, 0x6e)), inline.always(isByte(next, 0x72)));
+  const isUsual = v128.or(isLineEnd, v128.or(inline.always(isByte(next, 0x74)), inline.always(isByte(next, QUOTE))));
+  return i8x16.bitmask(v128.bitselect(v128.not(isUsual), isLow, isEscape));
+}
+
+/** The rest of a string. Long texts have an escape in every line, so the usual ones are passed without a stop. */
+function skipEscapes(start: u32): u32 {
+  hasEscape = true;
+  let at = start;
+  while (at !== GIVE_UP) {
+    if (byteAt(at) === QUOTE) return at + 1;
+    if (byteAt(at) < SPACE) break;
+    let odd = inline.always(oddPairsAt(at));
+    for (; odd === 0; odd = inline.always(oddPairsAt(at))) at += 16;
+    at += ctz(odd);
+    at = byteAt(at) === BACKSLASH ? inline.always(skipRareEscape(at + 1)) : at + 1;
+  }
+  return GIVE_UP;
+}
+
+/** `at` is after the backslash: a backslash, `/`, `b`, `f`, or `u` with four hexadecimal digits. */
 function skipRareEscape(at: u32): u32 {
   const letter = byteAt(at);
-  if (letter === 0x74 || letter === 0x72 || letter === 0x2f || letter === 0x62 || letter === 0x66) return at + 1;
+  if (letter === BACKSLASH || letter === 0x2f || letter === 0x62 || letter === 0x66) return at + 1;
   if (letter !== 0x75) return GIVE_UP;
   for (let digit = at + 1; digit < at + 5; digit++)
     if (byteAt(digit) - ZERO > 9 && (byteAt(digit) | 0x20) - 0x61 > 5) return GIVE_UP;

@@ -10,7 +10,8 @@ const external = Object.keys(dependencies).filter((name) => !INLINED.includes(na
 const isExternal = (id) => external.some((name) => id === name || id.startsWith(`${name}/`));
 
 /** What runs for every line and request. A call from one file to another is slower, so this is one file. */
-const CORE = /dist[/\\](?:jobs[/\\]job|analysis[/\\]context[/\\]report|sources[/\\](?:transcript|otlp[/\\]json)[-/\\]handler)\.js$/;
+const CORE =
+  /dist[/\\](?:jobs[/\\]job|analysis[/\\]context[/\\]report|sources[/\\](?:transcript|otlp[/\\]json)[-/\\]handler)\.js$/;
 
 const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
@@ -19,7 +20,15 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
     treeshake: { moduleSideEffects },
     external: isExternal,
     checks: { ineffectiveDynamicImport: false },
-    output: { dir, cleanDir: true, format: "cjs", dynamicImportInCjs: false, codeSplitting: { groups }, comments: { legal: true, jsdoc: false, annotation: false } },
+    output: {
+      dir,
+      cleanDir: true,
+      format: "cjs",
+      strict: true,
+      dynamicImportInCjs: false,
+      codeSplitting: { groups },
+      comments: { legal: true, jsdoc: false, annotation: false },
+    },
   });
 
 // Of that package we use one small function; its decoders would add to every start.

@@ -20,6 +20,7 @@ export interface SessionDigest<Own extends Parts> {
   readonly costUsd: number | null;
   sums(): Plain<Own["sums"]>;
   details(): Own["details"];
+  detailsAsJson(): string;
 }
 
 export interface Digest<Own extends Parts> extends Omit<Ledger, "sessions"> {
@@ -32,7 +33,14 @@ export function digestOf<Own extends Parts>(ledger: Ledger, digester: Digester<O
   const sessions = ledger.sessions.map((session): SessionDigest<Own> => {
     const { costUsd, sums, details } = digester(session);
     const firstEndedAt = session.entries[0]?.endedAt ?? null;
-    return { key: session.key, firstEndedAt, costUsd, sums: () => sums as Plain<Own["sums"]>, details: () => details };
+    return {
+      key: session.key,
+      firstEndedAt,
+      costUsd,
+      sums: () => sums as Plain<Own["sums"]>,
+      details: () => details,
+      detailsAsJson: () => JSON.stringify(details),
+    };
   });
   return { ...ledger, sessions };
 }

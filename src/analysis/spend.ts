@@ -86,5 +86,5 @@ export function knownSum<Part extends { basis: Basis | null }>(
 }
 
 export function costliestFirst(a: { costUsd: number | null }, b: { costUsd: number | null }): number {
-  return (b.costUsd ?? -1) - (a.costUsd ?? -1);
+  return Math.sign((b.costUsd ?? -1) - (a.costUsd ?? -1));
 }

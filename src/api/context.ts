@@ -1,32 +1,42 @@
-import { type ContextParts, contextDigester, contextReportOf } from "../analysis/context/report.js";
+import {
+  type ContextParts,
+  contextDigester,
+  contextReportOf,
+  type PackedContextReport,
+} from "../analysis/context/report.js";
 import { digestOf } from "../analysis/digest.js";
 import type { CostParts } from "../analysis/report.js";
-import type { ContextReport } from "../report/context-report.js";
 import { ALL_TIME } from "../util/calendar.js";
 import { maxBy } from "../util/collections.js";
 import { type LedgerOptions, readLedger, readSelectedDigest } from "./ledger.js";
 import type { ContextOptions } from "./options.js";
 
+export { unpackContextReport } from "../analysis/context/report.js";
+
+/** `isShort` cuts each session's lists to what a screen shows. */
 export async function runContext(
   paths: string[],
   options: ContextOptions,
-): Promise<{ report: ContextReport; files: string[] }> {
+  isShort = false,
+): Promise<{ report: PackedContextReport; files: string[] }> {
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   // The history has no items, so in an overview its sessions would only swell the unexplained part.
   const onlyKeep = !wantsOne && options.session === undefined;
   const one = wantsOne && (await oneSession(options));
-  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true, onlyKeep });
+  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true, onlyKeep }, isShort);
   return { report: contextReportOf(digest, { ...read, period: wantsOne ? ALL_TIME : read.period }), files };
 }
 
 async function readContext(
   paths: string[],
   options: LedgerOptions,
+  isShort: boolean,
 ): ReturnType<typeof readSelectedDigest<ContextParts>> {
-  if (!options.redact) return readSelectedDigest(paths, { report: "context", session: options.session }, options);
+  if (!options.redact)
+    return readSelectedDigest(paths, { report: "context", session: options.session, isShort }, options);
   const { ledger, calendar, period, files } = await readLedger(paths, options);
-  return { digest: digestOf(ledger, contextDigester(ledger.prices, calendar)), calendar, period, files };
+  return { digest: digestOf(ledger, contextDigester(ledger.prices, calendar, isShort)), calendar, period, files };
 }
 
 /** The named or the latest session. A quick pass finds it, so that the thorough one can leave older files closed. */

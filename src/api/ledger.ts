@@ -48,7 +48,7 @@ export async function readLedger(paths: string[], options: LedgerOptions): Promi
 /** The same part as a digest, which is quicker and takes less memory. It knows nothing of `redact`. */
 export async function readSelectedDigest<Own extends Parts>(
   paths: string[],
-  wanted: Pick<Task, "report" | "by" | "session">,
+  wanted: Pick<Task, "report" | "by" | "isShort" | "session">,
   options: LedgerOptions,
 ): Promise<{ digest: Digest<Own> } & Omit<SelectedLedger, "ledger" | "whole">> {
   const { calendar, period } = timesOf(options);

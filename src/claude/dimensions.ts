@@ -56,15 +56,19 @@ export function dimensionOf(by: string): (Dimension & { name: string }) | null {
 export type Labels = Readonly<Record<string, string>>;
 export const NO_LABELS: Labels = {};
 
-const LISTED = [...DIMENSIONS];
+const LISTED = [...DIMENSIONS].map(([name, dimension]) => ({ name, dimension, last: "" }));
 let lastLabels = NO_LABELS;
 
 /** Neighbouring requests mostly have the same labels, and then share one object. */
 export function labelsOf(read: (dimension: Dimension, name: string) => string | null | undefined): Labels {
-  const values = LISTED.map(([name, dimension]) => read(dimension, name) || undefined);
-  if (LISTED.every(([name], index) => lastLabels[name] === values[index])) return lastLabels;
-  const known = LISTED.flatMap(([name], index) => (values[index] ? [[name, values[index]]] : []));
-  lastLabels = known.length > 0 ? Object.fromEntries(known) : NO_LABELS;
+  const values = LISTED.map(({ name, dimension }) => read(dimension, name) || "");
+  if (LISTED.every(({ last }, place) => last === values[place])) return lastLabels;
+  const labels: Record<string, string> = {};
+  for (const [place, listed] of LISTED.entries()) {
+    listed.last = values[place] as string;
+    if (listed.last) labels[listed.name] = listed.last;
+  }
+  lastLabels = values.some(Boolean) ? labels : NO_LABELS;
   return lastLabels;
 }
 

@@ -25,7 +25,7 @@ const NAMES_INSIDE = NAMES.map((name) => new RegExp(String.raw`(?<![a-z])${name}
 const parsed = new Map<string, ModelId>();
 
 export function parseModelId(id: string): ModelId {
-  return getOrAdd(parsed, id, () => parse(id));
+  return getOrAdd(parsed, id, parse);
 }
 
 function parse(id: string): ModelId {

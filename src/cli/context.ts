@@ -1,4 +1,4 @@
-import { runContext } from "../api/context.js";
+import { runContext, unpackContextReport } from "../api/context.js";
 import { reasonsOfRules, rulesBlock } from "../render/rules.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host, say } from "./host.js";
@@ -10,7 +10,8 @@ export interface ContextFlags extends ReadingFlags {
 }
 
 export async function contextCommand(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
-  const { report, files } = await reading(host, flags, (options) => runContext(paths, options));
+  const isShort = !flags.all && ["table", "markdown"].includes(formatOf(flags));
+  const { report, files } = await reading(host, flags, (options) => runContext(paths, options, isShort));
   const { warnings, instructions } = report;
   const rules = flags.rules ? rulesBlock(instructions) : undefined;
   if (rules !== undefined && formatOf(flags) !== "json") {
@@ -21,8 +22,9 @@ export async function contextCommand(host: Host, paths: string[], flags: Context
   }
   await present(host, flags, {
     json: rules === undefined ? report : { ...report, rules },
-    view: async (options) => (await import("../render/views/context.js")).contextView(report, options),
-    sheet: (sheets) => sheets.contextSheet(report),
+    view: async (options) =>
+      (await import("../render/views/context.js")).contextView(unpackContextReport(report), options),
+    sheet: (sheets) => sheets.contextSheet(unpackContextReport(report)),
     warnings,
     files,
   });

@@ -127,6 +127,7 @@ export async function reading<Flags extends ReadingFlags, T>(
           `note: Claude Code deletes old transcripts, so their counts, titles and paths are now also kept in ${path}. See ccunseen history. To turn this off, set CCUNSEEN_NO_HISTORY=1.`,
         );
       },
+      ownsProcess: host === process,
       onProgress: (done, total) => progress.update(done, total),
     });
   } finally {

@@ -17,8 +17,11 @@ export function asObject(value: unknown): Json | null {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Json) : null;
 }
 
-export function asObjects(value: unknown): Json[] {
-  return Array.isArray(value) ? value.filter((item): item is Json => asObject(item) !== null) : [];
+export function asObjects(value: unknown): readonly Json[] {
+  if (!Array.isArray(value)) return [];
+  // Mostly all are, and then no copy is needed.
+  for (let place = 0; place < value.length; place++) if (!asObject(value[place])) return value.filter(asObject);
+  return value;
 }
 
 export function asName(value: unknown): string | null {
@@ -54,27 +57,25 @@ export function asTimeInSeconds(value: unknown): number | null {
   return asTime((asAmount(value, YEAR_2200 / 1000) ?? 0) * 1000);
 }
 
-const lastMinute = { text: "?", time: Number.NaN };
+const ZERO = 0x30;
+const ISO_TIME = /2[01]\d\d-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d\d\dZ/y;
+const lastDay = { digits: Number.NaN, time: Number.NaN };
 
-/** A time of the form `2026-12-25T09:00:19.881Z`. Neighbouring lines share their minute, so that is parsed once. */
+/** A time of the form `2026-12-25T09:00:19.881Z`. Neighbouring lines share their day, so that is parsed once. */
 export function isoTimeAt(text: string, at: number): number | null {
-  const minute = text.slice(at, at + 17);
-  if (minute !== lastMinute.text) {
-    if (!/^2[01]\d\d-\d\d-\d\dT[012]\d:\d\d:$/.test(minute) || minute.includes("T24")) return null;
-    lastMinute.text = detached(minute);
-    lastMinute.time = Date.parse(`${minute}00Z`);
+  ISO_TIME.lastIndex = at;
+  if (!ISO_TIME.test(text)) return null;
+  const digits =
+    pairAt(text, at) * 1e6 + pairAt(text, at + 2) * 1e4 + pairAt(text, at + 5) * 100 + pairAt(text, at + 8);
+  if (digits !== lastDay.digits) {
+    lastDay.digits = digits;
+    lastDay.time = Date.parse(text.slice(at, at + 10));
   }
-  const ms =
-    digitAt(text, at + 17) * 1e4 +
-    digitAt(text, at + 18) * 1e3 +
-    digitAt(text, at + 20) * 100 +
-    digitAt(text, at + 21) * 10 +
-    digitAt(text, at + 22);
-  const isWhole = ms < 60_000 && text[at + 19] === "." && text[at + 23] === "Z" && !Number.isNaN(lastMinute.time);
-  return isWhole ? lastMinute.time + ms : null;
+  const minutes = pairAt(text, at + 11) * 60 + pairAt(text, at + 14);
+  const ms = pairAt(text, at + 17) * 1e3 + pairAt(text, at + 20) * 10 + text.charCodeAt(at + 22) - ZERO;
+  return Number.isNaN(lastDay.time) ? null : lastDay.time + minutes * 60_000 + ms;
 }
 
-function digitAt(text: string, at: number): number {
-  const digit = text.charCodeAt(at) - 48;
-  return digit >= 0 && digit <= 9 ? digit : Number.NaN;
+function pairAt(text: string, at: number): number {
+  return text.charCodeAt(at) * 10 + text.charCodeAt(at + 1) - 11 * ZERO;
 }

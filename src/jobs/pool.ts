@@ -8,9 +8,11 @@ import { sum } from "../util/collections.js";
 import { errorCode } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
 import { type Job, type JobResult, runJob, type Setup } from "./job.js";
+import { tuneV8 } from "./v8-flags.js";
 
 /** Below this, starting a worker costs more than it saves. */
 const BYTES_PER_THREAD = 50 * MIB;
+const LEAST_TUNED_BYTES = 20 * MIB;
 const MOST_THREADS = 3;
 const NEXT_JOB = 0;
 const KIB_READ = 1;
@@ -18,6 +20,8 @@ const KIB_READ = 1;
 export interface ThreadOptions {
   /** Overrides the choice by size. */
   threads?: number | undefined;
+  /** The process is our own, so V8's flags may be set. */
+  ownsProcess?: boolean | undefined;
   onProgress?: ((bytesRead: number, bytesInAll: number) => void) | undefined;
 }
 
@@ -52,6 +56,7 @@ export function sizeOf({ members }: Pick<Job, "members">): number {
 export class Pool {
   private readonly workers = new Set<Worker>();
   private hasStarted = false;
+  private tuned: Promise<() => void> | undefined;
 
   constructor(
     private readonly setup: Setup,
@@ -68,6 +73,7 @@ export class Pool {
     const bytes = sum(shared, sizeOf);
     const report = (): void => this.options.onProgress?.(Atomics.load(queue.counters, KIB_READ) * 1024, bytes);
     if (shared.length > 1) await this.startWorkers(bytes, shared.length);
+    if (this.options.ownsProcess && sum(all, sizeOf) > LEAST_TUNED_BYTES) this.tune();
 
     const due = new Set(shared);
     const inbox: [number, JobResult][] = [];
@@ -105,8 +111,17 @@ export class Pool {
     for (const job of due) await runHere(job);
   }
 
-  close(): void {
+  async close(): Promise<void> {
     for (const worker of this.workers) void worker.terminate();
+    (await this.tuned)?.();
+  }
+
+  /** A worker that starts under other flags cannot use Node's own cached code. */
+  private tune(): void {
+    const started = [...this.workers].map(
+      (worker) => new Promise((resolve) => worker.once("online", resolve).once("exit", resolve)),
+    );
+    this.tuned ??= Promise.all(started).then(tuneV8);
   }
 
   private async startWorkers(bytes: number, jobs: number): Promise<void> {
@@ -122,7 +137,7 @@ export class Pool {
       const worker = new Worker(new URL("./worker.js", import.meta.url), {
         workerData: this.setup,
         execArgv: [],
-        resourceLimits: { maxYoungGenerationSizeMb: Number(process.env.YG ?? 8) },
+        resourceLimits: { maxYoungGenerationSizeMb: 24 },
       });
       worker.on("error", (error) =>
         this.warnings.push(warning("thread-failed", { detail: errorCode(error) ?? error.name })),

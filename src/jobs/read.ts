@@ -76,7 +76,7 @@ export async function withPool<T>(
   try {
     return await use(pool);
   } finally {
-    pool.close();
+    await pool.close();
   }
 }
 

@@ -20,6 +20,8 @@ export interface Task {
   timezone: string | undefined;
   period: Period;
   by?: string | undefined;
+  /** Of `context`: each session's lists are cut to what a screen shows. */
+  isShort?: boolean | undefined;
   /** Only sessions whose keys start so are wanted. */
   session?: string | undefined;
 }
@@ -43,10 +45,11 @@ interface Tools {
 
 const toolsByTask = new WeakMap<Task, Tools>();
 
-async function toolsFor({ report, by, timezone, prices: fingerprint }: Task): Promise<Tools> {
+async function toolsFor({ report, by, isShort, timezone, prices: fingerprint }: Task): Promise<Tools> {
   const [prices, calendar] = [new PriceTable(JSON.parse(fingerprint)), new Calendar(timezone)];
   if (report === "cost") return { prices, digester: costDigester(prices, by === undefined ? by : { by, calendar }) };
-  return { prices, digester: (await import("../analysis/context/report.js")).contextDigester(prices, calendar) };
+  const { contextDigester } = await import("../analysis/context/report.js");
+  return { prices, digester: contextDigester(prices, calendar, isShort) };
 }
 
 export async function packedDigestOf(inputs: Input[], task: Task, detail: boolean): Promise<PackedDigest> {
@@ -84,6 +87,7 @@ export function unpackDigests<Own extends Parts>(packed: readonly PackedDigest[]
         ...session,
         sums: () => JSON.parse(lines[place * 2] as string),
         details: () => JSON.parse(lines[place * 2 + 1] as string),
+        detailsAsJson: () => lines[place * 2 + 1] as string,
       }),
     ),
   );

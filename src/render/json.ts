@@ -1,3 +1,5 @@
+import { JsonText } from "../util/json-text.js";
+
 /** Beyond this, indenting each item would triple the output. */
 const MOST_INDENTED_ITEMS = 200;
 const CHUNK_CHARS = 64 * 1024;
@@ -18,7 +20,7 @@ export function* renderJson(report: object): Generator<string> {
       continue;
     }
     for (const [position, item] of value.entries()) {
-      chunk += `${position === 0 ? "[" : ","}\n    ${JSON.stringify(item)}`;
+      chunk += `${position === 0 ? "[" : ","}\n    ${item instanceof JsonText ? item.text : JSON.stringify(item)}`;
       if (chunk.length < CHUNK_CHARS) continue;
       yield safe(chunk);
       chunk = "";

@@ -10,7 +10,7 @@ export function rulesBlock(instructions: Instruction[]): string {
 }
 
 /** The figures behind each line of the block. */
-export function reasonsOfRules({ instructions, findings }: ContextReport): string[] {
+export function reasonsOfRules({ instructions, findings }: Pick<ContextReport, "instructions" | "findings">): string[] {
   if (findings.length === 0) return ["No findings, so there are no rules to add."];
   if (instructions.length === 0)
     return ["No line in CLAUDE.md would help with the findings. See them without --rules."];

@@ -1,12 +1,15 @@
 /** Makes records of JSON lines, with only the wanted keys. The WebAssembly in scanner/ finds their values. */
 
-import { isAscii } from "node:buffer";
 import { readFileSync } from "node:fs";
 import type { Json } from "../facts/values.js";
+import { textOfBytes } from "./io/lines.js";
 
-/** `true` wants a key's whole value. Nested keys hold for an object, and for each item of an array. */
+/**
+ * `true` wants a key's whole value. `later` does too, but only where the reader asks again for a line. Nested keys hold
+ * for an object, and for each item of an array.
+ */
 export interface Keys {
-  readonly [key: string]: true | Keys;
+  readonly [key: string]: true | "later" | Keys;
 }
 
 interface Engine {
@@ -24,7 +27,7 @@ declare const WebAssembly: {
 
 /** scanner/scanner.ts describes these. */
 const WHOLE = -2;
-const [SMALL_NUMBER, WORD, SHORT_TEXT, OTHER_JSON, OBJECT] = [1, 2, 3, 4, 5];
+const [SMALL_NUMBER, WORD, SHORT_TEXT, OTHER_JSON, OBJECT, PLAIN_TEXT] = [1, 2, 3, 4, 5, 7];
 const TEXTS = 1024;
 
 const LETTER_N = 0x6e;
@@ -45,16 +48,25 @@ export function scannerFor(keys: Keys): Scanner | null {
   return scanners.get(keys) ?? null;
 }
 
+/** `toString` calls this, but first takes as long again to choose it. */
+type Bytes = Buffer & { latin1Slice(start: number, end: number): string };
+
 type Maker = (scanner: Scanner, numbers: Int32Array, at: number) => Json;
 
 export class Scanner {
+  /** Whether the keys for later are wanted now. */
+  isFull = false;
   private readonly engine: Engine;
   private readonly makers: Maker[] = [];
+  /** By shape: the latest object, and its note. */
+  private readonly latest: unknown[] = [];
+  private readonly latestNotes: number[] = [];
   private readonly texts = new Array<string>(TEXTS).fill("");
   private readonly textCounts = new Int32Array(TEXTS);
-  private bytes = Buffer.alloc(0);
+  private bytes = Buffer.alloc(0) as Bytes;
   private numbers = new Int32Array(0);
   private free: number;
+  private lineNote = 0;
 
   constructor(keys: Keys) {
     const module = new WebAssembly.Module(readFileSync(new URL("./scanner.wasm", import.meta.url)));
@@ -64,65 +76,88 @@ export class Scanner {
   }
 
   /**
-   * `block` must end with a newline. A wanted key that a line lacks is undefined. `record` is null for a line that is
-   * no JSON object, and for a few that are, such as very deep ones.
+   * `block` must end with a newline. A wanted key that a line lacks is undefined, and records can share their nested
+   * objects. `record` is null for a line that is no JSON object, and for a few that are, such as very deep ones.
    */
-  scan(block: Buffer, onLine: (start: number, end: number, record: Json | null) => void): void {
+  scan(
+    block: Buffer,
+    reader: { takeLine(block: Buffer, start: number, end: number, record: Json | null): void },
+  ): void {
     const [first, last] = [this.free, this.free + block.length];
     this.makeRoom(last + MARGIN);
     this.bytes.set(block, first);
     const firstRow = this.engine.firstRow() / 4;
     for (let start = first; start < last; ) {
       const count = this.engine.scan(start, last);
+      this.latestNotes.fill(0);
       for (let row = firstRow; row < firstRow + count * 2; row += 2) {
         const end = this.numbers[row] as number;
-        const note = this.numbers[row + 1] as number;
-        onLine(start - first, end - first, note === 0 ? null : (this.valueFor(note) as Json));
+        this.lineNote = this.numbers[row + 1] as number;
+        reader.takeLine(
+          block,
+          start - first,
+          end - first,
+          this.lineNote === 0 ? null : (this.valueFor(this.lineNote) as Json),
+        );
         start = end + 1;
       }
     }
+  }
+
+  /** The current line again, with the keys for later. */
+  fullRecord(): Json {
+    this.latestNotes.fill(0);
+    this.isFull = true;
+    const record = this.valueFor(this.lineNote) as Json;
+    this.isFull = false;
+    this.latestNotes.fill(0);
+    return record;
   }
 
   valueFor(note: number): unknown {
     const { numbers } = this;
     const kind = note & 7;
     const at = note >> 3;
-    if (kind === SHORT_TEXT) {
+    if (kind === PLAIN_TEXT || kind === SHORT_TEXT) {
       const place = numbers[at + 2] as number;
       if (this.textCounts[place] !== numbers[at + 3]) {
+        const start = numbers[at] as number;
+        const end = numbers[at + 1] as number;
         this.textCounts[place] = numbers[at + 3] as number;
-        this.texts[place] = this.shortText(numbers[at] as number, numbers[at + 1] as number);
+        this.texts[place] =
+          kind === PLAIN_TEXT
+            ? this.bytes.latin1Slice(start + 1, end - 1)
+            : JSON.parse(this.bytes.toString("utf8", start, end));
       }
       return this.texts[place];
     }
     if (kind === SMALL_NUMBER) return at;
     if (kind === WORD) return at === LETTER_N ? null : at === LETTER_T;
-    if (kind === OBJECT) return (this.makers[numbers[at] as number] as Maker)(this, numbers, at);
-    if (kind === OTHER_JSON) return this.parse(numbers[at] as number, numbers[at + 1] as number);
+    if (kind === OBJECT) {
+      const shape = numbers[at] as number;
+      if (this.latestNotes[shape] !== note) this.latest[shape] = (this.makers[shape] as Maker)(this, numbers, at);
+      this.latestNotes[shape] = note;
+      return this.latest[shape];
+    }
+    if (kind === OTHER_JSON)
+      return JSON.parse(textOfBytes(this.bytes, numbers[at] as number, numbers[at + 1] as number));
     const items: unknown[] = [];
     for (let item = numbers[at] as number; item !== 0; item = numbers[item] as number)
       items.push(this.valueFor(numbers[item + 1] as number));
     return items;
   }
 
-  private shortText(start: number, end: number): string {
-    const text = this.bytes.toString("utf8", start + 1, end - 1);
-    return text.includes("\\") ? JSON.parse(`"${text}"`) : text;
-  }
-
-  private parse(start: number, end: number): unknown {
-    return JSON.parse(this.bytes.toString(isAscii(this.bytes.subarray(start, end)) ? "latin1" : "utf8", start, end));
-  }
-
   private addShape(keys: Keys): number {
     // Only an object literal is made this fast, and gives the readers records of one layout. The keys are our own.
-    const fields = Object.keys(keys).map((key, place) => {
+    const fields = Object.entries(keys).map(([key, wanted], place) => {
       const note = `numbers[at + ${place + 1}]`;
-      return `${JSON.stringify(key)}: ${note} === 0 ? undefined : scanner.valueFor(${note})`;
+      return `${JSON.stringify(key)}: ${note} === 0 ${wanted === "later" ? "|| !scanner.isFull" : ""} ? undefined : scanner.valueFor(${note})`;
     });
     const shape = this.makers.push(new Function("scanner", "numbers", "at", `return {${fields}};`) as Maker) - 1;
+    this.latest.push(null);
+    this.latestNotes.push(0);
     for (const [key, wanted] of Object.entries(keys)) {
-      const shapeOfValue = wanted === true ? WHOLE : this.addShape(wanted);
+      const shapeOfValue = typeof wanted !== "object" ? WHOLE : this.addShape(wanted);
       this.makeRoom(this.free + Buffer.byteLength(key) + MARGIN);
       const length = this.bytes.write(key, this.free);
       this.engine.addKey(shape, this.free, length, shapeOfValue);
@@ -135,7 +170,7 @@ export class Scanner {
     if (size <= this.bytes.length) return;
     const { memory } = this.engine;
     memory.grow(Math.max(0, Math.ceil((size - memory.buffer.byteLength) / PAGE_BYTES)));
-    this.bytes = Buffer.from(memory.buffer);
+    this.bytes = Buffer.from(memory.buffer) as Bytes;
     this.numbers = new Int32Array(memory.buffer);
   }
 }

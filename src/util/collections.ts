@@ -1,7 +1,7 @@
-export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+export function getOrAdd<K, V>(map: Map<K, V>, key: K, create: (key: K) => V): V {
   let value = map.get(key);
   if (value === undefined) {
-    value = create();
+    value = create(key);
     map.set(key, value);
   }
   return value;

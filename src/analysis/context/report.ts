@@ -4,8 +4,10 @@ import { type WarningKey, Warnings } from "../../facts/warnings.js";
 import type { Session } from "../../ledger/ledger.js";
 import { listWarnings } from "../../ledger/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
+import { shortSession } from "../../report/short-context.js";
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, sum } from "../../util/collections.js";
+import { JsonText } from "../../util/json-text.js";
 import type { Digest, Digester } from "../digest.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context-rules.js";
@@ -14,23 +16,37 @@ import { type ReportOptions, scopeOf } from "../report.js";
 import { costliestFirst } from "../spend.js";
 import { Totals } from "../totals.js";
 import { byKindOf } from "./items.js";
-import { type ContextSubject, causesOf, contextOf } from "./session.js";
+import { type ContextSubject, contextOf, mergedCauses } from "./session.js";
 
 /** What the report of `context` needs of a session. */
 export interface ContextParts {
-  sums: { totals: Totals; findings: ContextFinding[]; warnings: [WarningKey, number][] };
+  sums: {
+    totals: Totals;
+    findings: ContextFinding[];
+    warnings: [WarningKey, number][];
+    listed: Pick<ContextSession, "id" | "costUsd" | "byKind" | "byTool"> | null;
+  };
   details: ContextSession | null;
 }
 
-export function contextDigester(prices: PriceTable, calendar: Calendar): Digester<ContextParts> {
+/** The sessions are nearly all of the report. */
+export type PackedContextReport = Omit<ContextReport, "sessions"> & { sessions: JsonText<ContextSession>[] };
+
+export function unpackContextReport(report: PackedContextReport): ContextReport {
+  return { ...report, sessions: report.sessions.map((session) => session.toJSON()) };
+}
+
+export function contextDigester(prices: PriceTable, calendar: Calendar, isShort = false): Digester<ContextParts> {
   return (session) => {
     const subject = contextOf(session, prices, calendar);
+    const report = subject?.report ?? null;
     const sums = {
       totals: Totals.of(session, prices),
       findings: subject ? contextFindings(subject) : [],
       warnings: warningsOf(session, subject),
+      listed: report && { id: report.id, costUsd: report.costUsd, byKind: report.byKind, byTool: report.byTool },
     };
-    return { costUsd: subject?.report.costUsd ?? null, sums, details: subject?.report ?? null };
+    return { costUsd: report?.costUsd ?? null, sums, details: report && isShort ? shortSession(report) : report };
   };
 }
 
@@ -47,24 +63,23 @@ function warningsOf({ entries }: Session, subject: ContextSubject | null): [Warn
   ];
 }
 
-export function contextReportOf(digest: Digest<ContextParts>, options: ReportOptions): ContextReport {
+export function contextReportOf(digest: Digest<ContextParts>, options: ReportOptions): PackedContextReport {
   const [totals, warnings] = [new Totals(), new Warnings()];
   const findings: ContextFinding[] = [];
-  for (const session of digest.sessions) {
+  const sessions = digest.sessions.flatMap((session) => {
     const sums = session.sums();
     totals.merge(sums.totals);
     for (const finding of sums.findings) findings.push(finding);
     for (const [key, count] of sums.warnings) warnings.add(key, count);
-  }
-  const sessions = digest.sessions
-    .flatMap((session) => session.details() ?? [])
-    .sort((a, b) => costliestFirst(a, b) || compareText(a.id, b.id));
+    return sums.listed ? { ...sums.listed, json: new JsonText<ContextSession>(session.detailsAsJson()) } : [];
+  });
+  sessions.sort((a, b) => costliestFirst(a, b) || compareText(a.id, b.id));
   return {
     schemaVersion: 1,
     scope: { ...scopeOf(digest, totals, options), sessions: sessions.length },
-    sessions,
-    byKind: byKindOf(concat(sessions.map((session) => session.byKind))),
-    ...causesOf(concat(sessions.map((session) => session.results))),
+    sessions: sessions.map(({ json }) => json),
+    byKind: byKindOf(concat(sessions.map(({ byKind }) => byKind))),
+    ...mergedCauses(concat(sessions.map(({ byTool }) => byTool))),
     ...rankedAdvice(
       findings.map(({ teaches: _, ...finding }) => finding),
       CONTEXT_RULES,

@@ -13,7 +13,7 @@ import type {
   ThreadReport,
 } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { compareText, concat, groupBy } from "../../util/collections.js";
+import { compareText, concat, groupBy, sum } from "../../util/collections.js";
 import { sliceBetween } from "../../util/searches.js";
 import { accountOf } from "../account.js";
 import { timeRangeOf, usualModel } from "../sessions.js";
@@ -158,12 +158,24 @@ function resultsOf({ agentId, carried }: Thread): ResultReport[] {
     }));
 }
 
-export function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: Cause[] } {
-  const totalsBy = (keyOf: (result: ResultReport) => string | null): Cause[] =>
-    [...groupBy(results, keyOf)]
-      .flatMap(([name, alike]) => (name === null ? [] : [{ name, calls: alike.length, ...totalOf(alike) }]))
+function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: Cause[] } {
+  const byTool = [...groupBy(results, ({ tool }) => tool)].map(([name, alike]) => ({
+    name,
+    calls: alike.length,
+    ...totalOf(alike),
+  }));
+  return mergedCauses(byTool);
+}
+
+/** From the rows of tools, of one session or of several. */
+export function mergedCauses(tools: Cause[]): { byTool: Cause[]; byServer: Cause[] } {
+  const totalsBy = (keyOf: (tool: Cause) => string | null): Cause[] =>
+    [...groupBy(tools, keyOf)]
+      .flatMap(([name, alike]) =>
+        name === null ? [] : { name, calls: sum(alike, ({ calls }) => calls), ...totalOf(alike) },
+      )
       .sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens || compareText(a.name, b.name));
-  return { byTool: totalsBy(({ tool }) => tool), byServer: totalsBy(({ tool }) => mcpServerOf(tool)) };
+  return { byTool: totalsBy(({ name }) => name), byServer: totalsBy(({ name }) => mcpServerOf(name)) };
 }
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */

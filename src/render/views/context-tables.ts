@@ -11,7 +11,8 @@ import {
   shortened,
   shortId,
 } from "../../report/format.js";
-import { apportion, concat, getOrAdd, maxBy } from "../../util/collections.js";
+import { listTotalsOf } from "../../report/short-context.js";
+import { apportion, concat, getOrAdd, maxBy, sum } from "../../util/collections.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
 
@@ -46,12 +47,10 @@ export function kindTable(byKind: KindReport[], sessions: ContextSession[], long
 /** For each kind, the tool, type or skill that cost the most. */
 function mainNames(sessions: ContextSession[]): Map<string, string> {
   const costs = new Map<string, Map<string, number>>();
-  for (const { items } of sessions)
-    for (const item of items) {
-      const name = (item.kind === "skill" ? item.target : item.type) ?? "";
-      const ofKind = getOrAdd(costs, item.kind, () => new Map<string, number>());
-      ofKind.set(name, (ofKind.get(name) ?? 0) + (item.costUsd ?? 0));
-    }
+  for (const [kind, ofSession] of sessions.flatMap((session) => listTotalsOf(session).costs)) {
+    const ofKind = getOrAdd(costs, kind, () => new Map<string, number>());
+    for (const [name, usd] of ofSession) ofKind.set(name, (ofKind.get(name) ?? 0) + usd);
+  }
   const names = [...costs].map(([kind, ofKind]): [string, string] => {
     const [type = ""] = maxBy(ofKind, ([, usd]) => usd) ?? [];
     return [kind, typeLabel({ kind: kind as ItemReport["kind"], type }) ?? ""];
@@ -95,7 +94,8 @@ export function itemTable(sessions: ContextSession[], most: number): Block[] {
     { title: "Re-read", cell: ({ item }) => `${formatCount(item.timesReread)}×` },
     { title: "Cost", cell: ({ item }) => formatUsd(item.costUsd, item.basis) },
   ]);
-  return [table, ...more(all.length - shown.length)];
+  const count = sum(sessions.map(listTotalsOf), ({ items, startupItems }) => items - (isOne ? 0 : startupItems));
+  return [table, ...more(count - shown.length)];
 }
 
 function labelOf(item: ItemReport, { project }: ContextSession): string {
@@ -119,7 +119,7 @@ export function promptTable(sessions: ContextSession[], most: number): Block[] {
     { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
     { title: "Spent", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
   ]);
-  return [table, ...more(all.length - shown.length)];
+  return [table, ...more(sum(prompted, (session) => listTotalsOf(session).prompts) - shown.length)];
 }
 
 export function toolTable({ byTool, byServer }: { byTool: Cause[]; byServer: Cause[] }, most: number): Block[] {

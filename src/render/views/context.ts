@@ -10,6 +10,7 @@ import {
   plural,
   shortId,
 } from "../../report/format.js";
+import { SCREEN_ROWS } from "../../report/short-context.js";
 import { maxBy, sum } from "../../util/collections.js";
 import { type Block, type Document, table, tableOf, text } from "../document.js";
 import { adviceBlocks } from "./advice.js";
@@ -31,7 +32,7 @@ interface Room {
   name: number;
 }
 
-const SCREEN: Room = { items: 8, rows: 5, tools: 0, curves: 1, startupParts: 0, rules: 3, name: 20 };
+const SCREEN: Room = { items: SCREEN_ROWS, rows: 5, tools: 0, curves: 1, startupParts: 0, rules: 3, name: 20 };
 const SMALL_SCREEN: Room = { ...SCREEN, items: 5, rows: 3 };
 const PAGE: Room = { ...SCREEN, items: 10, rows: 8, tools: 8, curves: 3, startupParts: 10, name: 60 };
 const everything = (rows: number): Room => ({

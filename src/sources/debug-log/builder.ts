@@ -1,7 +1,7 @@
 import { isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { promptTokens, usageFrom } from "../../claude/usage.js";
 import { UUID } from "../../claude/uuid.js";
-import type { LogAgent, LogRequest, LogSegment, SharedTotal, SummaryTick, TickOutcome } from "../../facts/log.js";
+import type { EngineTotal, LogAgent, LogRequest, LogSegment, SummaryTick, TickOutcome } from "../../facts/log.js";
 import type { Warnings } from "../../facts/warnings.js";
 import { createInterner, detached } from "../../util/strings.js";
 import { Clients } from "./clients.js";
@@ -30,7 +30,7 @@ export class LogBuilder {
   private readonly agentSegments = new Map<string, number>();
   private agentsAt = -1;
   /** Every engine line, with the place of its segment. */
-  private readonly totals: (SharedTotal & { segment: number })[] = [];
+  private readonly totals: { total: EngineTotal; segment: number; since: number; followsReset: boolean }[] = [];
   /** The places of the segments that several clients wrote at once: from one, up to but not including another. */
   private readonly shared: [number, number][] = [];
   /** When a client last started or changed its session. */
@@ -180,7 +180,7 @@ export class LogBuilder {
     };
     const followsReset = this.resets > 0;
     if (this.clients.total(total, followsReset)) this.resets = Math.max(0, this.resets - 1);
-    this.totals.push({ ...total, segment: this.segments.length, since: this.changedAt, followsReset });
+    this.totals.push({ total, segment: this.segments.length, since: this.changedAt, followsReset });
     this.segment.firstTotal ??= total;
     this.segment.lastTotal = total;
     this.unfiltered = true;
@@ -245,7 +245,9 @@ export class LogBuilder {
   private withSharedAsOne(): LogSegment[] {
     const { segments } = this;
     for (const [from, to] of this.shared.toReversed()) {
-      const lines = this.totals.filter(({ segment }) => segment >= from && segment < to);
+      const lines = this.totals
+        .filter(({ segment }) => segment >= from && segment < to)
+        .map(({ total, ...rest }) => ({ ...total, ...rest }));
       segments.splice(from, to - from, sharedSegment(segments.slice(from, to), lines));
     }
     return segments;

@@ -2,7 +2,7 @@ import type { LogText } from "../../facts/log.js";
 import { asTime } from "../../facts/values.js";
 import { LAUNCH } from "./grammar.js";
 
-const LINE_TIME = /(\d{4}-\d\d-\d\dT[\d:.]+Z) \[[A-Z]+\] /g;
+const LINE_TIME = /(\d{4}-\d\d-\d\dT[\d:.]+Z) \[[A-Z]+\] /;
 const END_CHARS = 4096;
 
 export interface KeptLine {
@@ -16,11 +16,15 @@ export class KeptLines {
   private block = "";
   private latest = 0;
 
-  add(time: number | null, starts: string, matched: string): void {
+  /** Without `keepsAll`, it keeps only the first line. */
+  constructor(private readonly keepsAll: boolean) {}
+
+  add(time: number | null, starts: string, match: RegExpExecArray): void {
     if (time === null) return;
+    if (this.keepsAll || this.latest === 0)
+      this.block += `${time} ${starts}${match.input.slice(0, match.index + match[0].length)}\n`;
     this.text.goesBack ||= time < this.latest;
     this.latest = time;
-    this.block += `${time} ${starts}${matched}\n`;
   }
 
   /** `scanned` is the text that the block's lines came from. */
@@ -29,10 +33,11 @@ export class KeptLines {
     // The copy lets go of the scanned text.
     if (this.block !== "") text.blocks.push(Buffer.from(this.block, "latin1").toString("latin1"));
     this.block = "";
-    const timesIn = (end: string): (number | null)[] => [...end.matchAll(LINE_TIME)].map(([, time]) => asTime(time));
-    text.firstAt ??= timesIn(scanned.slice(0, END_CHARS))[0] ?? null;
-    const lastLine = scanned.slice(scanned.lastIndexOf("\n", scanned.length - 2) + 1).slice(0, END_CHARS);
-    text.lastAt = Math.max(text.lastAt ?? 0, timesIn(lastLine)[0] ?? 0, this.latest) || null;
+    const timeFrom = (start: number): number | null =>
+      asTime(LINE_TIME.exec(scanned.slice(start, start + END_CHARS))?.[1]);
+    text.firstAt ??= timeFrom(0);
+    text.lastAt =
+      Math.max(text.lastAt ?? 0, timeFrom(scanned.lastIndexOf("\n", scanned.length - 2) + 1) ?? 0, this.latest) || null;
   }
 }
 

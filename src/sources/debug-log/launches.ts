@@ -50,7 +50,7 @@ export function readLaunches(
         open = {
           start: at + next,
           warnings,
-          reader: new DebugLogReader({ path, warnings, detail: false, keepAttributes: [] }),
+          reader: new DebugLogReader({ path, warnings, detail: false, keepAttributes: [] }, false),
         };
         start = next;
       }
@@ -65,14 +65,20 @@ export function readLaunches(
   return launches;
 }
 
-/** Whether launches that were read apart would read otherwise as one log, since their clients ran at the same time. */
+/**
+ * Whether launches that were read apart would read otherwise as one log: their clients ran at the same time, or their
+ * lines may be repeated, in that log or another.
+ */
 export function areEntangled(inputs: readonly Input[]): boolean {
-  const agents = new Set<string>();
+  if (!inputs.some(({ facts, slice }) => slice && facts.kind === "debug-log")) return false;
+  const seen = new Set<string | number | null | undefined>();
   for (const { facts, slice } of inputs) {
-    if (!slice || facts.kind !== "debug-log") continue;
-    const unresumed = facts.segments.flatMap(({ resumed, agents: own }) => (resumed ? [] : own));
-    if (slice === "later" && (facts.looksBack || unresumed.some(({ id }) => agents.has(id)))) return true;
-    for (const segment of facts.segments) for (const { id } of segment.agents) agents.add(id);
+    if (facts.kind !== "debug-log") continue;
+    const { text, looksBack, segments } = facts;
+    if (!slice || text?.goesBack || seen.has(text?.firstAt) || (looksBack && slice === "later")) return true;
+    if (segments.some(({ resumed, agents }) => !resumed && agents.some(({ id }) => seen.has(id)))) return true;
+    for (const { agents } of segments) for (const { id } of agents) seen.add(id);
+    seen.add(text?.firstAt);
   }
   return false;
 }

@@ -9,12 +9,20 @@ import { KeptLines } from "./kept-lines.js";
 
 /** No wording that we read comes near this; the rest of a line may be a summary's text or an error page. */
 const LONGEST_WORDING = 1024;
-const WORDINGS = groupBy(GRAMMAR, (row) => row.starts);
+interface Wording {
+  starts: string;
+  rows: Row[];
+}
+
+const WORDINGS = [...groupBy(GRAMMAR, (row) => row.starts)].map(([starts, rows]): Wording => ({ starts, rows }));
+/** Two letters, which every wording is long enough to have. That saves making a string of each line's start. */
+const keyAt = (text: string, at: number): number => text.charCodeAt(at + 5) * 256 + text.charCodeAt(at + 13);
+const BY_KEY = groupBy(WORDINGS, ({ starts }) => keyAt(starts, 0));
 const literal = (text: string): string => text.replace(/[()[\]]/g, "\\$&");
-const scannerOf = (rows: Row[]): RegExp =>
-  new RegExp(`\\] (${[...new Set(rows.map((row) => literal(row.starts)))].join("|")})(.{0,${LONGEST_WORDING}})`, "g");
-const EARLY_LINES = scannerOf(GRAMMAR);
-const LATER_LINES = scannerOf(GRAMMAR.filter((row) => !row.onlyEarly));
+const searchFor = (rows: Row[]): RegExp =>
+  new RegExp(`\\] (?=${[...new Set(rows.map((row) => literal(row.starts)))].join("|")})`, "g");
+const EARLY_LINES = searchFor(GRAMMAR);
+const LATER_LINES = searchFor(GRAMMAR.filter((row) => !row.onlyEarly));
 /** Up to the line's first level tag: a later one is quoted text. Anything may stand before the time. */
 const LINE_HEAD = /.{0,256}?(?:(\d{4}-\d\d-\d\dT[\d:.]+Z) )?\[(?:DEBUG|INFO|WARN|ERROR|VERBOSE)\] /y;
 const TIME_LENGTH = 24;
@@ -25,9 +33,14 @@ const SLICE_BYTES = 96 * 1024;
 export class DebugLogReader implements Reader {
   private readonly lines: LineBlocks;
   private readonly log: LogBuilder;
-  private readonly kept = new KeptLines();
+  private readonly kept: KeptLines;
 
-  constructor(private readonly context: ReadContext) {
+  /** `keepsLines`: so that it can be joined with other parts of its log, or kept in the history. */
+  constructor(
+    private readonly context: ReadContext,
+    keepsLines = true,
+  ) {
+    this.kept = new KeptLines(keepsLines);
     this.log = new LogBuilder(context.warnings);
     this.lines = new LineBlocks(context.warnings, (block, terminated) => {
       for (let start = 0; start < block.length; ) {
@@ -54,33 +67,45 @@ export class DebugLogReader implements Reader {
   }
 
   private scan(text: string, terminated: boolean): void {
+    const hasReturns = text.includes("\r");
     for (let from = 0; ; ) {
-      const scanner = this.log.isEarly ? EARLY_LINES : LATER_LINES;
-      scanner.lastIndex = from;
-      const found = scanner.exec(text);
-      if (!found) return;
-      from = scanner.lastIndex;
-      const starts = found[1] as string;
-      const time = timeOfLine(text, found.index + 2);
-      if (time === undefined || this.readLine(starts, found[2] as string, time, terminated)) continue;
-      if (starts === SUMMARY_TAG) this.context.warnings.add(terminated ? "unknown-summary-wording" : "cut-last-line");
+      const search = this.log.isEarly ? EARLY_LINES : LATER_LINES;
+      search.lastIndex = from;
+      if (!search.test(text)) return;
+      const at = search.lastIndex;
+      const wording = wordingAt(text, at);
+      const restAt = at + wording.starts.length;
+      const lineEnd = text.indexOf("\n", restAt);
+      const line = text.slice(restAt, Math.min(restAt + LONGEST_WORDING, lineEnd < 0 ? text.length : lineEnd));
+      const rest = hasReturns ? (line.split("\r", 1)[0] as string) : line;
+      from = restAt + rest.length;
+      const time = timeOfLine(text, at);
+      if (time === undefined || this.readLine(wording, rest, time, terminated)) continue;
+      if (wording.starts === SUMMARY_TAG)
+        this.context.warnings.add(terminated ? "unknown-summary-wording" : "cut-last-line");
     }
   }
 
   /** False if no row knows the wording. */
-  private readLine(starts: string, rest: string, time: number | null, terminated: boolean): boolean {
-    for (const row of WORDINGS.get(starts) ?? []) {
+  private readLine({ starts, rows }: Wording, rest: string, time: number | null, terminated: boolean): boolean {
+    for (const row of rows) {
       const match = row.rest.exec(rest);
       if (!match) continue;
       if (terminated || !row.openEnded || this.log.isWholeValue(match[1])) {
         this.log.advanceTo(time);
         row.apply(this.log, match);
-        this.kept.add(time, starts, rest.slice(0, match.index + match[0].length));
+        this.kept.add(time, starts, match);
       } else this.context.warnings.add("cut-last-line");
       return true;
     }
     return false;
   }
+}
+
+/** One is known to start there. */
+function wordingAt(text: string, at: number): Wording {
+  const alike = BY_KEY.get(keyAt(text, at)) as Wording[];
+  return (alike.length === 1 ? alike[0] : alike.find(({ starts }) => text.startsWith(starts, at))) as Wording;
 }
 
 /** The time of the line whose message starts at `at`: null if it has none, undefined if no message starts there. */

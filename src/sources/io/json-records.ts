@@ -1,4 +1,3 @@
-import { isAscii } from "node:buffer";
 import type { Facts } from "../../facts/input.js";
 import { asObject, type Json } from "../../facts/values.js";
 import type { Warnings } from "../../facts/warnings.js";
@@ -16,13 +15,15 @@ import { UNCHECKED_JSON_BYTES } from "../../util/limits.js";
 import type { Reader } from "../reader.js";
 import type { Keys, Scanner } from "../scanner.js";
 import { GrowingBuffer } from "./growing-buffer.js";
-import { isForeignLine, LineBlocks, NEWLINE } from "./lines.js";
+import { isForeignLine, LineBlocks, NEWLINE, textOfBytes } from "./lines.js";
+
+export type Need = "later keys" | "whole line" | null;
 
 export interface RecordHandler {
   /** If it names the keys that it reads, its records may lack the others. */
   readonly keys?: Keys;
-  /** Whether it needs more of this line than those keys. */
-  needsWholeLine?(record: Json): boolean;
+  /** What more it needs of a line that it has only those keys of. */
+  needs?(record: Json): Need;
   /** A fast path. True if it took the record from these bytes; false to have them parsed. */
   takeBytes?(bytes: Buffer, start: number, end: number): boolean;
   take(record: Json): void;
@@ -45,10 +46,10 @@ export class JsonRecords implements Reader {
     private readonly handler: RecordHandler,
     private readonly warnings: Warnings,
     private readonly prefix: RegExp | null = null,
-    scanner: Scanner | null = null,
+    private readonly scanner: Scanner | null = null,
   ) {
     this.lines = new LineBlocks(warnings, (block, terminated) =>
-      scanner && terminated && !prefix ? this.scanBlock(scanner, block) : this.readBlock(block, terminated),
+      scanner && terminated && !prefix ? scanner.scan(block, this) : this.readBlock(block, terminated),
     );
   }
 
@@ -62,12 +63,11 @@ export class JsonRecords implements Reader {
     return this.handler.finish();
   }
 
-  private scanBlock(scanner: Scanner, block: Buffer): void {
-    const { handler } = this;
-    scanner.scan(block, (start, end, record) => {
-      if (record && this.depth === 0 && !this.inArray && !handler.needsWholeLine?.(record)) handler.take(record);
-      else this.readBlock(block.subarray(start, end), true);
-    });
+  /** For the scanner. */
+  takeLine(block: Buffer, start: number, end: number, record: Json | null): void {
+    const need = record && this.depth === 0 && !this.inArray ? (this.handler.needs?.(record) ?? null) : "whole line";
+    if (need === "whole line") this.readBlock(block.subarray(start, end), true);
+    else this.handler.take(need === null ? (record as Json) : (this.scanner as Scanner).fullRecord());
   }
 
   private readBlock(block: Buffer, terminated: boolean): void {
@@ -156,15 +156,10 @@ export class JsonRecords implements Reader {
       this.warnings.add("overnested-lines");
       return;
     }
-    const record = looksWhole ? parseObject(decode(bytes, start, end)) : null;
+    const record = looksWhole ? parseObject(textOfBytes(bytes, start, end)) : null;
     if (record) this.handler.take(record);
     else this.warnings.add(terminated ? "damaged-lines" : "cut-last-line");
   }
-}
-
-/** Copying ASCII is several times faster than decoding it as UTF-8. */
-function decode(bytes: Buffer, start: number, end: number): string {
-  return bytes.toString(end - start > 2048 && isAscii(bytes.subarray(start, end)) ? "latin1" : "utf8", start, end);
 }
 
 export function parseObject(text: string): Json | null {

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import type { Warnings } from "../../facts/warnings.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 
@@ -8,6 +9,11 @@ const COLOUR_CODE = /\x1b\[[0-9;?]{0,64}[A-Za-z]/g;
 
 export function withoutColours(text: string): string {
   return text.replace(COLOUR_CODE, "");
+}
+
+/** Copying ASCII is several times faster than decoding it as UTF-8. */
+export function textOfBytes(bytes: Buffer, start: number, end: number): string {
+  return bytes.toString(end - start > 2048 && isAscii(bytes.subarray(start, end)) ? "latin1" : "utf8", start, end);
 }
 
 const LEVEL_TAG = /^[^"{]{0,120}\[(?:TRACE|VERBOSE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR)\s*\]/i;

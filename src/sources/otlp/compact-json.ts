@@ -75,7 +75,7 @@ export class CompactJson {
   private recordsOf(request: Json | null, lists: RegExpExecArray[][]): CompactRecord[] | null {
     const records: CompactRecord[] = [];
     let seen = 0;
-    const wholeList = (value: unknown): Json[] | null =>
+    const wholeList = (value: unknown): readonly Json[] | null =>
       Array.isArray(value) && value.every(asObject) ? asObjects(value) : null;
     for (const resourceLogs of wholeList(request?.resourceLogs) ?? []) {
       const resource = attributeMap(asObject(resourceLogs.resource)?.attributes);

@@ -5,7 +5,7 @@ import { type Addition, type ItemKind, newAddition } from "../../facts/detail.js
 import { asName, asObject, asObjects, type Json } from "../../facts/values.js";
 import { apportion, sum } from "../../util/collections.js";
 import { contentBytes, jsonBytes, UNSIZED_BLOCKS } from "./content.js";
-import { additionsOfMessage } from "./user-messages.js";
+import { additionsOfMessage, withQueued } from "./user-messages.js";
 
 /** The key that holds what is sent, where the others only repeat it. */
 const TEXT_KEYS = ["addedLines", "addedBlocks", "snippet", "content", "text"];
@@ -18,7 +18,7 @@ const UNSIZED_FILES = new Map([
 export function additionsOfAttachment(record: Json): Addition[] {
   const attachment = asObject(record.attachment) ?? {};
   const type = asName(attachment.type) ?? "unknown";
-  if (type === "queued_command") return additionsOfMessage(attachment.prompt, { ...record, ...attachment });
+  if (type === "queued_command") return additionsOfMessage(attachment.prompt, withQueued(record, attachment));
   const renderedBytes = sum(asObjects(record.rendered), (block) => jsonBytes(block.content));
   // A hook's own output is sent only as `content`.
   const isSilent = UNSENT_ATTACHMENTS.has(type) || (type === "hook_success" && !attachment.content);
@@ -39,7 +39,13 @@ export function additionsOfAttachment(record: Json): Addition[] {
 }
 
 /** One attachment can hold several files or skills. */
-function eachOf(kind: ItemKind, type: string | null, parts: Json[], nameKey: string, bytes: number): Addition[] {
+function eachOf(
+  kind: ItemKind,
+  type: string | null,
+  parts: readonly Json[],
+  nameKey: string,
+  bytes: number,
+): Addition[] {
   const sizes = parts.map((part) => contentBytes(part.content));
   return apportion(bytes, sizes).map((size, index) => newAddition(kind, type, size, asName(parts[index]?.[nameKey])));
 }

@@ -1,5 +1,5 @@
 import { ANY_SIZE } from "../../facts/detail.js";
-import { asObjects, type Json } from "../../facts/values.js";
+import { asObject, asObjects, type Json } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
 
 const DEEPEST_COUNTED = 16;
@@ -18,7 +18,7 @@ export function textOf(content: unknown): string {
 }
 
 export function hasToolResult(content: unknown): boolean {
-  return asObjects(content).some(({ type }) => type === "tool_result");
+  return Array.isArray(content) && content.some((block) => asObject(block)?.type === "tool_result");
 }
 
 /** Bytes are nearer to tokens than characters are, outside English. They only ever apportion billed tokens. */

@@ -11,7 +11,7 @@ import { IncomingLines, type SentLine } from "./incoming.js";
 import { knownShape, shapeOf } from "./request-shape.js";
 import { additionsOfResult } from "./tool-results.js";
 import type { ConversationTree, Place } from "./tree.js";
-import { additionsOfMessage, commandIn, isQueued } from "./user-messages.js";
+import { additionsOfMessage, commandIn } from "./user-messages.js";
 
 interface Result {
   line: SentLine;
@@ -59,7 +59,7 @@ export class DetailCollector {
     if (record.type === SHAPE) return !this.hasStarted && !knownShape(record);
     const known = record.type === "assistant" ? REPLY_BLOCKS : USERS_BLOCKS;
     const isOfUnknownKind = (block: Json): boolean => !known.has(block.type) && isMeasuredWhole(block);
-    return isQueued(record) || asObjects(asObject(record.message)?.content).some(isOfUnknownKind);
+    return asObjects(asObject(record.message)?.content).some(isOfUnknownKind);
   }
 
   takeReply(response: ApiResponse, record: Json, message: Json, thread: string): void {

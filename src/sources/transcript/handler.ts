@@ -8,7 +8,7 @@ import { type ApiResponse, newPart, type TranscriptPart } from "../../facts/tran
 import { asAmount, asName, asObject, asTime, type Json } from "../../facts/values.js";
 import { earliest, getOrAdd, latest } from "../../util/collections.js";
 import { createInterner } from "../../util/strings.js";
-import type { RecordHandler } from "../io/json-records.js";
+import type { Need, RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 import type { Keys } from "../scanner.js";
 import { hasToolResult } from "./content.js";
@@ -61,12 +61,17 @@ export class TranscriptHandler implements RecordHandler {
     this.sideRequest = source === null ? null : new SideRequestFile(source);
   }
 
-  needsWholeLine(record: Json): boolean {
+  needs(record: Json): Need {
+    if (this.detail) return this.detail.needsWholeLine(record) ? "whole line" : null;
+    const { type } = record;
     const message = asObject(record.message);
-    if (record.type === "assistant" && message && isNotice(record, message)) return true;
-    if (this.detail) return this.detail.needsWholeLine(record);
-    if (record.type === "user") return Array.isArray(message?.content) && !hasToolResult(message.content);
-    return isQueued(record);
+    const hasText =
+      type === "assistant"
+        ? message && isNotice(record, message)
+        : type === "user"
+          ? Array.isArray(message?.content) && !hasToolResult(message.content)
+          : isQueued(record);
+    return hasText ? "later keys" : null;
   }
 
   take(record: Json): void {
@@ -165,12 +170,13 @@ export class TranscriptHandler implements RecordHandler {
     if (notice) this.sessionOf(record).part.limitNotices.push(notice);
     if (!message || !seen) return;
     const session = this.sessionOf(record);
-    this.describe(seen, record);
+    seen.model = intern(seen.model);
     const known = session.index.findOrAdd(seen, this.tree.responseAt(record.parentUuid));
     if (known) mergeUsage(known, seen);
     else session.part.responses.push(seen);
-    if (known?.sidechain && !seen.sidechain) this.describe(known, record);
     const response = known ?? seen;
+    const agentId = this.agentOf(record);
+    if (!known || (known.sidechain && !isSidechain(record, agentId))) this.describe(response, record, agentId);
     addToolCalls(response, message, intern);
     if (known && !this.tree.isNew(record)) {
       // Replayed history does not take the thread back.
@@ -182,23 +188,22 @@ export class TranscriptHandler implements RecordHandler {
     this.launches.takeReply(response, !known);
     this.sideRequest?.takeReply(response);
     this.detail?.takeReply(response, record, message, this.threadOf(record));
-    this.tree.add(record, response, session.lastResponse.get(seen.agentId) ?? null);
-    session.lastResponse.set(seen.agentId, response);
+    const thread = sideRequestOf(agentId) ? null : agentId;
+    this.tree.add(record, response, session.lastResponse.get(thread) ?? null);
+    session.lastResponse.set(thread, response);
   }
 
-  private describe(response: ApiResponse, record: Json): void {
-    const agentId = this.agentOf(record);
+  private describe(response: ApiResponse, record: Json, agentId: string | null): void {
     const sent = typeof record.requestRef === "string" ? this.sentRequests.get(record.requestRef) : undefined;
     const sideRequest = sideRequestOf(agentId);
     response.headless = typeof record.entrypoint === "string" && record.entrypoint.startsWith("sdk");
-    response.sidechain = record.isSidechain === true || agentId !== null;
+    response.sidechain = isSidechain(record, agentId);
     response.source =
       sent?.source ?? sideRequest ?? (response.sidechain ? null : response.headless ? HEADLESS_MAIN : MAIN);
     response.sentAt = sent?.time ?? null;
     response.copied = record.forkedFrom !== undefined || (record.requestRef !== undefined && !sent);
     response.agentId = sideRequest ? null : agentId;
     response.agentType = intern(asName(record.attributionAgent));
-    response.model = intern(response.model);
     response.version = intern(asName(record.version));
     response.labels = labelsOf(({ transcriptKey }) => intern(asName(record[transcriptKey])));
   }
@@ -285,6 +290,10 @@ export class TranscriptHandler implements RecordHandler {
     Object.assign(response, { source: asName(call.source) ?? UNKNOWN_SOURCE, inTranscript: false, stopped: true });
     if (!session.index.findOrAdd(response)) session.part.responses.push(response);
   }
+}
+
+function isSidechain(record: Json, agentId: string | null): boolean {
+  return record.isSidechain === true || agentId !== null;
 }
 
 function dateTotals({ costStates }: TranscriptPart, time: number | null): void {

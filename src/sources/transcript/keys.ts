@@ -20,20 +20,24 @@ const USAGE = {
 const MESSAGE = {
   ...all("id model stop_reason diagnostics"),
   usage: USAGE,
-  content: { ...all("type id name tool_use_id is_error"), input: all("command", LIMIT_KEYS) },
-};
+  content: { ...all("type id name tool_use_id is_error"), input: all("command", LIMIT_KEYS), text: "later" },
+} as const;
 
-/** For costs. It leaves out the texts of blocks, which only prompts and notices are read for. */
+/** For costs. Texts are read only of prompts and notices. */
 export const COST_KEYS: Keys = {
   ...all(
     "type subtype uuid parentUuid logicalParentUuid leafUuid timestamp sessionId agentId isSidechain cwd version",
     "entrypoint forkedFrom requestId request_id requestRef id querySource attributionAgent costUSD isApiErrorMessage",
-    "isMeta isCompactSummary origin compactMetadata messageId aiTitle customTitle",
+    "isMeta isCompactSummary origin compactMetadata messageId aiTitle customTitle error quotaLimits",
     "totalCostUSD modelUsage hasUnknownModelCost startTime totalDuration totalAPIDuration",
     [...DIMENSIONS.values()].map(({ transcriptKey }) => transcriptKey),
   ),
   message: MESSAGE,
-  attachment: { ...all("type source came"), sent: all("model") },
+  attachment: {
+    ...all("type source came isMeta isCompactSummary isSidechain agentId origin timestamp"),
+    sent: all("model"),
+    prompt: "later",
+  },
   toolUseResult: all("agentId"),
 };
 

@@ -20,15 +20,18 @@ import type { Warnings } from "../../facts/warnings.js";
 import { isLimited, onlyReads } from "./tools.js";
 
 const SYNTHETIC_MODEL = "<synthetic>";
-const USAGE_KEYS = ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
 const TOTAL_KEYS = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
 
 export function apiUsage(value: unknown, limit?: number): Usage | null {
   const usage = asObject(value);
   if (!usage) return null;
-  const counts = USAGE_KEYS.map((key) => asCount(usage[key] ?? 0, limit));
+  const input = asCount(usage.input_tokens ?? 0, limit);
+  const output = asCount(usage.output_tokens ?? 0, limit);
+  const cacheRead = asCount(usage.cache_read_input_tokens ?? 0, limit);
+  const cacheWrite = asCount(usage.cache_creation_input_tokens ?? 0, limit);
+  if (input === null || output === null || cacheRead === null || cacheWrite === null) return null;
   const hour = asCount(asObject(usage.cache_creation)?.ephemeral_1h_input_tokens, limit) ?? 0;
-  return usageFrom(counts, Math.min(hour, counts[3] ?? 0));
+  return { input, output, cacheRead, cacheWrite, cacheWrite1h: Math.min(hour, cacheWrite) };
 }
 
 /** The client writes its own notices as replies. */
@@ -63,10 +66,12 @@ export function responseOf(record: Json, message: Json, warnings: Warnings): Api
 }
 
 /** The top-level usage holds only the iterations of the model that answered. */
-function addIterations(response: ApiResponse, iterations: Json[]): void {
+function addIterations(response: ApiResponse, iterations: readonly Json[]): void {
   const fallbackAt = iterations.findLastIndex(({ type }) => type === "fallback_message");
-  for (const [index, iteration] of iterations.entries()) {
-    const [usage, model] = [apiUsage(iteration), asModel(iteration.model)];
+  for (let index = 0; index < iterations.length; index++) {
+    const iteration = iterations[index] as Json;
+    const usage = apiUsage(iteration);
+    const model = asModel(iteration.model);
     if (!usage) continue;
     const isAttempt = iteration.type === "message" || iteration.type === "fallback_message";
     const wasDeclined = isAttempt && index < fallbackAt && model !== asModel(iterations[fallbackAt]?.model);

@@ -27,7 +27,10 @@ interface Link {
 export type Place = Pick<Link, "previous" | "way"> & { boundaryId: string | null };
 
 interface Line {
+  uuid: string | null;
   parent: string | null;
+  /** Null if that was not the line just before, and must be looked up. */
+  parentLine: Line | null;
   /** The response that it is a part of, or that it follows whatever its parent is. */
   response: ApiResponse | null;
   boundary: Boundary | null;
@@ -38,6 +41,7 @@ export class ConversationTree {
   /** `byOrder` serves where the lines have no ids, or one on the way is missing. */
   private readonly firstLines = new Map<ApiResponse, { line: Line | null; byOrder: Link }>();
   private readonly lastBoundaries = new Map<ApiResponse, Boundary>();
+  private latest: Line | null = null;
   private readonly replayed = new Set<ApiResponse>();
 
   /** Whether its first line follows one that the file lacks. */
@@ -51,11 +55,11 @@ export class ConversationTree {
   }
 
   has(uuid: string): boolean {
-    return this.lines.has(uuid);
+    return this.lineOf(uuid) !== undefined;
   }
 
   responseAt(uuid: unknown): ApiResponse | null {
-    return this.lines.get(uuid as string)?.response ?? null;
+    return this.lineOf(uuid as string)?.response ?? null;
   }
 
   addReplay(response: ApiResponse): void {
@@ -64,16 +68,15 @@ export class ConversationTree {
 
   /** A line that is neither a response nor a compaction. */
   addLine(uuid: string, parent: string | null): void {
-    if (!this.lines.has(uuid)) this.lines.set(uuid, { parent, response: null, boundary: null });
+    if (!this.has(uuid)) this.newLine(uuid, parent, null, null, true);
   }
 
   /** `before` is the latest response of the line's thread, in the file's order. */
   add(record: Json, response: ApiResponse | null, before: ApiResponse | null): void {
     const uuid = asName(record.uuid);
     const boundary = record.subtype === "compact_boundary" ? boundaryOf(record, before) : null;
-    const parent = parentOf(record);
-    const line = { parent, response: response ?? (isLateNotice(record, before) ? before : null), boundary };
-    if (uuid !== null && !this.lines.has(uuid)) this.lines.set(uuid, line);
+    const own = response ?? (isLateNotice(record, before) ? before : null);
+    const line = this.newLine(uuid, parentOf(record), own, boundary, uuid !== null && !this.has(uuid));
     if (boundary && before) this.lastBoundaries.set(before, boundary);
     if (!response || this.firstLines.has(response)) return;
     this.firstLines.set(response, {
@@ -135,9 +138,28 @@ export class ConversationTree {
       // Old boundaries name no parent at all.
       if (line.parent === null) return line.boundary ? null : { previous: null, boundary, way };
       if (!boundary) way.push(line.parent);
-      line = this.lines.get(line.parent);
+      line = line.parentLine ?? this.lines.get(line.parent);
     }
     return null;
+  }
+
+  /** Most lines follow the one before, which saves looking them up. */
+  private lineOf(uuid: string): Line | undefined {
+    return uuid === this.latest?.uuid ? this.latest : this.lines.get(uuid);
+  }
+
+  private newLine(
+    uuid: string | null,
+    parent: string | null,
+    response: ApiResponse | null,
+    boundary: Boundary | null,
+    isNew: boolean,
+  ): Line {
+    const line = { uuid, parent, parentLine: parent === this.latest?.uuid ? this.latest : null, response, boundary };
+    if (!isNew) return line;
+    this.lines.set(uuid as string, line);
+    this.latest = line;
+    return line;
   }
 }
 

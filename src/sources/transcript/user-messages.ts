@@ -34,7 +34,7 @@ export function isUsersPrompt(record: Json): boolean {
   if (!queued && record.type !== "user") return false;
   const content = queued ? queued.prompt : asObject(record.message)?.content;
   if (hasToolResult(content)) return false;
-  return describe(textOf(content), 0, queued ? { ...record, ...queued } : record).asked !== null;
+  return notTyped(textOf(content), 0, queued ? withQueued(record, queued) : record) === null;
 }
 
 /** The text comes first, and then each image or PDF. */
@@ -43,10 +43,21 @@ export function additionsOfMessage(content: unknown, record: Json): Addition[] {
     const size = UNSIZED_BLOCKS.get(type);
     return size ? [{ ...newAddition("attachment", type === "image" ? IMAGE : PDF, 0), ...size }] : [];
   });
-  return [describe(textOf(content), contentBytes(content), record), ...files];
+  const [text, bytes] = [textOf(content), contentBytes(content)];
+  const typed = (): Addition => ({
+    ...newAddition("prompt", null, bytes, firstWords(text)),
+    asked: { time: asTime(record.timestamp) },
+  });
+  return [notTyped(text, bytes, record) ?? typed(), ...files];
 }
 
-function describe(text: string, bytes: number, record: Json): Addition {
+/** What a queued message says of itself outranks its line. */
+export function withQueued(record: Json, queued: Json): Json {
+  return { ...record, ...Object.fromEntries(Object.entries(queued).filter(([, value]) => value !== undefined)) };
+}
+
+/** Null for a prompt that the user gave the main thread. */
+function notTyped(text: string, bytes: number, record: Json): Addition | null {
   const head = text.slice(0, HEAD_CHARS);
   const origin = asName(asObject(record.origin)?.kind) ?? "human";
   const [report, message] = [TASK_REPORT.exec(head), TEAMMATE_MESSAGE.exec(head)];
@@ -58,7 +69,7 @@ function describe(text: string, bytes: number, record: Json): Addition {
   if (PRINTED.test(head)) return newAddition("attachment", COMMAND_OUTPUT, bytes);
   if (record.isMeta === true || NOTICE.test(head)) return newAddition("attachment", NOTE, bytes);
   if (record.isSidechain === true || record.agentId !== undefined) return newAddition("prompt", TASK, bytes);
-  return { ...newAddition("prompt", null, bytes, firstWords(text)), asked: { time: asTime(record.timestamp) } };
+  return null;
 }
 
 function firstWords(text: string): string | null {

@@ -1,0 +1,20 @@
+/** V8's defaults suit a server that runs for hours. A run of seconds is over before they pay. */
+
+/** Each with its default. */
+const FLAGS = [
+  // Optimising with inlining takes a third of all processor time.
+  ["--no-turbo-inlining", "--turbo-inlining"],
+  // The cores are busy already.
+  ["--no-parallel-scavenge", "--parallel-scavenge"],
+  // A job's objects die young, so a larger young generation only costs memory.
+  ["--semi-space-growth-factor=1", "--semi-space-growth-factor=2"],
+] as const;
+
+/** For the whole process. Returns the way back, without which V8 would refuse its cached code. */
+export async function tuneV8(): Promise<() => void> {
+  const { setFlagsFromString } = await import("node:v8");
+  for (const [flag] of FLAGS) setFlagsFromString(flag);
+  return () => {
+    for (const [, usual] of FLAGS) setFlagsFromString(usual);
+  };
+}

@@ -1,0 +1,56 @@
+/** A session of `context` with only the rows that a screen can show. Whole ones take a hundred times the memory. */
+
+import type { ItemKind } from "../facts/detail.js";
+import { getOrAdd } from "../util/collections.js";
+import type { ContextSession } from "./context-report.js";
+
+/** No screen shows more rows of one list. */
+export const SCREEN_ROWS = 8;
+
+/** What the tables need of all of a session's items and prompts. */
+export interface ListTotals {
+  items: number;
+  startupItems: number;
+  prompts: number;
+  /** By kind, and then by the tool, type or skill. */
+  costs: [ItemKind, [string, number][]][];
+}
+
+export interface ShownSession extends ContextSession {
+  /** Set where its lists are cut. */
+  listTotals?: ListTotals;
+}
+
+export function listTotalsOf({ items, prompts, listTotals }: ShownSession): ListTotals {
+  if (listTotals) return listTotals;
+  const costs = new Map<ItemKind, Map<string, number>>();
+  for (const item of items) {
+    const name = (item.kind === "skill" ? item.target : item.type) ?? "";
+    const ofKind = getOrAdd(costs, item.kind, () => new Map<string, number>());
+    ofKind.set(name, (ofKind.get(name) ?? 0) + (item.costUsd ?? 0));
+  }
+  return {
+    items: items.length,
+    startupItems: items.filter(({ kind }) => kind === "startup").length,
+    prompts: prompts.length,
+    costs: [...costs].map(([kind, ofKind]) => [kind, [...ofKind]]),
+  };
+}
+
+export function shortSession(session: ContextSession): ShownSession {
+  const largest = session.items.toSorted((a, b) => b.addedTokens - a.addedTokens);
+  const lists = [
+    largest,
+    largest.filter(({ kind }) => kind !== "startup"),
+    largest.slice(SCREEN_ROWS).filter(({ spilledChars }) => spilledChars !== null),
+  ];
+  const kept = new Set(lists.flatMap((list) => list.slice(0, SCREEN_ROWS)));
+  return {
+    ...session,
+    threads: session.threads.map((thread) => ({ ...thread, tokensByKind: {} })),
+    items: largest.filter((item) => kept.has(item)),
+    prompts: session.prompts.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, SCREEN_ROWS),
+    results: [],
+    listTotals: listTotalsOf(session),
+  };
+}
