@@ -30,34 +30,35 @@ function setUp() {
     "b.jsonl": jsonl(assistant("b", { input: 5 })),
   });
   const cache = join(scratch(), "ccunseen");
-  const shards = () => (existsSync(cache) ? filesIn(cache).map((name) => join(cache, name)) : []);
+  const files = () => (existsSync(cache) ? filesIn(cache).map((name) => join(cache, name)) : []);
   return {
     folder,
     cache,
-    shards,
+    files,
     cached: () =>
-      shards()
+      files()
         .map((path) => readFileSync(path, "utf8"))
         .join(""),
     totals: async (...args) => (await json([folder, ...args], { env: { XDG_CACHE_HOME: join(cache, "..") } })).totals,
-    /** Changes the rows, with valid checksums, so that a use of the cache shows. */
+    /** Changes the cache, with a valid checksum, so that a use of the cache shows. */
     forge(change) {
-      for (const path of shards())
-        writeFileSync(
-          path,
-          readFileSync(path, "utf8").replace(/^\d+\t(.*)$/gm, (_, body) => `${crc32(change(body))}\t${change(body)}`),
-        );
+      for (const path of files()) {
+        const body = Buffer.from(change(readFileSync(path).toString("utf8", 4)));
+        const checksum = Buffer.alloc(4);
+        checksum.writeUInt32LE(crc32(body));
+        writeFileSync(path, Buffer.concat([checksum, body]));
+      }
     },
   };
 }
 
-test("the cache holds facts and no text, is used, and gives way to a changed file, a new reader and --no-cache", async () => {
+test("the cache holds sums and no text, is used, and gives way to a changed file, a new reader and --no-cache", async () => {
   const { folder, cached, totals, forge } = setUp();
   await totals("--no-cache");
   expect(cached()).toBe("");
   expect((await totals()).tokens.input).toBe(1_000_005);
   expect(cached()).not.toContain("SECRET");
-  const doubled = (body) => body.replace("[1000000,", "[2000000,");
+  const doubled = (body) => body.replaceAll('"input":1000005', '"input":2000005');
   forge(doubled);
   expect([(await totals()).tokens.input, (await totals("--no-cache")).tokens.input]).toEqual([2_000_005, 1_000_005]);
   forge((body) => body.replace(`["${READER_VERSION} `, `["${READER_VERSION + 1} `));
@@ -72,19 +73,20 @@ test("a change of prices takes effect, and the rows of deleted files go", async 
   await totals();
   expect(cached()).toContain("b.jsonl");
   rmSync(join(folder, "b.jsonl"));
+  await totals();
+  expect(cached()).not.toContain("b.jsonl");
   const rates = { input: 7, cacheWrite5m: 0, cacheWrite1h: 0, cacheRead: 0, output: 0 };
   expect(
     (await totals("--prices", join(scratch({ p: JSON.stringify({ models: { "claude-sonnet-5-5": rates } }) }), "p")))
       .costUsd,
   ).toBe(7);
-  expect(cached()).not.toContain("b.jsonl");
 });
 
 test("a damaged or unwritable cache is only slower", async () => {
-  const { cache, shards, totals } = setUp();
+  const { cache, files, totals } = setUp();
   await totals();
-  for (const path of shards())
-    writeFileSync(path, readFileSync(path, "utf8").replace("[1000000,", "[9000000,").slice(0, -3));
+  for (const path of files())
+    writeFileSync(path, readFileSync(path, "latin1").replaceAll('"input":1000005', '"input":9000005'), "latin1");
   expect((await totals()).tokens.input).toBe(1_000_005);
   rmSync(cache, { recursive: true });
   writeFileSync(cache, "a file in the folder's place");
@@ -109,8 +111,10 @@ test("a worker thread that dies at its start is reported, and its files are stil
   for (const folder of ["bin", "dist/bundle"]) cpSync(join(ROOT, folder), join(installed, folder), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(installed, "node_modules"), "junction");
   const name = "2.1.312-three-agents";
+  // Padding gives the threads several jobs.
+  const padding = scratch({ "a.jsonl": " ".repeat(3e6), "b.jsonl": " ".repeat(3e6) });
   const run = async () => {
-    const args = [recording(name), "--threads", "2", "--no-cache", "-f", "json"];
+    const args = [recording(name), padding, "--threads", "2", "--no-cache", "-f", "json"];
     return JSON.parse((await realCli(args, { bin: join(installed, "bin", "ccunseen.js") })).stdout);
   };
   expect((await run()).warnings).toEqual([]);

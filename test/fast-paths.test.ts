@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { asTime } from "../src/facts/values.js";
@@ -7,10 +8,11 @@ import { JsonRecords } from "../src/sources/io/json-records.js";
 import { CompactJson } from "../src/sources/otlp/compact-json.js";
 import { OtlpHandler } from "../src/sources/otlp/json-handler.js";
 import { pack, unpack } from "../src/sources/packed.js";
+import { scannerFor } from "../src/sources/scanner.js";
 import { TranscriptHandler } from "../src/sources/transcript/handler.js";
-import { provenType, sentRequestOf } from "../src/sources/transcript/line-type.js";
+import { COST_KEYS, DETAIL_KEYS } from "../src/sources/transcript/keys.js";
 import { logsRequest, requestAttributes } from "./support/builders.js";
-import { recording } from "./support/cli.js";
+import { realCli, recording, scratch } from "./support/cli.js";
 import { filesIn, ROOT, recordingsWith } from "./support/fixtures.js";
 import { context, cut, cuts, plain, readChunks } from "./support/read.js";
 
@@ -34,7 +36,8 @@ function parseEverything(Handler, text, options) {
 
 function readFast(Handler, chunks, options) {
   const given = context(options);
-  const reader = new JsonRecords(new Handler(given), given.warnings);
+  const handler = new Handler(given);
+  const reader = new JsonRecords(handler, given.warnings, null, handler.keys && scannerFor(handler.keys));
   for (const chunk of chunks) reader.push(chunk);
   return plain([reader.finish(), given.warnings.list()]);
 }
@@ -73,19 +76,63 @@ test.each(recordingsWith("projects"))("%s reads the same by the fast paths as by
 });
 
 test("the fast paths are really taken on the client's own lines", () => {
-  const lines = transcriptsOf("2.1.358-three-agents")
-    .filter((path) => path.endsWith(".jsonl"))
-    .flatMap((path) => readFileSync(path, "utf8").trim().split("\n"))
-    .map((line) => Buffer.from(line));
-  const [responses, others] = [true, false].map((wanted) =>
-    lines.filter((line) => (JSON.parse(line).type === "assistant") === wanted),
+  const bytes = Buffer.concat(
+    transcriptsOf("2.1.358-three-agents").flatMap((path) => (path.endsWith(".jsonl") ? readFileSync(path) : [])),
   );
-  expect(others.filter((line) => !provenType(line, 0, line.length))).toEqual([]);
-  const responseIds = new Set(responses.map((line) => JSON.parse(line).message.id));
-  const sent = others.filter((line) => JSON.parse(line).type === "api-request");
-  expect(sent.filter((line) => sentRequestOf(line, 0, line.length))).toHaveLength(responseIds.size);
+  for (const keys of [COST_KEYS, DETAIL_KEYS]) {
+    const types = [];
+    scannerFor(keys).scan(bytes, { takeLine: (_block, _start, _end, record) => types.push(record?.type) });
+    expect(types).toEqual(
+      `${bytes}`
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line).type),
+    );
+  }
   const body = Buffer.from(JSON.stringify(logsRequest([requestAttributes(1)])));
   expect(new CompactJson([]).read(body, 0, body.length)).toHaveLength(1);
+});
+
+test.each([false, true])("the handler asks for no key that the scanner drops (detail: %s)", (detail) => {
+  const missing = new Set();
+  const watched = (value, keys) => {
+    if (Array.isArray(value)) return value.map((item) => watched(item, keys));
+    if (value === null || typeof value !== "object" || typeof keys !== "object") return value;
+    return new Proxy(value, {
+      get(target, key) {
+        if (!(key in keys)) missing.add(key);
+        return watched(target[key], keys[key]);
+      },
+    });
+  };
+  for (const path of recordingsWith("projects").flatMap(transcriptsOf)) {
+    const handler = new TranscriptHandler(context({ detail }));
+    scannerFor(handler.keys).scan(Buffer.from(`${readFileSync(path, "utf8").trim()}\n`), {
+      takeLine(_block, _start, _end, record) {
+        if (record && handler.needs(record) !== "whole line") handler.take(watched(record, handler.keys));
+      },
+    });
+    handler.finish();
+  }
+  expect([...missing]).toEqual([]);
+});
+
+test("without WebAssembly, plain parsing gives the same reports", async () => {
+  for (const command of ["analyze", "context"]) {
+    const run = (env) => realCli([command, recording("2.1.358-context-bloat"), "--no-cache", "-f", "json"], { env });
+    const preload = join(
+      scratch({
+        "off.cjs":
+          "WebAssembly.Module = function () { console.error('no SIMD'); throw new WebAssembly.CompileError(); };",
+      }),
+      "off.cjs",
+    );
+    const [plainly, scanned] = await Promise.all([
+      run({ NODE_OPTIONS: `--require ${JSON.stringify(preload)}` }),
+      run({}),
+    ]);
+    expect(plainly).toEqual({ ...scanned, stderr: `no SIMD\n${scanned.stderr}` });
+  }
 });
 
 test("property: transcripts, with keys in any order, any spacing, odd values and cuts at any byte", () => {

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { chartsOf } from "../../dist/analysis/charts.js";
-import { buildContextReport } from "../../dist/analysis/context/report.js";
+import { contextDigester, contextReportOf, unpackContextReport } from "../../dist/analysis/context/report.js";
+import { digestOf } from "../../dist/analysis/digest.js";
 import { buildReport } from "../../dist/analysis/report.js";
 import { PriceTable } from "../../dist/claude/prices.js";
 import { buildLedger } from "../../dist/ledger/build.js";
@@ -12,6 +13,7 @@ import { contextView } from "../../dist/render/views/context.js";
 import { factsOf } from "../../dist/sources/file-facts.js";
 import { Calendar } from "../../dist/util/calendar.js";
 import { recordedFiles } from "../support/fixtures.js";
+import { randomOf } from "./random.js";
 
 const TOKENS = [
   "null",
@@ -67,14 +69,6 @@ export function seedGroups() {
   );
 }
 
-function randomOf(seed) {
-  let state = (seed * 2_654_435_761) >>> 0 || 1;
-  return (below) => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return Math.floor((state / 2 ** 32) * below);
-  };
-}
-
 function mutate(text, random) {
   const at = random(text.length);
   const token = TOKENS[random(TOKENS.length)];
@@ -121,7 +115,9 @@ export async function checkCase(files, detail) {
   }
   const ledger = buildLedger(inputs, { prices: new PriceTable(), detail });
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" };
-  const [report, context] = [buildReport(ledger, options), buildContextReport(ledger, options)];
+  const report = buildReport(ledger, options);
+  const digest = digestOf(ledger, contextDigester(ledger.prices, options.calendar));
+  const context = unpackContextReport(contextReportOf(digest, options));
   assertSane({ report, context }, "");
   for (const rows of [report.totals.bySource, report.totals.byCause, report.sessions, report.groups]) {
     const sum = rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);

@@ -21,7 +21,12 @@ import { marksBefore, marksOf, openingUsd, SAME_USD } from "../join/result-marks
 import { isStandIn, sessionKeyOf, standInFor } from "../session-keys.js";
 
 /** A time in which it has requests or log lines, or in which it looks for those of others. */
-export type Span = readonly [of: "requests" | "log", role: "has" | "seeks", from: number, to: number];
+export type Span = readonly [
+  of: "requests" | "log" | `launches of ${string}`,
+  role: "has" | "seeks",
+  from: number,
+  to: number,
+];
 
 export interface Ties {
   /** Hashes, sorted and each once. Inputs that share one are tied. */
@@ -46,7 +51,7 @@ const ANY_SESSION = hashOf("any session");
 
 type Draft = Omit<Ties, "ids"> & { ids: number[] };
 
-export function tiesOf({ facts, name, path, discovered }: Input): Ties {
+export function tiesOf({ facts, name, path, discovered, slice }: Input): Ties {
   const ties: Draft = {
     ids: [],
     wants: [],
@@ -63,7 +68,7 @@ export function tiesOf({ facts, name, path, discovered }: Input): Ties {
     for (const id of [facts.meta?.agentId, facts.meta?.toolUseId]) add(ties.has, "meta of ", id);
   for (const part of "parts" in facts ? facts.parts : []) addPart(ties, part);
   for (const segment of "segments" in facts ? facts.segments : []) addSegment(ties, segment);
-  if ("text" in facts && facts.text) addLogFile(ties, facts.text);
+  if ("text" in facts && facts.text) addLogFile(ties, facts.text, slice && name);
   if ("events" in facts) addEvents(ties, facts.events);
   return { ...ties, ids: distinct([ties.ids]) };
 }
@@ -162,12 +167,14 @@ function addSegment(ties: Draft, segment: LogSegment): void {
   ties.needsEarliest ||= beginning === "unknown" && firstTotal !== null;
 }
 
-/** Files can be parts or copies of one log. */
-function addLogFile({ ids, spans }: Draft, text: LogText): void {
+/** Files can be parts or copies of one log. `cutFrom` names the file of a launch that was read apart. */
+function addLogFile({ ids, spans }: Draft, text: LogText, cutFrom: string | undefined): void {
   const { firstAt, lastAt } = text;
   if (!firstAt || !lastAt) return;
   add(ids, "launch ", firstAt);
   spans.push(["log", "has", firstAt, lastAt]);
+  for (const role of cutFrom === undefined ? [] : (["has", "seeks"] as const))
+    spans.push([`launches of ${cutFrom}`, role, firstAt, lastAt]);
   if (!startsWithLaunch(text)) spans.push(["log", "seeks", ...around(firstAt, lastAt)]);
 }
 

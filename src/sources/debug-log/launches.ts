@@ -72,9 +72,12 @@ export function readLaunches(
 export function areEntangled(inputs: readonly Input[]): boolean {
   if (!inputs.some(({ facts, slice }) => slice && facts.kind === "debug-log")) return false;
   const seen = new Set<string | number | null | undefined>();
-  for (const { facts, slice } of inputs) {
+  const lastTimes = new Map<string, number>();
+  for (const { facts, slice, name } of inputs) {
     if (facts.kind !== "debug-log") continue;
     const { text, looksBack, segments } = facts;
+    if ((text?.firstAt ?? 0) < (lastTimes.get(name) ?? 0)) return true;
+    lastTimes.set(name, text?.lastAt ?? 0);
     if (!slice || text?.goesBack || seen.has(text?.firstAt) || (looksBack && slice === "later")) return true;
     if (segments.some(({ resumed, agents }) => !resumed && agents.some(({ id }) => seen.has(id)))) return true;
     for (const { agents } of segments) for (const { id } of agents) seen.add(id);
