@@ -1,8 +1,8 @@
 // Clones recorded sessions, with fresh ids and later times, into a corpus of a given size, and keeps its true totals.
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expectedOf, recordedFiles } from "../test/support/fixtures.js";
+import { expectedOf, filesIn, recordedFiles } from "../test/support/fixtures.js";
 
 const RECORDINGS = ["2.1.312", "2.1.358"].flatMap((version) =>
   ["busy-agent", "three-agents", "context-bloat"].map((scenario) => `${version}-${scenario}`),
@@ -58,4 +58,16 @@ export function buildCorpus(parent, kind, megabytes) {
   }
   writeFileSync(totalsFile, JSON.stringify(totals));
   return { folder, ...totals };
+}
+
+/** A Claude folder with an `expected.json` of its `requests` and `costUsd`. It is copied, since a session is changed. */
+export function copyCorpus(parent, source) {
+  const totalsFile = join(source, "expected.json");
+  if (!existsSync(totalsFile)) throw new Error(`${totalsFile} is missing. It must give the true requests and costUsd.`);
+  const { requests, costUsd } = JSON.parse(readFileSync(totalsFile, "utf8"));
+  const folder = join(parent, "given");
+  rmSync(folder, { recursive: true, force: true });
+  cpSync(join(source, "projects"), join(folder, "projects"), { recursive: true });
+  const bytes = filesIn(folder).reduce((sum, file) => sum + statSync(join(folder, file)).size, 0);
+  return { folder, bytes, requests, costUsd };
 }

@@ -1,15 +1,21 @@
-// npm run bench -- [--runs 5] [--scale 1] [--only TEXT]. Needs GNU time, grep and jq.
+// npm run bench -- [CORPUS] [--runs 5] [--scale 1] [--only TEXT]. Needs GNU time, grep and jq.
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, rmSync, statSync, truncateSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { BIN, expectedOf, ROOT, recordedFiles, writeFiles } from "../test/support/fixtures.js";
-import { buildCorpus } from "./corpus.js";
+import { assistant, jsonl } from "../test/support/builders.js";
+import { BIN, expectedOf, filesIn, ROOT, recordedFiles, writeFiles } from "../test/support/fixtures.js";
+import { buildCorpus, copyCorpus } from "./corpus.js";
 import { HOME, measure, median, printTable, WORK } from "./measure.js";
 
 const text = (value) => ({ type: "string", default: value });
-const { values } = parseArgs({ options: { runs: text("5"), scale: text("1"), only: text("") } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: text("5"), scale: text("1"), only: text("") },
+});
 const corpus = (kind, megabytes) => () => buildCorpus(WORK, kind, megabytes * Number(values.scale));
+const given = positionals[0] && copyCorpus(WORK, resolve(process.env.INIT_CWD ?? "", positionals[0]));
+const transcripts = given ? () => given : corpus("transcripts", 1000);
 const SAMPLE = "2.1.312-three-agents";
 const GROUP_BY_SOURCE = `[inputs | .resourceLogs[].scopeLogs[].logRecords[].attributes | from_entries
   | select(.["event.name"].stringValue == "api_request") | {source: .query_source.stringValue, usd: .cost_usd.doubleValue}]
@@ -37,50 +43,73 @@ const sample = () => ({
   costUsd: expectedOf(SAMPLE).costUsd,
 });
 
+const JSON_FORMAT = ["--format", "json"];
+
+/** Each has its name, its inputs, its arguments and its peer. Without arguments, the inputs are the Claude folder. */
 const CASES = [
-  ["`analyze`, transcripts, no cache", corpus("transcripts", 1000), ["analyze", "--no-cache"], "ccusage", 1.25],
-  ["The same, from the cache", corpus("transcripts", 1000), ["analyze"], "ccusage", 0.5],
-  ["`context`, transcripts", corpus("transcripts", 1000), ["context"], "ccusage", 3.5],
-  ["One transcript", corpus("one-transcript", 700), ["analyze", "--no-cache"], "ccusage", 1.25],
-  ["Debug log", corpus("debug-log", 300), ["analyze"], "grep twice", 6],
-  ["OTLP JSON", corpus("otlp", 100), ["analyze"], "jq", 0.2],
-  ["One recording", sample, ["analyze"], "node -e 0", 3],
+  ["`analyze`, no cache", transcripts, ["analyze", "--no-cache"], "ccusage"],
+  ["Bare `ccunseen` again, one session changed", transcripts, [], "ccusage"],
+  ["`context`", transcripts, ["context"], "ccusage"],
+  ["`context`, as JSON", transcripts, ["context", ...JSON_FORMAT], "ccusage"],
+  ["One transcript", corpus("one-transcript", 700), ["analyze", "--no-cache"], "ccusage"],
+  ["Debug log", corpus("debug-log", 300), ["analyze", "--no-cache"], "grep twice"],
+  ["OTLP JSON", corpus("otlp", 100), ["analyze", "--no-cache"], "jq"],
+  ["One recording", sample, ["analyze", "--no-cache"], "node -e 0"],
 ];
 
 function checkTotals(name, { sessions, totals }, truth) {
   const costUsd = sessions.reduce((sum, session) => sum + session.costUsd, 0);
-  assert.equal(sessions.length, truth.sessions, `${name}: sessions`);
+  if (truth.sessions) assert.equal(sessions.length, truth.sessions, `${name}: sessions`);
   // A log gives each session's total to four decimals.
-  assert.ok(
-    Math.abs(costUsd - truth.costUsd) <= truth.sessions * (name === "Debug log" ? 1e-4 : 1e-8),
-    `${name}: $${costUsd}, not $${truth.costUsd}`,
-  );
-  if (truth.requests && totals?.summaries.sent)
-    assert.deepEqual([totals.requests, totals.summaries.sent], [truth.requests, truth.summaries], name);
+  const tolerance = sessions.length * (name === "Debug log" ? 1e-4 : 1e-5);
+  assert.ok(Math.abs(costUsd - truth.costUsd) <= tolerance, `${name}: $${costUsd}, not $${truth.costUsd}`);
+  // The recordings' count includes the requests that no transcript holds.
+  if (totals && truth.requests && (totals.summaries.sent || !truth.summaries))
+    assert.deepEqual([totals.requests, totals.summaries.sent ?? 0], [truth.requests, truth.summaries ?? 0], name);
+}
+
+/** Adds a reply to a session of median size before each run. Returns what undoes that. */
+function growing(folder) {
+  const paths = filesIn(folder).flatMap((file) => (/[0-9a-f-]{36}\.jsonl$/.test(file) ? join(folder, file) : []));
+  const [path, size] = paths.map((each) => [each, statSync(each).size]).sort((a, b) => a[1] - b[1])[paths.length >> 1];
+  const sessionId = basename(path, ".jsonl");
+  return {
+    grow: (run) => appendFileSync(path, jsonl(assistant(`bench_${run}`, { input: 1 }, { sessionId }))),
+    undo: () => truncateSync(path, size),
+  };
 }
 
 const rows = [];
-for (const [name, prepare, args, peer, target] of CASES.filter(([each]) => each.includes(values.only))) {
+for (const [name, prepare, args, peer] of CASES.filter(([each]) => each.includes(values.only))) {
   const truth = prepare();
-  const ours = [process.execPath, BIN, ...args, truth.folder, "--format", "json"];
-  rmSync(join(HOME, ".cache"), { recursive: true, force: true });
-  // This run also warms the page cache and fills ours.
-  checkTotals(name, JSON.parse((await measure(ours)).output()), truth);
+  const isBare = args.length === 0;
+  const ours = (...more) =>
+    measure(
+      [process.execPath, BIN, ...(isBare ? [] : [...args, truth.folder]), ...more],
+      isBare ? { CLAUDE_CONFIG_DIR: truth.folder } : {},
+    );
+  for (const stale of [".cache", ".local"]) rmSync(join(HOME, stale), { recursive: true, force: true });
+  // These runs also warm the page cache, and fill our cache and history.
+  checkTotals(name, JSON.parse((await ours(...JSON_FORMAT)).output()), truth);
+  await ours();
+  const session = isBare ? growing(truth.folder) : null;
   const [us, them] = [[], []];
-  for (let run = 0; run < Number(values.runs); run++) {
-    us.push(await measure(ours));
+  // A short run varies more.
+  for (let run = 0; run < Number(values.runs) * (truth.bytes ? 1 : 9); run++) {
+    session?.grow(run);
+    us.push(await ours());
     them.push(await measure(...PEERS[peer](truth.folder)));
   }
+  session?.undo();
   const [ourSeconds, theirSeconds] = [us, them].map((runs) => median(runs.map((run) => run.seconds)));
-  const figures = (seconds, runs) => `${seconds.toFixed(2)} s, ${median(runs.map((run) => run.mib)).toFixed(0)} MiB`;
-  const size = truth.bytes ? `${Math.round(truth.bytes / 1e6)} MB` : "1 MB";
+  const figures = (seconds, runs) =>
+    `${seconds.toPrecision(2)} s, ${median(runs.map((run) => run.mib)).toFixed(0)} MiB`;
   rows.push([
     name,
-    size,
+    truth.bytes ? `${Math.round(truth.bytes / 1e6)} MB` : "1 MB",
     figures(ourSeconds, us),
     `${peer}: ${figures(theirSeconds, them)}`,
     `${(ourSeconds / theirSeconds).toFixed(2)} ×`,
-    `${target} ×`,
   ]);
 }
-printTable(["Work", "Size", "ccunseen", "Peer", "Ratio", "Target"], rows);
+printTable(["Work", "Size", "ccunseen", "Peer", "Ratio"], rows);

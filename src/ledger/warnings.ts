@@ -4,7 +4,7 @@ import { UUID } from "../claude/uuid.js";
 import { eventKey } from "../facts/events.js";
 import type { Facts, Input } from "../facts/input.js";
 import { type Warning, Warnings, warning } from "../facts/warnings.js";
-import { groupBy, sum } from "../util/collections.js";
+import { compareText, groupBy, sum } from "../util/collections.js";
 import type { JoinedSession } from "./join/joined.js";
 import type { LedgerWarning } from "./ledger.js";
 
@@ -54,6 +54,8 @@ export function listWarnings(warnings: readonly LedgerWarning[]): Warning[] {
   const counted = new Warnings();
   for (const each of warnings) if ("key" in each) counted.add(each.key, each.count);
   const worded = warnings.flatMap((each) => ("warning" in each ? [each.warning] : []));
+  // Families come in any order.
+  worded.sort((a, b) => compareText(a.file ?? null, b.file ?? null));
   const alike = groupBy(worded, (each) => (each.file && each.count ? `${each.message} ${each.file}` : each));
   const added = [...alike.values()].map(([first, ...more]) =>
     more.length > 0 ? { ...first, count: sum([first, ...more], (each) => each?.count) } : first,
