@@ -31,6 +31,8 @@ export function identityOf({ stamp, use, shownAs, path }: Source): string {
 export class Cache<Head> {
   private readonly path: string;
   private readonly title: string;
+  /** Of the entries that were loaded, most of which are saved again as they are. */
+  private readonly bytesOf = new Map<CacheEntry<Head>, Buffer>();
 
   constructor(
     private readonly folder: string,
@@ -42,7 +44,6 @@ export class Cache<Head> {
   }
 
   load(): CacheEntry<Head>[] {
-    const entries: CacheEntry<Head>[] = [];
     try {
       const bytes = readFileSync(this.path);
       let at = CHECKSUM_BYTES;
@@ -53,24 +54,26 @@ export class Cache<Head> {
       };
       if (bytes.readUInt32LE() !== crc32(bytes.subarray(at)) || nextLine() !== this.title) return [];
       while (at < bytes.length) {
+        const start = at;
         const [files, head, count] = JSON.parse(nextLine()) as [CacheEntry<Head>["files"], Head, number];
-        entries.push({ files, head, lines: Array.from({ length: count }, nextLine) });
+        const entry = { files, head, lines: Array.from({ length: count }, nextLine) };
+        this.bytesOf.set(entry, bytes.subarray(start, at));
       }
     } catch {
       // Starts empty.
     }
-    return entries;
+    return [...this.bytesOf.keys()];
   }
 
   save(entries: readonly CacheEntry<Head>[]): void {
-    const texts = entries.map(({ files, head, lines }) => [JSON.stringify([files, head, lines.length]), ...lines]);
-    const lines = [this.title, ...texts.flat()];
+    const encode = ({ files, head, lines }: CacheEntry<Head>): Buffer =>
+      Buffer.from([JSON.stringify([files, head, lines.length]), ...lines, ""].join("\n"));
     try {
-      const bytes = Buffer.allocUnsafe(
-        lines.reduce((size, line) => size + Buffer.byteLength(line) + 1, CHECKSUM_BYTES),
-      );
-      let at = CHECKSUM_BYTES;
-      for (const line of lines) at = bytes.writeUInt8(NEWLINE, at + bytes.write(line, at));
+      const bytes = Buffer.concat([
+        Buffer.alloc(CHECKSUM_BYTES),
+        Buffer.from(`${this.title}\n`),
+        ...entries.map((entry) => this.bytesOf.get(entry) ?? encode(entry)),
+      ]);
       bytes.writeUInt32LE(crc32(bytes.subarray(CHECKSUM_BYTES)));
       if (entries.length > 0) replacePrivateFile(this.path, bytes);
       else rmSync(this.path, { force: true });

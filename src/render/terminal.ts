@@ -28,21 +28,33 @@ const NO_BORDERS = Object.fromEntries(
 
 export function renderTerminal({ blocks }: Document, { width, colour }: TerminalOptions): string {
   const chalk = new Chalk({ level: colour ? 1 : 0 });
+  return joined(blocks, (block) => linesOf(block, width, chalk));
+}
+
+/** The fullest form of the document that has at most `height` lines, or else its shortest. */
+export function renderToFit(document: Document, options: TerminalOptions, height: number): string {
+  if (!document.shorter || heightOf(document, options.width) <= height) return renderTerminal(document, options);
+  return renderToFit(document.shorter(), options, height);
+}
+
+function heightOf({ blocks }: Document, width: number): number {
+  const chalk = new Chalk({ level: 0 });
+  // Laying out a table is slow, and always gives one line for each row.
+  const draft = joined(blocks, (block) =>
+    block.kind === "table" ? ["titles", ...block.rows.map(() => "row")] : linesOf(block, width, chalk),
+  );
+  return draft.split("\n").length - 1;
+}
+
+function joined(blocks: Block[], linesOfBlock: (block: Block) => string[]): string {
   const paragraphs = blocks.map((block, index) => {
-    const lines = linesOf(block, width, chalk).join("\n");
+    const lines = linesOfBlock(block).join("\n");
     // A note stands right under its table.
     const isNote =
       block.kind === "text" && block.tone === "dim" && ["table", "advice"].includes(blocks[index - 1]?.kind ?? "");
     return lines && (isNote ? "\n" : "\n\n") + lines;
   });
   return `${paragraphs.join("").replace(/^\n+/, "")}\n`;
-}
-
-/** The fullest form of the document that has at most `height` lines, or else its shortest. */
-export function renderToFit(document: Document, options: TerminalOptions, height: number): string {
-  const rendered = renderTerminal(document, options);
-  const fits = rendered.split("\n").length - 1 <= height;
-  return fits || !document.shorter ? rendered : renderToFit(document.shorter(), options, height);
 }
 
 function painter(tone: Tone | undefined, chalk: ChalkInstance): (text: string) => string {

@@ -1,11 +1,13 @@
 /** Puts together what is tied, directly or through others. */
 
-import { groupBy } from "../../util/collections.js";
+import { groupBy, sum } from "../../util/collections.js";
 import { DisjointSets } from "../../util/disjoint-sets.js";
 import { isWithinBounds, MOST_CANDIDATES } from "../join/opening-balances.js";
-import { sorted, type Ties } from "./ties.js";
+import type { Ties } from "./ties.js";
 
 type Tied = { readonly ties: Ties };
+
+const NOBODY = -1;
 
 /** For some of the inputs. The ties that depend on which other inputs there are must wait for `allGroups`. */
 export function firstGroups<T extends Tied>(items: readonly T[]): T[][] {
@@ -23,16 +25,20 @@ export function allGroups<T extends Tied>(items: readonly T[]): T[][] {
 }
 
 function tieByIds<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
-  const all = sorted(items.map(({ ties }) => ties.ids));
-  const holders = new Map<number, T | null>();
-  for (let place = 1; place < all.length; place++)
-    if (all[place] === all[place - 1]) holders.set(all[place] as number, null);
-  for (const item of holders.size > 0 ? items : [])
-    for (const id of item.ties.ids) {
-      const first = holders.get(id);
-      if (first === null) holders.set(id, item);
-      else if (first) sets.join(first, item);
+  // A hash table of typed arrays, since a Map is too slow for every id of every run.
+  const size = 2 * sum(items, ({ ties }) => ties.ids.length) + 1;
+  const [ids, holders] = [new Float64Array(size), new Int32Array(size).fill(NOBODY)];
+  items.forEach((item, holder) => {
+    const own = item.ties.ids;
+    for (let place = 0; place < own.length; place++) {
+      const id = own[place] as number;
+      let slot = (id >>> 1) % size;
+      while (holders[slot] !== NOBODY && ids[slot] !== id) slot = (slot + 1) % size;
+      if (holders[slot] !== NOBODY) sets.join(items[holders[slot] as number] as T, item);
+      ids[slot] = id;
+      holders[slot] = holder;
     }
+  });
 }
 
 function tieByTime<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {

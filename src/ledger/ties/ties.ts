@@ -88,18 +88,14 @@ export function allTies(each: readonly Ties[]): Ties {
 }
 
 /** A typed array takes a tenth of the memory of a set. */
-export function sorted(lists: readonly ArrayLike<number>[]): Float64Array {
+function distinct(lists: readonly ArrayLike<number>[]): Float64Array {
   const all = new Float64Array(lists.reduce((count, { length }) => count + length, 0));
   let filled = 0;
   for (const list of lists) {
     all.set(list, filled);
     filled += list.length;
   }
-  return all.sort();
-}
-
-function distinct(lists: readonly ArrayLike<number>[]): Float64Array {
-  const all = sorted(lists);
+  all.sort();
   let count = 0;
   for (let place = 0; place < all.length; place++)
     if (count === 0 || all[place] !== all[count - 1]) all[count++] = all[place] as number;
