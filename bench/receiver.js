@@ -7,7 +7,7 @@ import { Agent, request } from "node:http";
 import { join } from "node:path";
 import { at } from "../test/support/builders.js";
 import { BIN, ROOT, recordedFiles } from "../test/support/fixtures.js";
-import { ENV, printTable, quantile, WORK } from "./measure.js";
+import { ENV, measure, printTable, quantile, WORK } from "./measure.js";
 
 const EVENTS = Number(process.argv[2] ?? 1_000_000);
 const BATCH = 100;
@@ -118,8 +118,10 @@ const storing = await load([
   "json",
 ]);
 assert.equal(JSON.parse(storing.stdout).totals.requests, EVENTS);
+const { seconds, mib } = await measure([process.execPath, BIN, join(folder, "events.db")]);
 console.log(
-  `${EVENTS} events; storing runs at ${(storing.rate / parsing.rate).toFixed(2)} of the rate of parsing alone.\n`,
+  `${EVENTS} events; storing runs at ${(storing.rate / parsing.rate).toFixed(2)} of the rate of parsing alone.`,
+  `Analysing the store takes ${seconds.toFixed(1)} s and ${mib.toFixed(0)} MiB.\n`,
 );
 printTable(
   ["Server", "Events a second", "p99", "Memory after each quarter", "Peak, with the last report"],

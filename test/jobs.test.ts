@@ -5,6 +5,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 // Built, since a worker thread cannot load TypeScript.
 import { runAnalysis } from "../dist/api/analyze.js";
+import { readFacts } from "../src/jobs/read.js";
+import { allGroups } from "../src/ledger/ties/groups.js";
+import { tiesOf } from "../src/ledger/ties/ties.js";
 import { GROUP_KEYS } from "../src/report/group-keys.js";
 import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, environment, expectSpend, json, recording, scratch } from "./support/cli.js";
@@ -158,6 +161,19 @@ test("a store that is read in slices counts each event once, and joins it with i
     sessions.find(({ id }) => !id.startsWith("s")),
     expectedOf(name),
   );
+});
+
+test("events that share a request id are read apart, unless a transcript has that id", async () => {
+  const eventsOf = (session) => [requestAttributes(1, { "session.id": session, request_id: "req_a" })];
+  const files = Object.fromEntries(["s1", "s2"].map((id) => [`${id}.json`, JSON.stringify(logsRequest(eventsOf(id)))]));
+  const groupsIn = async (folder) => {
+    const { inputs } = await readFacts([folder], { since: null, until: null }, { env: environment() });
+    return allGroups(inputs.map((input) => ({ ties: tiesOf(input) }))).length;
+  };
+  const withTranscript = scratch({ ...files, "t.jsonl": jsonl(assistant("a", { input: 4000, output: 200 })) });
+  expect([await groupsIn(scratch(files)), await groupsIn(withTranscript)]).toEqual([2, 1]);
+  // The reply is one of the two events.
+  expect((await reportOf([withTranscript], { jobBytes: 100 })).totals.requests).toBe(2);
 });
 
 test.each([[FIXTURES], [recording("2.1.358-context-bloat")]])(

@@ -9,7 +9,7 @@ import { summedReport } from "../src/analysis/summed-report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { analyze } from "../src/index.js";
 import { SqliteFile } from "../src/store/file.js";
-import { readSessions, sessionsIn } from "../src/store/read.js";
+import { StoredSessions } from "../src/store/read.js";
 import { STORE } from "../src/store/schema.js";
 import { firstValue } from "../src/store/sqlite.js";
 import { sumEvents } from "../src/store/sums.js";
@@ -35,7 +35,10 @@ async function filledWith(...names) {
   return running;
 }
 
-const readStore = (path, period) => readSessions(path, sessionsIn(path, period), period);
+function readStore(path, period) {
+  const sessions = new StoredSessions(path, period);
+  return sessions.eventsOf(sessions.all);
+}
 
 test("the store is one file between writes, for its owner alone", async () => {
   const { store } = await filledWith("2.1.312-gateway");

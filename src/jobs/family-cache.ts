@@ -12,7 +12,7 @@ import { holdsFor, type PackedDigest } from "./task.js";
 export interface FamilyHead {
   /** One list for each file. */
   outlines: FileOutline[][];
-  ties: Omit<Ties, "ids"> & { ids: string };
+  ties: Omit<Ties, "ids" | "eventIds"> & { ids: string; eventIds: string };
   digest: PackedDigest["head"];
 }
 
@@ -64,10 +64,10 @@ export class FamilyCache {
   /** Once all sources are known. A family that lacks some of its files has no digest. */
   outcomes(): Outcome[] {
     return [...this.used].map(([entry, members]) => {
-      const { ties } = entry.head;
-      const ids = new Float64Array(new Uint8Array(Buffer.from(ties.ids, "base64")).buffer);
+      const kept = entry.head.ties;
+      const ties = { ...kept, ids: hashesOf(kept.ids), eventIds: hashesOf(kept.eventIds) };
       const isWhole = members.length === entry.files.length && !this.outdated.has(entry);
-      const outcome = { members, ties: { ...ties, ids }, digest: isWhole ? digestIn(entry) : null };
+      const outcome = { members, ties, digest: isWhole ? digestIn(entry) : null };
       this.entryOfOutcome.set(outcome, entry);
       return outcome;
     });
@@ -95,7 +95,15 @@ function entryOf({ members, ties, digest }: Outcome, fileAt: (place: number) => 
   const own = members.map(({ place }) => fileAt(place));
   const files = own.map(([source]) => ({ path: source.path, identity: identityOf(source) }));
   if (!digest || members.some(({ range }) => range) || !files.every(({ identity }) => identity)) return null;
-  const ids = Buffer.from(ties.ids.buffer, ties.ids.byteOffset, ties.ids.byteLength).toString("base64");
-  const head = { outlines: own.map(([, outlines]) => outlines), ties: { ...ties, ids }, digest: digest.head };
+  const kept = { ...ties, ids: textOf(ties.ids), eventIds: textOf(ties.eventIds) };
+  const head = { outlines: own.map(([, outlines]) => outlines), ties: kept, digest: digest.head };
   return { files, head, lines: digest.lines };
+}
+
+function textOf({ buffer, byteOffset, byteLength }: Float64Array): string {
+  return Buffer.from(buffer, byteOffset, byteLength).toString("base64");
+}
+
+function hashesOf(text: string): Float64Array {
+  return new Float64Array(new Uint8Array(Buffer.from(text, "base64")).buffer);
 }

@@ -1,7 +1,7 @@
 /** Stores and histories that are given as inputs, as sources. */
 
 import type { Warning } from "../facts/warnings.js";
-import { ForeignDatabase, readSessions, type StoredSession, sessionsIn } from "../store/read.js";
+import { ForeignDatabase, type StoredSession, StoredSessions } from "../store/read.js";
 import type { Period } from "../util/calendar.js";
 import { fileProblem } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
@@ -28,9 +28,9 @@ export async function sourcesOfHistory(history: Source, warnings: Warning[]): Pr
 }
 
 /** Null if the store cannot be read. */
-export function sessionsOfStore(store: Source, period: Period, warnings: Warning[]): StoredSession[] | null {
+export function sessionsOfStore(store: Source, period: Period, warnings: Warning[]): StoredSessions | null {
   try {
-    return sessionsIn(store.path, period);
+    return new StoredSessions(store.path, period);
   } catch (error) {
     if (store.named || !(error instanceof ForeignDatabase)) reportFault(store, fileProblem(error), warnings);
     return null;
@@ -38,9 +38,9 @@ export function sessionsOfStore(store: Source, period: Period, warnings: Warning
 }
 
 /** Each slice has some whole sessions, so that a store of any size fits in memory. */
-export function slicesOfStore(store: Source, sessions: StoredSession[], period: Period): Source[] {
+export function slicesOfStore(store: Source, sessions: StoredSessions): Source[] {
   const slices = [{ sessions: [] as StoredSession[], events: 0 }];
-  for (const session of sessions) {
+  for (const session of sessions.all) {
     if ((slices[0]?.events ?? 0) >= SLICE_EVENTS) slices.unshift({ sessions: [], events: 0 });
     const [slice] = slices as [(typeof slices)[number]];
     slice.sessions.push(session);
@@ -49,11 +49,7 @@ export function slicesOfStore(store: Source, sessions: StoredSession[], period: 
   return slices.reverse().map((slice, place): Source => {
     const load = (): FileFacts => {
       try {
-        return {
-          kind: "facts",
-          facts: { kind: "store", events: readSessions(store.path, slice.sessions, period) },
-          warnings: [],
-        };
+        return { kind: "facts", facts: { kind: "store", events: sessions.eventsOf(slice.sessions) }, warnings: [] };
       } catch (error) {
         return { kind: "failed", problem: fileProblem(error), vanished: false };
       }

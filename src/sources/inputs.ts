@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import type { Input } from "../facts/input.js";
 import { type Warning, warning } from "../facts/warnings.js";
-import type { StoredSession } from "../store/read.js";
+import type { StoredSessions } from "../store/read.js";
 import { MINUTE, type Period } from "../util/calendar.js";
 import { earliest, latest } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
@@ -96,7 +96,7 @@ export async function readInputs(
   const { stores, histories } = results;
   const databases = stores.size + histories.length > 0 ? await import("./databases.js") : null;
   for (const each of histories) await read((await databases?.sourcesOfHistory(each, warnings)) ?? []);
-  const sessionsOfStores = (wanted: Period): [Source, StoredSession[]][] =>
+  const sessionsOfStores = (wanted: Period): [Source, StoredSessions][] =>
     [...stores].flatMap((store) => {
       const sessions = databases?.sessionsOfStore(store, wanted, warnings);
       if (!sessions) stores.delete(store);
@@ -110,7 +110,7 @@ export async function readInputs(
 
   if (options.discover !== false && !usesDefaults) {
     const storedIds = stored.flatMap(([, sessions]) =>
-      sessions.flatMap(({ id, hasOwnRequest }) => (hasOwnRequest && id) || []),
+      sessions.all.flatMap(({ id, hasOwnRequest }) => (hasOwnRequest && id) || []),
     );
     const clues = cluesIn(results.inputs, storedIds);
     const candidates = candidatesFor(clues, results.inputs, finder, claudeFolders);
@@ -120,7 +120,7 @@ export async function readInputs(
   // A running total can only be split by time if all its requests are known, also those outside the period.
   const wider = widened(period, results.inputs);
   if (wider.since !== period.since || wider.until !== period.until) stored = sessionsOfStores(wider);
-  await read(stored.flatMap(([store, sessions]) => databases?.slicesOfStore(store, sessions, wider) ?? []));
+  await read(stored.flatMap(([store, sessions]) => databases?.slicesOfStore(store, sessions) ?? []));
   for (const each of warningsOfStrays(results.strays, results.inputs)) warnings.push(each);
   return [historyFile, ...[...results.inputs, ...histories, ...old].flatMap(({ path }) => path || [])];
 }

@@ -28,17 +28,21 @@ function tieByIds<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): v
   // A hash table of typed arrays, since a Map is too slow for every id of every run.
   const size = 2 * sum(items, ({ ties }) => ties.ids.length) + 1;
   const [ids, holders] = [new Float64Array(size), new Int32Array(size).fill(NOBODY)];
+  const tie = (item: T, id: number): number => {
+    let slot = (id >>> 1) % size;
+    while (holders[slot] !== NOBODY && ids[slot] !== id) slot = (slot + 1) % size;
+    if (holders[slot] !== NOBODY) sets.join(items[holders[slot] as number] as T, item);
+    return slot;
+  };
   items.forEach((item, holder) => {
     const own = item.ties.ids;
     for (let place = 0; place < own.length; place++) {
-      const id = own[place] as number;
-      let slot = (id >>> 1) % size;
-      while (holders[slot] !== NOBODY && ids[slot] !== id) slot = (slot + 1) % size;
-      if (holders[slot] !== NOBODY) sets.join(items[holders[slot] as number] as T, item);
-      ids[slot] = id;
+      const slot = tie(item, own[place] as number);
+      ids[slot] = own[place] as number;
       holders[slot] = holder;
     }
   });
+  for (const item of items) for (const id of item.ties.eventIds) tie(item, id);
 }
 
 function tieByTime<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {

@@ -31,6 +31,8 @@ export type Span = readonly [
 export interface Ties {
   /** Hashes, sorted and each once. Inputs that share one are tied. */
   ids: Float64Array;
+  /** The request ids of events. Each ties it only to inputs with it in `ids`, since a relay can give all events one id. */
+  eventIds: Float64Array;
   /** Hashes too. Inputs that want one which none of them has are tied to the first that has it. */
   wants: number[];
   has: number[];
@@ -49,11 +51,12 @@ const REACH_MS = 16 * MINUTE;
 const ALWAYS = [0, Number.MAX_SAFE_INTEGER] as const;
 const ANY_SESSION = hashOf("any session");
 
-type Draft = Omit<Ties, "ids"> & { ids: number[] };
+type Draft = Omit<Ties, "ids" | "eventIds"> & { ids: number[]; eventIds: number[] };
 
 export function tiesOf({ facts, name, path, discovered, slice }: Input): Ties {
   const ties: Draft = {
     ids: [],
+    eventIds: [],
     wants: [],
     has: [],
     spans: [],
@@ -70,13 +73,14 @@ export function tiesOf({ facts, name, path, discovered, slice }: Input): Ties {
   for (const segment of "segments" in facts ? facts.segments : []) addSegment(ties, segment);
   if ("text" in facts && facts.text) addLogFile(ties, facts.text, slice && name);
   if ("events" in facts) addEvents(ties, facts.events);
-  return { ...ties, ids: distinct([ties.ids]) };
+  return { ...ties, ids: distinct([ties.ids]), eventIds: distinct([ties.eventIds]) };
 }
 
 export function allTies(each: readonly Ties[]): Ties {
   if (each.length === 1) return each[0] as Ties;
   return {
     ids: distinct(each.map(({ ids }) => ids)),
+    eventIds: distinct(each.map(({ eventIds }) => eventIds)),
     wants: [...new Set(concat(each.map(({ wants }) => wants)))],
     has: [...new Set(concat(each.map(({ has }) => has)))],
     spans: concat(each.map(({ spans }) => spans)),
@@ -182,7 +186,7 @@ function addEvents(ties: Draft, events: readonly TelemetryEvent[]): void {
     span.start = Math.min(span.start, time - (("durationMs" in event && time && event.durationMs) || 0));
     span.end = Math.max(span.end, time);
     if (event.name !== "api_request") continue;
-    add(ties.ids, "", event.requestId);
+    add(ties.eventIds, "", event.requestId);
     ties.start = earliest(ties.start, time);
   }
   if (ties.start !== null) ties.has.push(ANY_SESSION);
