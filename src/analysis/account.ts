@@ -102,10 +102,6 @@ export class AccountSums {
   }
 }
 
-export function accountOf(slice: Slice, whole: boolean, prices: PriceTable): Account {
-  return AccountSums.of(slice, whole, prices).account();
-}
-
 /** Null stands for a slice that cannot tell. */
 function addCounts<Counts extends Record<string, number | null>>(
   own: Counts | null,

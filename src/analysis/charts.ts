@@ -6,11 +6,11 @@ import type { ContextSession, ItemKind } from "../report/context-report.js";
 import { NO_KEY } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
-import { groupBy } from "../util/collections.js";
+import { compareText, groupBy } from "../util/collections.js";
 import { contextOf } from "./context/session.js";
 import { groupsOf } from "./groups.js";
-import { rankedSessions, timeRangeOf } from "./sessions.js";
-import { spendOf } from "./spend.js";
+import { costliestFirst, spendOf } from "./spend.js";
+import { Totals } from "./totals.js";
 
 /** Dollars, with the part that no transcript lists set apart. */
 export interface SplitBar {
@@ -77,17 +77,19 @@ export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): Re
     report.by === "day" ? (report.groups ?? []) : isItemised ? groupsOf(ledger, { by: "day", calendar }) : [];
   return {
     days: days.filter(({ key }) => key !== NO_KEY),
-    sessions: rankedSessions(ledger, ({ entries }) => spendOf(entries))
+    sessions: ledger.sessions
+      .map((session) => ({ session, spend: spendOf(session.entries) }))
+      .sort((a, b) => costliestFirst(a.spend, b.spend) || compareText(a.session.key, b.session.key))
       .slice(0, SESSIONS_CHARTED)
-      .map(({ session }) => ({
-        timeline: timelineOf(session),
-        context: contextOf(session, ledger.prices, calendar)?.report ?? null,
-      })),
+      .map(({ session }) => {
+        const totals = Totals.of(session, ledger.prices);
+        const context = contextOf(session, totals, ledger.prices, calendar)?.report ?? null;
+        return { timeline: timelineOf(session, totals), context };
+      }),
   };
 }
 
-function timelineOf(session: Session): Timeline | null {
-  const { start, end } = timeRangeOf(session.entries);
+function timelineOf(session: Session, { start, end }: Totals): Timeline | null {
   if (start === null || end === null || end <= start || !session.itemised) return null;
   const requests = session.entries.filter((entry) => entry.requests === 1 && entry.endedAt !== null);
   const timesOf = (entries: Entry[]): number[] => entries.map((entry) => entry.endedAt ?? start);

@@ -1,24 +1,14 @@
 import { SUMMARY } from "../claude/query-source.js";
 import { noTokens } from "../claude/usage.js";
 import type { SummaryTick } from "../facts/log.js";
-import type { Agent, Entry, Ledger, Session } from "../ledger/ledger.js";
+import type { Agent, Entry, Session } from "../ledger/ledger.js";
 import type { Account, AgentReport, SessionReport, Spend } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
-import { compareText, earliest, groupBy, latest, maxBy, sum } from "../util/collections.js";
+import { groupBy, maxBy, sum } from "../util/collections.js";
 import { minutesOf, tickCounts } from "./account.js";
 import { activityOf } from "./activity.js";
-import { costliestFirst, spendOf, tidy } from "./spend.js";
+import { spendOf, tidy } from "./spend.js";
 import type { Totals } from "./totals.js";
-
-/** Costliest first. */
-export function rankedSessions<R extends Spend>(
-  { sessions }: Ledger,
-  reportOf: (session: Session) => R,
-): { session: Session; report: R }[] {
-  return sessions
-    .map((session) => ({ session, report: reportOf(session) }))
-    .sort((a, b) => costliestFirst(a.report, b.report) || compareText(a.session.key, b.session.key));
-}
 
 /** What a session's report has beside its account and its times. */
 export type SessionDetails = Omit<SessionReport, keyof Account | "start" | "end">;
@@ -58,16 +48,6 @@ export function detailsOf(session: Session): SessionDetails {
     ),
     activity: activityOf(session),
   };
-}
-
-export function timeRangeOf(entries: readonly Entry[]): { start: number | null; end: number | null } {
-  let start: number | null = null;
-  let end: number | null = null;
-  for (const { sentAt, endedAt } of entries) {
-    start = earliest(start, sentAt ?? endedAt);
-    end = latest(end, endedAt);
-  }
-  return { start, end };
 }
 
 function agentReport(

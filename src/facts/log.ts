@@ -31,6 +31,9 @@ export interface SummaryTick {
   messages: number;
 }
 
+/** An engine line prints four decimals. */
+export const ROUNDING_USD = 0.00005;
+
 export interface EngineTotal {
   /** Counts from 1 in each launch. */
   turn: number;

@@ -46,11 +46,16 @@ export async function factsOf(bytes: Chunks, path: string, options: ReadOptions)
       ? { kind: "facts", facts, warnings: warnings.list() }
       : { kind: "unrecognised", warnings: warnings.list() };
   } catch (error) {
-    if (!(error instanceof UserError) && errorCode(error) === null) throw error;
-    return { kind: "failed", problem: fileProblem(error), vanished: errorCode(error) === "ENOENT" };
+    return failureOf(error);
   } finally {
     await stream.return(undefined);
   }
+}
+
+/** An error that is no fault of the file is thrown again. */
+export function failureOf(error: unknown): FileFacts {
+  if (!(error instanceof UserError) && errorCode(error) === null) throw error;
+  return { kind: "failed", problem: fileProblem(error), vanished: errorCode(error) === "ENOENT" };
 }
 
 const NOT_ZSTD = "it is compressed with zstd. Unpack it with `zstd -d`, or turn off the Collector's `compression`.";

@@ -71,5 +71,5 @@ export function sliceBetween<T>(sorted: readonly T[], keyOf: (item: T) => number
 /** Works out each key's value once, when it is first asked for. */
 export function onceEach<K, V extends object>(create: (key: K) => V): (key: K) => V {
   const known = new Map<K, V>();
-  return (key) => getOrAdd(known, key, () => create(key));
+  return (key) => getOrAdd(known, key, create);
 }

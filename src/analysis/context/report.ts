@@ -38,10 +38,11 @@ export function unpackContextReport(report: PackedContextReport): ContextReport 
 
 export function contextDigester(prices: PriceTable, calendar: Calendar, isShort = false): Digester<ContextParts> {
   return (session) => {
-    const subject = contextOf(session, prices, calendar);
+    const totals = Totals.of(session, prices);
+    const subject = contextOf(session, totals, prices, calendar);
     const report = subject?.report ?? null;
     const sums = {
-      totals: Totals.of(session, prices),
+      totals,
       findings: subject ? contextFindings(subject) : [],
       warnings: warningsOf(session, subject),
       listed: report && { id: report.id, costUsd: report.costUsd, byKind: report.byKind, byTool: report.byTool },

@@ -15,10 +15,10 @@ import type {
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, groupBy, sum } from "../../util/collections.js";
 import { sliceBetween } from "../../util/searches.js";
-import { accountOf } from "../account.js";
-import { timeRangeOf, usualModel } from "../sessions.js";
+import { usualModel } from "../sessions.js";
 import { costliestFirst, spendOf, tidy } from "../spend.js";
 import { threadsOf } from "../threads.js";
+import type { Totals } from "../totals.js";
 import { kindsHeld, seriesByKind } from "./curve.js";
 import { delegationsOf } from "./delegation.js";
 import { byKindOf, type Followed, follow, type Item, itemsOf, totalOf } from "./items.js";
@@ -36,7 +36,12 @@ export interface ContextSubject {
 }
 
 /** Null for a session without a request of known size, as from a debug log alone. */
-export function contextOf(session: Session, prices: PriceTable, calendar: Calendar): ContextSubject | null {
+export function contextOf(
+  session: Session,
+  { sums, start, end }: Totals,
+  prices: PriceTable,
+  calendar: Calendar,
+): ContextSubject | null {
   const followed = follow(session, prices);
   const byStep = new Map(followed.map((each) => [each.request.step, each]));
   const threads = [...threadsOf(session)].map(([agentId, steps]) =>
@@ -53,8 +58,7 @@ export function contextOf(session: Session, prices: PriceTable, calendar: Calend
   if (!first) return null;
   const items = itemsOf(followed);
   const itemReports = itemReportsOf(items, threads);
-  const { costUsd, basis, costIsFloor, byCause } = accountOf(session, true, prices);
-  const { start, end } = timeRangeOf(session.entries);
+  const { costUsd, basis, costIsFloor, byCause } = sums.account();
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
   const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.detail?.incoming));
   const compacting = groupBy(

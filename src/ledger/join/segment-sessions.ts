@@ -2,7 +2,7 @@
 
 import { isMain } from "../../claude/query-source.js";
 import type { TelemetryEvent } from "../../facts/events.js";
-import type { EngineTotal, LogSegment } from "../../facts/log.js";
+import { type EngineTotal, type LogSegment, ROUNDING_USD } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
 import { differ, firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
 import { onceEach, SortedIndex } from "../../util/searches.js";
@@ -12,9 +12,6 @@ import { continuedBy, type Opening } from "./opening-balances.js";
 import type { SessionBuilder } from "./session-builder.js";
 import { divideShared } from "./shared-segments.js";
 import { SAME_MOMENT_MS, Timeline } from "./timeline.js";
-
-/** An engine line prints four decimals. */
-const ROUNDING_USD = 0.00005;
 
 /** In order. */
 type TimesOf = (session: SessionBuilder) => number[];

@@ -2,7 +2,7 @@
 
 import { isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
-import { canFollow, type EngineTotal } from "../../facts/log.js";
+import { canFollow, type EngineTotal, ROUNDING_USD } from "../../facts/log.js";
 import type { CostState } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { firstPlaceWhere, sum } from "../../util/collections.js";
@@ -12,8 +12,6 @@ import { canOpenWith } from "../join/opening-balances.js";
 import { byEnd, type JoinedEntry } from "../ledger.js";
 import { type ClientTotal, canHold } from "./client-total.js";
 
-/** The line prints four decimals. */
-const ROUNDING_USD = 0.00005;
 const NOTHING: Balance = { costUsd: 0, input: 0, output: 0, apiMs: 0 };
 
 export interface LogTotal {

@@ -3,8 +3,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Input } from "../../facts/input.js";
 import { Warnings } from "../../facts/warnings.js";
-import { errorCode, fileProblem } from "../../util/errors.js";
-import type { FileFacts } from "../file-facts.js";
+import { type FileFacts, failureOf } from "../file-facts.js";
 import { CHUNK_BYTES, firstChunk } from "../io/bytes.js";
 import { NEWLINE } from "../io/lines.js";
 import type { Range } from "../source.js";
@@ -58,8 +57,7 @@ export function readLaunches(
       open?.reader.push(block.subarray(start));
     }
   } catch (error) {
-    if (errorCode(error) === null) throw error;
-    return [[[from, to], { kind: "failed", problem: fileProblem(error), vanished: errorCode(error) === "ENOENT" }]];
+    return [[[from, to], failureOf(error)]];
   }
   close(size);
   return launches;
