@@ -33,6 +33,7 @@ export type { Basis, Tokens } from "./claude/usage.js";
 export type { LimitKind } from "./claude/usage-limits.js";
 export type { Warning } from "./facts/warnings.js";
 export type * from "./report/context-report.js";
+export type { ReceiverHealth, RefusalReason } from "./report/receiver.js";
 export type * from "./report/report.js";
 export type { StatusReport } from "./report/status.js";
 export { UserError } from "./util/errors.js";

@@ -1,4 +1,5 @@
 import type { PriceFile } from "../claude/prices.js";
+import type { ReceiverHealth, RefusalReason } from "../report/receiver.js";
 import type { Account, Report } from "../report/report.js";
 import type { Environment } from "../sources/locations.js";
 
@@ -66,6 +67,8 @@ export interface ReceiveOptions
   onDeleted?: ((count: number, before: string) => void) | undefined;
   /** Told of each refused request and each failure of the store. */
   onProblem?: ((message: string) => void) | undefined;
+  /** If given, it is told of refused requests in place of `onProblem`. */
+  onRefusal?: ((reason: RefusalReason, message: string) => void) | undefined;
 }
 
 export interface RunningReceiver {
@@ -74,6 +77,8 @@ export interface RunningReceiver {
   grpcPort: number | null;
   store: string;
   eventsStored(): number;
+  /** What `GET /health` answers. */
+  health(): ReceiverHealth;
   /** Of what has arrived since the start. */
   report(): Report;
   /** Stops listening, and finishes the requests in flight. */

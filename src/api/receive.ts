@@ -40,9 +40,11 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   );
   const store = await Store.open(path, (mayHaveLost) => onProblem?.(REPLACED + (mayHaveLost ? LOST : "")));
   const receiver = await startReceiver({
-    ...{ host, httpPort, grpcPort, token, keepAttributes },
+    ...{ host, httpPort, grpcPort, token, keepAttributes, onProblem },
     store: (events) => store.write(events),
-    onRefusal: ({ message }) => onProblem?.(message),
+    checkStore: () => store.check(),
+    eventsStored: () => store.added,
+    onRefusal: ({ reason, message }) => (options.onRefusal ? options.onRefusal(reason, message) : onProblem?.(message)),
   });
 
   const sweep = async (): Promise<void> => {
@@ -76,6 +78,7 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
     ...{ host, httpPort: receiver.httpPort, grpcPort: receiver.grpcPort, store: path, analysis },
     retention: retention?.inWords ?? null,
     eventsStored: () => store.added,
+    health: receiver.health,
     report: (): Report => analysis().report,
     close(): Promise<void> {
       clearInterval(sweeper);

@@ -35,7 +35,7 @@ export async function exportCommand(host: Host, paths: string[], flags: ExportFl
   if (result.failure === null) return EXIT.done;
   const count = `${formatCount(result.delivered)} of ${plural(result.records, "record")} delivered`;
   throw new UserError(
-    `${count} to ${result.endpoint}: ${result.failure}. Check the endpoint and its headers, and export again: nothing will count twice.`,
+    `${count} to ${result.endpoint}: ${result.failure}. You can export again: nothing will count twice.`,
   );
 }
 

@@ -5,12 +5,12 @@ import { inert } from "../render/safe-text.js";
 import { renderTerminal } from "../render/terminal.js";
 import { liveView, settingsToPaste } from "../render/views/receiver.js";
 import { plural } from "../report/format.js";
-import { MINUTE } from "../util/calendar.js";
 import { analysisPresentation } from "./analyze.js";
 import type { ReadingFlags } from "./flags.js";
 import { EXIT, type Host, type Output, say, screenOf } from "./host.js";
 import { checkWritable, refuseToOverwrite } from "./output.js";
 import { formatOf, present } from "./present.js";
+import { ReceiverLog, withTime } from "./receiver-log.js";
 
 export interface ReceiveFlags extends ReadingFlags {
   host: string;
@@ -32,27 +32,29 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
   const token = flags.token ?? host.env.CCUNSEEN_TOKEN;
   // Any other format needs stdout to itself.
   const screen = new Screen(formatOf(flags) === "table" || flags.output ? host.stdout : host.stderr);
-  const lastSaid = new Map<string, number>();
+  const log = new ReceiverLog((line) => {
+    screen.clear();
+    say(host, line);
+  });
+  // Log rotation and a closed login both send it, and by default it ends a process.
+  const onHangUp = (): void =>
+    log.note("SIGHUP ignored: there is nothing to reload. SIGINT or SIGTERM stops the receiver.");
   let onSignal = (): void => {};
   const signalled = new Promise<void>((resolve) => {
     onSignal = resolve;
   });
   for (const signal of STOP_SIGNALS) host.on(signal, onSignal);
+  host.on("SIGHUP", onHangUp);
   let reception: Reception | undefined;
   try {
     reception = await startReception({
       ...flags,
       ...{ token, keepAttributes: flags.keepAttribute, cwd: host.cwd(), env: host.env },
       onDeleted(count, before) {
-        screen.clear();
-        say(host, `Deleted ${plural(count, "event")} from before ${before.replace(/\.\d+/, "")}, as --retention says.`);
+        log.note(`Deleted ${plural(count, "event")} from before ${before.replace(/\.\d+/, "")}, as --retention says.`);
       },
-      onProblem(message) {
-        if (Date.now() - (lastSaid.get(message) ?? 0) < MINUTE) return;
-        lastSaid.set(message, Date.now());
-        screen.clear();
-        say(host, `warning: ${message}`);
-      },
+      onProblem: (message) => log.problem(message),
+      onRefusal: (reason, message) => log.refusal(reason, message),
     });
     if (flags.output) refuseToOverwrite(flags.output, host.cwd(), [reception.store]);
     screen.stream.write(banner(reception, Boolean(token)));
@@ -60,12 +62,14 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
     await signalled;
     stopWatching();
     await reception.close();
+    log.close();
     screen.clear();
     await present(host, flags, analysisPresentation(reception.analysis()));
     return EXIT.done;
   } finally {
     await reception?.close();
     for (const signal of STOP_SIGNALS) host.off(signal, onSignal);
+    host.off("SIGHUP", onHangUp);
   }
 }
 
@@ -94,10 +98,7 @@ function watch(reception: Reception, screen: Screen, host: Host): () => void {
   let timer: NodeJS.Timeout;
   const tick = (): void => {
     const [started, events] = [Date.now(), reception.eventsStored()];
-    const status =
-      events === 0
-        ? "Waiting for events."
-        : `${new Date().toISOString().slice(0, 19)}Z ${plural(events, "event")} stored`;
+    const status = events === 0 ? "Waiting for events." : withTime(`${plural(events, "event")} stored`);
     try {
       if (isLive && (events !== shownEvents || screen.isClear)) {
         screen.draw(

@@ -28,6 +28,10 @@ const PASSING_HTTP = [429, 502, 503, 504];
 /** CANCELLED, DEADLINE_EXCEEDED, ABORTED, OUT_OF_RANGE, UNAVAILABLE and DATA_LOSS. */
 const PASSING_GRPC = [1, 4, 10, 11, 14, 15];
 const RESOURCE_EXHAUSTED = 8;
+const NO_ACCESS_HTTP = [401, 403];
+/** PERMISSION_DENIED and UNAUTHENTICATED. */
+const NO_ACCESS_GRPC = [7, 16];
+const GIVE_TOKEN = `. Give the collector's token in the environment: OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer TOKEN"`;
 
 /** The SDK passes on neither the headers nor the bytes of a refusal, so they are taken from Node. */
 export function watchAnswers(url: string): { take(): Answer | null; stop(): void } {
@@ -62,7 +66,7 @@ export function failureOf(error: Error | undefined, answer: Answer | null): Fail
     const [details] = metadata.get("grpc-status-details-bin");
     const askedMs = Buffer.isBuffer(details) ? (decodeStatus(details)?.retryMs ?? null) : null;
     const mayPass = PASSING_GRPC.includes(code) || (code === RESOURCE_EXHAUSTED && askedMs !== null);
-    return { reason: oneLine(errorText(error)), mayPass, askedMs };
+    return { reason: oneLine(errorText(error)) + (NO_ACCESS_GRPC.includes(code) ? GIVE_TOKEN : ""), mayPass, askedMs };
   }
   const reason = errorCode(error)?.startsWith("HPE_")
     ? "it does not speak HTTP/1.1. For a gRPC port, set OTEL_EXPORTER_OTLP_PROTOCOL=grpc"
@@ -75,7 +79,8 @@ function failureOfAnswer({ status, retryAfter = "", isProtobuf, body }: Answer):
   const said = oneLine((isProtobuf && decodeStatus(body)?.message) || messageIn(body.toString()));
   const waitMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
   const askedMs = PASSING_HTTP.includes(status) && !Number.isNaN(waitMs) ? waitMs : null;
-  return { reason: `it answered ${status}${said && ` (${said})`}`, mayPass: askedMs !== null, askedMs };
+  const fix = NO_ACCESS_HTTP.includes(status) ? GIVE_TOKEN : "";
+  return { reason: `it answered ${status}${said && ` (${said})`}${fix}`, mayPass: askedMs !== null, askedMs };
 }
 
 function messageIn(text: string): string {

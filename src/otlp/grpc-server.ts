@@ -1,18 +1,21 @@
 import grpc from "@grpc/grpc-js";
-import { type Intake, Refusal, type RefusalKind } from "./intake.js";
+import type { RefusalReason } from "../report/receiver.js";
+import { type Intake, Refusal } from "./intake.js";
 import { addressOf, CLOSING_GRACE_MS, cannotListen, type Listener } from "./listener.js";
 import { encodeReply } from "./protobuf.js";
 
 const SERVICES = { logs: "logs.v1.LogsService", metrics: "metrics.v1.MetricsService", traces: "trace.v1.TraceService" };
 
-const CODES: Partial<Record<RefusalKind, grpc.status>> = {
+const CODES: Partial<Record<RefusalReason, grpc.status>> = {
   unauthenticated: grpc.status.UNAUTHENTICATED,
   forbidden: grpc.status.PERMISSION_DENIED,
-  unavailable: grpc.status.UNAVAILABLE,
+  timeout: grpc.status.UNAVAILABLE,
+  busy: grpc.status.UNAVAILABLE,
+  "store-failed": grpc.status.UNAVAILABLE,
 };
 
-function statusOf({ kind, message }: Refusal): { code: grpc.status; details: string } {
-  return { code: CODES[kind] ?? grpc.status.INVALID_ARGUMENT, details: message };
+function statusOf({ reason, message }: Refusal): { code: grpc.status; details: string } {
+  return { code: CODES[reason] ?? grpc.status.INVALID_ARGUMENT, details: message };
 }
 
 export async function listenGrpc(intake: Intake, host: string, port: number): Promise<Listener> {
@@ -57,14 +60,24 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
   };
 }
 
+/** The library refuses some messages by itself, and tells no interceptor. We never send these codes. */
+function countOwnRefusals(call: grpc.ServerInterceptingCallInterface, intake: Intake): void {
+  const send = call.sendStatus;
+  call.sendStatus = (status): void => {
+    call.sendStatus = send;
+    if (status.code === grpc.status.RESOURCE_EXHAUSTED) intake.refusalFor(intake.tooLarge());
+    if (status.code === grpc.status.UNIMPLEMENTED || status.code === grpc.status.INTERNAL)
+      intake.refusalFor(new Refusal("unsupported", "Send one message in each call, as it is or in valid gzip."));
+    call.sendStatus(status);
+  };
+}
+
 /** Applies the guards when the headers arrive, before any of the message is read. */
 function guarded(call: grpc.ServerInterceptingCallInterface, intake: Intake): grpc.ServerInterceptingCall {
+  countOwnRefusals(call, intake);
   let release = (): void => {};
   const refuse = (error: unknown): void => call.sendStatus(statusOf(intake.refusalFor(error)));
-  const timeout = setTimeout(
-    () => refuse(new Refusal("unavailable", "The request took too long to arrive.")),
-    intake.limits.timeoutMs,
-  ).unref();
+  const timeout = setTimeout(() => refuse(intake.tooSlow()), intake.limits.timeoutMs).unref();
   return new grpc.ServerInterceptingCall(call, {
     start: (proceed) =>
       proceed({

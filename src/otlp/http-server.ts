@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import type { Json } from "../facts/values.js";
-import { type Intake, Refusal, type RefusalKind, type Sender } from "./intake.js";
+import type { RefusalReason } from "../report/receiver.js";
+import { errorCode, errorText } from "../util/errors.js";
+import { type Intake, Refusal, type Sender } from "./intake.js";
 import { CLOSING_GRACE_MS, cannotListen, type Listener } from "./listener.js";
 import { encodeReply } from "./protobuf.js";
 
@@ -11,10 +13,18 @@ const JSON_TYPE = "application/json";
 const LOGS = "/v1/logs";
 const DROPPED = new Set(["/v1/metrics", "/v1/traces"]);
 const HEALTH = new Set(["/health", "/healthz"]);
+const READY = new Set(["/ready", "/readyz"]);
 const MOST_CONNECTIONS = 4096;
 
+interface Reply {
+  status: number;
+  headers?: Record<string, string>;
+  content?: object;
+}
+
+const RETRY: Reply = { status: 503, headers: { "retry-after": "1" } };
 /** Clients retry 503 and drop a batch on every other one of these. */
-const ANSWERS: Record<RefusalKind, { status: number; headers?: Record<string, string> }> = {
+const REFUSED: Record<RefusalReason, Reply> = {
   invalid: { status: 400 },
   unauthenticated: { status: 401, headers: { "www-authenticate": "Bearer" } },
   forbidden: { status: 403 },
@@ -22,7 +32,9 @@ const ANSWERS: Record<RefusalKind, { status: number; headers?: Record<string, st
   "wrong-method": { status: 405, headers: { allow: "POST" } },
   "too-large": { status: 413 },
   unsupported: { status: 415 },
-  unavailable: { status: 503, headers: { "retry-after": "1" } },
+  timeout: { status: 408 },
+  busy: RETRY,
+  "store-failed": RETRY,
 };
 
 export async function listenHttp(intake: Intake, host: string, port: number): Promise<Listener> {
@@ -35,11 +47,25 @@ export async function listenHttp(intake: Intake, host: string, port: number): Pr
     keepAliveTimeout: 30_000,
     connectionsCheckingInterval: timeoutMs / 20,
   };
+  const latestRequest = new WeakMap<Socket, IncomingMessage>();
   const server = createServer(options, async (request, response) => {
-    const reply = await answer(request, intake, budget).catch((error: unknown) => intake.refusalFor(error));
+    const { socket } = request;
+    latestRequest.set(socket, request);
+    const reply = await answer(request, intake, budget).catch((error: unknown): Reply => {
+      const { reason, message } = intake.refusalFor(refusalByNode(socket.errored, intake) ?? error);
+      return { ...REFUSED[reason], content: { message } };
+    });
     if (closing) response.setHeader("connection", "close");
     send(request, response, reply);
   });
+  server.on("connection", (socket) =>
+    socket.on("error", (error) => {
+      // A request whose headers have arrived is counted where it is answered.
+      const refusal =
+        socket.bytesRead > 0 && latestRequest.get(socket)?.complete !== false && refusalByNode(error, intake);
+      if (refusal) intake.refusalFor(refusal);
+    }),
+  );
   server.maxConnections = MOST_CONNECTIONS;
   server.setTimeout(timeoutMs * 2);
   try {
@@ -48,7 +74,7 @@ export async function listenHttp(intake: Intake, host: string, port: number): Pr
     throw cannotListen(host, port, "--http-port", error);
   }
   // Running out of file handles while accepting must not end the process.
-  server.on("error", (error) => intake.refusalFor(error));
+  server.on("error", (error) => intake.warn(`A connection could not be accepted (${errorText(error)}).`));
   return {
     port: (server.address() as AddressInfo).port,
     async close(): Promise<void> {
@@ -60,13 +86,26 @@ export async function listenHttp(intake: Intake, host: string, port: number): Pr
   };
 }
 
-async function answer(request: IncomingMessage, intake: Intake, budget: { bytes: number }): Promise<Json> {
+/** Node answers these by itself, and ends the connection with the error. */
+function refusalByNode(error: unknown, intake: Intake): Refusal | null {
+  const code = errorCode(error);
+  if (code === "ERR_HTTP_REQUEST_TIMEOUT") return intake.tooSlow();
+  if (!code?.startsWith("HPE_")) return null;
+  return new Refusal(
+    "invalid",
+    "The request is cut off, or is not plain HTTP/1.1. TLS needs a proxy, and gRPC its own port.",
+  );
+}
+
+async function answer(request: IncomingMessage, intake: Intake, budget: { bytes: number }): Promise<Reply> {
   const { headers, method } = request;
   const sender: Sender = { origin: headers.origin, host: headers.host, authorization: headers.authorization };
   const path = request.url?.split("?", 1)[0] ?? "";
-  if (HEALTH.has(path) && (method === "GET" || method === "HEAD")) {
+  if ((HEALTH.has(path) || READY.has(path)) && (method === "GET" || method === "HEAD")) {
     intake.refuseBrowsers(sender);
-    return { status: "ok" };
+    if (HEALTH.has(path)) return { status: 200, content: intake.health() };
+    if (await intake.isReady()) return { status: 200, content: { status: "ready" } };
+    return { ...RETRY, content: { status: "not-ready", message: "The store cannot be written. The log says why." } };
   }
   const release = intake.admit(sender);
   try {
@@ -79,11 +118,9 @@ async function answer(request: IncomingMessage, intake: Intake, budget: { bytes:
     if (encoding !== "gzip" && encoding !== "identity")
       throw new Refusal("unsupported", "The content encoding must be gzip, or none.");
     const sent = await readBody(request, intake, budget);
-    if (path !== LOGS) return {};
-    return await intake.takeLogs(
-      encoding === "gzip" ? intake.gunzip(sent) : sent,
-      type === JSON_TYPE ? "json" : "protobuf",
-    );
+    if (path !== LOGS) return { status: 200 };
+    const body = encoding === "gzip" ? intake.gunzip(sent) : sent;
+    return { status: 200, content: await intake.takeLogs(body, type === JSON_TYPE ? "json" : "protobuf") };
   } finally {
     release();
   }
@@ -109,7 +146,7 @@ async function readBody(request: IncomingMessage, intake: Intake, budget: { byte
         reject(
           size > intake.limits.requestBytes
             ? intake.tooLarge()
-            : new Refusal("unavailable", "Too much data at once. Retry shortly."),
+            : new Refusal("busy", "Too much data at once. Retry shortly."),
         );
       };
       request.on("data", take).on("end", resolve).on("error", reject);
@@ -121,12 +158,10 @@ async function readBody(request: IncomingMessage, intake: Intake, budget: { byte
   }
 }
 
-function send(request: IncomingMessage, response: ServerResponse, reply: Json | Refusal): void {
-  const { status, headers } = reply instanceof Refusal ? ANSWERS[reply.kind] : { status: 200, headers: {} };
-  const content = reply instanceof Refusal ? { message: reply.message } : reply;
+function send(request: IncomingMessage, response: ServerResponse, { status, headers, content = {} }: Reply): void {
   const isProtobuf = contentType(request) === PROTOBUF;
   const body = isProtobuf
-    ? encodeReply(status === 200 ? "Response" : "Status", content)
+    ? encodeReply(status === 200 ? "Response" : "Status", content as Json)
     : Buffer.from(JSON.stringify(content));
   response
     .writeHead(status, { ...headers, "content-type": isProtobuf ? PROTOBUF : JSON_TYPE, "content-length": body.length })

@@ -4,6 +4,7 @@ import { isIPv4 } from "node:net";
 import { gunzipSync } from "node:zlib";
 import type { TelemetryEvent } from "../facts/events.js";
 import { asObject, type Json } from "../facts/values.js";
+import { REFUSAL_REASONS, type ReceiverHealth, type RefusalReason } from "../report/receiver.js";
 import { errorCode, errorText } from "../util/errors.js";
 import { hasSafeShape } from "../util/json-shape.js";
 import { MAX_JSON_DEPTH, MIB } from "../util/limits.js";
@@ -29,23 +30,18 @@ export interface IntakeOptions {
   limits?: Partial<Limits>;
   /** Must have stored the events when it is done. If it fails, the client is told to retry. */
   store(events: TelemetryEvent[]): void | Promise<void>;
+  /** Rejects if `store` would fail now. */
+  checkStore?(): Promise<void>;
+  eventsStored?(): number;
   onRefusal?(refusal: Refusal): void;
+  /** Told of faults that refuse no request. */
+  onProblem?: ((message: string) => void) | undefined;
 }
-
-export type RefusalKind =
-  | "unauthenticated"
-  | "forbidden"
-  | "not-found"
-  | "wrong-method"
-  | "unsupported"
-  | "invalid"
-  | "too-large"
-  | "unavailable";
 
 /** Its message goes to the sender and to our log, so it never quotes the request. */
 export class Refusal extends Error {
   constructor(
-    readonly kind: RefusalKind,
+    readonly reason: RefusalReason,
     message: string,
   ) {
     super(message);
@@ -67,10 +63,38 @@ export class Intake {
   readonly limits: Limits;
   private readonly extractor: EventExtractor;
   private inFlight = 0;
+  private readonly counters: ReceiverHealth = {
+    status: "ok",
+    startedAt: new Date().toISOString(),
+    batchesAccepted: 0,
+    eventsStored: 0,
+    recordsRejected: 0,
+    lastAcceptedAt: null,
+    refused: Object.fromEntries(REFUSAL_REASONS.map((reason) => [reason, 0])) as ReceiverHealth["refused"],
+  };
 
   constructor(private readonly options: IntakeOptions) {
     this.limits = { ...LIMITS, ...options.limits };
     this.extractor = new EventExtractor(options.keepAttributes ?? [], (text) => text);
+  }
+
+  health(): ReceiverHealth {
+    return { ...structuredClone(this.counters), eventsStored: this.options.eventsStored?.() ?? 0 };
+  }
+
+  /** The cause goes only to our log, since anyone can ask. */
+  async isReady(): Promise<boolean> {
+    try {
+      await this.options.checkStore?.();
+      return true;
+    } catch (error) {
+      this.warn(`Not ready: the store cannot be written (${errorText(error)}).`);
+      return false;
+    }
+  }
+
+  warn(message: string): void {
+    this.options.onProblem?.(message);
   }
 
   /** A web page can post to a local port, directly or by rebinding its own name to 127.0.0.1. */
@@ -92,8 +116,7 @@ export class Intake {
     ) {
       throw new Refusal("unauthenticated", "Send the receiver's token as 'Authorization: Bearer TOKEN'.");
     }
-    if (this.inFlight >= this.limits.inFlight)
-      throw new Refusal("unavailable", "Too many requests at once. Retry shortly.");
+    if (this.inFlight >= this.limits.inFlight) throw new Refusal("busy", "Too many requests at once. Retry shortly.");
     this.inFlight++;
     let released = false;
     return () => {
@@ -107,6 +130,10 @@ export class Intake {
       "too-large",
       `A request may hold ${this.limits.requestBytes / MIB} MiB at most. Send smaller batches.`,
     );
+  }
+
+  tooSlow(): Refusal {
+    return new Refusal("timeout", "The request took too long to arrive.");
   }
 
   gunzip(body: Buffer): Buffer {
@@ -126,19 +153,21 @@ export class Intake {
     try {
       await this.options.store(events);
     } catch (error) {
-      throw new Refusal("unavailable", `The events could not be stored (${errorText(error)}). Retry later.`);
+      throw new Refusal("store-failed", `The events could not be stored (${errorText(error)}). Retry later.`);
     }
+    this.counters.batchesAccepted++;
+    this.counters.recordsRejected += rejected;
+    this.counters.lastAcceptedAt = new Date().toISOString();
     if (rejected + badValues === 0) return {};
     const errorMessage = `${rejected} records were malformed or had neither token counts nor a cost; ${badValues} were kept with an unusable value left out.`;
-    this.options.onRefusal?.(
-      new Refusal("invalid", "Some records were malformed, or had unusable token counts or costs."),
-    );
+    this.warn("Some records were malformed, or had unusable token counts or costs.");
     return { partialSuccess: { rejectedLogRecords: `${rejected}`, errorMessage } };
   }
 
-  /** Whatever went wrong, as something that can be answered. */
+  /** Whatever went wrong, as something that can be answered. Call it once for each request: it counts. */
   refusalFor(error: unknown): Refusal {
     const refusal = error instanceof Refusal ? error : new Refusal("invalid", "The request could not be read.");
+    this.counters.refused[refusal.reason]++;
     this.options.onRefusal?.(refusal);
     return refusal;
   }

@@ -1,3 +1,4 @@
+import type { ReceiverHealth } from "../report/receiver.js";
 import { UserError } from "../util/errors.js";
 import { listenHttp } from "./http-server.js";
 import { Intake, type IntakeOptions, isLoopback } from "./intake.js";
@@ -12,6 +13,7 @@ export interface ReceiverOptions extends IntakeOptions {
 export interface Receiver {
   httpPort: number;
   grpcPort: number | null;
+  health(): ReceiverHealth;
   /** Stops listening, and finishes the requests in flight. */
   close(): Promise<void>;
 }
@@ -35,6 +37,7 @@ export async function startReceiver(options: ReceiverOptions): Promise<Receiver>
   return {
     httpPort: http.port,
     grpcPort: grpc?.port ?? null,
+    health: () => intake.health(),
     async close(): Promise<void> {
       await Promise.all([http.close(), grpc?.close()]);
     },

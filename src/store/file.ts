@@ -129,7 +129,8 @@ export class SqliteFile {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     closeSync(openSync(path, "a", OWNER_ONLY));
     this.checkHeader();
-    this.use(path, 0, "", () => {
+    // A restored backup can be in another journal mode, in which a reader would block every write.
+    this.use(path, 0, "PRAGMA store.journal_mode = WAL", () => {
       // SQLite gives its side files the mode of the main one.
       for (const each of [path, ...this.sideFiles().keys()]) chmodSync(each, OWNER_ONLY);
     });

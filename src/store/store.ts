@@ -22,11 +22,20 @@ const INSERT = `
   SELECT ?, ${COLUMN_NAMES.map((_, index) => `value ->> ${index}`).join(", ")} FROM batch WHERE true
   ON CONFLICT DO UPDATE SET exported_ms = excluded.exported_ms, attributes = excluded.attributes WHERE events.exported_ms < excluded.exported_ms`;
 
+/** A row that is gone again by the commit. It takes the room of a batch, so that a full disk refuses it too. */
+const trialWrite = (bytes: number): string => `
+  INSERT INTO events (time_ms, session_id, event_key, received_ms, name, attributes) VALUES (-1, '', 'trial', 0, '', zeroblob(${bytes}));
+  DELETE FROM events WHERE time_ms = -1 AND session_id = '' AND event_key = 'trial'`;
+
 /** How long a lock is waited for. Senders try again after a refusal, so their batches wait least. */
 const BATCH_WAIT_MS = 1000;
+/** Probes commonly give up after a second. */
+const CHECK_WAIT_MS = 500;
 export const LONG_WAIT_MS = 10_000;
 /** Reading holds up the process, and only an exclusive lock makes it wait. */
 const READ_WAIT_MS = 250;
+/** A write that worked vouches for the store this long, so that checks cannot keep the disk busy. */
+const TRUSTED_MS = 1000;
 const SETTLE_MS = 500;
 const MOST_HELD_CHARS = 64 * MIB;
 
@@ -44,6 +53,10 @@ export class Store {
   private heldChars = 0;
   private owesHeld = false;
   private settling: NodeJS.Timeout | undefined;
+  private trustedUntil = 0;
+  /** The size of the last batch, if that failed. */
+  private failedBytes = 0;
+  private checking: Promise<void> | undefined;
 
   private constructor(
     private readonly file: SqliteFile,
@@ -82,9 +95,25 @@ export class Store {
       const count = this.change((db) => this.insertRows(db, rows));
       if (!this.file.isWhole) this.hold(rows);
       return count;
+    }).catch((error: unknown) => {
+      [this.trustedUntil, this.failedBytes] = [0, rows.length];
+      throw error;
     });
+    [this.trustedUntil, this.failedBytes] = [performance.now() + TRUSTED_MS, 0];
     this.added += added;
     for (const { time } of events) this.earliestEvent = Math.min(this.earliestEvent, time);
+  }
+
+  /** Rejects if a batch would fail now. It tries a write, since a receiver that is not ready may be sent no batches. */
+  async check(): Promise<void> {
+    if (performance.now() < this.trustedUntil) return;
+    this.checking ??= whenFree(CHECK_WAIT_MS, () => {
+      this.change((db) => db.exec(trialWrite(this.failedBytes)));
+      this.trustedUntil = performance.now() + TRUSTED_MS;
+    }).finally(() => {
+      this.checking = undefined;
+    });
+    return this.checking;
   }
 
   /** Resolves to how many events it deleted. One without a time is as old as its arrival. */
