@@ -3,7 +3,16 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
 /** These exist only as ES modules, which not every supported Node can `require`, or nearly every run loads them. */
-const INLINED = ["@exodus/bytes", "chalk", "cli-table3", "commander", "d3-scale", "d3-shape", "string-width"];
+const INLINED = [
+  "@exodus/bytes",
+  "chalk",
+  "cli-table3",
+  "commander",
+  "d3-scale",
+  "d3-shape",
+  "fastest-levenshtein",
+  "string-width",
+];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
 

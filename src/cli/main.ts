@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { errorText, UserError } from "../util/errors.js";
+import { addExamples, refuseMistypedCommand } from "./help.js";
 import { EXIT, type Host, say } from "./host.js";
 import { buildProgram } from "./program.js";
 
@@ -12,7 +13,10 @@ export async function main(host: Host, only?: "analyze"): Promise<number> {
     const program = buildProgram(host, only, (result) => {
       status = result;
     });
-    await program.parseAsync(host.argv.slice(2), { from: "user" });
+    const args = host.argv.slice(2);
+    addExamples(program);
+    refuseMistypedCommand(program, args, host.cwd());
+    await program.parseAsync(args, { from: "user" });
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failed;

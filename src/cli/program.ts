@@ -36,6 +36,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .exitOverride()
     .enablePositionalOptions()
     .hook("preAction", (_, command) => expandHome(command, host.env))
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .showHelpAfterError("See --help.")
     .configureOutput({
       writeOut: (text) => host.stdout.write(text),
@@ -45,7 +46,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
 
   withReadingFlags(only ? program : program.command("analyze", { isDefault: true }))
     .description("cost by cause and by source, summary share and advice")
-    .summary("the default: cost by source, summary share and advice")
+    .summary("cost by cause and by source, and advice (the default)")
     .argument("[paths...]", PATHS)
     .action(async (paths: string[], flags: ReadingFlags) =>
       finish(await (await import("./analyze.js")).analyzeCommand(host, paths, flags)),
