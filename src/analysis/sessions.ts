@@ -42,6 +42,7 @@ export function detailsOf(session: Session): SessionDetails {
     title: session.title,
     project: session.project,
     branch: session.labels.branch ?? null,
+    attributes: session.attributes?.length ? Object.fromEntries(session.attributes) : null,
     summariesOff: session.summariesOff,
     agents: session.agents.map((agent) =>
       agentReport(agent, entries.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),

@@ -128,6 +128,7 @@ function checkSavedReport(value: unknown): Report {
       title: null,
       project: null,
       branch: null,
+      attributes: null,
       start: null,
       end: null,
       // Only `--redact` reads them, for the teammates' names.

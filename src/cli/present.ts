@@ -94,7 +94,7 @@ export async function render(
   return { chunks: [(await import("../render/html/page.js")).renderHtml(document)], warnings };
 }
 
-/** Many files with one problem make one line. */
+/** Many files with one problem make one line. Its code leads to docs/warnings.md. */
 export function warningLines(warnings: Warning[]): string[] {
   return [...groupBy(warnings, (warning) => warning.message)].map(([message, alike]) => {
     const files = alike.flatMap((warning) => warning.file ?? []);
@@ -102,6 +102,6 @@ export function warningLines(warnings: Warning[]): string[] {
       files.slice(0, FILES_NAMED).join(", ") +
       (files.length > FILES_NAMED ? ` and ${formatCount(files.length - FILES_NAMED)} more` : "");
     const count = sum(alike, (warning) => warning.count);
-    return `${named ? `${named}: ` : ""}${message}${count > (named ? 0 : 1) ? ` (count: ${formatCount(count)})` : ""}`;
+    return `${named ? `${named}: ` : ""}${message}${count > (named ? 0 : 1) ? ` (count: ${formatCount(count)})` : ""} [${alike[0]?.code}]`;
   });
 }

@@ -146,6 +146,7 @@ export interface ContextSession {
   continued: boolean;
   startupTokens: number;
   startupParts: StartupPartReport[] | null;
+  /** Of the main thread. Subagents have theirs in `threads`. */
   peakTokens: number;
   threads: ThreadReport[];
   /** Costliest first. Their dollars add up to the causes `startup`, `replies` and `incoming`. */

@@ -123,6 +123,8 @@ export interface SessionReport extends Account {
   title: string | null;
   project: string | null;
   branch: string | null;
+  /** The kept attributes that all its events share, such as `{ team: "payments" }`. Null if there are none. */
+  attributes: Record<string, string> | null;
   start: string | null;
   end: string | null;
   /** The log shows that the client's switch turned summaries off. */

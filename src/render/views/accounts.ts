@@ -47,11 +47,22 @@ export function sessionTable({ sessions, scope }: Report, most: number): Block[]
   const projectOf = ({ project }: SessionReport): string => lastPathPart(project ?? "");
   const projectsDiffer = new Set(shown.map(projectOf)).size > 1;
   const untitled = shown.some(({ title }) => title !== null) ? "(no title)" : "";
+  const kept = new Map(shown.map((session) => [session, new Map(Object.entries(session.attributes ?? {}))]));
+  const keys = [...new Set([...kept.values()].flatMap((values) => [...values.keys()]))];
   const more = scope.sessions > shown.length ? `${formatCount(scope.sessions - shown.length)} more` : "";
   return [
     tableOf<SessionReport>(shown, [
       { title: "Costliest sessions", holds: "text", cell: ({ title }) => title ?? untitled },
       { title: "Session", holds: "text", cell: ({ id }) => shortId(id) },
+      // The user asked for these, so they go after every other spare column, and the first stays.
+      ...keys.map(
+        (key, index): Field<SessionReport> => ({
+          title: key,
+          holds: "text",
+          spare: index / keys.length,
+          cell: (session) => kept.get(session)?.get(key) ?? "",
+        }),
+      ),
       { title: "Project", holds: "text", spare: 1, cell: (session) => (projectsDiffer ? projectOf(session) : "") },
       {
         title: "Started",

@@ -134,6 +134,8 @@ function sessionBlocks(session: ContextSession, room: Room): Block[] {
   const charted = [main, ...others.toSorted((a, b) => b.peakTokens - a.peakTokens)]
     .filter((thread) => thread !== undefined)
     .slice(0, room.curves);
+  const agentPeak = maxBy(others, (thread) => thread.peakTokens)?.peakTokens ?? 0;
+  const largerAgent = agentPeak > peakTokens ? `, and a subagent's at ${formatTokens(agentPeak)}` : "";
   const agentRows = agents
     .toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0))
     .slice(0, room.rows)
@@ -150,7 +152,7 @@ function sessionBlocks(session: ContextSession, room: Room): Block[] {
     : "";
   return [
     text(
-      `The context ${began} ${formatTokens(startupTokens)} tokens and peaked at ${formatTokens(peakTokens)}.${carryingSentence([session])}`,
+      `The context ${began} ${formatTokens(startupTokens)} tokens and peaked at ${formatTokens(peakTokens)}${largerAgent}.${carryingSentence([session])}`,
       "strong",
     ),
     ...charted.slice(0, 1).flatMap((thread) => threadBlocks(session, thread, room)),
@@ -174,7 +176,7 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
   const isCut = sessions.length > room.rows;
   return [
     text(
-      `The largest context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${carryingSentence(sessions)}`,
+      `The largest main-thread context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${carryingSentence(sessions)}`,
       "strong",
     ),
     kindTable(report.byKind, sessions, room.name),
@@ -195,6 +197,9 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
       { title: "Compactions", spare: 2, cell: ({ compactions }) => formatCount(compactions.length) },
       { title: "Spent", cell: (session) => formatTotal(session) },
     ]),
-    text(`${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID.`, "dim"),
+    text(
+      `${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID. Peak: of the main thread.`,
+      "dim",
+    ),
   ];
 }

@@ -20,14 +20,17 @@ export function sessionHeading({
   title,
   project,
   clientVersion,
+  attributes,
   start,
   end,
-}: Pick<SessionReport, "id" | "project" | "clientVersion" | "start" | "end"> & { title?: string | null }): string {
+}: Pick<SessionReport, "id" | "project" | "clientVersion" | "start" | "end"> &
+  Partial<Pick<SessionReport, "title" | "attributes">>): string {
   const duration = start && end && start !== end ? formatDuration(Date.parse(end) - Date.parse(start)) : null;
   const parts = [
     title,
     id === null ? "Session (no id in the inputs)" : `Session ${shortId(id)}`,
     project && lastPathPart(project),
+    ...Object.entries(attributes ?? {}).map(([key, value]) => `${key}=${value}`),
     clientVersion && `Claude Code ${clientVersion}`,
     duration,
   ];
