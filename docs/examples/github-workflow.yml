@@ -1,4 +1,5 @@
-# Set the variable CCUNSEEN_SOURCE to ccunseen's git URL (git+https://…), and the secret ANTHROPIC_API_KEY.
+# Save this as .github/workflows/claude-review.yml, and ccunseen.config.json in the repository's root.
+# Set the secret ANTHROPIC_API_KEY. Replace OWNER with the account that has ccunseen's repository.
 name: Claude review
 on: pull_request
 
@@ -11,21 +12,23 @@ jobs:
   review:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 22
+      - uses: actions/checkout@v6
       - id: claude
         uses: anthropics/claude-code-action@v1
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           prompt: Review this pull request.
-      - name: Hold the cost to its budget
-        # The Action leaves no file when it skips.
-        if: ${{ !cancelled() && steps.claude.outputs.execution_file != '' }}
-        env:
-          CCUNSEEN_SOURCE: ${{ vars.CCUNSEEN_SOURCE }}
-          EXECUTION_FILE: ${{ steps.claude.outputs.execution_file }}
-        run: |
-          npm install --prefix "$RUNNER_TEMP/tools" "$CCUNSEEN_SOURCE"
-          "$RUNNER_TEMP/tools/node_modules/.bin/ccunseen" ci "$EXECUTION_FILE" --max-cost 5 --max-context 150k
+          # ccunseen judges after the money is spent. This stops a run that goes far over.
+          claude_args: --max-budget-usd 10
+      - id: cost
+        # Also after the Claude step has failed, since that costs money too.
+        if: ${{ !cancelled() }}
+        uses: OWNER/ccunseen@v0.2.0
+        with:
+          paths: ${{ steps.claude.outputs.execution_file }}
+          comment: true
+      - if: ${{ !cancelled() && steps.cost.outputs.report != '' }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: ccunseen-report
+          path: ${{ steps.cost.outputs.report }}

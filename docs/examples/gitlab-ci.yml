@@ -1,13 +1,21 @@
-# Set the variables CCUNSEEN_SOURCE to ccunseen's git URL (git+https://…), and ANTHROPIC_API_KEY.
+# Add this to .gitlab-ci.yml, and put ccunseen.config.json in the repository's root.
+# Set the variables ANTHROPIC_API_KEY and CCUNSEEN_TARBALL, the URL of ccunseen-0.2.0.tgz.
 claude-review:
   image: node:22
+  before_script:
+    - curl -fsSL "$CCUNSEEN_TARBALL" -o /tmp/ccunseen.tgz
+    - npm install -g /tmp/ccunseen.tgz
+    - npm install -g @anthropic-ai/claude-code@2.1.358
   script:
-    - npm install --prefix /tmp/tools @anthropic-ai/claude-code "$CCUNSEEN_SOURCE"
-    - export PATH="/tmp/tools/node_modules/.bin:$PATH"
-    - ccunseen run --store /tmp/events.db --output cost.html --redact -- claude -p "Review the last commit." > review.md
-    - ccunseen ci /tmp/events.db --max-cost 5 --max-hidden-share 15% --junit ccunseen.xml
+    # ccunseen judges after the money is spent. --max-budget-usd stops a run that goes far over.
+    # A run that fails has cost money too, so it is judged before the job ends with its status.
+    - >-
+      ccunseen run --store "ccunseen-$CI_JOB_ID.db" --output ccunseen-report.json --
+      claude -p "Review the last commit." --max-budget-usd 10 > review.md || claude_status=$?
+    - ccunseen ci "ccunseen-$CI_JOB_ID.db" --junit ccunseen.xml
+    - exit "${claude_status:-0}"
   artifacts:
     when: always
-    paths: [review.md, cost.html]
+    paths: [review.md, ccunseen-report.json]
     reports:
       junit: ccunseen.xml

@@ -5,7 +5,7 @@ import { describeCheck } from "./views/ci.js";
 const FINDINGS_NOTED = 3;
 
 /** `title` is ours; `message` can hold text from the inputs. */
-export function annotation(level: "error" | "notice", title: string, message: string): string {
+export function annotation(level: "error" | "warning" | "notice", title: string, message: string): string {
   return `::${level} title=${title}::${inert(message).replaceAll("%", "%25")}\n`;
 }
 

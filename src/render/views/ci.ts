@@ -17,6 +17,7 @@ const LABELS: Record<BudgetName, string> = {
   maxIncrease: "Cost against the baseline",
 };
 const STATUS = { within: ["ok", "good"], over: ["OVER", "bad"], unknown: ["UNKNOWN", "warn"] } as const;
+const TITLE = "Claude Code budget check";
 const SOURCES_SHOWN = 25;
 
 export function budgetLabel({ budget, scope }: Check): string {
@@ -44,6 +45,10 @@ function verdictLine({ status, checks }: Verdict): string {
   return status === "over"
     ? `FAIL: over ${count} of ${plural(checks.length, "budget")}`
     : `NO VERDICT: ${count} of ${plural(checks.length, "budget")} cannot be judged`;
+}
+
+export function failureView(message: string): Document {
+  return { title: TITLE, blocks: [{ kind: "heading", text: "NO VERDICT" }, text(message)] };
 }
 
 export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCharts): Document {
@@ -80,5 +85,5 @@ export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCh
     ...dayChart(charts),
     ...(scope.sessions === 1 ? sessionCharts(charts?.sessions[0]) : []),
   ];
-  return { title: "Claude Code budget check", blocks: [...blocks, { kind: "notes", lines: legendFor(blocks) }] };
+  return { title: TITLE, blocks: [...blocks, { kind: "notes", lines: legendFor(blocks) }] };
 }
