@@ -1,0 +1,67 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { EXAMPLES } from "../src/cli/help.js";
+import { buildProgram } from "../src/cli/program.js";
+import { WORDINGS, warning } from "../src/facts/warnings.js";
+import { jsonl, logsRequest, requestAttributes } from "./support/builders.js";
+import { cli, scratch } from "./support/cli.js";
+import { ROOT } from "./support/fixtures.js";
+import { textOf } from "./support/pipelines.js";
+
+const PAGES = [
+  "README.md",
+  "CHANGELOG.md",
+  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
+const commandsIn = (command) => [command, ...command.commands.flatMap(commandsIn)];
+const FLAGS = commandsIn(buildProgram({}, undefined, () => {})).flatMap(({ options }) =>
+  options.flatMap(({ short, long }) => [short, long]),
+);
+
+test.each(Object.keys(EXAMPLES))("the help of %s has examples with real flags, in 80 columns", async (name) => {
+  const { stdout } = await cli([...(name === "ccunseen" ? [] : [name]), "--help"]);
+  const examples = stdout.split("\nExamples:\n")[1].trimEnd().split("\n");
+  expect(examples.filter((line) => line.length > 80)).toEqual([]);
+  const flags = examples.flatMap((line) => line.split(/ -- | # /)[0].match(/(?<= )--?[a-z][a-z-]*/g) ?? []);
+  expect(flags.filter((flag) => ![...FLAGS, "--help"].includes(flag))).toEqual([]);
+});
+
+test.each([
+  [["contxt"], 'Did you mean "ccunseen context"?'],
+  [["recieve", "--http-port", "0"], 'Did you mean "ccunseen receive"?'],
+  [["status"], 'Did you mean "ccunseen statusline"?'],
+  [["rnu", "--", "claude"], 'Did you mean "ccunseen run"?'],
+  [["help", "Compare"], 'Did you mean "ccunseen compare"?'],
+  [["history", "frget", "--all"], 'Did you mean "ccunseen history forget"?'],
+  [["daily"], "no such file or folder, and no such command. See ccunseen --help."],
+])("%j gets a suggestion", async (args, message) => {
+  expect(await cli(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test("a file whose name is like a command's is read", async () => {
+  const cwd = scratch({ exports: jsonl(logsRequest([requestAttributes(1)])) });
+  expect((await cli(["exports"], { cwd })).stdout).toContain("$0.010 spent");
+});
+
+test("the page of warnings has every code and no other, and a warning shows its code", async () => {
+  const listed = [...textOf("docs", "warnings.md").matchAll(/^\| `([a-z-]+)` \|/gm)].map(([, code]) => code);
+  expect(listed.sort()).toEqual([...new Set(Object.keys(WORDINGS).map((key) => warning(key).code))].sort());
+  const cut = scratch({ events: `${jsonl(logsRequest([requestAttributes(1)]))}{"resourceLogs":[` });
+  expect((await cli([cut])).stderr).toContain("[cut-last-line]\n");
+});
+
+test.each(PAGES)("the links of %s lead to a file and a heading", (page) => {
+  const anchorsIn = (path) =>
+    [...textOf(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = [...textOf(page).matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
+    const path = file ? join(dirname(page), file) : page;
+    return !existsSync(join(ROOT, path)) || (anchor && !anchorsIn(path).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
