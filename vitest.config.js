@@ -9,6 +9,8 @@ export default defineConfig({
     projects: [
       project("unit", ["test/*.test.ts", "test/fuzz/*.test.ts"]),
       project("browser", ["test/browser/*.test.ts"]),
+      project("service", ["test/service/*.test.ts"]),
+      project("install", ["test/install/*.test.ts"]),
       project("clickhouse", ["test/clickhouse/*.test.ts"]),
     ],
   },

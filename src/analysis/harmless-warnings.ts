@@ -8,7 +8,7 @@ const DOLLARS = [...COST, "maxSummaryShare", "maxHiddenShare"] as const;
 const ALL = [...DOLLARS, "maxContext"] as const;
 type Budget = (typeof ALL)[number];
 
-/** By a warning's code: the budgets that it is harmless for. docs/ci.md has the same table. */
+/** By a warning's code: the budgets that it is harmless for. docs/warnings.md lists the others. */
 export const HARMLESS: ReadonlyMap<string, readonly Budget[]> = new Map<string, readonly Budget[]>([
   // No figure that a budget holds is touched.
   ["thread-failed", ALL],
