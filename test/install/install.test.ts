@@ -1,4 +1,4 @@
-/** Installs the last commit by the commands in the docs. It needs the npm registry. */
+/** Installs the working tree by the commands in the docs. It needs the npm registry. */
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -15,18 +15,20 @@ const RUN = "2.1.312-three-agents";
 const SHARE = "Summary share: 10.8%";
 const { version } = JSON.parse(textOf("package.json"));
 const TARBALL = `ccunseen-${version}.tgz`;
-const withUrl = (script) => script.replace("git+URL", `git+${pathToFileURL(ROOT)}`);
+const repository = scratch();
+const withUrl = (script) => script.replace("git+URL", `git+${pathToFileURL(repository)}`);
 
 /** With the user's npm settings, which say where the registry is, but with another home and another global folder. */
 function newUser(path = process.env.PATH) {
   const HOME = scratch();
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(?:npm_|XDG_|GITHUB_)/.test(name));
-  const { npm_config_userconfig, npm_config_cache, npm_config_globalconfig } = process.env;
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(?:npm_(?!config)|npm_.*prefix$|XDG_|GITHUB_)/.test(name),
+  );
   // npm puts our own build tools on the path of a script, and a user has none of them.
   const folders = path.split(":").filter((folder) => !folder.endsWith("node_modules/.bin"));
   return {
     ...Object.fromEntries(inherited),
-    ...{ npm_config_userconfig, npm_config_cache, npm_config_globalconfig, npm_config_prefer_offline: "true" },
+    ...{ npm_config_prefer_offline: "true" },
     ...{ HOME, CLAUDE_CONFIG_DIR: join(HOME, ".claude"), npm_config_prefix: HOME },
     PATH: [join(HOME, "bin"), ...folders].join(":"),
   };
@@ -40,9 +42,14 @@ async function outputOf(script, cwd, env) {
 
 async function freshClone() {
   const folder = scratch();
-  await outputOf(`git clone -q "${ROOT}" .`, folder, newUser());
+  await outputOf(`git clone -q "${repository}" .`, folder, newUser());
   return folder;
 }
+
+beforeAll(async () => {
+  const git = `git --work-tree "${ROOT}" -c user.name=test -c user.email=test@example.com`;
+  await outputOf(`git init -q && ${git} add -A && ${git} commit -qm test`, repository, newUser());
+});
 
 describe.each([11, 12])("with npm %d", (major) => {
   let path = "";
@@ -101,7 +108,10 @@ describe("a release", () => {
 
   test("the GitLab job installs its tarball", async () => {
     const lines = parse(example("gitlab-ci.yml"))["claude-review"].before_script;
-    const script = lines.filter((line) => !line.includes("claude-code")).join("\n");
+    const script = lines
+      .filter((line) => !line.includes("claude-code"))
+      .join("\n")
+      .replaceAll("/tmp/", "./");
     const env = { ...newUser(), CCUNSEEN_TARBALL: `${(await releaseServer()).url}/${TARBALL}` };
     expect(await outputOf(`${script}\nccunseen --version`, scratch(), env)).toContain(`${version}\n`);
   });
@@ -118,6 +128,6 @@ describe("a release", () => {
     expect(requests.map(({ url }) => url)).toEqual(
       Array(downloads).fill(`/org/ccunseen/releases/download/v${version}/${TARBALL}`),
     );
-    expect(existsSync(join(path, "node_modules", "typescript"))).toBe(compiles);
+    expect(existsSync(join(path, "node_modules", "rolldown"))).toBe(compiles);
   });
 });
