@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { join, posix, sep } from "node:path";
+import { join, posix } from "node:path";
 import { expect, test } from "vitest";
 import { CONTEXT_RULES } from "../src/analysis/findings/context-rules.js";
 import { COST_RULES } from "../src/analysis/findings/index.js";
@@ -13,7 +13,7 @@ const doc = (name) => readFileSync(join(ROOT, "docs", name), "utf8");
 const textsIn = (folder, isWanted) =>
   filesIn(folder)
     .filter(isWanted)
-    .map((path) => [path.replaceAll(sep, "/"), readFileSync(join(folder, path), "utf8")]);
+    .map((path) => [path, readFileSync(join(folder, path), "utf8")]);
 /** The files that each file of src/ imports, also for their types or on demand. */
 const imports = new Map(
   textsIn(SOURCE, (path) => path.endsWith(".ts")).map(([path, text]) => [

@@ -17,7 +17,9 @@ test("both bins run the main job, and the README shows its real output", async (
   expect(first).toMatchObject({ status: 0, stderr: "", stdout: expect.stringContaining("Summary share: 10.8%") });
   expect(second).toEqual(first);
   const { stdout } = await cli([log, join(FIXTURES, NAME, "projects")]);
-  expect(readFileSync(join(ROOT, "README.md"), "utf8")).toContain(stdout.split("\n").slice(0, 26).join("\n"));
+  // Git on Windows checks text out with CRLF.
+  const readme = readFileSync(join(ROOT, "README.md"), "utf8").replaceAll("\r\n", "\n");
+  expect(readme).toContain(stdout.split("\n").slice(0, 26).join("\n"));
 });
 
 test.each([
@@ -177,13 +179,13 @@ test("the progress bar waits a second, and draws only in a terminal", () => {
 
 test("our own files follow the platform's folders", () => {
   expect(locationsFor({ HOME: "/h" }, "linux")).toEqual({
-    claudeFolders: ["/h/.claude"],
-    defaultStore: "/h/.local/share/ccunseen/events.db",
-    historyFile: "/h/.local/share/ccunseen/history.db",
-    cacheFolder: "/h/.cache/ccunseen",
+    claudeFolders: [join("/h/.claude")],
+    defaultStore: join("/h/.local/share/ccunseen/events.db"),
+    historyFile: join("/h/.local/share/ccunseen/history.db"),
+    cacheFolder: join("/h/.cache/ccunseen"),
   });
-  expect(locationsFor({ HOME: "/h", XDG_CACHE_HOME: "/c" }, "linux").cacheFolder).toBe("/c/ccunseen");
-  expect(locationsFor({ HOME: "/h" }, "darwin").cacheFolder).toBe("/h/Library/Caches/ccunseen");
+  expect(locationsFor({ HOME: "/h", XDG_CACHE_HOME: "/c" }, "linux").cacheFolder).toBe(join("/c/ccunseen"));
+  expect(locationsFor({ HOME: "/h" }, "darwin").cacheFolder).toBe(join("/h/Library/Caches/ccunseen"));
 });
 
 test("the library gives the commands' reports, and throws UserError", async () => {

@@ -1,6 +1,6 @@
 // Plain JavaScript, since the benchmark uses it too.
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
 
@@ -10,9 +10,11 @@ export const BIN = join(ROOT, "bin", "ccunseen.js");
 /** Gzipped only to save space. A `.pb.gz` is as the client sent it. */
 const PACKED = /\.(jsonl|log|record)\.gz$/;
 
+/** With `/` on every platform, so that patterns and the order hold everywhere. */
 export function filesIn(folder) {
   return readdirSync(folder, { recursive: true })
     .filter((path) => statSync(join(folder, path)).isFile())
+    .map((path) => path.replaceAll(sep, "/"))
     .sort();
 }
 
