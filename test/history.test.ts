@@ -11,7 +11,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -22,8 +22,8 @@ import { HISTORY } from "../src/store/history.js";
 import { firstValue } from "../src/store/sqlite.js";
 import { assistant, jsonl, OTHER_SESSION, SESSION, SONNET, T0 } from "./support/builders.js";
 import { Chat, call } from "./support/chat.js";
-import { cli, codes, expectSpend, json, realCli, scratch, spawnCli } from "./support/cli.js";
-import { expectedOf, FIXTURES, filesIn, ROOT, recordingsWith } from "./support/fixtures.js";
+import { cli, codes, expectSpend, IS_WINDOWS, json, realCli, scratch, spawnCli } from "./support/cli.js";
+import { expectedOf, FIXTURES, filesIn, ROOT, recordingsWith, writeFiles } from "./support/fixtures.js";
 import { claudeFiles, machine } from "./support/machine.js";
 import { withStep } from "./support/sqlite.js";
 
@@ -151,7 +151,7 @@ test("it says once where it is, and is one private file", async () => {
   here.write(session(SESSION, 2));
   expect((await here.cli()).stderr).not.toContain("history");
   expect(readdirSync(dirname(here.history))).toEqual(["history.db"]);
-  if (process.platform !== "win32") expect(statSync(here.history).mode & 0o777).toBe(0o600);
+  if (!IS_WINDOWS) expect(statSync(here.history).mode & 0o777).toBe(0o600);
   expect((await here.cli("--output", here.history)).stderr).toContain("will not be overwritten");
 });
 
@@ -255,7 +255,9 @@ test("a newer history, or another file in its place, is refused untouched, and t
 
 test("a history that cannot be written, or a damaged record, gives a warning beside the report", async () => {
   const blocked = machine([session(SESSION, 1)]);
-  writeFileSync(join(blocked.home, ".local"), "a file in the folder's place");
+  writeFiles(blocked.home, [
+    [relative(blocked.home, join(blocked.history, "..", "..")), "a file in the folder's place"],
+  ]);
   expect(await blocked.json()).toMatchObject({ totals: { costUsd: 2 }, warnings: [{ code: "history-unsaved" }, {}] });
 
   const here = machine([session(SESSION, 1), session(OTHER_SESSION, 2)]);
@@ -326,7 +328,7 @@ test("history shows what it holds, and forget leaves no trace in the file", asyn
     expect(traces.filter((trace) => readFileSync(here.history).includes(trace))).toEqual([]);
     expect(readdirSync(dirname(here.history))).toEqual(["history.db"]);
   }
-  expect(filesIn(join(here.home, ".cache"))).toEqual([]);
+  expect(filesIn(here.cache)).toEqual([]);
 });
 
 test("forget spares the other sessions of a file, says when a session will come back, and needs one choice", async () => {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
-import { cli, json, scratch } from "./support/cli.js";
+import { cli, json, locationsIn, scratch } from "./support/cli.js";
 import { expectedOf, filesIn, recordedFiles } from "./support/fixtures.js";
 
 const MARKER = "ZQMARKER";
@@ -101,8 +101,9 @@ test("the cache does not keep the account in an ARN", async () => {
     ".claude/projects/p/e.jsonl": jsonl(logsRequest([requestAttributes(1, { model })])),
   });
   await json([], { env: { HOME } });
-  const cached = filesIn(join(HOME, ".cache"))
-    .map((path) => readFileSync(join(HOME, ".cache", path), "latin1"))
+  const { cacheFolder } = locationsIn(HOME);
+  const cached = filesIn(cacheFolder)
+    .map((path) => readFileSync(join(cacheFolder, path), "latin1"))
     .join();
   expect(cached).toContain("application-inference-profile");
   expect(cached).not.toContain(ACCOUNT);

@@ -6,8 +6,11 @@ import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { expect } from "vitest";
 import { main } from "../../src/cli/main.js";
+import { locationsFor } from "../../src/sources/locations.js";
 import { jsonl } from "./builders.js";
 import { BIN, recordedFiles, writeFiles } from "./fixtures.js";
+
+export const IS_WINDOWS = process.platform === "win32";
 
 const folders = [];
 const children = [];
@@ -15,12 +18,20 @@ const unpacked = new Map();
 
 export function cleanUp() {
   for (const child of children) child.kill("SIGKILL");
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+  for (const folder of folders) {
+    try {
+      rmSync(folder, { recursive: true, force: true });
+    } catch (error) {
+      // Windows does not delete an open database, or the folder of a process that is still ending.
+      if (!IS_WINDOWS) throw error;
+    }
+  }
 }
 
 /** A new folder with these files: `{ path: content }`. */
 export function scratch(files = {}) {
-  folders.push(realpathSync(mkdtempSync(join(tmpdir(), "ccunseen-test-"))));
+  // Only `native` expands a short name on Windows, such as RUNNER~1.
+  folders.push(realpathSync.native(mkdtempSync(join(tmpdir(), "ccunseen-test-"))));
   return writeFiles(folders.at(-1), Object.entries(files));
 }
 
@@ -37,8 +48,12 @@ export function copyOf(name) {
 /** Never the real home or Claude folder. */
 export function environment(env = {}) {
   const home = env.HOME ?? scratch();
-  return { PATH: process.env.PATH, HOME: home, CLAUDE_CONFIG_DIR: join(home, ".claude"), TZ: "UTC", ...env };
+  const places = { HOME: home, USERPROFILE: home, CLAUDE_CONFIG_DIR: join(home, ".claude") };
+  return { PATH: process.env.PATH, ...places, TZ: "UTC", ...env };
 }
+
+/** Where this platform keeps our own files in that home. */
+export const locationsIn = (HOME) => locationsFor(environment({ HOME }));
 
 function capture(properties) {
   const stream = new Writable({

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
-import { cli, json, scratch } from "./cli.js";
+import { join, resolve } from "node:path";
+import { cli, json, locationsIn, scratch } from "./cli.js";
 import { recordedFiles, writeFiles } from "./fixtures.js";
 
 /** A recording's transcripts and log, where the client keeps them: `[path, bytes]`. */
@@ -16,18 +16,20 @@ export function machine(files = []) {
   const home = scratch();
   const folder = writeFiles(join(home, ".claude"), files);
   const env = { HOME: home };
+  const { historyFile, cacheFolder } = locationsIn(home);
   return {
     home,
     folder,
     env,
-    history: join(home, ".local", "share", "ccunseen", "history.db"),
+    history: historyFile,
+    cache: cacheFolder,
     cli: (...args) => cli(args, { env }),
     json: (...args) => json(args, { env }),
     write: (...more) => writeFiles(folder, more),
     /** With no paths: the whole Claude folder, and the cache. */
     remove(...paths) {
-      for (const path of paths.length > 0 ? paths : ["", "../.cache"])
-        rmSync(join(folder, path), { recursive: true, force: true });
+      for (const path of paths.length > 0 ? paths : [folder, cacheFolder])
+        rmSync(resolve(folder, path), { recursive: true, force: true });
     },
   };
 }
