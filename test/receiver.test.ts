@@ -11,7 +11,7 @@ import { LoggerProvider, SimpleLogRecordProcessor } from "@opentelemetry/sdk-log
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startReceiver } from "../src/otlp/receiver.js";
 import { logsRequest, requestAttributes, SESSION } from "./support/builders.js";
-import { cli, expectSpend, json, recording, scratch, start } from "./support/cli.js";
+import { cli, expectSpend, IS_WINDOWS, json, recording, scratch, start } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 import { callGrpc, FREE_PORTS, LOGS_METHOD, post, receiver, receiverProcess } from "./support/receiver.js";
 
@@ -239,7 +239,8 @@ test("nothing personal reaches the store but an attribute that was opted in", as
   expect((await json([running.store, "--by", "team"])).groups).toMatchObject([{ key: "payments", costUsd: 0.01 }]);
 });
 
-test.each(["SIGINT", "SIGTERM"])(
+// On Windows, `kill` ends a process at once, whatever the signal.
+test.skipIf(IS_WINDOWS).each(["SIGINT", "SIGTERM"])(
   "on %s it finishes what is in flight and prints the report; analyze then finds the default store",
   async (signal) => {
     const env = { HOME: scratch() };

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { continuesSession } from "../src/cli/client-arguments.js";
-import { cli, codes, expectSpend, json, recording, scratch, spawnCli } from "./support/cli.js";
+import { cli, codes, expectSpend, IS_WINDOWS, json, recording, scratch, spawnCli } from "./support/cli.js";
 import { expectedOf, ROOT } from "./support/fixtures.js";
 
 const NAME = "2.1.312-three-agents";
@@ -106,18 +106,19 @@ test("telemetry is not turned on where that would start the user's own export, a
 
 test("the events are stored although the report cannot be written", async () => {
   const HOME = scratch({ "out/keep": "" });
-  const { child, output, done } = spawnCli(["run", "--store", "kept.db", "-o", "out/report", "--", ...CLIENT], {
+  const { output, done } = spawnCli(["run", "--store", "kept.db", "-o", "out/report", "--", ...CLIENT], {
     cwd: HOME,
     env: { HOME, RECORDING: recording(NAME), SEND_EVENTS: "1", WAIT: "1" },
   });
   await vi.waitFor(() => expect(output.stdout).toBe(ANSWER), { timeout: 30_000 });
   rmSync(join(HOME, "out"), { recursive: true });
-  child.kill("SIGTERM");
+  process.kill(JSON.parse(readFileSync(join(HOME, "seen.json"), "utf8")).pid);
   expect((await done).stderr).toContain("cannot write");
   expectSpend((await json([join(HOME, "kept.db")])).totals, expectedOf(NAME));
 });
 
-test("signals that come as the client ends lose no event, and leave no debug file", async () => {
+// On Windows, `kill` ends a process at once, whatever the signal.
+test.skipIf(IS_WINDOWS)("signals that come as the client ends lose no event, and leave no debug file", async () => {
   const { child, output, done, file, HOME } = run(["--store", "kept.db"], [], { SEND_EVENTS: "1" });
   await vi.waitFor(() => expect(output.stdout).toContain(ANSWER), { timeout: 30_000, interval: 1 });
   const signals = setInterval(() => child.kill("SIGTERM"), 2);
@@ -127,7 +128,7 @@ test("signals that come as the client ends lose no event, and leave no debug fil
   expect(existsSync(file("seen.json").log)).toBe(false);
 });
 
-test.each([
+test.skipIf(IS_WINDOWS).each([
   ["SIGINT", 130],
   ["SIGTERM", 143],
 ])("%s is passed on, and the report still comes", async (signal, status) => {

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
 import { summedReport } from "../src/analysis/summed-report.js";
 import { PriceTable } from "../src/claude/prices.js";
@@ -11,11 +10,11 @@ import { analyze } from "../src/index.js";
 import { SqliteFile } from "../src/store/file.js";
 import { StoredSessions } from "../src/store/read.js";
 import { STORE } from "../src/store/schema.js";
-import { firstValue } from "../src/store/sqlite.js";
+import { connect, firstValue } from "../src/store/sqlite.js";
 import { sumEvents } from "../src/store/sums.js";
 import { Calendar } from "../src/util/calendar.js";
 import { logsRequest, requestAttributes, T0 } from "./support/builders.js";
-import { cli, codes, environment, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
+import { cli, codes, environment, expectSpend, IS_WINDOWS, json, realCli, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES, ROOT } from "./support/fixtures.js";
 import { FREE_PORTS, post, receiver, receiverProcess, valueIn } from "./support/receiver.js";
 import { withStep } from "./support/sqlite.js";
@@ -43,7 +42,7 @@ function readStore(path, period) {
 test("the store is one file between writes, for its owner alone", async () => {
   const { store } = await filledWith("2.1.312-gateway");
   const modes = readdirSync(dirname(store)).map((file) => statSync(join(dirname(store), file)).mode & 0o777);
-  expect(modes).toEqual([0o600]);
+  expect(modes).toEqual([IS_WINDOWS ? expect.any(Number) : 0o600]);
 });
 
 test("a store gives the same cost and context reports as the events in a file", async () => {
@@ -138,7 +137,7 @@ test("kill -9 in mid-stream loses nothing that was acknowledged", async () => {
 
 test("while the store is locked the receiver answers, a batch gets 503, and its retry is committed", async () => {
   const running = await receiver({ grpcPort: null });
-  const other = new Database(running.store);
+  const other = connect(running.store);
   other.exec("BEGIN IMMEDIATE");
   const waiting = post(running, batch(1));
   await setTimeout(50);
@@ -177,7 +176,8 @@ test.each([
   expect(problems).toEqual([expect.stringContaining("moved, replaced or deleted")]);
 });
 
-test.each([
+// Windows does not let an open database be moved.
+test.skipIf(IS_WINDOWS).each([
   ["moved", 0],
   ["replaced", 40],
 ])("a store that is %s while another program reads it loses nothing", async (_how, held) => {
@@ -257,7 +257,7 @@ test("where libsql has no build, the error says so", async () => {
 test("a newer release's store, and any other file, is refused untouched", async () => {
   const [newer, foreign] = [newPath(), newPath()];
   new SqliteFile(newer, withStep(STORE, "CREATE TABLE later (x)")).create();
-  new Database(foreign).exec("CREATE TABLE notes (x)");
+  connect(foreign).exec("CREATE TABLE notes (x)");
   const text = join(scratch({ notes: "my notes" }), "notes");
   for (const [path, cause] of [
     [newer, "newer release"],

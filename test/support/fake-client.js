@@ -5,7 +5,7 @@ import { join } from "node:path";
 const { env, argv } = process;
 const { RECORDING } = env;
 const log = argv[argv.indexOf("--debug-file") + 1];
-writeFileSync(join(env.HOME, "seen.json"), JSON.stringify({ args: argv.slice(2), env, log }));
+writeFileSync(join(env.HOME, "seen.json"), JSON.stringify({ args: argv.slice(2), env, log, pid: process.pid }));
 appendFileSync(log, readFileSync(join(RECORDING, "claude-debug.log")));
 cpSync(join(RECORDING, "projects"), join(env.CLAUDE_CONFIG_DIR, "projects"), { recursive: true });
 for (const body of env.SEND_EVENTS
