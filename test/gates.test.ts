@@ -83,7 +83,22 @@ test("an empty path is refused, and the working folder is not read", async () =>
 
 test("a warning that is not listed blocks a pass, and the manual lists the same", () => {
   expect(doubtAbout("maxCost", [{ code: "of-a-later-release", message: "" }])).toContain("of-a-later-release");
-  const rows = readFileSync(join(ROOT, "docs", "ci.md"), "utf8").match(/^\| `[a-z].*/gm) ?? [];
-  const listed = rows.flatMap((row) => row.split("|")[1].match(/(?<=`)[a-z]+(?:-[a-z]+)+(?=`)/g) ?? []);
-  expect(listed.sort()).toEqual([...HARMLESS.keys()].sort());
+  const budgets = {
+    cost: ["maxCost", "maxIncrease"],
+    "summary share": ["maxSummaryShare"],
+    shares: ["maxSummaryShare", "maxHiddenShare"],
+    context: ["maxContext"],
+    none: [],
+  };
+  const all = [...budgets.cost, ...budgets.shares, ...budgets.context];
+  const manual = readFileSync(join(ROOT, "docs", "warnings.md"), "utf8");
+  const rows = [...manual.matchAll(/^\| `([a-z-]+)` \|[^|]+\|[^|]+\| ([^|]+) \|$/gm)];
+  expect(rows.map(([, code]) => code)).toEqual(expect.arrayContaining([...HARMLESS.keys()]));
+  for (const [, code, blocks] of rows) {
+    const listed = blocks
+      .toLowerCase()
+      .split(", ")
+      .flatMap((name) => ({ ...budgets, all })[name]);
+    expect([code, ...all.filter((budget) => doubtAbout(budget, [{ code, message: "" }]))]).toEqual([code, ...listed]);
+  }
 });
