@@ -237,7 +237,7 @@ test("a history of version 1 opens whole, also through a later step; a step that
 
 test("a newer history, or another file in its place, is refused untouched, and the report still comes", async () => {
   const makers = [
-    [(path) => new SqliteFile(path, withStep(HISTORY, "CREATE TABLE later (x)")).create(), "newer release"],
+    [(path) => new SqliteFile(path, withStep(HISTORY, "CREATE TABLE store.later (x)")).create(), "newer release"],
     [(path) => writeFileSync(path, "my notes"), "not a"],
   ];
   for (const [make, cause] of makers) {

@@ -256,7 +256,7 @@ test("where libsql has no build, the error says so", async () => {
 
 test("a newer release's store, and any other file, is refused untouched", async () => {
   const [newer, foreign] = [newPath(), newPath()];
-  new SqliteFile(newer, withStep(STORE, "CREATE TABLE later (x)")).create();
+  new SqliteFile(newer, withStep(STORE, "CREATE TABLE store.later (x)")).create();
   connect(foreign).exec("CREATE TABLE notes (x)");
   const text = join(scratch({ notes: "my notes" }), "notes");
   for (const [path, cause] of [
@@ -279,4 +279,14 @@ test("a store of version 1 opens whole, also through a later step; a step that f
   const later = new SqliteFile(path, withStep(STORE, "ALTER TABLE events ADD COLUMN later TEXT"));
   const queries = ["PRAGMA store.user_version", "SELECT count(*) FROM requests"];
   expect(later.read(0, (db) => queries.map((sql) => firstValue(db, sql)))).toEqual([STORE.migrations.length + 1, 40]);
+});
+
+test("a new store has all that one of version 1 is brought to, in its file", () => {
+  const [made, saved] = [newPath(), newPath()];
+  new SqliteFile(made, STORE).create();
+  copyFileSync(join(FIXTURES, "saved", "store-v1.db"), saved);
+  const schemaOf = (path) =>
+    new SqliteFile(path, STORE).read(0, (db) => firstValue(db, "SELECT group_concat(sql) FROM store.sqlite_master"));
+  expect(schemaOf(made)).toContain("CREATE VIEW requests");
+  expect(schemaOf(made)).toBe(schemaOf(saved));
 });

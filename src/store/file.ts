@@ -18,7 +18,7 @@ const OWNER_WRITES = 0o200;
  */
 export class SqliteFile {
   readonly path: string;
-  private readonly db = connect(":memory:");
+  private readonly db = connect(":memory:", this);
   /** Of the file that `create` last found or made. */
   private inode: bigint | undefined;
   /** The side files that another connection kept in being at our last write, by path. */
@@ -107,7 +107,7 @@ export class SqliteFile {
     // As text: a prepared statement that fails as busy stays active, and would keep the file attached.
     db.exec(`PRAGMA busy_timeout = ${waitMs}; ATTACH '${name.replaceAll("'", "''")}' AS store`);
     try {
-      if (this.version() < this.format.migrations.length) this.migrate(waitMs);
+      if (this.version() < this.format.migrations.length) this.migrate();
       db.exec(`${begin}; SELECT count(*) FROM store.sqlite_master`);
       return work(db);
     } finally {
@@ -155,7 +155,7 @@ export class SqliteFile {
   /** Of the attached file, or 0 if that is blank. */
   private version(): number {
     const { db } = this;
-    db.exec("BEGIN");
+    db.exec("SAVEPOINT version");
     try {
       db.exec("SELECT count(*) FROM store.sqlite_master");
       if (firstValue(db, "PRAGMA store.schema_version") === 0) return 0;
@@ -163,7 +163,7 @@ export class SqliteFile {
       this.checkIdentity(firstValue(db, "PRAGMA store.application_id"), version);
       return version;
     } finally {
-      db.exec("ROLLBACK");
+      if (db.inTransaction) db.exec("RELEASE version");
     }
   }
 
@@ -179,20 +179,14 @@ export class SqliteFile {
       );
   }
 
-  /** On a connection of its own, since the steps do not name their database. */
-  private migrate(waitMs: number): void {
+  /** Of the attached file. After a failure, `use` rolls back. */
+  private migrate(): void {
+    const { db } = this;
     const { migrations, applicationId } = this.format;
-    const own = connect(this.path);
-    try {
-      own.exec(
-        `PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE`,
-      );
-      // Asked again under the lock: another process may have been first.
-      for (const step of migrations.slice(this.version())) own.exec(step);
-      own.exec(`PRAGMA application_id = ${applicationId}; PRAGMA user_version = ${migrations.length}; COMMIT`);
-    } finally {
-      own.close();
-    }
+    db.exec("PRAGMA store.journal_mode = WAL; PRAGMA store.synchronous = FULL; BEGIN IMMEDIATE");
+    // Asked again under the lock: another process may have been first.
+    for (const step of migrations.slice(this.version())) db.exec(step);
+    db.exec(`PRAGMA store.application_id = ${applicationId}; PRAGMA store.user_version = ${migrations.length}; COMMIT`);
   }
 }
 

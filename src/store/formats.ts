@@ -3,7 +3,10 @@
 export interface FileFormat {
   name: string;
   applicationId: number;
-  /** Step n takes a file from version n to n + 1, inside one transaction. A released step is never edited: add one. */
+  /**
+   * Step n takes a file from version n to n + 1, inside one transaction. A released step is never edited: add one.
+   * What a step creates needs `store.` before its name, since the file is attached.
+   */
   migrations: readonly string[];
 }
 

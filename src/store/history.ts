@@ -9,7 +9,7 @@ import { type Connection, firstValue, isCorrupt, whenFree } from "./sqlite.js";
 
 /** docs/history.md describes the result. */
 const MIGRATIONS = [
-  `CREATE TABLE records (
+  `CREATE TABLE store.records (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     folder TEXT NOT NULL,
     file TEXT NOT NULL,
@@ -21,7 +21,7 @@ const MIGRATIONS = [
     facts TEXT NOT NULL
   );
 
-  CREATE INDEX records_by_file ON records (folder, file, size, modified_ms, stamp, reader);`,
+  CREATE INDEX store.records_by_file ON records (folder, file, size, modified_ms, stamp, reader);`,
 ];
 
 export const HISTORY: FileFormat = { name: "history", applicationId: HISTORY_ID, migrations: MIGRATIONS };

@@ -2,7 +2,7 @@ import { type FileFormat, STORE_ID } from "./formats.js";
 
 /** docs/store.md describes the result. */
 const MIGRATIONS = [
-  `CREATE TABLE events (
+  `CREATE TABLE store.events (
     time_ms INTEGER NOT NULL,
     session_id TEXT NOT NULL,
     event_key TEXT NOT NULL,
@@ -40,9 +40,9 @@ const MIGRATIONS = [
     PRIMARY KEY (time_ms, session_id, event_key)
   ) WITHOUT ROWID;
 
-  CREATE INDEX exported_events ON events (session_id, export_anchor) WHERE exported_ms IS NOT NULL;
+  CREATE INDEX store.exported_events ON events (session_id, export_anchor) WHERE exported_ms IS NOT NULL;
 
-  CREATE VIEW requests AS
+  CREATE VIEW store.requests AS
   WITH exported AS (
     SELECT DISTINCT session_id, export_anchor FROM events WHERE exported_ms IS NOT NULL
   ), accounts AS (

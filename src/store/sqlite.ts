@@ -7,9 +7,30 @@ export type Connection = Database.Database;
 
 const RETRY_MS = 10;
 
-/** `path` must be absolute, or `:memory:`: libsql would take a URL for a server. */
-export function connect(path: string): Connection {
-  return new (loadLibrary())(path);
+const open = new Set<Connection>();
+const owners = new FinalizationRegistry(disconnect);
+
+/**
+ * `path` must be absolute, or `:memory:`: libsql would take a URL for a server.
+ * The connection lasts until `owner` is collected, or else until the process ends.
+ */
+export function connect(path: string, owner?: object): Connection {
+  const db = new (loadLibrary())(path);
+  open.add(db);
+  if (owner) owners.register(owner, db);
+  process.off("exit", disconnectAll).on("exit", disconnectAll);
+  return db;
+}
+
+/** Unless a statement outlives it, libsql closes a connection twice, which can crash (tursodatabase/libsql#2251). */
+function disconnect(db: Connection): void {
+  if (!open.delete(db)) return;
+  db.prepare("SELECT 1");
+  db.close();
+}
+
+function disconnectAll(): void {
+  for (const db of open) disconnect(db);
 }
 
 function loadLibrary(): typeof Database {
