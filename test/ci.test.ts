@@ -177,3 +177,33 @@ test("compare says when runs are too unlike, takes a saved report, and groups", 
     { key: "main", costUsd: { difference: 2 } },
   ]);
 });
+
+test("a run's result alone does not differ from its whole output, though it lists only the last turn", async () => {
+  const whole = join(recording("2.1.358-headless"), "stream-json.jsonl");
+  const result = readFileSync(whole, "utf8")
+    .split("\n")
+    .findLast((line) => line.includes('"type":"result"'));
+  const alone = join(scratch({ "result.json": result }), "result.json");
+  expect((await json(["compare", alone, whole])).unlike).toEqual([]);
+  expect((await json(["compare", whole, alone])).unlike).toEqual([]);
+});
+
+test.each([
+  [1000, 1500, []],
+  [1000, 1600, ["60.0% more tokens"]],
+  [1600, 1000, ["37.5% fewer tokens"]],
+])("runs of %d and %d tokens differ by %j", async (before, after, differences) => {
+  const runs = [before, after].map((input) => scratch({ t: jsonl(assistant("a", { input, output: 0 })) }));
+  expect((await json(["compare", ...runs])).unlike).toEqual(
+    differences.map((text) => ({ code: "different-work", message: expect.stringContaining(`used ${text}`) })),
+  );
+});
+
+test("a floor is marked in the table, and its session is named", async () => {
+  const killed = join(recording("2.1.358-killed"), "projects");
+  const [{ id }] = (await json([killed])).sessions;
+  const { stdout } = await cli(["ci", recording(RUN), killed, "--max-cost", "5", "--max-context", "150k"]);
+  expect(stdout).toMatch(/^Cost +≥\$0\.\d+ +\$5\.00 +UNKNOWN$/m);
+  expect(stdout).toMatch(/^Peak context +26,930/m);
+  expect(stdout.replaceAll("\n", " ")).toContain(`in session ${id.slice(0, 8)}`);
+});

@@ -2,6 +2,8 @@
 # Set the variables ANTHROPIC_API_KEY and CCUNSEEN_TARBALL, the URL of ccunseen-0.2.0.tgz.
 claude-review:
   image: node:22
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   before_script:
     - curl -fsSL "$CCUNSEEN_TARBALL" -o /tmp/ccunseen.tgz
     - npm install -g /tmp/ccunseen.tgz

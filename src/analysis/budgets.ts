@@ -1,6 +1,7 @@
 /** Holds a report against budgets. A budget that the inputs cannot judge is never passed. */
 
 import type { Basis } from "../claude/usage.js";
+import { shortId } from "../report/format.js";
 import type { Account, Report } from "../report/report.js";
 import { maxBy } from "../util/collections.js";
 import { type Comparison, compareReports } from "./comparison.js";
@@ -30,6 +31,8 @@ export interface Check {
   sessionId: string | null;
   limit: number;
   value: number | null;
+  /** The true figure may be higher. */
+  valueIsFloor?: true;
   basis: Basis | null;
   status: Status;
   /** Why it cannot be judged, or how many sessions are over. */
@@ -57,7 +60,8 @@ interface Measure {
 const ROUNDING = 1e-9;
 const UNBOUNDED = Number.POSITIVE_INFINITY;
 const NO_DATA = "the inputs hold no requests";
-const FLOOR = "the cost is only a floor. Add a debug log or events, or let the client exit normally";
+const floorNote = (where = ""): string =>
+  `the cost is only a floor${where}. Add a debug log or events, or let the client exit normally`;
 const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
   maxSummaryShare: (account) =>
     shareMeasure(
@@ -78,7 +82,10 @@ const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
     basis,
     least: costUsd ?? 0,
     most: costUsd === null || costIsFloor ? UNBOUNDED : costUsd,
-    why: costUsd === null ? "these inputs give no dollars. Add transcripts or events, or a price with --prices" : FLOOR,
+    why:
+      costUsd === null
+        ? "these inputs give no dollars. Add transcripts or events, or a price with --prices"
+        : floorNote(),
   }),
   maxContext: ({ peakTokens }) => ({
     value: peakTokens,
@@ -103,9 +110,10 @@ function shareMeasure(share: number | null, basis: Basis | null, covered: number
 function judge(
   { value, basis, least, most, why }: Measure,
   limit: number,
-): Pick<Check, "value" | "basis" | "status" | "note"> {
+): Pick<Check, "value" | "valueIsFloor" | "basis" | "status" | "note"> {
   const status = least > limit + ROUNDING ? "over" : most <= limit + ROUNDING ? "within" : "unknown";
-  return { value, basis, status, note: status === "unknown" ? why : null };
+  const isFloor = value === least && most === UNBOUNDED;
+  return { value, ...(isFloor && { valueIsFloor: true }), basis, status, note: status === "unknown" ? why : null };
 }
 
 export function checkBudgets(report: Report, { total = {}, perSession = {}, baseline }: Budgets): Verdict {
@@ -131,6 +139,8 @@ export function checkBudgets(report: Report, { total = {}, perSession = {}, base
 function totalCheck({ totals, sessions }: Report, budget: keyof Limits, limit: number): Check {
   const measure = MEASURES[budget](totals);
   if (budget === "maxContext" && sessions.some((session) => session.peakTokens === null)) measure.most = UNBOUNDED;
+  const floor = budget === "maxCost" && sessions.length > 1 && sessions.find((session) => session.costIsFloor);
+  if (floor) measure.why = floorNote(`, for example in session ${shortId(floor.id)}`);
   return { budget, scope: "total", sessionId: null, limit, ...judge(measure, limit) };
 }
 
@@ -162,7 +172,7 @@ function increaseCheck({ before, after, changes: { costUsd } }: Comparison, limi
     : after.costUsd === null
       ? "these inputs give no dollars"
       : after.costIsFloor
-        ? FLOOR
+        ? floorNote()
         : "the baseline's cost is only a floor";
   const measure: Measure = {
     value,

@@ -1,14 +1,13 @@
 /** Two reports side by side. `compare` prints this, and `ci --baseline` judges by it. */
 
 import { parseModelId } from "../claude/model-id.js";
-import { isConversation, isSubagent, SUMMARY } from "../claude/query-source.js";
-import { allTokens } from "../claude/usage.js";
+import { isSubagent, SUMMARY } from "../claude/query-source.js";
 import type { Warning } from "../facts/warnings.js";
-import { formatShare, listOf } from "../report/format.js";
+import { listOf } from "../report/format.js";
 import type { Account, Report, Scope } from "../report/report.js";
-import { sum } from "../util/collections.js";
 import { type Rate, ratesOf } from "./rates.js";
 import { tidy } from "./spend.js";
+import { workDifference } from "./work.js";
 
 export interface Change {
   before: number | null;
@@ -49,9 +48,6 @@ export interface Comparison {
   scopes: { before: SideScope; after: SideScope };
   warnings: Warning[];
 }
-
-/** Runs whose conversations differ in size by more than this did different work. */
-const MOST_DIFFERENCE = 0.25;
 
 export function changeOf(before: number | null, after: number | null): Change {
   const difference = before === null || after === null ? null : tidy(after - before);
@@ -150,27 +146,12 @@ function differences(before: Report, after: Report): Comparison["unlike"] {
       message: `The cost ${a.costIsFloor ? "before" : "after"} is only a floor, and the other is complete.`,
     });
   }
-  const steps = ({ bySource }: Account): Account["bySource"] => bySource.filter((row) => isConversation(row.source));
-  const measures: [string, (account: Account) => number | null][] = [
-    ["requests", (account) => sum(steps(account), (row) => row.requests) || null],
-    [
-      "tokens",
-      (account) =>
-        steps(account).every((row) => row.tokens && !row.uncostedRequests)
-          ? sum(steps(account), (row) => row.tokens && allTokens(row.tokens)) || null
-          : null,
-    ],
-  ];
-  for (const [unit, measure] of measures) {
-    const { relative } = changeOf(measure(a), measure(b));
-    if (
-      relative === null ||
-      Math.max(1 + relative, 1 / (1 + relative)) <= 1 + MOST_DIFFERENCE * (unit === "tokens" ? 2 : 1)
-    )
-      continue;
-    const message = `The second run's main threads and subagents used ${formatShare(Math.abs(relative))} ${relative > 0 ? "more" : "fewer"} ${unit}, so the runs did different work.`;
-    found.push({ code: "different-work", message });
-    break;
+  const work = workDifference(a, b);
+  if (work) {
+    found.push({
+      code: "different-work",
+      message: `The second run's main threads and subagents used ${work}, so the runs did different work.`,
+    });
   }
   const modelsOf = ({ models }: Report): string =>
     listOf([...new Set(models.map((model) => parseModelId(model).label))]);

@@ -42,6 +42,6 @@ export function checkGroupKey(by: string | undefined, keptAttributes: string[]):
   const key = ownKey(by);
   if (key) return key;
   throw new UserError(
-    `--by ${by} is not a key. Use one of ${GROUP_KEYS.join(", ")}, or an event attribute that --keep-attribute names.`,
+    `--by ${by} is not a key. Use one of ${GROUP_KEYS.join(", ")}, or an event attribute that --keep-attribute names. A store has such an attribute only once a request has come with it.`,
   );
 }

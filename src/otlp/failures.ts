@@ -32,6 +32,7 @@ const NO_ACCESS_HTTP = [401, 403];
 /** PERMISSION_DENIED and UNAUTHENTICATED. */
 const NO_ACCESS_GRPC = [7, 16];
 const GIVE_TOKEN = `. Give the collector's token in the environment: OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer TOKEN"`;
+const UNTRUSTED = /self.signed cert|unable to (?:verify the first|get (?:local )?issuer) cert/i;
 
 /** The SDK passes on neither the headers nor the bytes of a refusal, so they are taken from Node. */
 export function watchAnswers(url: string): { take(): Answer | null; stop(): void } {
@@ -62,6 +63,10 @@ export function watchAnswers(url: string): { take(): Answer | null; stop(): void
 export function failureOf(error: Error | undefined, answer: Answer | null): Failure {
   const { code, metadata } = (error ?? {}) as { code?: unknown; metadata?: { get(key: string): unknown[] } };
   if (answer && answer.status >= 300) return failureOfAnswer(answer);
+  if (UNTRUSTED.test(error?.message ?? "")) {
+    const reason = "its certificate is not trusted. Name it, or its issuer's, in OTEL_EXPORTER_OTLP_CERTIFICATE";
+    return { reason, mayPass: false, askedMs: null };
+  }
   if (typeof code === "number" && metadata) {
     const [details] = metadata.get("grpc-status-details-bin");
     const askedMs = Buffer.isBuffer(details) ? (decodeStatus(details)?.retryMs ?? null) : null;

@@ -80,7 +80,7 @@ test.each([
   ["http/protobuf", "2.1.358-headless"],
   ["http/json", "2.1.358-busy-agent"],
   ["grpc", "2.1.312-three-agents"],
-])("%s passes the proxy with the token, and only with it", async (protocol, name) => {
+])("%s passes the proxy only with the certificate and the token", async (protocol, name) => {
   const team = protocol.replace("/", "-");
   const args = [
     "export",
@@ -90,6 +90,8 @@ test.each([
     "--attribute",
     `team=${team}`,
   ];
+  const wary = await realCli(args, { env: { OTEL_EXPORTER_OTLP_PROTOCOL: protocol } });
+  expect(wary.stderr).toContain("OTEL_EXPORTER_OTLP_CERTIFICATE");
   const sender = { OTEL_EXPORTER_OTLP_PROTOCOL: protocol, OTEL_EXPORTER_OTLP_CERTIFICATE: certificate };
   expect((await realCli(args, { env: sender })).stderr).toContain("Send the receiver's token");
   await realCli(args, { env: { ...sender, OTEL_EXPORTER_OTLP_HEADERS: "Authorization=Bearer secret" } });

@@ -72,7 +72,7 @@ function remedyForRead({ target, isLimited, mostTokens }: Addition, project: str
     return { advice: "Search first, and Read only the range that matters.", teaches: lesson(READ_IN_RANGES) };
   return {
     advice: "Where a part of a file is still long, search for the few lines that matter.",
-    teaches: lesson("Read few lines at a time of {}: search for the ones that matter."),
+    teaches: lesson("Read only a few lines of {}: search for the ones that matter."),
   };
 }
 

@@ -24,12 +24,14 @@ export function budgetLabel({ budget, scope }: Check): string {
   return scope === "session" ? `${LABELS[budget]} per session` : LABELS[budget];
 }
 
-function figuresOf({ budget, value, basis, limit }: Check): [string, string] {
-  if (budget === "maxCost") return [formatUsd(value, basis), formatUsd(limit)];
-  if (budget === "maxContext") return [formatCount(value), formatCount(limit)];
+function figuresOf(check: Check): [string, string] {
+  const { budget, value, limit } = check;
+  const [floor, basis] = check.valueIsFloor ? ["≥", null] : ["", check.basis];
+  if (budget === "maxCost") return [floor + formatUsd(value, basis), formatUsd(limit)];
+  if (budget === "maxContext") return [floor + formatCount(value), formatCount(limit)];
   const percent = `${Number((limit * 100).toPrecision(10))}%`;
   if (budget !== "maxIncrease") return [formatShare(value, basis), percent];
-  return [value === null ? "?" : (value < 0 ? "-" : "+") + formatShare(Math.abs(value), basis), `+${percent}`];
+  return [value === null ? "?" : floor + (value < 0 ? "-" : "+") + formatShare(Math.abs(value), basis), `+${percent}`];
 }
 
 export function describeCheck(check: Check): string {
