@@ -127,8 +127,18 @@ export function comparisonSheet({ changes, bySource, groups, rates }: Comparison
 
 export function verdictSheet({ checks }: Verdict): Sheet {
   return {
-    columns: ["budget", "scope", "session", "value", "limit", "basis", "status", "note"],
-    rows: checks.map((it) => [it.budget, it.scope, it.sessionId, it.value, it.limit, it.basis, it.status, it.note]),
+    columns: ["budget", "scope", "session", "value", "limit", "basis", "status", "note", "value_is_floor"],
+    rows: checks.map((it) => [
+      it.budget,
+      it.scope,
+      it.sessionId,
+      it.value,
+      it.limit,
+      it.basis,
+      it.status,
+      it.note,
+      it.valueIsFloor ?? false,
+    ]),
   };
 }
 
