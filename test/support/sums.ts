@@ -1,11 +1,12 @@
 import { expectNear } from "./cli.js";
 
-/** An account without the split of its dollars, which a database's sums show only in part, and without its activity. */
+/** An account without the split of its dollars, which a database's sums show only in part, its activity and its attributes. */
 export function asFarAsSumsShow({
   byCause: _causes,
   cacheRebuilds: _rebuilds,
   costByTokenKind: _kinds,
   activity: _activity,
+  attributes: _attributes,
   ...account
 }) {
   return account;
