@@ -8,7 +8,7 @@ import { ciView } from "../render/views/ci.js";
 import { firstChunk } from "../sources/io/bytes.js";
 import { UserError } from "../util/errors.js";
 import { type ReadingFlags, reading } from "./flags.js";
-import { announceFailure, announceVerdict } from "./github.js";
+import { announceFailure, announceVerdict, isOnGithub } from "./github.js";
 import { EXIT, type Host } from "./host.js";
 import { refuseToOverwrite, writeWholeFile } from "./output.js";
 import { formatOf, type Presentation, present } from "./present.js";
@@ -59,6 +59,6 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
   if (flags.junit) refuseToOverwrite(flags.junit, host.cwd(), files);
   await present(host, flags, presentation);
   if (flags.junit) writeWholeFile(flags.junit, host.cwd(), [renderJunit(verdict)]);
-  await announceVerdict(host, commands, verdict, presentation);
+  if (isOnGithub(host)) await announceVerdict(host, commands, verdict, presentation);
   return EXIT_BY_STATUS[verdict.status];
 }

@@ -3,21 +3,12 @@ import { isatty } from "node:tty";
 import spawn from "cross-spawn";
 import type { Environment } from "../sources/locations.js";
 import { errorCode, fileProblem, UserError } from "../util/errors.js";
-import type { Host } from "./host.js";
+import { catchSignals, type Host } from "./host.js";
 
-const PASSED_ON: NodeJS.Signals[] =
+export const PASSED_ON: NodeJS.Signals[] =
   process.platform === "win32" ? ["SIGINT", "SIGTERM"] : ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"];
 /** A terminal sends these to the client itself, and a second Ctrl-C means "quit" to it. */
 const FROM_KEYBOARD = ["SIGINT", "SIGQUIT"];
-
-/** Until the function that it returns is called, the signals that would end us go to `listener`. */
-export function catchSignals(host: Host, listener: (signal: NodeJS.Signals) => void = () => {}): () => void {
-  const listeners = PASSED_ON.map((signal) => [signal, (): void => listener(signal)] as const);
-  for (const [signal, each] of listeners) host.on(signal, each);
-  return () => {
-    for (const [signal, each] of listeners) host.off(signal, each);
-  };
-}
 
 /** Runs the client with our terminal, and returns its exit status as a shell would. */
 export async function runClient(host: Host, [program = "", ...args]: string[], env: Environment): Promise<number> {
@@ -25,7 +16,7 @@ export async function runClient(host: Host, [program = "", ...args]: string[], e
   let release = (): void => {};
   try {
     const child = spawn(program, args, { stdio: "inherit", env, cwd: host.cwd() });
-    release = catchSignals(host, (signal) => {
+    release = catchSignals(host, PASSED_ON, (signal) => {
       if (!inTerminal || !FROM_KEYBOARD.includes(signal)) child.kill(signal);
     });
     return await new Promise<number>((resolve, reject) => {

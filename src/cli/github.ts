@@ -1,4 +1,4 @@
-/** On GitHub Actions: the annotations and the step summary. Both functions return the summary's Markdown. */
+/** On GitHub Actions: the annotations and the step summary. Announcing returns the summary's Markdown. */
 import { appendFileSync } from "node:fs";
 import type { Verdict } from "../analysis/budgets.js";
 import { annotation, annotationsOf } from "../render/github.js";
@@ -7,6 +7,10 @@ import { failureView } from "../render/views/ci.js";
 import { fileProblem } from "../util/errors.js";
 import { type Host, type Output, say } from "./host.js";
 import { type Presentation, render } from "./present.js";
+
+export function isOnGithub({ env }: Host): boolean {
+  return env.GITHUB_ACTIONS === "true" || Boolean(env.GITHUB_STEP_SUMMARY);
+}
 
 export async function announceVerdict(
   host: Host,

@@ -29,6 +29,19 @@ export function say({ stderr }: Host, message: string): void {
   stderr.write(`${stderr.isTTY ? wrap(line, widthOf(stderr)).join("\n") : line}\n`);
 }
 
+/** Until the function that it returns is called, these signals go to `listener` and do not end us. */
+export function catchSignals(
+  host: Host,
+  signals: readonly NodeJS.Signals[],
+  listener: (signal: NodeJS.Signals) => void = () => {},
+): () => void {
+  const listeners = signals.map((signal) => [signal, (): void => listener(signal)] as const);
+  for (const [signal, each] of listeners) host.on(signal, each);
+  return () => {
+    for (const [signal, each] of listeners) host.off(signal, each);
+  };
+}
+
 export function screenOf(stream: Output, env: Environment): { width: number; colour: boolean } {
   return { width: widthOf(stream), colour: wantsColour(stream, env) };
 }

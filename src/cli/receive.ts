@@ -7,7 +7,7 @@ import { liveView, settingsToPaste } from "../render/views/receiver.js";
 import { plural } from "../report/format.js";
 import { analysisPresentation } from "./analyze.js";
 import type { ReadingFlags } from "./flags.js";
-import { EXIT, type Host, type Output, say, screenOf } from "./host.js";
+import { catchSignals, EXIT, type Host, type Output, say, screenOf } from "./host.js";
 import { checkWritable, refuseToOverwrite } from "./output.js";
 import { formatOf, present } from "./present.js";
 import { ReceiverLog, withTime } from "./receiver-log.js";
@@ -21,7 +21,6 @@ export interface ReceiveFlags extends ReadingFlags {
   retention?: string;
 }
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 const FRAME_MS = 1000;
 const PLAIN_LINE_MS = 30_000;
 /** Drawing may take this fraction of the time, however large the store grows. */
@@ -36,15 +35,15 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
     screen.clear();
     say(host, line);
   });
-  // Log rotation and a closed login both send it, and by default it ends a process.
-  const onHangUp = (): void =>
-    log.note("SIGHUP ignored: there is nothing to reload. SIGINT or SIGTERM stops the receiver.");
   let onSignal = (): void => {};
   const signalled = new Promise<void>((resolve) => {
     onSignal = resolve;
   });
-  for (const signal of STOP_SIGNALS) host.on(signal, onSignal);
-  host.on("SIGHUP", onHangUp);
+  // Log rotation and a closed login both send SIGHUP.
+  const release = catchSignals(host, ["SIGINT", "SIGTERM", "SIGHUP"], (signal) => {
+    if (signal !== "SIGHUP") onSignal();
+    else log.note("SIGHUP ignored: there is nothing to reload. SIGINT or SIGTERM stops the receiver.");
+  });
   let reception: Reception | undefined;
   try {
     reception = await startReception({
@@ -68,8 +67,7 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
     return EXIT.done;
   } finally {
     await reception?.close();
-    for (const signal of STOP_SIGNALS) host.off(signal, onSignal);
-    host.off("SIGHUP", onHangUp);
+    release();
   }
 }
 

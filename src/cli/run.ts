@@ -13,10 +13,10 @@ import { Calendar } from "../util/calendar.js";
 import { errorText, fileProblem, UserError } from "../util/errors.js";
 import { analysisPresentation, needsOf } from "./analyze.js";
 import { continuesSession, flagValue, isPrintMode, withDebugFile } from "./client-arguments.js";
-import { catchSignals, runClient } from "./client-process.js";
+import { PASSED_ON, runClient } from "./client-process.js";
 import { ClientTelemetry } from "./client-telemetry.js";
 import { type ReadingFlags, reading } from "./flags.js";
-import { EXIT, type Host, say } from "./host.js";
+import { catchSignals, EXIT, type Host, say } from "./host.js";
 import { checkWritable, refuseToOverwrite } from "./output.js";
 import { formatOf, present } from "./present.js";
 
@@ -69,7 +69,7 @@ async function inPrivateFolder<T>(host: Host, work: (folder: string) => Promise<
   } catch (error) {
     throw new UserError(`cannot make a temporary folder in ${parent} (TMPDIR): ${fileProblem(error)}`);
   }
-  const release = catchSignals(host);
+  const release = catchSignals(host, PASSED_ON);
   try {
     return await work(folder);
   } finally {

@@ -212,6 +212,11 @@ export function isUncosted(entry: JoinedEntry): boolean {
   return entry.costUsd === null && !entry.pooled;
 }
 
+/** When it was sent, or else when it ended; 0 if neither is known. */
+export function startOf(entry: JoinedEntry | undefined): number {
+  return entry?.sentAt ?? entry?.endedAt ?? 0;
+}
+
 export function byEnd(a: JoinedEntry | undefined, b: JoinedEntry | undefined): number {
   return (a?.endedAt ?? 0) - (b?.endedAt ?? 0);
 }

@@ -1,7 +1,7 @@
 /** What a subagent kept out of the main context, and whether that also saved money. */
 
 import { launchesAgent } from "../../claude/tool-names.js";
-import type { Agent, Entry, Session } from "../../ledger/ledger.js";
+import { type Agent, type Entry, type Session, startOf } from "../../ledger/ledger.js";
 import type { DelegationReport } from "../../report/context-report.js";
 import { firstPlaceWhere, groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import { lastUpTo, onceEach } from "../../util/searches.js";
@@ -47,10 +47,6 @@ function launchesOf(threads: Thread[]): Launches {
     ),
     stepsWithResults: onceEach(({ carried }) => stepsWithResults(carried)),
   };
-}
-
-function startOf(step: Step | undefined): number {
-  return step?.sentAt ?? step?.endedAt ?? 0;
 }
 
 function delegationOf(agent: Agent, own: Thread, entries: Entry[], launches: Launches): DelegationReport {

@@ -3,7 +3,7 @@
 import { TASK_NOTIFICATION } from "../../claude/attachments.js";
 import { isMain } from "../../claude/query-source.js";
 import type { Addition } from "../../facts/detail.js";
-import type { Entry, PromptParts, Session } from "../../ledger/ledger.js";
+import { type Entry, type PromptParts, type Session, startOf } from "../../ledger/ledger.js";
 import { splitRemainder } from "../../ledger/select.js";
 import type { PromptReport } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
@@ -71,8 +71,4 @@ function promptsByEntry(entries: readonly Entry[]): Map<Entry, Prompt> {
     found.set(entry, prompt);
   }
   return found;
-}
-
-function startOf({ sentAt, endedAt }: Entry): number {
-  return sentAt ?? endedAt ?? 0;
 }

@@ -5,7 +5,7 @@ import { isReadingTool } from "../../claude/tool-names.js";
 import { type Addition, detailOf, type ItemKind, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
 import { firstPlaceWhere, getOrAdd, groupBy, maxBy } from "../../util/collections.js";
-import type { NewEntry } from "../ledger.js";
+import { type NewEntry, startOf } from "../ledger.js";
 import { threadOf } from "./predecessors.js";
 
 /** An event's duration can start a little before the result that it carries was logged. */
@@ -68,5 +68,5 @@ function callerByTime(event: ToolEvent, threads: NewEntry[][]): NewEntry | undef
     return caller && carrier ? [{ caller, carrier }] : [];
   });
   // The launch of a background agent also sets off that agent's first request, which has no caller.
-  return maxBy(pairs, ({ carrier }) => -(carrier.sentAt ?? carrier.endedAt ?? 0))?.caller;
+  return maxBy(pairs, ({ carrier }) => -startOf(carrier))?.caller;
 }

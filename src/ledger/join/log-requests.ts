@@ -5,7 +5,7 @@ import { isConversation, kindOfSource, UNKNOWN_SOURCE } from "../../claude/query
 import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { differ, groupBy, maxBy } from "../../util/collections.js";
 import { SortedIndex } from "../../util/searches.js";
-import { byEnd, type NewEntry } from "../ledger.js";
+import { byEnd, type NewEntry, startOf } from "../ledger.js";
 
 /** Two inputs log one moment a few milliseconds apart. */
 const CLOCK_SLACK_MS = 50;
@@ -20,7 +20,6 @@ const LONGEST_REQUEST_MS = 120 * SENDING_SLACK_MS;
 /** A search for the entries that can be of a segment's requests, in order of their ends. */
 export function searchNear(entries: readonly NewEntry[]): (segment: LogSegment) => NewEntry[] {
   const single = entries.filter(({ requests }) => requests === 1).sort(byEnd);
-  const startOf = ({ sentAt, endedAt }: NewEntry): number => sentAt ?? endedAt ?? 0;
   const byStart = new SortedIndex(single, startOf);
   const longestMs = single.reduce((most, entry) => Math.max(most, (entry.endedAt ?? 0) - startOf(entry)), 0);
   return ({ start, end, requests }) => {
@@ -95,6 +94,6 @@ function distance(request: LogRequest, entry: NewEntry): number {
     Number(!sameSource) +
     Number(areOtherModels(request.model, entry.model)) +
     Number(differ(request.agentId, entry.agentId));
-  const gap = (time: number | null): number => Math.abs((time ?? 0) - (entry.sentAt ?? entry.endedAt ?? 0));
+  const gap = (time: number | null): number => Math.abs((time ?? 0) - startOf(entry));
   return mismatches * MISMATCH + Math.min(gap(request.sentAt), gap(request.firstTryAt ?? request.sentAt));
 }

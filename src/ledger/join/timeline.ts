@@ -6,7 +6,7 @@ import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { TURN_END_MS } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
 import { firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
-import type { JoinedEntry } from "../ledger.js";
+import { type JoinedEntry, startOf } from "../ledger.js";
 import type { SessionBuilder } from "./session-builder.js";
 
 export const SAME_MOMENT_MS = 250;
@@ -78,9 +78,7 @@ export class Timeline {
 
   private between(from: number, to: number): Moment[] {
     this.sorted ??= this.sessions
-      .flatMap((session) =>
-        session.entries.map((entry) => ({ session, entry, at: entry.sentAt ?? entry.endedAt ?? 0 })),
-      )
+      .flatMap((session) => session.entries.map((entry) => ({ session, entry, at: startOf(entry) })))
       .sort((a, b) => a.at - b.at);
     return this.sorted.slice(firstFrom(this.sorted, from), firstFrom(this.sorted, to + 1));
   }

@@ -7,7 +7,7 @@ import type { WarningKey } from "../../facts/warnings.js";
 import { concat, earliest, latest, sum } from "../../util/collections.js";
 import { firstAbove, lastUpTo } from "../../util/searches.js";
 import type { JoinedSegment, JoinedSession } from "../join/joined.js";
-import { type Entry, type JoinedEntry, newEntry } from "../ledger.js";
+import { type Entry, type JoinedEntry, newEntry, startOf } from "../ledger.js";
 import { addTotals, type ClientTotal, canHold } from "./client-total.js";
 import { type InheritedStates, launchesOf } from "./cost-states.js";
 import { type HeadlessTotal, headlessTotal } from "./headless-totals.js";
@@ -154,7 +154,7 @@ function divideByResults(headless: HeadlessTotal | null, open: JoinedEntry[], fr
   if (!headless || headless.total.costUsd < sum(fromLog, ({ total }) => total.costUsd - total.tolerance))
     return { spans: [], warnings: [] };
   const { total, until, inherits } = headless;
-  const entries = open.filter((entry) => until === null || (entry.sentAt ?? entry.endedAt ?? 0) <= until);
+  const entries = open.filter((entry) => until === null || startOf(entry) <= until);
   const warnings: WarningKey[] = inherits ? ["inherited-total"] : [];
   return canHold(total, entries)
     ? { spans: [{ entries, total, endsAt: until, inherits }], warnings }

@@ -2,9 +2,9 @@
 import { formatCount, formatUsd, plural } from "../../report/format.js";
 import type { Advice, Finding } from "../../report/report.js";
 import { groupBy } from "../../util/collections.js";
-import { type Block, type Advice as Item, text } from "../document.js";
+import type { Block, Advice as Item } from "../document.js";
 import { sessionName } from "./labels.js";
-import type { ViewOptions } from "./parts.js";
+import { noteBlock, type ViewOptions } from "./parts.js";
 
 const RULES_SHOWN = 4;
 const CASES_ON_A_PAGE = 3;
@@ -35,11 +35,8 @@ export function adviceBlocks(report: Advised, { all, charts }: ViewOptions, most
     ...report.advice.map(
       ({ done, message }) => done && `${message}, but later sessions show that you have changed this.`,
     ),
-  ].filter(Boolean);
-  return [
-    ...(items.length > 0 ? [{ kind: "advice", items } as const] : []),
-    ...(notes.length > 0 ? [text(notes.join(" "), "dim")] : []),
-  ];
+  ].filter((note) => note !== false);
+  return [...(items.length > 0 ? [{ kind: "advice", items } as const] : []), ...noteBlock(notes)];
 }
 
 function itemOf(row: Advice, cases: Finding[], nameOf: (finding: Finding) => string | null, all: boolean): Item {
