@@ -16,7 +16,8 @@ export async function runGate(
 ): Promise<Analysis & { verdict: Verdict }> {
   const shared = { ...options, redactor: redactorOf(options) };
   const { budgets, files } = await budgetsOf(shared);
-  const analysis = await runAnalysis(paths, { ...shared, titles: false });
+  // On a runner that keeps its home folder, the history has earlier jobs.
+  const analysis = await runAnalysis(paths, { ...shared, titles: false, history: false });
   return { ...analysis, files: [...analysis.files, ...files], verdict: checkBudgets(analysis.report, budgets) };
 }
 

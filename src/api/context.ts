@@ -21,11 +21,10 @@ export async function runContext(
 ): Promise<{ report: PackedContextReport; files: string[] }> {
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
-  // The history has no items, so in an overview its sessions would only swell the unexplained part.
-  const onlyKeep = !wantsOne && options.session === undefined;
   const one = wantsOne && (await oneSession(options));
-  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true, onlyKeep }, isShort);
-  return { report: contextReportOf(digest, { ...read, period: wantsOne ? ALL_TIME : read.period }), files };
+  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true }, isShort);
+  const isOverview = paths.length === 0 && !wantsOne && options.session === undefined;
+  return { report: contextReportOf(digest, { ...read, period: wantsOne ? ALL_TIME : read.period }, isOverview), files };
 }
 
 async function readContext(

@@ -7,7 +7,7 @@ import { loadPrices } from "./prices.js";
 const MOST_CONTEXT_TOKENS = 10_000_000;
 
 export async function runEstimate(options: EstimateOptions): Promise<Estimate> {
-  const { model = "sonnet", mode = "fork" } = options;
+  const { model = "sonnet", mode = "notes" } = options;
   const contextTokens = parseTokens("--context", options.context ?? "140k");
   const [minutes, agents] = [Number(options.minutes ?? 60), Number(options.agents ?? 1)];
   if (contextTokens < 1 || contextTokens > MOST_CONTEXT_TOKENS)

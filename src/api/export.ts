@@ -13,7 +13,8 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   const destination = destinationOf(options.endpoint, env);
   if (!destination && !dryRun)
     throw new UserError("there is nowhere to send to. Give --endpoint URL, or set OTEL_EXPORTER_OTLP_ENDPOINT.");
-  const selected = await readLedger(paths, options);
+  const writingNothing = { cache: false, history: options.history === false ? false : undefined };
+  const selected = await readLedger(paths, dryRun ? { ...options, ...writingNothing } : options);
   const { sessions } = selected.ledger;
   const { totals, warnings } = overviewOf(selected.ledger, totalsOf(selected.ledger));
   const records = sum(sessions, ({ entries }) => entries.filter((entry) => entry.endedAt !== null).length);

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { scopeOf, totalsOf } from "../analysis/report.js";
 import { PriceTable } from "../claude/prices.js";
 import { clearCache } from "../jobs/cache.js";
@@ -9,9 +8,8 @@ import { joinLogParts } from "../sources/debug-log/parts.js";
 import { type Forgetting, forget } from "../sources/history/forget.js";
 import { readHistory } from "../sources/history/named.js";
 import { type Environment, locationsFor, withHome } from "../sources/locations.js";
-import { HistoryFile, type HistoryRecord } from "../store/history.js";
+import { HistoryFile } from "../store/history-file.js";
 import { ALL_TIME, Calendar } from "../util/calendar.js";
-import { groupBy } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import type { ForgetOptions, ForgetResult, HistoryOptions, HistoryReport } from "./options.js";
 
@@ -19,14 +17,14 @@ export async function describeHistory({ timezone, env = process.env }: HistoryOp
   const calendar = new Calendar(timezone);
   const history = new HistoryFile(locationsFor(env).historyFile);
   const { path } = history;
-  const { records, inputs, warnings } = await naming(path, async () =>
-    history.exists ? readHistory(path) : { records: [], inputs: [], warnings: [] },
+  const { inputs, warnings, ...read } = await naming(path, async () =>
+    history.exists ? readHistory(path) : { folders: [], inputs: [], warnings: [] },
   );
   const ledger = buildLedger(joinLogParts(inputs), { prices: new PriceTable() });
   const totals = totalsOf(ledger);
   const { sessions, from, to } = scopeOf(ledger, totals, { calendar, period: ALL_TIME });
-  const folders = [...groupBy(records, ({ folder }) => folder)].map(([folder, own]) => {
-    const files = [...new Map(own.map((record) => [record.file, record])).values()];
+  const folders = read.folders.map(({ path: folder, records }) => {
+    const files = [...new Set(records.map(({ file }) => `${folder}/${file}`))];
     return { path: folder, files: files.length, goneFiles: files.filter((each) => !isThere(each, env)).length };
   });
   const bytes = history.size;
@@ -40,13 +38,13 @@ export async function forgetSessions(options: ForgetOptions): Promise<ForgetResu
   const history = new HistoryFile(before.path);
   if (!history.exists && "session" in what) throw new UserError(`${before.path}: there is no history yet.`);
   const changed = history.exists ? await naming(before.path, () => forget(history, what)) : [];
-  // It has titles and paths too.
+  // It has ids, titles and paths too.
   clearCache(locationsFor(env).cacheFolder);
   const after = await describeHistory(options);
   return {
     ...after,
     forgottenSessions: Math.max(0, before.sessions - after.sessions),
-    filesStillThere: changed.filter((record) => isThere(record, env)).length,
+    filesStillThere: changed.filter((file) => isThere(file, env)).length,
   };
 }
 
@@ -58,8 +56,8 @@ function forgettingOf({ session, before, all, timezone }: ForgetOptions): Forget
   return session === undefined ? { all: true } : { session };
 }
 
-function isThere({ folder, file }: HistoryRecord, env: Environment): boolean {
-  return existsSync(join(withHome(folder, env), file));
+function isThere(file: string, env: Environment): boolean {
+  return existsSync(withHome(file, env));
 }
 
 async function naming<T>(path: string, work: () => Promise<T>): Promise<T> {

@@ -19,7 +19,7 @@ export interface ReadingOptions {
   discover?: boolean | undefined;
   /** Default: true. */
   cache?: boolean | undefined;
-  /** With no paths: keep the Claude folder's facts in the history, and include its sessions. Default: true. */
+  /** With no paths. By default the history is read. With `true` it is also brought up to date, and with `false` neither. */
   history?: boolean | undefined;
   /** Told when the history gets its first records. */
   onHistoryStarted?: ((path: string) => void) | undefined;
@@ -101,6 +101,8 @@ export interface LimitOptions {
 }
 
 export interface CiOptions extends AnalyzeOptions, LimitOptions {
+  /** Judge a cost that is a floor by what is known of it. */
+  acceptFloors?: boolean | undefined;
   /** Hold each session to these limits, not the total. */
   perSession?: boolean | undefined;
   /** The path of a saved report. */
@@ -153,7 +155,7 @@ export interface EstimateOptions extends Pick<ReadingOptions, "prices" | "cwd"> 
   minutes?: string | number | undefined;
   /** Default: 1. */
   agents?: string | number | undefined;
-  /** Default: `fork`. */
+  /** Default: `notes`. */
   mode?: "fork" | "notes" | undefined;
 }
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { type Warning, warning } from "../facts/warnings.js";
 import { FactsReader } from "../jobs/facts-reader.js";
 import { type JobOptions, withPool } from "../jobs/read.js";
@@ -12,14 +11,13 @@ import { UserError } from "../util/errors.js";
 export async function saveHistory(options: JobOptions): Promise<Warning[]> {
   const { env = process.env, cwd = process.cwd() } = options;
   const { claudeFolders, historyFile } = locationsFor(env);
-  if (!claudeFolders.some((folder) => existsSync(folder)))
-    throw new UserError(`there is no folder ${claudeFolders.join(" or ")}. Set CLAUDE_CONFIG_DIR.`);
   const warnings: Warning[] = [];
   const finder = new FileFinder(cwd, warnings);
   finder.addClaudeFolders(claudeFolders);
-  const history = await HistoryKeeper.open(env, warnings);
+  const found = [...finder.files.values()];
+  const history = await HistoryKeeper.open(env, found, true, warnings);
   await history.verify();
-  const lacking = [...finder.files.values()].filter((file) => history.lacks(file));
+  const lacking = found.filter((file) => history.lacks(file));
   const sources = lacking.map((file): Source => ({ ...file, use: "history", keep: true }));
   const read = await withPool(null, options, warnings, (pool) =>
     new FactsReader(pool, null).read(sources, history.keep),
@@ -30,5 +28,12 @@ export async function saveHistory(options: JobOptions): Promise<Warning[]> {
   for (const [{ shownAs }, result] of read)
     if (result.kind === "failed" && !result.vanished)
       warnings.push(warning("unreadable-file", { file: shownAs, detail: result.problem }));
-  return warnings;
+  const isKept = lacking.length < found.length || read.some(([, { kind }]) => kind === "facts");
+  if (isKept) return warnings;
+  const [cause] = warnings;
+  throw new UserError(
+    cause
+      ? `nothing was saved. ${cause.file}: ${cause.message}`
+      : `nothing was saved, since ${claudeFolders.join(" or ")} has no transcripts. If Claude Code uses another folder, set CLAUDE_CONFIG_DIR here too.`,
+  );
 }

@@ -3,8 +3,9 @@ import type { ForgetOptions, HistoryReport } from "../api/options.js";
 import { saveHistory } from "../api/save-history.js";
 import type { Document } from "../render/document.js";
 import { forgetView, historyView } from "../render/views/history.js";
+import { isHistoryOff } from "../sources/locations.js";
 import { type OutputFlags, reading } from "./flags.js";
-import { EXIT, type Host } from "./host.js";
+import { EXIT, type Host, say } from "./host.js";
 import { deliver, present } from "./present.js";
 
 export type HistoryFlags = Pick<OutputFlags, "format"> & Omit<ForgetOptions, "env">;
@@ -26,6 +27,7 @@ export async function forgetCommand(host: Host, flags: HistoryFlags): Promise<nu
 
 /** It prints no report, so that a hook or a scheduled job is quiet. */
 export async function saveCommand(host: Host): Promise<number> {
-  await deliver(host, {}, [], { warnings: await reading(host, {}, saveHistory), files: [] });
+  if (isHistoryOff(host.env)) say(host, "note: CCUNSEEN_NO_HISTORY is set, so nothing was saved.");
+  else await deliver(host, {}, [], { warnings: await reading(host, {}, saveHistory), files: [] });
   return EXIT.done;
 }

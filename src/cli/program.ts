@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { RELEASE } from "../claude/client-version.js";
 import { inert } from "../render/safe-text.js";
 import { packageVersion } from "../util/package-version.js";
 import type { CiFlags } from "./ci.js";
@@ -147,7 +148,11 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--context <tokens>", "the agent's context", "140k")
     .option("--minutes <minutes>", "how long each agent is active", "60")
     .option("--agents <count>", "how many agents", "1")
-    .addOption(choiceOf("--mode <mode>", "how summaries are made", ["fork", "notes"]).default("fork"))
+    .addOption(
+      choiceOf("--mode <mode>", `fork: before Claude Code ${RELEASE.summariesFromNotes}`, ["fork", "notes"]).default(
+        "notes",
+      ),
+    )
     .action(async (flags: EstimateFlags) => finish(await (await import("./estimate.js")).estimateCommand(host, flags)));
 
   withSelectionFlags(program.command("export"))

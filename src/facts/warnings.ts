@@ -36,6 +36,8 @@ export const WORDINGS = {
   "history-unread:record":
     "Its record in the history is damaged, so its requests may be missing. If the file is still there, run ccunseen history save. Otherwise restore a backup, or drop the session with history forget.",
   "history-unsaved": "The history was not updated: {} To do without it, set CCUNSEEN_NO_HISTORY=1.",
+  "other-sessions":
+    "Its sessions that CLAUDE_CONFIG_DIR has no transcript of were left out. To see them all, name the store.",
 
   // The ledger. The count is of sessions or launches.
   "price-gap":
@@ -90,6 +92,8 @@ export const WORDINGS = {
     "Prompts, start-up parts, file names, commands, spilled outputs, repeated reads and narrow edits need the session's transcripts.",
   "needs-transcripts:history":
     "Some of a session's transcripts are gone. The history has the size of each request, but not what came in.",
+  "needs-transcripts:gone":
+    "Left out: {} whose transcripts are gone. The history has their cost, which ccunseen shows, but not what filled their context.",
   "unmeasured-results":
     "Some tool results came when the context shrank, so the billed prompts do not show their size. They are not listed.",
   "agents-not-told-apart": "These events do not say which subagent made a request, so only the main thread is shown.",

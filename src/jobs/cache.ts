@@ -7,6 +7,7 @@ import { CACHE_VERSION } from "../sources/cache-version.js";
 import { NEWLINE } from "../sources/io/lines.js";
 import { replacePrivateFile } from "../sources/io/private-file.js";
 import type { Source } from "../sources/source.js";
+import { STATUS_FOLDER } from "../sources/status/memory.js";
 import { DAY } from "../util/calendar.js";
 import { hashOf } from "../util/strings.js";
 
@@ -86,6 +87,7 @@ export class Cache<Head> {
 
 export function clearCache(folder: string): void {
   try {
+    rmSync(join(folder, STATUS_FOLDER), { recursive: true, force: true });
     dropFiles(folder, 0);
   } catch {
     // There is none.

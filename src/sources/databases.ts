@@ -1,6 +1,6 @@
 /** Stores and histories that are given as inputs, as sources. */
 
-import type { Warning } from "../facts/warnings.js";
+import { type Warning, warning } from "../facts/warnings.js";
 import { ForeignDatabase, type StoredSession, StoredSessions } from "../store/read.js";
 import type { Period } from "../util/calendar.js";
 import { fileProblem } from "../util/errors.js";
@@ -37,10 +37,18 @@ export function sessionsOfStore(store: Source, period: Period, warnings: Warning
   }
 }
 
-/** Each slice has some whole sessions, so that a store of any size fits in memory. */
-export function slicesOfStore(store: Source, sessions: StoredSessions): Source[] {
+/** Each slice has some whole sessions, so that a store of any size fits in memory. `wanted` are their ids, if not all. */
+export function slicesOfStore(
+  store: Source,
+  sessions: StoredSessions,
+  wanted: ReadonlySet<string | null> | null,
+  warnings: Warning[],
+): Source[] {
+  const isWanted = ({ id }: StoredSession): boolean => wanted?.has(id) ?? true;
+  const count = sessions.all.filter((session) => session.hasOwnRequest && !isWanted(session)).length;
+  if (count > 0) warnings.push(warning("other-sessions", { file: store.shownAs, count }));
   const slices = [{ sessions: [] as StoredSession[], events: 0 }];
-  for (const session of sessions.all) {
+  for (const session of sessions.all.filter(isWanted)) {
     if ((slices[0]?.events ?? 0) >= SLICE_EVENTS) slices.unshift({ sessions: [], events: 0 });
     const [slice] = slices as [(typeof slices)[number]];
     slice.sessions.push(session);

@@ -124,7 +124,7 @@ function isOfPeriod(session: SessionFiles, start: number, end: number): boolean 
 }
 
 /** From the head of the file alone; 0 if that has no time. */
-function firstTime(file: InputFile | undefined): number {
+export function firstTime(file: InputFile | undefined): number {
   const head = file && firstChunk(file.path)?.toString("latin1", 0, 32_768);
   return asTime(/"timestamp":\s*"([^"]{20,40})"/.exec(head ?? "")?.[1]) ?? 0;
 }

@@ -24,6 +24,10 @@ const FOREIGN_FOLDERS = new Set(["tool-results", "file-history", "node_modules",
 /** The folders of a Claude folder that hold transcripts and debug logs. */
 export const CLAUDE_PARTS = ["projects", "debug"];
 
+export function inodeIn(stamp: string): number {
+  return Number(stamp.split(" ")[3]);
+}
+
 /** Expands files, folders and globs into a list of distinct files. */
 export class FileFinder {
   readonly files = new Map<string, InputFile>();

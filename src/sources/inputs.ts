@@ -11,7 +11,7 @@ import { Candidates, candidatesFor, cluesIn } from "./discover.js";
 import { factsOf } from "./file-facts.js";
 import { FileFinder, type InputFile } from "./find-files.js";
 import { type Chunks, fileChunks } from "./io/bytes.js";
-import { type Environment, locationsFor } from "./locations.js";
+import { type Environment, isHistoryOff, locationsFor } from "./locations.js";
 import type { ReadOptions } from "./reader.js";
 import { Results, STDIN } from "./results.js";
 import { heldSource, type OutlinedFile, type Source, type SourceReader } from "./source.js";
@@ -22,8 +22,6 @@ export interface InputOptions extends Partial<ReadOptions> {
   discover?: boolean | undefined;
   history?: boolean | undefined;
   onHistoryStarted?: ((path: string) => void) | undefined;
-  /** The history is kept up, but stands in for no file. */
-  onlyKeep?: boolean | undefined;
   cwd?: string | undefined;
   env?: Environment | undefined;
   stdin?: AsyncIterable<Uint8Array | string> | undefined;
@@ -31,8 +29,6 @@ export interface InputOptions extends Partial<ReadOptions> {
   given?: Input[] | undefined;
 }
 
-const ONLY_IN_HISTORY =
-  "the Claude folder's transcripts are gone, and the history does not hold what filled a context. For their cost, run ccunseen.";
 const NO_SUCH_FOLDER = "CLAUDE_CONFIG_DIR lists it, but there is no such folder. Check the list.";
 
 /**
@@ -50,17 +46,6 @@ export async function readInputs(
   const { claudeFolders, defaultStore, historyFile } = locationsFor(env);
   const results = new Results(warnings);
   const usesDefaults = paths.length === 0 && given.length === 0;
-  const history =
-    usesDefaults && options.history !== false && !isSet(env.CCUNSEEN_NO_HISTORY)
-      ? await (await import("./history/keeper.js")).HistoryKeeper.open(env, warnings)
-      : null;
-  const read = async (sources: Source[]): Promise<void> => {
-    const outlines = sources.length > 0 ? await reader.read(sources, history?.keep) : [];
-    for (const [source, result] of outlines) results.add(source, result);
-  };
-  const readAs = (use: Source["use"], files: InputFile[]): Promise<void> =>
-    read(files.map((file) => ({ ...file, use })));
-
   const finder = new FileFinder(cwd, warnings);
   for (const path of paths) if (path !== "-") await finder.addArgument(path);
   if (usesDefaults) {
@@ -71,8 +56,19 @@ export async function readInputs(
       if (!existsSync(file)) warnings.push(warning("unreadable-file", { file, detail: NO_SUCH_FOLDER }));
   }
 
-  const isOld = (file: InputFile): boolean => endsBefore(file, period.since, finder);
   const found = [...finder.files.values()];
+  const history =
+    usesDefaults && options.history !== false && !isHistoryOff(env)
+      ? await (await import("./history/keeper.js")).HistoryKeeper.open(env, found, options.history === true, warnings)
+      : null;
+  const read = async (sources: Source[]): Promise<void> => {
+    const outlines = sources.length > 0 ? await reader.read(sources, history?.keep) : [];
+    for (const [source, result] of outlines) results.add(source, result);
+  };
+  const readAs = (use: Source["use"], files: InputFile[]): Promise<void> =>
+    read(files.map((file) => ({ ...file, use })));
+
+  const isOld = (file: InputFile): boolean => endsBefore(file, period.since, finder);
   const sources = given.map(({ name, facts, warnings: own, discovered }) =>
     heldSource({ shownAs: name, use: discovered ? "discovered" : "given" }, { kind: "facts", facts, warnings: own }),
   );
@@ -85,7 +81,7 @@ export async function readInputs(
   }
   await read(sources);
   if (await history?.save()) options.onHistoryStarted?.(historyFile);
-  const kept = (!options.onlyKeep && history?.beyond(found)) || [];
+  const kept = history?.beyond() ?? [];
   await readAs(
     "given",
     kept.filter((file) => !isOld(file)),
@@ -104,9 +100,7 @@ export async function readInputs(
     });
   let stored = sessionsOfStores(period);
   if (results.inputs.length + stores.size + given.length + old.length + histories.length === 0)
-    throw options.onlyKeep && history?.beyond(found).length
-      ? new UserError(ONLY_IN_HISTORY)
-      : nothingFound(paths, claudeFolders, warnings);
+    throw nothingFound(paths, claudeFolders, warnings);
 
   if (options.discover !== false && !usesDefaults) {
     const storedIds = stored.flatMap(([, sessions]) =>
@@ -120,19 +114,21 @@ export async function readInputs(
   // A running total can only be split by time if all its requests are known, also those outside the period.
   const wider = widened(period, results.inputs);
   if (wider.since !== period.since || wider.until !== period.until) stored = sessionsOfStores(wider);
-  await read(stored.flatMap(([store, sessions]) => databases?.slicesOfStore(store, sessions) ?? []));
+  // One receiver serves all of a machine's accounts.
+  const own = usesDefaults && env.CLAUDE_CONFIG_DIR ? sessionIdsIn(results.inputs) : null;
+  await read(stored.flatMap(([store, sessions]) => databases?.slicesOfStore(store, sessions, own, warnings) ?? []));
   for (const each of warningsOfStrays(results.strays, results.inputs)) warnings.push(each);
   return [historyFile, ...[...results.inputs, ...histories, ...old].flatMap(({ path }) => path || [])];
+}
+
+function sessionIdsIn(inputs: OutlinedFile[]): Set<string | null> {
+  return new Set(inputs.flatMap(({ sessions }) => sessions.map(({ id }) => id)));
 }
 
 /** Any other source can be read again. */
 async function readOnce(origin: typeof STDIN, bytes: Chunks, options: InputOptions): Promise<Source> {
   const { detail = false, keepAttributes = [] } = options;
   return heldSource(origin, await factsOf(bytes, origin === STDIN ? "stdin" : origin.path, { detail, keepAttributes }));
-}
-
-function isSet(variable: string | undefined): boolean {
-  return !/^(?:|0|false|no|off)$/i.test(variable ?? "");
 }
 
 async function* stdinOf({ stdin }: InputOptions): AsyncGenerator<Buffer> {

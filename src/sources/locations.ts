@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, sep } from "node:path";
+import { isAbsolute, join, sep } from "node:path";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -27,12 +27,25 @@ export function fromHome(path: string, env: Environment): string {
   return path.startsWith(home) ? `~/${path.slice(home.length).replaceAll(sep, "/")}` : path;
 }
 
+/** The XDG specification has a relative value ignored. It would put our files in each working folder. */
+function folderIn(env: Environment, variable: string): string | undefined {
+  const folder = withHome(env[variable] ?? "", env);
+  return isAbsolute(folder) ? folder : undefined;
+}
+
+export function isHistoryOff({ CCUNSEEN_NO_HISTORY: value = "" }: Environment): boolean {
+  return !/^(?:|0|false|no|off)$/i.test(value.trim());
+}
+
 /** Other tools take a list with commas in `CLAUDE_CONFIG_DIR`. Some early clients wrote to `~/.config/claude`. */
 function claudeFoldersOf(env: Environment, home: string): string[] {
   const given = env.CLAUDE_CONFIG_DIR ?? "";
   const listed = (existsSync(given) ? [given] : given.split(",").map((each) => each.trim())).filter(Boolean);
   if (listed.length > 0) return listed.map((folder) => withHome(folder, env));
-  return [join(home, ".claude"), ...[join(env.XDG_CONFIG_HOME || join(home, ".config"), "claude")].filter(existsSync)];
+  return [
+    join(home, ".claude"),
+    ...[join(folderIn(env, "XDG_CONFIG_HOME") ?? join(home, ".config"), "claude")].filter(existsSync),
+  ];
 }
 
 export function locationsFor(env: Environment, platform: string = process.platform): Locations {
@@ -43,11 +56,11 @@ export function locationsFor(env: Environment, platform: string = process.platfo
     if (platform === "win32") return join(local, "ccunseen", windows);
     return join(home, platform === "darwin" ? mac : linux, "ccunseen");
   };
-  const data = own(env.XDG_DATA_HOME, ".local/share", "Library/Application Support", "Data");
+  const data = own(folderIn(env, "XDG_DATA_HOME"), ".local/share", "Library/Application Support", "Data");
   return {
     claudeFolders: claudeFoldersOf(env, home),
     defaultStore: join(data, "events.db"),
     historyFile: join(data, "history.db"),
-    cacheFolder: own(env.XDG_CACHE_HOME, ".cache", "Library/Caches", "Cache"),
+    cacheFolder: own(folderIn(env, "XDG_CACHE_HOME"), ".cache", "Library/Caches", "Cache"),
   };
 }

@@ -46,7 +46,7 @@ export class SqliteFile {
     // Nobody writes such a file, and SQLite would leave its side files behind.
     if (!(statSync(this.path).mode & OWNER_WRITES) && this.logSize() === 0) return this.readWithoutLocks(waitMs, work);
     try {
-      return this.use(this.path, waitMs, "BEGIN", work);
+      return this.use(this.path, waitMs, "BEGIN", work, this.format.oldestRead);
     } catch (error) {
       // In a folder that we may not write to, there can be no side files, and so no locks.
       if (!isReadOnly(error)) throw error;
@@ -60,7 +60,13 @@ export class SqliteFile {
 
   private readWithoutLocks<T>(waitMs: number, work: (db: Connection) => T): T {
     const before = statSync(this.path).mtimeMs;
-    const result = this.use(`${pathToFileURL(this.path).href}?immutable=1`, waitMs, "BEGIN", work);
+    const result = this.use(
+      `${pathToFileURL(this.path).href}?immutable=1`,
+      waitMs,
+      "BEGIN",
+      work,
+      this.format.oldestRead,
+    );
     if (statSync(this.path).mtimeMs === before) return result;
     throw new UserError("it changed while it was read from a read-only folder. Try again, or read a copy.");
   }
@@ -102,12 +108,18 @@ export class SqliteFile {
     );
   }
 
-  private use<T>(name: string, waitMs: number, begin: string, work: (db: Connection) => T): T {
+  private use<T>(
+    name: string,
+    waitMs: number,
+    begin: string,
+    work: (db: Connection) => T,
+    oldest: number = this.format.migrations.length,
+  ): T {
     const { db } = this;
     // As text: a prepared statement that fails as busy stays active, and would keep the file attached.
     db.exec(`PRAGMA busy_timeout = ${waitMs}; ATTACH '${name.replaceAll("'", "''")}' AS store`);
     try {
-      if (this.version() < this.format.migrations.length) this.migrate();
+      if (this.version() < oldest) this.migrate();
       db.exec(`${begin}; SELECT count(*) FROM store.sqlite_master`);
       return work(db);
     } finally {

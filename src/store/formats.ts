@@ -8,6 +8,8 @@ export interface FileFormat {
    * What a step creates needs `store.` before its name, since the file is attached.
    */
   migrations: readonly string[];
+  /** A file of this version or later is read as it is, and migrated only when it is written. Default: the current one. */
+  oldestRead?: number;
 }
 
 /** "CCUS" and "CCUH". */

@@ -1,11 +1,9 @@
-/** The history's table. It keeps each file's facts as text, and does not look inside them. */
+/** The history's tables. They keep each file's facts as text, and do not look inside them. */
 
-import { renameSync, rmSync, statSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import { isMissing } from "../util/errors.js";
-import { SqliteFile, sqliteError } from "./file.js";
 import { type FileFormat, HISTORY_ID } from "./formats.js";
-import { type Connection, firstValue, isCorrupt, whenFree } from "./sqlite.js";
+import type { LooseRows } from "./salvage.js";
+import { type Connection, firstValue } from "./sqlite.js";
 
 /** docs/history.md describes the result. */
 const MIGRATIONS = [
@@ -22,13 +20,19 @@ const MIGRATIONS = [
   );
 
   CREATE INDEX store.records_by_file ON records (folder, file, size, modified_ms, stamp, reader);`,
+  "CREATE TABLE store.folders (key TEXT PRIMARY KEY, path TEXT NOT NULL, machine TEXT, sessions INTEGER);",
 ];
 
-export const HISTORY: FileFormat = { name: "history", applicationId: HISTORY_ID, migrations: MIGRATIONS };
+export const HISTORY: FileFormat = {
+  name: "history",
+  applicationId: HISTORY_ID,
+  migrations: MIGRATIONS,
+  oldestRead: 1,
+};
 
 /** Which file a record is of, and of which moment. */
 export interface RecordSource {
-  /** The Claude folder, from `~` if it lies in the home folder. */
+  /** The key of its Claude folder. */
   folder: string;
   /** Inside that folder, with `/` between its parts. */
   file: string;
@@ -43,18 +47,52 @@ export interface HistoryRecord extends RecordSource {
   id: number;
 }
 
-/** A first run on a large folder holds the lock for seconds. */
-const WAIT_MS = 20_000;
+/** A Claude folder when it was last seen. Of one that version 1 saw last, only the path is known, which is its key. */
+export interface KeptFolder {
+  key: string;
+  /** From `~` if it lies in the home folder. */
+  path: string;
+  /** The mark of the history's own folder. It differs in a copy on another machine. */
+  machine: string | null;
+  /** How many main transcripts it had. */
+  sessions: number | null;
+}
+
+const FOLDERS = `SELECT json_group_array(json_object('key', key, 'path', path, 'machine', machine, 'sessions', sessions))
+  FROM folders`;
+const INSERT = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+const PUT_FOLDER = "INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?)";
+/** As a checksum, of a record that is known to be damaged. */
+const DAMAGED = -1;
 const LISTING = `SELECT json_group_array(json_object(
   'id', id, 'folder', folder, 'file', file, 'size', size, 'modifiedAt', modified_ms, 'stamp', stamp, 'reader', reader))
   FROM records`;
 
-/** The table, inside one transaction. */
+/** The tables, inside one transaction. */
 export class Records {
   constructor(private readonly db: Connection) {}
 
   list(): HistoryRecord[] {
     return JSON.parse(firstValue(this.db, LISTING) as string);
+  }
+
+  /** One for each key. */
+  folders(keys: string[]): KeptFolder[] {
+    const hasTable = firstValue(this.db, "SELECT count(*) FROM store.sqlite_master WHERE name = 'folders'");
+    const rows: KeptFolder[] = hasTable ? JSON.parse(firstValue(this.db, FOLDERS) as string) : [];
+    return keys.map((key) => rows.find((row) => row.key === key) ?? { key, path: key, machine: null, sessions: null });
+  }
+
+  /** It takes over the records that have any of the earlier keys. */
+  putFolder({ key, path, machine, sessions }: KeptFolder, earlierKeys: string[]): void {
+    for (const earlier of earlierKeys.filter((each) => each !== key))
+      this.db.prepare("UPDATE records SET folder = ? WHERE folder = ?").run([key, earlier]);
+    this.db.prepare(PUT_FOLDER).run([key, path, machine, sessions]);
+    this.dropEmptyFolders();
+  }
+
+  dropEmptyFolders(): void {
+    this.db.exec("DELETE FROM folders WHERE NOT EXISTS (SELECT 1 FROM records WHERE folder = key)");
   }
 
   /** No record was ever added. */
@@ -64,105 +102,36 @@ export class Records {
 
   /** Null if they are damaged. */
   factsOf({ id }: HistoryRecord): string | null {
-    try {
-      // As bytes, since libsql ends the process on a text that is not UTF-8.
-      const row = this.db.prepare("SELECT checksum, CAST(facts AS BLOB) FROM records WHERE id = ?").raw().get([id]);
-      const [checksum, bytes] = (row ?? []) as [number?, Buffer?];
-      return bytes && crc32(bytes) === checksum ? bytes.toString() : null;
-    } catch (error) {
-      if (isCorrupt(error)) return null;
-      throw error;
-    }
+    // As bytes, since libsql ends the process on a text that is not UTF-8.
+    const row = this.db.prepare("SELECT checksum, CAST(facts AS BLOB) FROM records WHERE id = ?").raw().get([id]);
+    const [checksum, bytes] = (row ?? []) as [number?, Buffer?];
+    return bytes && crc32(bytes) === checksum ? bytes.toString() : null;
   }
 
-  /** Without `facts`, the record stays known as damaged. */
   add({ folder, file, size, modifiedAt, stamp, reader }: RecordSource, facts: string | null): void {
-    this.db
-      .prepare("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")
-      .run([
-        folder,
-        file,
-        size,
-        Math.round(modifiedAt),
-        stamp,
-        reader,
-        facts === null ? -1 : crc32(facts),
-        facts ?? "",
-      ]);
-  }
-
-  renameFolder(from: string, to: string): void {
-    this.db.prepare("UPDATE records SET folder = ? WHERE folder = ?").run([to, from]);
+    const content = facts === null ? [DAMAGED, ""] : [crc32(facts), facts];
+    this.db.prepare(INSERT).run([null, folder, file, size, Math.round(modifiedAt), stamp, reader, ...content]);
   }
 
   remove({ id }: HistoryRecord): void {
     this.db.prepare("DELETE FROM records WHERE id = ?").run([id]);
   }
-}
 
-export class HistoryFile {
-  constructor(readonly path: string) {}
-
-  get exists(): boolean {
-    return this.size > 0;
-  }
-
-  get size(): number {
-    try {
-      return statSync(this.path).size;
-    } catch (error) {
-      if (isMissing(error)) return 0;
-      throw error;
+  /** Into empty tables. A record of which only the name is left stays known as damaged. Returns how many are sound. */
+  restore({ rows, indexed }: LooseRows): number {
+    const [insert, putFolder] = [this.db.prepare(INSERT), this.db.prepare(PUT_FOLDER)];
+    // Which table a loose row is of shows in the types of its values.
+    const typesOf = (values: unknown[]): string => values.map((value) => (typeof value)[0]).join("");
+    let sound = 0;
+    for (const { id, values } of rows) {
+      if (typesOf(values) === "sssn") putFolder.run(values);
+      if (typesOf(values) !== "ossnnsnns") continue;
+      const isSound = crc32(values[8] as string) === values[7];
+      insert.run([id, ...values.slice(1, 7), ...(isSound ? values.slice(7) : [DAMAGED, ""])]);
+      sound += Number(isSound);
     }
-  }
-
-  read<T>(work: (records: Records) => T): Promise<T> {
-    return this.use((file) => file.read(0, (db) => work(new Records(db))));
-  }
-
-  /** All of `work` is kept or none. It makes the file if there is none, and mends one with a damaged page. */
-  async write<T>(work: (records: Records) => T): Promise<T> {
-    const attempt = (): Promise<T> =>
-      this.use((file) => {
-        file.create();
-        return file.write((db) => work(new Records(db)));
-      });
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!isCorrupt(error)) throw error;
-      await this.replaceWith(await this.read((records) => records.list().map((each) => [each, records.factsOf(each)])));
-      return attempt();
-    }
-  }
-
-  /** SQLite cannot change a damaged table, so this makes a new file. */
-  private async replaceWith(rows: [RecordSource, string | null][]): Promise<void> {
-    const fresh = new HistoryFile(`${this.path}.${process.pid}.tmp`);
-    try {
-      await fresh.write((records) => {
-        for (const [source, facts] of rows) records.add(source, facts);
-      });
-      renameSync(fresh.path, this.path);
-    } finally {
-      rmSync(fresh.path, { force: true });
-    }
-  }
-
-  /** Removes every trace of the records that were deleted. */
-  async compact(): Promise<void> {
-    await this.use((file) => {
-      file.compact();
-      if (!file.isWhole) throw new Error("it is locked by a reader");
-    });
-  }
-
-  private async use<T>(action: (file: SqliteFile) => T): Promise<T> {
-    try {
-      const file = new SqliteFile(this.path, HISTORY);
-      return await whenFree(WAIT_MS, () => action(file));
-    } catch (error) {
-      throw sqliteError(error);
-    }
+    for (const values of indexed)
+      if (typesOf(values) === "ssnnsnn") insert.run([values[6], ...values.slice(0, 6), DAMAGED, ""]);
+    return sound;
   }
 }

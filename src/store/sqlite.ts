@@ -48,7 +48,7 @@ export function firstValue(db: Connection, sql: string, parameters: unknown[] = 
 }
 
 export function isCorrupt(error: unknown): boolean {
-  return /malformed/i.test(errorText(error));
+  return /malformed|not a database/i.test(errorText(error));
 }
 
 export function isBusy(error: unknown): boolean {

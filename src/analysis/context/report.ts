@@ -1,9 +1,10 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { isSubagent } from "../../claude/query-source.js";
-import { type WarningKey, Warnings } from "../../facts/warnings.js";
-import type { Session } from "../../ledger/ledger.js";
+import { type WarningKey, Warnings, warning } from "../../facts/warnings.js";
+import type { Entry, Session } from "../../ledger/ledger.js";
 import { listWarnings } from "../../ledger/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
+import { plural } from "../../report/format.js";
 import { shortSession } from "../../report/short-context.js";
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, sum } from "../../util/collections.js";
@@ -22,6 +23,8 @@ import { type ContextSubject, contextOf, mergedCauses } from "./session.js";
 export interface ContextParts {
   sums: {
     totals: Totals;
+    /** Only the history has it. */
+    isGone: boolean;
     findings: ContextFinding[];
     warnings: [WarningKey, number][];
     listed: Pick<ContextSession, "id" | "costUsd" | "byKind" | "byTool"> | null;
@@ -43,6 +46,7 @@ export function contextDigester(prices: PriceTable, calendar: Calendar, isShort 
     const report = subject?.report ?? null;
     const sums = {
       totals,
+      isGone: session.entries.some(isRecalled) && !report?.hasTranscript,
       findings: subject ? contextFindings(subject) : [],
       warnings: warningsOf(session, subject),
       listed: report && { id: report.id, costUsd: report.costUsd, byKind: report.byKind, byTool: report.byTool },
@@ -51,24 +55,38 @@ export function contextDigester(prices: PriceTable, calendar: Calendar, isShort 
   };
 }
 
+function isRecalled({ inTranscript, parts, detail }: Entry): boolean {
+  return inTranscript && parts !== null && !detail?.incoming;
+}
+
 function warningsOf({ entries }: Session, subject: ContextSubject | null): [WarningKey, number][] {
   if (!subject) return [["no-request-sizes", 1]];
-  const isRecalled = entries.some(({ inTranscript, parts, detail }) => inTranscript && parts && !detail);
-  const lacksTranscript = !subject.report.hasTranscript && !isRecalled;
+  const hasRecalled = entries.some(isRecalled);
+  const lacksTranscript = !subject.report.hasTranscript && !hasRecalled;
   const hasUnnamed = lacksTranscript && entries.some(({ source, agentId }) => isSubagent(source) && agentId === null);
   return [
     ["unmeasured-results", sum(subject.threads, (thread) => thread.unmeasured)],
-    ["needs-transcripts:history", Number(isRecalled)],
+    ["needs-transcripts:history", Number(hasRecalled)],
     ["needs-transcripts", Number(lacksTranscript)],
     ["agents-not-told-apart", Number(hasUnnamed)],
   ];
 }
 
-export function contextReportOf(digest: Digest<ContextParts>, options: ReportOptions): PackedContextReport {
+/** The history has no items, so in an overview its sessions would only swell the unexplained part. */
+export function contextReportOf(
+  digest: Digest<ContextParts>,
+  options: ReportOptions,
+  isOverview = false,
+): PackedContextReport {
   const [totals, warnings] = [new Totals(), new Warnings()];
   const findings: ContextFinding[] = [];
+  const gone = new Set<string>();
   const sessions = digest.sessions.flatMap((session) => {
     const sums = session.sums();
+    if (isOverview && sums.isGone) {
+      gone.add(session.key);
+      return [];
+    }
     totals.merge(sums.totals);
     for (const finding of sums.findings) findings.push(finding);
     for (const [key, count] of sums.warnings) warnings.add(key, count);
@@ -86,6 +104,11 @@ export function contextReportOf(digest: Digest<ContextParts>, options: ReportOpt
       CONTEXT_RULES,
     ),
     instructions: instructionsOf(findings),
-    warnings: [...listWarnings(digest.warnings), ...totals.caveats.ofPrices(digest.prices), ...warnings.list()],
+    warnings: [
+      ...listWarnings(digest.warnings.filter(({ sessionKeys: [key] }) => !gone.has(key ?? ""))),
+      ...totals.caveats.ofPrices(digest.prices),
+      ...warnings.list(),
+      ...(gone.size > 0 ? [warning("needs-transcripts:gone", { detail: plural(gone.size, "session") })] : []),
+    ],
   };
 }

@@ -2,7 +2,8 @@
 
 import { UUID } from "../../claude/uuid.js";
 import type { Facts } from "../../facts/input.js";
-import type { HistoryFile, HistoryRecord, Records } from "../../store/history.js";
+import type { HistoryRecord, Records } from "../../store/history.js";
+import type { HistoryFile } from "../../store/history-file.js";
 import { getOrAdd, latest } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
 import { factsIn, type KeptFacts, recordText } from "./records.js";
@@ -16,14 +17,14 @@ interface KnownSession {
   marks: string[];
 }
 
-/** Resolves to the records that were removed or cut down. */
-export async function forget(history: HistoryFile, what: Forgetting): Promise<HistoryRecord[]> {
+/** Resolves to the paths of the files whose records were removed or cut down. */
+export async function forget(history: HistoryFile, what: Forgetting): Promise<string[]> {
   const changed = await history.write((records) => forgetIn(records, what));
   await history.compact();
   return changed;
 }
 
-function forgetIn(records: Records, what: Forgetting): HistoryRecord[] {
+function forgetIn(records: Records, what: Forgetting): string[] {
   const all = new Map(records.list().map((record) => [record, factsIn(records, record)]));
   const sessions = sessionsIn(all);
   const ids = new Set(chosenIds(sessions, what));
@@ -43,7 +44,9 @@ function forgetIn(records: Records, what: Forgetting): HistoryRecord[] {
     if (kept && parts.length > 0)
       records.add({ ...record, file, stamp: "" }, recordText({ ...kept, facts: { kind: "transcript", parts } }));
   }
-  return changed.map(([record]) => record);
+  const folders = records.folders(changed.map(([{ folder }]) => folder));
+  records.dropEmptyFolders();
+  return changed.map(([{ file }], place) => `${folders[place]?.path}/${file}`);
 }
 
 function sessionsIn(all: Map<HistoryRecord, KeptFacts | null>): Map<string, KnownSession> {

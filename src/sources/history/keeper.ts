@@ -1,9 +1,9 @@
 /** The history of the Claude folders during one run: it keeps their files' facts, and stands in for files that are gone. */
 
-import { existsSync, realpathSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { type Warning, warning } from "../../facts/warnings.js";
-import { HistoryFile, type HistoryRecord, type RecordSource, type Records } from "../../store/history.js";
+import type { HistoryRecord, KeptFolder, RecordSource, Records } from "../../store/history.js";
+import { HistoryFile } from "../../store/history-file.js";
 import { getOrAdd, groupBy } from "../../util/collections.js";
 import { fileProblem } from "../../util/errors.js";
 import { MIB } from "../../util/limits.js";
@@ -12,8 +12,9 @@ import { CLAUDE_PARTS, type InputFile } from "../find-files.js";
 import { type Environment, fromHome, locationsFor, withHome } from "../locations.js";
 import { unpack } from "../packed.js";
 import type { Loader, Source } from "../source.js";
-import { holdsAllOf } from "./fuller.js";
-import { factsIn, type KeptFacts, nameOf } from "./records.js";
+import { type ClaudeFolder, markOf, markOfClaudeFolder, realPath, recordedAs, sessionFilesOf } from "./folders.js";
+import { factsIn, type KeptFacts, recordText } from "./records.js";
+import { corrected, holdsAllOf } from "./versions.js";
 
 /** A file as the history has it. */
 export interface KeptFile extends Omit<Source, "use"> {
@@ -23,38 +24,56 @@ export interface KeptFile extends Omit<Source, "use"> {
 const LEAST_WRITTEN_BYTES = 2 * MIB;
 const BYTES_PER_LISTED = 2000;
 
-type Folder = { given: string; real: string; name: string };
+interface Folder extends ClaudeFolder {
+  /** What its records are filed under. */
+  key: string;
+  path: string;
+}
+
+const keyOf = ({ folder, file }: RecordSource): string => `${folder}/${file}`;
 
 export class HistoryKeeper {
   private readonly history: HistoryFile;
   private readonly folders: Folder[];
-  /** How the paths of the files start, as `FileFinder` shows them. */
-  private readonly places: { folder: string; part: string; start: string }[];
-  /** Of these Claude folders, by `nameOf`. Those of another folder are another account's, or another person's. */
+  /** By the file's path. */
+  private readonly sources = new Map<string, RecordSource>();
+  /** Of these Claude folders, by `keyOf`. Those of another folder are another account's, or another person's. */
   private records = new Map<string, HistoryRecord[]>();
-  /** The new name of each folder that was moved. */
-  private readonly moves = new Map<string, string>();
+  /** The folders that the history knows under another key, path or count, with the keys that it has for them. */
+  private outdated = new Map<Folder, string[]>();
+  /** By id: what records would have become, where the history is not written. Null for one that its file replaces. */
+  private readonly revised = new Map<number, KeptFacts | null>();
   private readonly unsaved: { source: RecordSource; text: string }[] = [];
   private unsavedBytes = 0;
   private isUsable = true;
-  private hasFailed = false;
   private isNew = false;
 
   private constructor(
     private readonly env: Environment,
+    found: readonly InputFile[],
+    private writes: boolean,
     private readonly warnings: Warning[],
   ) {
     const { historyFile, claudeFolders } = locationsFor(env);
     this.history = new HistoryFile(historyFile);
-    this.folders = claudeFolders.map((given) => ({ given, real: real(given), name: fromHome(resolve(given), env) }));
-    this.places = this.folders.flatMap(({ given, name }) =>
-      CLAUDE_PARTS.map((part) => ({ folder: name, part, start: join(given, part, sep) })),
-    );
+    const distinct = [...groupBy(claudeFolders, realPath)];
+    this.folders = distinct.map(([real, [given = real]]) => {
+      const [path, mark, files] = [fromHome(resolve(given), env), markOfClaudeFolder(real), filesIn(given, found)];
+      const key = mark ?? path;
+      for (const [file, { path: at, size, modifiedAt, stamp }] of files)
+        this.sources.set(at, { folder: key, file, size, modifiedAt, stamp, reader: READER_VERSION });
+      return { key, path, real, mark, files };
+    });
   }
 
-  /** Every fault of the history becomes a warning. */
-  static async open(env: Environment, warnings: Warning[]): Promise<HistoryKeeper> {
-    const keeper = new HistoryKeeper(env, warnings);
+  /** `found` are the files that are there now. Every fault of the history becomes a warning. */
+  static async open(
+    env: Environment,
+    found: readonly InputFile[],
+    writes: boolean,
+    warnings: Warning[],
+  ): Promise<HistoryKeeper> {
+    const keeper = new HistoryKeeper(env, found, writes, warnings);
     await keeper.reading((records) => keeper.list(records));
     return keeper;
   }
@@ -62,23 +81,22 @@ export class HistoryKeeper {
   /** Reads every record, so that a damaged one is made again while its file is there. */
   async verify(): Promise<void> {
     await this.reading((records) => {
-      for (const [name, own] of this.records)
-        this.records.set(
-          name,
-          own.filter((each) => records.factsOf(each) !== null),
-        );
+      const sound = [...this.records.values()].flat().filter((each) => records.factsOf(each) !== null);
+      this.records = groupBy(sound, keyOf);
     });
   }
 
-  /** Whether the file has changed since it was kept. */
+  /** Whether the file has changed since it was kept. If so, `keep` needs its facts. */
   lacks(file: InputFile): boolean {
-    const source = this.isUsable ? this.sourceOf(file) : null;
-    return source !== null && !this.recordsOf(source).some((record) => isUpToDate(record, source));
+    const source = this.isUsable ? this.sources.get(file.path) : undefined;
+    if (!source) return false;
+    const own = this.recordsOf(source);
+    return (this.writes || own.length > 0) && !own.some((record) => isUpToDate(record, source));
   }
 
   /** `text` is `recordText` of the file's facts. It is written with the next few, or by `save`. */
   readonly keep = async (file: InputFile, text: string): Promise<void> => {
-    this.unsaved.push({ source: this.sourceOf(file) as RecordSource, text });
+    this.unsaved.push({ source: this.sources.get(file.path) as RecordSource, text });
     this.unsavedBytes += text.length;
     // Each write lists all records, so a larger history is written in larger steps.
     if (this.unsavedBytes > Math.max(LEAST_WRITTEN_BYTES, this.records.size * BYTES_PER_LISTED)) await this.save();
@@ -88,51 +106,83 @@ export class HistoryKeeper {
   async save(): Promise<boolean> {
     const changed = this.unsaved.splice(0);
     this.unsavedBytes = 0;
-    if (changed.length + this.moves.size === 0 || this.hasFailed) return this.isNew;
-    try {
-      const wasUnused = await this.history.write((records) => {
-        const { isUnused } = records;
-        for (const [from, to] of this.moves) records.renameFolder(from, to);
-        // Another run may have written since.
-        this.list(records);
-        for (const { source, text } of changed) this.keepOne(records, source, text);
-        this.list(records);
-        return isUnused;
+    if (this.writes && (changed.length + this.outdated.size > 0 || this.history.isDamaged))
+      await this.write(changed).catch((error: unknown) => {
+        this.writes = false;
+        this.warnings.push(warning("history-unsaved", { file: this.history.path, detail: fileProblem(error) }));
+        return this.reading((records) => this.list(records));
       });
-      this.isNew ||= wasUnused;
-      this.moves.clear();
-    } catch (error) {
-      this.hasFailed = true;
-      this.warnings.push(warning("history-unsaved", { file: this.history.path, detail: fileProblem(error) }));
-      await this.reading((records) => this.list(records));
-    }
+    if (!this.writes && changed.length > 0)
+      await this.reading((records) => {
+        for (const { source, text } of changed)
+          for (const [{ id }, kept] of this.revise(records, source, text).revised) this.revised.set(id, kept);
+      });
     return this.isNew;
   }
 
-  /** The records that hold what these files do not: the file is gone, shorter or damaged. */
-  beyond(files: Iterable<InputFile>): KeptFile[] {
-    const sources = [...files].flatMap((file) => this.sourceOf(file) ?? []);
-    const stamps = new Map(sources.map((source) => [nameOf(source), source.stamp]));
+  /** The records that hold what their files do not: the file is gone, shorter or damaged. */
+  beyond(): KeptFile[] {
+    const stamps = new Map([...this.sources.values()].map((source) => [keyOf(source), source.stamp]));
     const realPaths = new Map<string, string>();
-    return [...this.records].flatMap(([name, records]) =>
-      records.filter(({ stamp }) => stamp !== stamps.get(name)).map((record) => this.fileOf(record, realPaths)),
+    return [...this.records].flatMap(([key, records]) =>
+      records
+        .filter(({ id, stamp }) => stamp !== stamps.get(key) && this.revised.get(id) !== null)
+        .map((record) => this.fileOf(record, realPaths)),
     );
+  }
+
+  private async write(changed: { source: RecordSource; text: string }[]): Promise<void> {
+    const wasUnused = await this.history.write((records) => {
+      const { isUnused } = records;
+      // Another run may have written since.
+      this.listAndUpdate(records);
+      for (const { source, text } of changed) {
+        const { revised, isHeld } = this.revise(records, source, text);
+        for (const [record, kept] of revised) {
+          records.remove(record);
+          if (kept) records.add(record, recordText(kept));
+        }
+        if (!isHeld) records.add(source, text);
+      }
+      this.listAndUpdate(records);
+      return isUnused;
+    });
+    this.isNew ||= wasUnused;
+  }
+
+  /** What a file's records become beside its new version, and whether one of them holds all of that. */
+  private revise(
+    records: Records,
+    source: RecordSource,
+    text: string,
+  ): { revised: Map<HistoryRecord, KeptFacts | null>; isHeld: boolean } {
+    const revised = new Map<HistoryRecord, KeptFacts | null>();
+    let isHeld = false;
+    for (const record of this.recordsOf(source)) {
+      const [version, was] = [{ source, kept: unpack(text) as KeptFacts }, factsIn(records, record)];
+      const older = was && { source: record, kept: corrected(was, version.kept) };
+      if (!older || holdsAllOf(version, older)) revised.set(record, null);
+      else {
+        if (recordText(older.kept) !== recordText(was)) revised.set(record, older.kept);
+        isHeld ||= holdsAllOf(older, version);
+      }
+    }
+    return { revised, isHeld };
   }
 
   /** A record that another run has replaced since gives way to all that its file has now. */
   private readonly recall: Loader = async (sources) => {
-    const recalled: [Source, KeptFacts][] = [];
-    await this.reading((records) => {
-      for (const source of sources) {
+    const recalled = await this.reading((records) =>
+      sources.flatMap((source) => {
         const { record } = source as Source & KeptFile;
-        const kept = factsIn(records, record);
-        for (const each of kept ? [kept] : this.successorsOf(record, records)) {
-          if (each) recalled.push([source, each]);
-          else this.warnings.push(warning("history-unread:record", { file: source.shownAs }));
-        }
-      }
+        const kept = this.revised.get(record.id) ?? factsIn(records, record);
+        return (kept ? [kept] : this.successorsOf(record, records)).map((each) => [source, each] as const);
+      }),
+    );
+    return (recalled ?? []).flatMap(([source, kept]): [Source, KeptFacts][] => {
+      if (!kept) this.warnings.push(warning("history-unread:record", { file: source.shownAs }));
+      return kept ? [[source, kept]] : [];
     });
-    return recalled;
   };
 
   /** Null stands for a damaged one. */
@@ -142,71 +192,75 @@ export class HistoryKeeper {
     return ofFile.some(({ id }) => id === record.id) ? [null] : ofFile.map((each) => factsIn(records, each));
   }
 
-  private keepOne(records: Records, source: RecordSource, text: string): void {
-    let isHeld = false;
-    for (const record of this.recordsOf(source)) {
-      const [version, kept] = [{ source, kept: unpack(text) as KeptFacts }, factsIn(records, record)];
-      if (!kept || holdsAllOf(version, { source: record, kept })) records.remove(record);
-      else isHeld ||= holdsAllOf({ source: record, kept }, version);
-    }
-    if (!isHeld) records.add(source, text);
-  }
-
-  private async reading(work: (records: Records) => void): Promise<void> {
+  private async reading<T>(work: (records: Records) => T): Promise<T | undefined> {
     try {
-      if (this.history.exists) await this.history.read(work);
+      return this.history.exists ? await this.history.read(work) : undefined;
     } catch (error) {
-      this.isUsable = false;
+      [this.isUsable, this.writes] = [false, false];
       this.records.clear();
       this.warnings.push(warning("history-unread", { file: this.history.path, detail: fileProblem(error) }));
+      return undefined;
     }
   }
 
   private list(records: Records): void {
-    const byFolder = [...groupBy(records.list(), ({ folder }) => folder)];
-    // A folder can be reached by several paths.
-    const own = byFolder.flatMap(([stored, alike]) => {
-      const path = real(withHome(stored, this.env));
-      const same = this.folders.find((each) => each.real === path);
-      // A folder that is gone, and whose transcripts are now in one of ours, was moved.
-      const holdsOne = ({ real: now }: Folder): boolean =>
-        alike.some(({ file }) => file.endsWith(".jsonl") && existsSync(join(now, file)));
-      const folder = same ?? (existsSync(path) ? undefined : this.folders.find(holdsOne));
-      if (folder && !same) this.moves.set(stored, folder.name);
-      return folder ? alike.map((record) => ({ ...record, folder: folder.name })) : [];
+    const machine = markOf(dirname(this.history.path));
+    const byFolder = groupBy(records.list(), ({ folder }) => folder);
+    let unclaimed = records.folders([...byFolder.keys()]).map((each) => ({
+      ...each,
+      real: realPath(withHome(each.path, this.env)),
+      hasMark: each.machine !== null && each.machine === machine,
+      records: byFolder.get(each.key) ?? [],
+    }));
+    this.outdated = new Map();
+    const own = this.folders.flatMap((folder) => {
+      const others = new Set(this.folders.flatMap((each) => (each === folder ? [] : each.mark)));
+      const known = recordedAs(
+        folder,
+        unclaimed.filter(({ key }) => !others.has(key)),
+      );
+      unclaimed = unclaimed.filter((each) => !known.includes(each));
+      const now = Object.entries(this.asKept(folder)) as [keyof KeptFolder, unknown][];
+      const keys = known.map(({ key }) => key);
+      if (folder.mark && known.some((each) => now.some(([name, value]) => each[name] !== value)))
+        this.outdated.set(folder, keys);
+      return known.flatMap((each) => each.records.map((record) => ({ ...record, folder: folder.key })));
     });
-    this.records = groupBy(own, nameOf);
+    this.records = groupBy(own, keyOf);
+  }
+
+  private listAndUpdate(records: Records): void {
+    this.list(records);
+    for (const [folder, keys] of this.outdated) records.putFolder(this.asKept(folder), keys);
+    this.outdated.clear();
+  }
+
+  private asKept(folder: Folder): KeptFolder {
+    const { key, path } = folder;
+    return { key, path, machine: markOf(dirname(this.history.path)), sessions: sessionFilesOf(folder).length };
   }
 
   private recordsOf(source: RecordSource): HistoryRecord[] {
-    return this.records.get(nameOf(source)) ?? [];
-  }
-
-  private sourceOf({ shownAs, size, modifiedAt, stamp }: InputFile): RecordSource | null {
-    const place = this.places.find(({ start }) => shownAs.startsWith(start));
-    const file = place && `${place.part}/${shownAs.slice(place.start.length).replaceAll(sep, "/")}`;
-    return file ? { folder: place.folder, file, size, modifiedAt, stamp, reader: READER_VERSION } : null;
+    return this.records.get(keyOf(source)) ?? [];
   }
 
   private fileOf(record: HistoryRecord, realPaths: Map<string, string>): KeptFile {
     const { size, modifiedAt, id } = record;
     const [top = "", ...rest] = record.file.split("/");
-    const folder = withHome(record.folder, this.env);
+    const folder = withHome((this.folders.find(({ key }) => key === record.folder) as Folder).path, this.env);
     const root = join(folder, top);
     const path = join(
-      getOrAdd(realPaths, root, () => real(root)),
+      getOrAdd(realPaths, root, () => realPath(root)),
       ...rest,
     );
-    const shownAs = join(folder, record.file);
-    const stamp = `record ${id} ${record.stamp}`;
     return {
       path,
-      shownAs,
+      shownAs: join(folder, record.file),
       named: false,
       isPipe: false,
       size,
       modifiedAt,
-      stamp,
+      stamp: this.revised.has(id) ? "" : `record ${id} ${record.stamp}`,
       record,
       fromHistory: true,
       loader: this.recall,
@@ -214,15 +268,18 @@ export class HistoryKeeper {
   }
 }
 
-function isUpToDate(record: RecordSource, source: RecordSource): boolean {
-  return record.stamp === source.stamp && record.reader >= source.reader;
+/** By their paths inside the folder, which is written as `FileFinder` was given it. */
+function filesIn(folder: string, found: readonly InputFile[]): Map<string, InputFile> {
+  return new Map(
+    CLAUDE_PARTS.flatMap((part) => {
+      const start = join(folder, part, sep);
+      return found
+        .filter(({ shownAs }) => shownAs.startsWith(start))
+        .map((file) => [`${part}/${file.shownAs.slice(start.length).replaceAll(sep, "/")}`, file] as const);
+    }),
+  );
 }
 
-/** With links resolved, if it exists. */
-function real(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return resolve(path);
-  }
+function isUpToDate(record: RecordSource, source: RecordSource): boolean {
+  return record.stamp === source.stamp && record.reader >= source.reader;
 }

@@ -1,18 +1,31 @@
 import type { Input } from "../../facts/input.js";
 import { type Warning, warning } from "../../facts/warnings.js";
-import { HistoryFile, type HistoryRecord } from "../../store/history.js";
-import { factsIn, nameOf } from "./records.js";
+import type { HistoryRecord } from "../../store/history.js";
+import { HistoryFile } from "../../store/history-file.js";
+import { groupBy } from "../../util/collections.js";
+import { factsIn } from "./records.js";
+
+export interface WholeHistory {
+  folders: { path: string; records: HistoryRecord[] }[];
+  inputs: Input[];
+  warnings: Warning[];
+}
 
 /** A history as an input: all its records, of whichever Claude folder. */
-export function readHistory(path: string): Promise<{ records: HistoryRecord[]; inputs: Input[]; warnings: Warning[] }> {
+export function readHistory(path: string): Promise<WholeHistory> {
   return new HistoryFile(path).read((records) => {
     const [inputs, warnings]: [Input[], Warning[]] = [[], []];
-    const all = records.list();
-    for (const record of all) {
-      const [name, kept] = [nameOf(record), factsIn(records, record)];
-      if (kept) inputs.push({ name, facts: kept.facts, warnings: kept.warnings, discovered: false, fromHistory: true });
-      else warnings.push(warning("history-unread:record", { file: name }));
-    }
-    return { records: all, inputs, warnings };
+    const byFolder = groupBy(records.list(), ({ folder }) => folder);
+    const folders = records
+      .folders([...byFolder.keys()])
+      .map(({ key, path }) => ({ path, records: byFolder.get(key) ?? [] }));
+    for (const folder of folders)
+      for (const record of folder.records) {
+        const [name, kept] = [`${folder.path}/${record.file}`, factsIn(records, record)];
+        if (kept)
+          inputs.push({ name, facts: kept.facts, warnings: kept.warnings, discovered: false, fromHistory: true });
+        else warnings.push(warning("history-unread:record", { file: name }));
+      }
+    return { folders, inputs, warnings };
   });
 }

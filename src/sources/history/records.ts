@@ -2,7 +2,7 @@
 
 import type { Facts } from "../../facts/input.js";
 import type { Warning } from "../../facts/warnings.js";
-import type { HistoryRecord, RecordSource, Records } from "../../store/history.js";
+import type { HistoryRecord, Records } from "../../store/history.js";
 import type { FileFacts } from "../file-facts.js";
 import { type Field, pack, unpack } from "../packed.js";
 
@@ -30,9 +30,4 @@ export function recordText(result: FileFacts): string | null {
 export function factsIn(records: Records, record: HistoryRecord): KeptFacts | null {
   const text = records.factsOf(record);
   return text === null ? null : (unpack(text) as KeptFacts);
-}
-
-/** As the user would write the path of its file. */
-export function nameOf({ folder, file }: RecordSource): string {
-  return `${folder}/${file}`;
 }

@@ -6,6 +6,8 @@ import { crc32 } from "node:zlib";
 import { DAY } from "../../util/calendar.js";
 import { replacePrivateFile } from "../io/private-file.js";
 
+/** Inside the cache's folder. */
+export const STATUS_FOLDER = "status";
 const KEPT_MS = 7 * DAY;
 
 export class StatusMemory<State> {
@@ -18,7 +20,7 @@ export class StatusMemory<State> {
     cacheFolder: string,
     private readonly key: string,
   ) {
-    this.folder = join(cacheFolder, "status");
+    this.folder = join(cacheFolder, STATUS_FOLDER);
     this.path = join(this.folder, `${crc32(key)}.json`);
   }
 
