@@ -19,6 +19,9 @@ inputs:
   per-session:
     description: Whether those four budgets hold for each session instead of the total.
     default: "false"
+  accept-floors:
+    description: Whether a cost that is only a floor is judged by what is known of it. The verdict then says so.
+    default: "false"
   baseline:
     description: A saved report to compare the cost with.
   max-increase:
@@ -81,6 +84,7 @@ runs:
         INPUT_MAX_SUMMARY_SHARE: ${{ inputs.max-summary-share }}
         INPUT_MAX_HIDDEN_SHARE: ${{ inputs.max-hidden-share }}
         INPUT_PER_SESSION: ${{ inputs.per-session }}
+        INPUT_ACCEPT_FLOORS: ${{ inputs.accept-floors }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_MAX_INCREASE: ${{ inputs.max-increase }}
         INPUT_CONFIG: ${{ inputs.config }}

@@ -1,8 +1,8 @@
 /** Holds a report against budgets. A budget that the inputs cannot judge is never passed. */
 
 import type { Basis } from "../claude/usage.js";
-import { shortId } from "../report/format.js";
-import type { Account, Report } from "../report/report.js";
+import { listOf, shortId } from "../report/format.js";
+import type { Account, Report, SessionReport } from "../report/report.js";
 import { maxBy } from "../util/collections.js";
 import { type Comparison, compareReports } from "./comparison.js";
 import { doubtAbout } from "./harmless-warnings.js";
@@ -19,6 +19,8 @@ export interface Budgets {
   total?: Limits;
   perSession?: Limits;
   baseline?: { report: Report; maxIncrease: number };
+  /** A figure that is only a floor is judged as if it were whole. */
+  acceptFloors?: boolean | undefined;
 }
 
 export type BudgetName = keyof Limits | "maxIncrease";
@@ -33,9 +35,11 @@ export interface Check {
   value: number | null;
   /** The true figure may be higher. */
   valueIsFloor?: true;
+  /** The sessions that make it one. */
+  floorSessions?: (string | null)[];
   basis: Basis | null;
   status: Status;
-  /** Why it cannot be judged, or how many sessions are over. */
+  /** Why it cannot be judged, which floors were accepted, or how many sessions are over. */
   note: string | null;
 }
 
@@ -43,6 +47,8 @@ export interface Verdict {
   schemaVersion: 1;
   /** A budget that is certainly over outweighs one that cannot be judged. */
   status: Status;
+  /** A budget is within its limit only because floors are accepted. */
+  acceptedFloors: boolean;
   checks: Check[];
   comparison: Comparison | null;
   report: Report;
@@ -60,8 +66,9 @@ interface Measure {
 const ROUNDING = 1e-9;
 const UNBOUNDED = Number.POSITIVE_INFINITY;
 const NO_DATA = "the inputs hold no requests";
-const floorNote = (where = ""): string =>
-  `the cost is only a floor${where}. Add a debug log or events, or let the client exit normally`;
+const FLOOR_NOTE = "the cost is only a floor";
+const FLOOR_REMEDY = "Add a debug log or events, let the client exit normally, or use --accept-floors";
+const SESSIONS_NAMED = 10;
 const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
   maxSummaryShare: (account) =>
     shareMeasure(
@@ -85,7 +92,7 @@ const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
     why:
       costUsd === null
         ? "these inputs give no dollars. Add transcripts or events, or a price with --prices"
-        : floorNote(),
+        : FLOOR_NOTE,
   }),
   maxContext: ({ peakTokens }) => ({
     value: peakTokens,
@@ -107,16 +114,16 @@ function shareMeasure(share: number | null, basis: Basis | null, covered: number
   };
 }
 
-function judge(
-  { value, basis, least, most, why }: Measure,
-  limit: number,
-): Pick<Check, "value" | "valueIsFloor" | "basis" | "status" | "note"> {
+type Judged = Pick<Check, "value" | "valueIsFloor" | "basis" | "status" | "note">;
+
+function judge({ value, basis, least, most, why }: Measure, limit: number): Judged {
   const status = least > limit + ROUNDING ? "over" : most <= limit + ROUNDING ? "within" : "unknown";
-  const isFloor = value === least && most === UNBOUNDED;
+  const isFloor = value !== null && most === UNBOUNDED && (value === least || value <= limit);
   return { value, ...(isFloor && { valueIsFloor: true }), basis, status, note: status === "unknown" ? why : null };
 }
 
-export function checkBudgets(report: Report, { total = {}, perSession = {}, baseline }: Budgets): Verdict {
+export function checkBudgets(report: Report, budgets: Budgets): Verdict {
+  const { total = {}, perSession = {}, baseline, acceptFloors = false } = budgets;
   const limitsOf = (limits: Limits): [keyof Limits, number][] =>
     (Object.keys(MEASURES) as (keyof Limits)[]).flatMap((name) =>
       limits[name] === undefined ? [] : [[name, limits[name]]],
@@ -126,21 +133,34 @@ export function checkBudgets(report: Report, { total = {}, perSession = {}, base
     ...limitsOf(total).map(([name, limit]) => totalCheck(report, name, limit)),
     ...limitsOf(perSession).map(([name, limit]) => sessionCheck(report, name, limit)),
     ...(baseline && comparison ? [increaseCheck(comparison, baseline.maxIncrease)] : []),
-  ].map((check): Check => {
-    if (report.scope.sessions === 0) return { ...check, status: "unknown", note: NO_DATA };
+  ].map((judged): Check => {
+    if (report.scope.sessions === 0) return { ...judged, status: "unknown", note: NO_DATA };
+    const check = judged.status === "unknown" && judged.valueIsFloor ? onFloors(judged, report, acceptFloors) : judged;
     const doubt = check.status === "within" && doubtAbout(check.budget, report.warnings);
     return doubt ? { ...check, status: "unknown", note: doubt } : check;
   });
   const status =
     (["over", "unknown"] as const).find((each) => checks.some((check) => check.status === each)) ?? "within";
-  return { schemaVersion: 1, status, checks, comparison, report };
+  const acceptedFloors = checks.some((check) => check.status === "within" && check.valueIsFloor);
+  return { schemaVersion: 1, status, acceptedFloors, checks, comparison, report };
+}
+
+/** For a check whose figure is a floor below its limit. */
+function onFloors(check: Check, { sessions }: Report, accept: boolean): Check {
+  const isFloor = ({ peakTokens, costUsd, costIsFloor }: SessionReport): boolean =>
+    check.budget === "maxContext" ? peakTokens === null : costIsFloor || costUsd === null;
+  const floorSessions = sessions.filter(isFloor).map(({ id }) => id);
+  const names = floorSessions.slice(0, SESSIONS_NAMED).map(shortId);
+  if (floorSessions.length > names.length) names.push(`${floorSessions.length - names.length} more`);
+  const where = names.length === 0 ? "" : ` in ${names.length > 1 ? "sessions" : "session"} ${listOf(names)}`;
+  if (accept) return { ...check, floorSessions, status: "within", note: `it is only a floor${where}, which was accepted` };
+  const note = check.note === FLOOR_NOTE ? `${FLOOR_NOTE}${where}. ${FLOOR_REMEDY}` : `${check.note}, and lacks them${where}`;
+  return { ...check, floorSessions, note };
 }
 
 function totalCheck({ totals, sessions }: Report, budget: keyof Limits, limit: number): Check {
   const measure = MEASURES[budget](totals);
   if (budget === "maxContext" && sessions.some((session) => session.peakTokens === null)) measure.most = UNBOUNDED;
-  const floor = budget === "maxCost" && sessions.length > 1 && sessions.find((session) => session.costIsFloor);
-  if (floor) measure.why = floorNote(`, for example in session ${shortId(floor.id)}`);
   return { budget, scope: "total", sessionId: null, limit, ...judge(measure, limit) };
 }
 
@@ -149,7 +169,8 @@ function sessionCheck(report: Report, budget: keyof Limits, limit: number): Chec
   const judged = sessions.map((session) => ({ sessionId: session.id, ...judge(MEASURES[budget](session), limit) }));
   const over = judged.filter(({ status }) => status === "over");
   const highest = (list: typeof judged): (typeof judged)[number] | undefined => maxBy(list, ({ value }) => value ?? 0);
-  const worst = highest(over) ?? judged.find(({ status }) => status === "unknown") ?? highest(judged);
+  const unknown = judged.filter(({ status }) => status === "unknown");
+  const worst = highest(over) ?? unknown.find(({ valueIsFloor }) => !valueIsFloor) ?? highest(unknown) ?? highest(judged);
   const check: Check = {
     budget,
     scope: "session",
@@ -157,6 +178,11 @@ function sessionCheck(report: Report, budget: keyof Limits, limit: number): Chec
     ...(worst ?? { sessionId: null, value: null, basis: null, status: "unknown", note: NO_DATA }),
   };
   if (over.length > 1) return { ...check, note: `${over.length} sessions are over` };
+  if (check.valueIsFloor && check.status === "unknown" && sessions.length === scope.sessions) {
+    // Whether or not floors are accepted, no session is known to cost more than this.
+    const { sessionId, value } = highest(judged) ?? check;
+    return { ...check, sessionId: value === check.value ? sessionId : null, value };
+  }
   if (check.status !== "within" || sessions.length === scope.sessions) return check;
   // Only the costliest sessions are listed, which settles the cost; the largest context of all settles the context.
   if (budget === "maxContext") return { ...totalCheck(report, budget, limit), scope: "session" };
@@ -172,7 +198,7 @@ function increaseCheck({ before, after, changes: { costUsd } }: Comparison, limi
     : after.costUsd === null
       ? "these inputs give no dollars"
       : after.costIsFloor
-        ? floorNote()
+        ? FLOOR_NOTE
         : "the baseline's cost is only a floor";
   const measure: Measure = {
     value,

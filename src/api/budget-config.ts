@@ -13,6 +13,7 @@ export interface Config {
   perSession: Limits;
   baseline?: string | undefined;
   maxIncrease?: number | undefined;
+  acceptFloors?: boolean | undefined;
 }
 
 const PARSERS: Record<keyof Limits, (name: string, value: unknown) => number> = {
@@ -44,6 +45,7 @@ export const CONFIG_ENTRIES = {
   perSession: v.nullish(objectWith(LIMITS, suggestion, NOT_AN_OBJECT), {}),
   baseline: v.optional(v.string("must be a path, in quotes.")),
   maxIncrease: anyValue,
+  acceptFloors: v.optional(v.boolean("must be true or false, without quotes.")),
   $schema: anyValue,
 };
 
@@ -54,5 +56,6 @@ export function checkConfig(value: unknown): Config {
     perSession: parseLimits(config.perSession, (key) => `perSession.${key}`),
     baseline: config.baseline,
     maxIncrease: parseIncrease("maxIncrease", config.maxIncrease),
+    acceptFloors: config.acceptFloors,
   };
 }

@@ -47,7 +47,7 @@ async function budgetsOf(options: CiOptions & Redaction): Promise<{ budgets: Bud
     );
   }
   return {
-    budgets: { total, perSession, baseline },
+    budgets: { total, perSession, baseline, acceptFloors: options.acceptFloors || config.acceptFloors },
     files: [configPath, baselinePath].filter((path) => path !== undefined),
   };
 }

@@ -16,13 +16,14 @@ export { unpackContextReport } from "../analysis/context/report.js";
 /** `isShort` cuts each session's lists to what a screen shows. */
 export async function runContext(
   paths: string[],
-  options: ContextOptions,
+  options: ContextOptions & Pick<LedgerOptions, "text">,
   isShort = false,
 ): Promise<{ report: PackedContextReport; files: string[] }> {
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   const one = wantsOne && (await oneSession(options));
-  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true }, isShort);
+  const text = options.withText ? "all" : options.text;
+  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true, text }, isShort);
   const isOverview = paths.length === 0 && !wantsOne && options.session === undefined;
   return { report: contextReportOf(digest, { ...read, period: wantsOne ? ALL_TIME : read.period }, isOverview), files };
 }

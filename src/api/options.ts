@@ -90,6 +90,8 @@ export interface ContextOptions extends ReadingOptions {
   all?: boolean | undefined;
   /** The same. On the command line it also keeps the tables short, where `all` lists everything. */
   overview?: boolean | undefined;
+  /** Also give commands' arguments, URLs' queries, search patterns and prompts' first words. */
+  withText?: boolean | undefined;
 }
 
 /** Written as on the command line: `"10%"`, `"$5"`, `"150k"`. Numbers are fractions, dollars and tokens. */

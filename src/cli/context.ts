@@ -2,16 +2,19 @@ import { runContext, unpackContextReport } from "../api/context.js";
 import { reasonsOfRules, rulesBlock } from "../render/rules.js";
 import { type ReadingFlags, reading } from "./flags.js";
 import { EXIT, type Host, say } from "./host.js";
-import { deliver, formatOf, present } from "./present.js";
+import { deliver, fileOf, formatOf, present } from "./present.js";
 
 export interface ContextFlags extends ReadingFlags {
   overview?: boolean;
   rules?: boolean;
+  withText?: boolean;
 }
 
 export async function contextCommand(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
   const isShort = !flags.all && ["table", "markdown"].includes(formatOf(flags));
-  const { report, files } = await reading(host, flags, (options) => runContext(paths, options, isShort));
+  // Files get shared.
+  const text = formatOf(flags) === "table" && fileOf(flags) === undefined ? "prompts" : "none";
+  const { report, files } = await reading(host, flags, (options) => runContext(paths, { ...options, text }, isShort));
   const { warnings, instructions } = report;
   const rules = flags.rules ? rulesBlock(instructions) : undefined;
   if (rules !== undefined && formatOf(flags) !== "json") {

@@ -34,7 +34,7 @@ export function collect(value: string, earlier: string[] = []): string[] {
 /** For a flag whose second use would otherwise drop the first without a word. */
 export function once(value: string, earlier: string | undefined): string {
   if (earlier === undefined || earlier === value) return value;
-  throw new InvalidArgumentError(`It was given as '${earlier}' already, and takes one value. Run once for each.`);
+  throw new InvalidArgumentError(`It was given as '${earlier}' already, and takes one value. Give one of them.`);
 }
 
 /** In any case of letters. */
@@ -59,7 +59,7 @@ export function withOutputFlags(command: Command): Command {
   return command
     .addOption(choiceOf("-f, --format <format>", "default: table, or by --output's ending", FORMATS))
     .option("-o, --output <file>", "write the report to a file")
-    .option("--prices <file>", "add to or override the price table");
+    .option("--prices <file>", "add to or override the price table", once);
 }
 
 export function withKeepAttribute(command: Command): Command {
@@ -68,8 +68,8 @@ export function withKeepAttribute(command: Command): Command {
 
 export function withSelectionFlags(command: Command): Command {
   return withKeepAttribute(command)
-    .option("--since <time>", "from this day, time or age (2026-12-01, today, 7d)")
-    .option("--until <time>", "up to this time, or through this day")
+    .option("--since <time>", "from this day, time or age (2026-12-01, today, 7d)", once)
+    .option("--until <time>", "up to this time, or through this day", once)
     .option("--timezone <zone>", "for days and times; default: this machine's")
     .option("--session <id>", "only this session; the id's start is enough", once)
     .option("--no-discover", "read only the paths given")

@@ -46,7 +46,7 @@ export async function present(
   await deliver(host, flags, chunks, { ...result, warnings }, stream);
 }
 
-function fileOf({ output }: OutputFlags): string | undefined {
+export function fileOf({ output }: OutputFlags): string | undefined {
   return output === "-" ? undefined : output;
 }
 

@@ -61,6 +61,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .argument("[paths...]", "files, folders, globs or -; default: the latest session")
     .option("--overview", "all sessions together, on a screen or two")
     .option("--rules", "print lines for CLAUDE.md that address the findings")
+    .option("--with-text", "show commands' arguments, and prompts in files too")
     .action(async (paths: string[], flags: ContextFlags) =>
       finish(await (await import("./context.js")).contextCommand(host, paths, flags)),
     );
@@ -92,14 +93,15 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
   withReadingFlags(program.command("ci"))
     .description("hold cost to budgets: exit 0 within, 1 over, 2 if not judged")
     .argument("[paths...]", PATHS)
-    .option("--max-summary-share <share>", "such as 10%")
-    .option("--max-hidden-share <share>", "of the cost that no transcript lists")
-    .option("--max-cost <usd>", "such as 5 or '$5'")
-    .option("--max-context <tokens>", "the largest prompt, such as 150k")
+    .option("--max-summary-share <share>", "such as 10%", once)
+    .option("--max-hidden-share <share>", "of the cost that no transcript lists", once)
+    .option("--max-cost <usd>", "such as 5 or '$5'", once)
+    .option("--max-context <tokens>", "the largest prompt, such as 150k", once)
     .option("--per-session", "hold each session to these, not the total")
-    .option("--baseline <report>", "a saved analyze --format json")
-    .option("--max-increase <share>", "of cost over the baseline, such as 20%")
-    .option("--config <file>", "default: ccunseen.config.json")
+    .option("--accept-floors", "judge a cost that is a floor by what is known")
+    .option("--baseline <report>", "a saved analyze --format json", once)
+    .option("--max-increase <share>", "of cost over the baseline, such as 20%", once)
+    .option("--config <file>", "default: ccunseen.config.json", once)
     .option("--junit <file>", "also write the verdict as JUnit XML")
     .action(async (paths: string[], flags: CiFlags) =>
       finish(await (await import("./ci.js")).ciCommand(host, paths, flags)),
@@ -161,7 +163,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--endpoint <url>", "default: by the OTEL_EXPORTER_OTLP_* variables")
     .option("--attribute <key=value>", "add this to every record; repeatable", collect)
     .option("--dry-run", "say what would be sent, and send nothing")
-    .option("--prices <file>", "add to or override the price table")
+    .option("--prices <file>", "add to or override the price table", once)
     .addOption(choiceOf("-f, --format <format>", "of the outcome", ["table", "json"]))
     .action(async (paths: string[], flags: ExportFlags) =>
       finish(await (await import("./export.js")).exportCommand(host, paths, flags)),

@@ -11,6 +11,7 @@ import { GROUP_KEYS, isTimeKey } from "../report/group-keys.js";
 import { joinLogParts } from "../sources/debug-log/parts.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
 import { locationsFor } from "../sources/locations.js";
+import { readOptionsOf } from "../sources/reader.js";
 import { Calendar, type Period } from "../util/calendar.js";
 import { Cache } from "./cache.js";
 import { FactsReader } from "./facts-reader.js";
@@ -71,8 +72,7 @@ export async function withPool<T>(
   warnings: Warning[],
   use: (pool: Pool) => Promise<T>,
 ): Promise<T> {
-  const { detail = false, keepAttributes = [] } = options;
-  const pool = new Pool({ read: { detail, keepAttributes }, task }, options, warnings);
+  const pool = new Pool({ read: readOptionsOf(options), task }, options, warnings);
   try {
     return await use(pool);
   } finally {

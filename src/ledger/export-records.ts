@@ -2,9 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { labelsAsAttributes } from "../claude/dimensions.js";
+import { isSubagent } from "../claude/query-source.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
 import type { Period } from "../util/calendar.js";
 import { earliest } from "../util/collections.js";
+import { withoutAgentNames } from "./agent-names.js";
 import { coverageWords } from "./coverage-words.js";
 import { SEAM_MS } from "./dedupe/overlaps.js";
 import type { Entry, Session } from "./ledger.js";
@@ -28,7 +30,10 @@ type Values = Record<string, string | number | null | undefined>;
  */
 export function* recordsOf(sessions: readonly Session[], context: ExportContext): Generator<OutgoingRecord> {
   const turns = sessions.flatMap((session) => {
-    const entries = session.entries.filter((entry): entry is Dated => entry.endedAt !== null);
+    const unnamed = withoutAgentNames(session);
+    const entries = session.entries
+      .filter((entry): entry is Dated => entry.endedAt !== null)
+      .map((entry) => (isSubagent(entry.source) || entry.agentId !== null ? { ...entry, ...unnamed(entry) } : entry));
     const records = recordsOfSession(session, entries, context);
     return entries.map(({ endedAt }) => ({ endedAt, records }));
   });

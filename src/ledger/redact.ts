@@ -4,7 +4,7 @@
  */
 
 import { dimensionOf, type Labels, labelsOf } from "../claude/dimensions.js";
-import { agentTypeOf, isBuiltInAgent, nameInAgentId } from "../claude/query-source.js";
+import { agentTypeOf, nameInAgentId } from "../claude/query-source.js";
 import { isShell } from "../claude/tool-names.js";
 import type { Addition, StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
@@ -12,9 +12,10 @@ import type { RequestGroup, Sums } from "../facts/sums.js";
 import { GROUP_KEYS, isPlaceholderKey } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
 import { getOrAdd } from "../util/collections.js";
+import { isMadeUpAgentId, namesAmong } from "./agent-names.js";
 import type { Agent, Entry, Ledger, Session } from "./ledger.js";
 
-/** Ids that the client or we made up. Any other can hold a name. */
+/** Session ids that the client or we made up. Any other can hold a name. */
 const MADE_UP_ID = /^(?:[0-9a-f-]+|unnamed-(?:\d+\+*|events))$/;
 
 export class Redactor {
@@ -83,14 +84,11 @@ export class Redactor {
   }
 
   private id<T extends string | null>(kind: "agent" | "session", id: T): T {
-    return id === null || (MADE_UP_ID.test(id) && (kind === "session" || !id.includes("-"))) ? id : this.hide(kind, id);
+    return id === null || (kind === "session" ? MADE_UP_ID.test(id) : isMadeUpAgentId(id)) ? id : this.hide(kind, id);
   }
 
   private learnTeammates(agents: readonly Pick<Agent, "id" | "type">[]): void {
-    for (const { id, type } of agents) {
-      const name = nameInAgentId(id);
-      for (const each of name === null ? [] : [name, type]) if (each && !isBuiltInAgent(each)) this.teammates.add(each);
-    }
+    for (const name of namesAmong(agents)) this.teammates.add(name);
   }
 
   private agentType<T extends string | null>(type: T): T {

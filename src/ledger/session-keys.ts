@@ -3,12 +3,15 @@
 import { STAND_IN } from "../facts/input.js";
 import type { LogSegment } from "../facts/log.js";
 
+/** All events without a session id. Several conversations can run through it at once. */
+export const UNNAMED_EVENTS = `${STAND_IN}events`;
+
 export function isStandIn(key: string): boolean {
   return key.startsWith(STAND_IN);
 }
 
 export function sessionKeyOf(event: { sessionId: string | null }): string {
-  return event.sessionId ?? `${STAND_IN}events`;
+  return event.sessionId ?? UNNAMED_EVENTS;
 }
 
 export function standInFor(segment: LogSegment): string {

@@ -1,4 +1,5 @@
 /** How figures read in prose and tables. Unknown is `?`, an estimate starts with `~`, a floor with `≥`. */
+import { withoutWorktree } from "../claude/worktrees.js";
 import type { Basis } from "../claude/usage.js";
 
 export const UNKNOWN = "?";
@@ -108,8 +109,9 @@ export function lastPathPart(path: string): string {
 /** A path inside the project, from there. Any other text stays as it is. */
 export function inProject(path: string, project: string | null): string {
   if (project === null) return path;
-  const head = path.slice(0, project.length + 1).replaceAll("\\", "/");
-  return head === `${project.replaceAll("\\", "/")}/` ? path.slice(head.length) : path;
+  const own = withoutWorktree(path);
+  const head = own.slice(0, project.length + 1).replaceAll("\\", "/");
+  return head === `${project.replaceAll("\\", "/")}/` ? own.slice(head.length) : path;
 }
 
 export function shortened(text: string, most: number): string {

@@ -12,7 +12,7 @@ import { factsOf } from "./file-facts.js";
 import { FileFinder, type InputFile } from "./find-files.js";
 import { type Chunks, fileChunks } from "./io/bytes.js";
 import { type Environment, isHistoryOff, locationsFor } from "./locations.js";
-import type { ReadOptions } from "./reader.js";
+import { type ReadOptions, readOptionsOf } from "./reader.js";
 import { Results, STDIN } from "./results.js";
 import { heldSource, type OutlinedFile, type Source, type SourceReader } from "./source.js";
 import { warningsOfStrays } from "./stray-files.js";
@@ -127,8 +127,7 @@ function sessionIdsIn(inputs: OutlinedFile[]): Set<string | null> {
 
 /** Any other source can be read again. */
 async function readOnce(origin: typeof STDIN, bytes: Chunks, options: InputOptions): Promise<Source> {
-  const { detail = false, keepAttributes = [] } = options;
-  return heldSource(origin, await factsOf(bytes, origin === STDIN ? "stdin" : origin.path, { detail, keepAttributes }));
+  return heldSource(origin, await factsOf(bytes, origin === STDIN ? "stdin" : origin.path, readOptionsOf(options)));
 }
 
 async function* stdinOf({ stdin }: InputOptions): AsyncGenerator<Buffer> {

@@ -1,10 +1,19 @@
 import type { Facts } from "../facts/input.js";
 import type { Warnings } from "../facts/warnings.js";
 
+/** How much of the user's own words the detail keeps: prompts' first words, or also commands' arguments. */
+export type KeptText = "none" | "prompts" | "all";
+
 export interface ReadOptions {
   /** Also measure tool results and start-up parts, for `context`. */
   detail: boolean;
+  /** Default: none. */
+  text?: KeptText | undefined;
   keepAttributes: string[];
+}
+
+export function readOptionsOf({ detail = false, text, keepAttributes = [] }: Partial<ReadOptions>): ReadOptions {
+  return { detail, text, keepAttributes };
 }
 
 export interface ReadContext extends ReadOptions {

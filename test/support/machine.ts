@@ -26,9 +26,9 @@ export function machine(files = []) {
     cli: (...args) => cli(args, { env }),
     json: (...args) => json(args, { env }),
     write: (...more) => writeFiles(folder, more),
-    /** With no paths: the whole Claude folder, and the cache. */
+    /** With no paths: all that the client cleans up, and the cache. */
     remove(...paths) {
-      for (const path of paths.length > 0 ? paths : [folder, cacheFolder])
+      for (const path of paths.length > 0 ? paths : ["projects", "debug", cacheFolder])
         rmSync(resolve(folder, path), { recursive: true, force: true });
     },
   };

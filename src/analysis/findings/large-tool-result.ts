@@ -1,4 +1,5 @@
 import { isReadingTool, isShell, launchesAgent, mcpServerOf, READ } from "../../claude/tool-names.js";
+import { programOf } from "../../facts/call-names.js";
 import type { Addition } from "../../facts/detail.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../report/format.js";
 import { costOfAll } from "./carried.js";
@@ -6,11 +7,6 @@ import { type ContextRule, type Lesson, lessonOfFile, SHORT_REPORTS_LINE } from 
 import { needlessWholeReads, READ_IN_RANGES } from "./whole-file-read.js";
 
 const LEAST_TOKENS = 5000;
-/** A program, and the word after it if that says what it does. Other arguments can be secrets. */
-const PROGRAM =
-  /^(?:(?:sudo|time|timeout \w+) +)*(?:[\w.~/\\:-]*[/\\])?(\w[\w.+-]*)(?= |$)(?: ([a-z][a-z:-]*)(?= |$))?/;
-const NO_PROGRAM = /^(?:for|foreach|if|while|until|case|env|sudo|time|cd|echo)$/;
-const WITH_SUBCOMMANDS = /^(?:git|gh|npm|pnpm|yarn|npx|bun|docker|kubectl|cargo|go|make|pip|uv|dotnet|mvn|terraform)$/;
 
 export const largeToolResult: ContextRule = {
   code: "large-tool-result",
@@ -77,10 +73,8 @@ function remedyForRead({ target, isLimited, mostTokens }: Addition, project: str
 }
 
 function remedyForCommand(shell: string, { target, isLimited, isCompound }: Addition): Remedy {
-  const [, first, word] = PROGRAM.exec(target ?? "") ?? [];
-  const program = isCompound || NO_PROGRAM.test(first ?? "") ? undefined : first;
-  const name = program && word && WITH_SUBCOMMANDS.test(program) ? `${program} ${word}` : program;
-  const lesson = (line: string): Lesson => ({ line, name: name ?? null, unnamed: "commands" });
+  const name = isCompound ? null : programOf(target ?? "");
+  const lesson = (line: string): Lesson => ({ line, name, unnamed: "commands" });
   if (isLimited)
     return {
       advice: "Where a command's output is cut already, ask for fewer or shorter lines.",

@@ -34,6 +34,7 @@ export function optionsOf(env: Environment): CiOptions {
     maxHiddenShare: input(env, "max-hidden-share"),
     maxContext: input(env, "max-context"),
     perSession: isOn(env, "per-session"),
+    acceptFloors: isOn(env, "accept-floors"),
     baseline: file("baseline"),
     maxIncrease: input(env, "max-increase"),
     config: file("config"),

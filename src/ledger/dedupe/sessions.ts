@@ -1,5 +1,6 @@
 /** What transcripts and headless output say about each session, apart from its responses. */
 
+import { projectOf } from "../../claude/worktrees.js";
 import type { Input } from "../../facts/input.js";
 import type { CostState, HeadlessResult } from "../../facts/totals.js";
 import type { HeadlessPart, TranscriptPart } from "../../facts/transcript.js";
@@ -60,13 +61,14 @@ export function recordedSession(own: InputPart[]): RecordedSession {
   const end = transcripts.reduce<number | null>((time, part) => latest(time, part.end), null);
   const ofMain = transcripts.filter(({ responses }) => responses.some(({ sidechain }) => !sidechain));
   const byEnd = parts.toReversed().sort((a, b) => (a.end ?? 0) - (b.end ?? 0));
+  const cwd = parts.find((part) => part.cwd !== null)?.cwd;
   const madeTitle = byEnd.findLast((part) => part.madeTitle)?.madeTitle ?? null;
   return {
     wanted: own.some(({ input }) => !input.discovered),
     hasTranscript: transcripts.length > 0,
-    isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line")),
+    isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line" && code !== "foreign-lines")),
     lacksStart: ofMain.length > 0 && ofMain.every(({ start, lacksStart }) => lacksStart || start !== ofMain[0]?.start),
-    project: parts.find((part) => part.cwd !== null)?.cwd ?? null,
+    project: cwd ? projectOf(cwd) : null,
     title: byEnd.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
     hasMadeTitle: madeTitle !== null,
     version: byEnd.findLast((part) => part.version !== null)?.version ?? null,

@@ -37,7 +37,7 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
   for (const builder of builders.values()) builder.price(prices);
   for (const group of continuingEachOther([...builders.values()])) {
     const links = linksOfResponses(new Map(concat(group.map((builder) => [...builder.entriesByResponse]))));
-    for (const { entries, events } of group) addLinksByTime(entries, events, links);
+    for (const builder of group) addLinksByTime(builder, links);
     addPromptParts(links, prices);
   }
 

@@ -8,6 +8,7 @@ import { groupBy } from "../../util/collections.js";
 import { SortedIndex } from "../../util/searches.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { compareEntries, type NewEntry } from "../ledger.js";
+import { UNNAMED_EVENTS } from "../session-keys.js";
 
 export interface Link {
   readonly previous: NewEntry | null;
@@ -45,8 +46,7 @@ export function linksOfResponses(entries: ReadonlyMap<SeenResponse, NewEntry>): 
 
 /** Adds the links of one session's requests that no transcript has: each continues its agent's request before it. */
 export function addLinksByTime(
-  entries: readonly NewEntry[],
-  events: readonly TelemetryEvent[],
+  { key, entries, events }: { key: string; entries: readonly NewEntry[]; events: readonly TelemetryEvent[] },
   links: Map<NewEntry, Link>,
 ): void {
   if (!entries.some((entry) => !links.has(entry) && isSized(entry))) return;
@@ -59,8 +59,8 @@ export function addLinksByTime(
   for (const steps of threads.values()) {
     const byCached = new Map<number | undefined, NewEntry>();
     for (const [index, entry] of steps.entries()) {
-      // Old events name no agent. A request then continues the one that cached just what it reads.
-      const isUnnamed = entry.agentId === null && !isMain(entry.source);
+      // Events may name no agent or no session. A request then continues the one that cached just what it reads.
+      const isUnnamed = entry.agentId === null && (!isMain(entry.source) || key === UNNAMED_EVENTS);
       const previous = (isUnnamed ? byCached.get(entry.usage?.cacheRead) : steps[index - 1]) ?? null;
       if (cachedTokens(entry) > 0) byCached.set(cachedTokens(entry), entry);
       if (links.has(entry)) continue;

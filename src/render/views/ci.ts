@@ -41,9 +41,10 @@ export function describeCheck(check: Check): string {
   return `${subject} is ${value}, ${check.status} the limit of ${limit}${check.note ? `; ${check.note}` : ""}.`;
 }
 
-function verdictLine({ status, checks }: Verdict): string {
+function verdictLine({ status, checks, acceptedFloors }: Verdict): string {
   const count = checks.filter((check) => check.status === status).length;
-  if (status === "within") return `PASS: within ${checks.length === 1 ? "the budget" : `all ${checks.length} budgets`}`;
+  const budgets = checks.length === 1 ? "the budget" : `all ${checks.length} budgets`;
+  if (status === "within") return `PASS: within ${budgets}${acceptedFloors ? ", with floors accepted" : ""}`;
   return status === "over"
     ? `FAIL: over ${count} of ${plural(checks.length, "budget")}`
     : `NO VERDICT: ${count} of ${plural(checks.length, "budget")} cannot be judged`;
@@ -61,7 +62,7 @@ export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCh
     tone: STATUS[check.status][1],
   }));
   const explained = checks.filter(
-    (check) => check.status === "unknown" || (check.status === "over" && check.scope === "session"),
+    (check) => check.note !== null || (check.status === "over" && check.scope === "session"),
   );
   const against = comparison
     ? [`The baseline cost ${formatTotal(comparison.before)}.`, ...comparison.unlike.map(({ message }) => message)]

@@ -4,6 +4,7 @@ import { type Addition, detailOf, newAddition, unsizedAddition } from "../../fac
 import type { ApiResponse } from "../../facts/transcript.js";
 import { asCount, asName, asObject, asObjects, type Json } from "../../facts/values.js";
 import type { Interner } from "../../util/strings.js";
+import type { KeptText } from "../reader.js";
 import { additionsOfAttachment } from "./attachments.js";
 import { contentBytes, isMeasuredWhole, jsonBytes } from "./content.js";
 import { type Call, describeCall } from "./file-access.js";
@@ -30,7 +31,7 @@ const MORE_OUTPUT: Identity = { kind: "attachment", type: COMMAND_OUTPUT, target
 const bodyOf = (skill: string | null): Identity | null =>
   skill === null ? null : { kind: "skill", type: null, target: skill };
 
-/** Measures what each line added to its thread's context. It keeps sizes, names, paths and a prompt's first words. */
+/** Measures what each line added to its thread's context. It keeps sizes, names and paths, and the text that is asked for. */
 export class DetailCollector {
   private readonly lines: IncomingLines;
   private readonly calls = new Map<string, Call & { response: ApiResponse }>();
@@ -51,6 +52,7 @@ export class DetailCollector {
   constructor(
     private readonly tree: ConversationTree,
     private readonly intern: Interner,
+    private readonly text: KeptText,
   ) {
     this.lines = new IncomingLines(tree);
   }
@@ -86,12 +88,12 @@ export class DetailCollector {
       this.startsLate ||=
         !this.hasStarted && typeof record.parentUuid === "string" && !this.tree.has(record.parentUuid);
       this.takeUser(record, thread);
-    } else if (record.type === "attachment") add(additionsOfAttachment(record));
+    } else if (record.type === "attachment") add(this.kept(additionsOfAttachment(record)));
     else if (record.type === FORK_MARK) this.startsLate = true;
     else if (record.type === SHAPE && !this.hasStarted) this.shape = knownShape(record) ?? shapeOf(record);
     else if (record.subtype === "local_command" && record.isDisplayOnly !== true) {
       // The client runs such a command itself, so it starts no request.
-      const [text] = additionsOfMessage(record.content, record) as [Addition];
+      const [text] = this.kept(additionsOfMessage(record.content, record)) as [Addition];
       add([{ ...text, asked: null, ...(commandIn(record.content) === null && MORE_OUTPUT) }]);
       this.expected = MORE_OUTPUT;
     } else if (record.subtype === "compact_boundary") {
@@ -111,6 +113,11 @@ export class DetailCollector {
     this.lines.keepLeftOvers();
   }
 
+  private kept(additions: Addition[]): Addition[] {
+    if (this.text === "none") for (const each of additions) if (each.kind === "prompt") each.target = null;
+    return additions;
+  }
+
   private takeBlock(block: Json, response: ApiResponse, cwd: string | null): Addition {
     if (block.type === "thinking" || block.type === "redacted_thinking")
       return block.thinking
@@ -118,7 +125,7 @@ export class DetailCollector {
         : unsizedAddition("thinking", null);
     if (block.type !== "tool_use") return newAddition("reply", null, contentBytes([block]));
     const call = {
-      ...describeCall(this.intern(asName(block.name) ?? "unknown"), asObject(block.input), cwd),
+      ...describeCall(this.intern(asName(block.name) ?? "unknown"), asObject(block.input), cwd, this.text === "all"),
       response,
     };
     call.target = this.intern(call.target);
@@ -151,7 +158,7 @@ export class DetailCollector {
   }
 
   private takeMessage(line: SentLine, content: unknown, record: Json): void {
-    line.additions = additionsOfMessage(content, record);
+    line.additions = this.kept(additionsOfMessage(content, record));
     const text = line.additions[0] as Addition;
     const source = this.calls.get(asName(record.sourceToolUseID) ?? "");
     const expected = source ? bodyOf(source.tool === "Skill" ? source.target : null) : this.expected;

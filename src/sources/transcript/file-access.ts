@@ -24,8 +24,8 @@ const PLAIN_CAT = /^(?:cat|Get-Content)\s+(?:-n\s+)?(?:"([^"$`]+)"|'([^']+)'|([^
 const LINE_NUMBER = /^ *\d+[\t→]/gm;
 const FILE_TOOLS = new Set([READ, "Edit", "MultiEdit", "Write"]);
 
-export function describeCall(tool: string, input: Json | null, cwd: string | null): Call {
-  const target = targetOf(tool, input);
+export function describeCall(tool: string, input: Json | null, cwd: string | null, withText: boolean): Call {
+  const target = targetOf(tool, input, withText);
   const edits = tool === "MultiEdit" ? asObjects(input?.edits) : tool === "Edit" && input ? [input] : [];
   const lines = (text: unknown): number => (typeof text === "string" ? countLines(text) : 0);
   const command = isShell(tool) && typeof input?.command === "string" ? input.command.trim() : "";

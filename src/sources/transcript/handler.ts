@@ -55,7 +55,7 @@ export class TranscriptHandler implements RecordHandler {
 
   constructor(private readonly context: ReadContext) {
     this.keys = context.detail ? DETAIL_KEYS : COST_KEYS;
-    this.detail = context.detail ? new DetailCollector(this.tree, intern) : null;
+    this.detail = context.detail ? new DetailCollector(this.tree, intern, context.text ?? "none") : null;
     this.fileStem = basename(context.path).split(".", 1)[0] ?? "";
     const source = sideRequestOf(this.fileStem.replace(/^agent-/, ""));
     this.sideRequest = source === null ? null : new SideRequestFile(source);

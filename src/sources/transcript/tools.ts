@@ -1,4 +1,5 @@
 import { isReadingTool, isShell } from "../../claude/tool-names.js";
+import { commandName, urlName } from "../../facts/call-names.js";
 import type { Json } from "../../facts/values.js";
 import { detached } from "../../util/strings.js";
 import { commandLabel, limitsOutput, onlyReadsFiles } from "./shell-commands.js";
@@ -29,16 +30,23 @@ export function isLimited(tool: string, input: Json | null): boolean {
   return typeof input?.command === "string" && limitsOutput(input.command);
 }
 
-/** The file, command or pattern that names a call in a report. Never its content. */
-export function targetOf(tool: string, input: Json | null): string | null {
+/** What names a call in a report. Never its content, and only `withText` its arguments. */
+export function targetOf(tool: string, input: Json | null, withText: boolean): string | null {
   for (const key of tool.startsWith("mcp__") ? ["file_path", "path"] : TARGET_KEYS) {
     const value = input?.[key];
     if (typeof value !== "string" || value === "") continue;
+    const text = key === "command" ? commandLabel(value) : value.trimStart();
+    const name = withText ? text : safeName(tool, key, text);
+    if (name === null) continue;
     // Later lines of a command can be a here-document, which is file content.
-    const line = (key === "command" ? commandLabel(value) : value.trimStart())
-      .slice(0, key === "file_path" ? 1024 : LONGEST_TARGET)
-      .split(/\r?\n/, 1)[0] as string;
-    return detached(line);
+    return detached(name.slice(0, key === "file_path" ? 1024 : LONGEST_TARGET).split(/\r?\n/, 1)[0] as string);
   }
   return null;
+}
+
+function safeName(tool: string, key: string, text: string): string | null {
+  if (key === "command") return commandName(text);
+  if (key === "url") return urlName(text);
+  // Glob's pattern is a path. Any other search can be for a secret.
+  return key === "query" || (key === "pattern" && tool !== "Glob") ? null : text;
 }

@@ -1,0 +1,112 @@
+/** Names for commands and URLs that are safe to share. Only what is known to be harmless is kept. */
+
+/** Shell syntax and commands that only print or prepare: the name comes from a later part. */
+const NO_PROGRAM = /^(?:for|foreach|case|select|function|done|fi|esac|cd|export|set|echo|printf|read|\[\[?|test|\})$/i;
+/** What stands before the program. */
+const PREFIX = /^(?:\w+=.*|if|elif|then|else|while|until|do|!|\{|sudo|env|time|nohup|exec|timeout|\d+[smh]?)$/s;
+const PROGRAM = /^[\w.~/\\: +-]*\w$/;
+const WITH_SUBCOMMANDS =
+  /^(?:git|gh|glab|npm|pnpm|yarn|npx|bunx?|deno|docker|podman|kubectl|helm|cargo|go|make|just|pip3?|uvx?|poetry|conda|dotnet|mvn|gradlew?|terraform|aws|az|gcloud|brew|apt(?:-get)?|systemctl|swift|flutter|composer|bundle|rails|rake|mix|claude)$/;
+/** Subcommands that take one more. */
+const GROUPS = /^(?:run|compose|pr|issue|repo|stash|worktree)$/;
+const SUBCOMMAND = /^[a-z][a-z:_-]{0,29}$|^[a-z:]*e2e$/;
+/** Their operands are files, and their flags take no secrets. */
+const FILE_READERS = /^(?:cat|nl|bat|head|tail|less|ls|tree|wc|du|stat|file|diff|Get-Content|Get-ChildItem|gc|gci)$/i;
+/** The same, but for the first operand, which is a pattern or a script. */
+const SEARCHERS = /^(?:[ef]?grep|rg|ag|sed|awk|jq)$/;
+const PATH_CHARACTERS = /^[\p{L}\p{N}_.~/\\*+ [\]-]+$/u;
+const URL_START = /^[a-z][a-z+]+:\/\//i;
+const DRIVE = /^[A-Za-z]:(?=[\\/])/;
+const FOLDER = /^(?:~|\.\.?)?[\\/]|[\\/]$/;
+const FILE_ENDING =
+  /\.(?:[cm]?[jt]sx?|jsonl?|py|ipynb|rb|go|rs|java|kt|swift|c|h|cc|cpp|hpp|cs|csproj|sln|php|sh|ps1|bat|sql|mdx?|txt|log|out|csv|tsv|ya?ml|toml|ini|cfg|conf|env|lock|xml|html?|s?css|vue|svelte|tex|pdf|png|jpe?g|svg|zip|gz|tar|db|diff|patch|tf|proto)$/i;
+/** A quoted text, an operator, or a run of other characters. A quote that is not closed matches last. */
+const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()`'"\\])+|<<|\d?[<>]+&?|[;&|()`\n]|['"]/gs;
+const MOST_PATHS = 4;
+
+/** The words of the first part that runs a program, from that program on. */
+function wordsOf(command: string): string[] {
+  const parts: string[][] = [[]];
+  for (const { 0: token, index } of command.matchAll(TOKEN)) {
+    // What follows is a document's text or a list of values, or cannot be told from quoted text.
+    if (/^(?:<<|['"])$/.test(token) || (token === "(" && /[=@]/.test(command[index - 1] ?? ""))) break;
+    if (/^[;&|()`\n]$/.test(token)) parts.push([]);
+    else parts.at(-1)?.push(token);
+  }
+  const starts = parts.map((words) => words.slice(words.findIndex((word) => !PREFIX.test(word)) >>> 0));
+  const found = starts.find((words) => isProgram(words) && !NO_PROGRAM.test(words[0] as string));
+  return found ?? (parts[0] as string[]).slice(0, 1).filter((word) => isProgram([word]));
+}
+
+/** In quotes, only a path is one: PowerShell can start with any text. */
+function isProgram([first = ""]: string[]): boolean {
+  const word = unquoted(first);
+  return PROGRAM.test(word) && !word.startsWith("-") && (word === first || FOLDER.test(word.replace(DRIVE, "")));
+}
+
+function unquoted(word: string): string {
+  return word.replace(/['"]/g, "");
+}
+
+function bareName(program: string): string {
+  return unquoted(program).replace(/^.*[\\/]|\.exe$/gi, "");
+}
+
+function subcommandsOf([program = "", ...rest]: string[]): string[] {
+  const name = bareName(program);
+  if (/^python[\d.]*$/.test(name)) return rest[0] === "-m" && /^[a-z_.]+$/.test(rest[1] ?? "") ? rest.slice(0, 2) : [];
+  const [first = "", second = ""] = name === "git" && rest[0] === "-C" ? rest.slice(2) : rest;
+  if (!WITH_SUBCOMMANDS.test(name) || !SUBCOMMAND.test(first)) return [];
+  return GROUPS.test(first) && SUBCOMMAND.test(second) ? [first, second] : [first];
+}
+
+/** Such as `npm run test`. Null if the command shows none. */
+export function programOf(command: string): string | null {
+  const words = wordsOf(command);
+  return words[0] === undefined ? null : [bareName(words[0]), ...subcommandsOf(words)].join(" ");
+}
+
+/** The program, its subcommands, and the paths and URLs among its operands. */
+export function commandName(command: string): string | null {
+  const words = wordsOf(command);
+  const [program, ...rest] = words;
+  if (program === undefined) return null;
+  const isSearcher = SEARCHERS.test(bareName(program));
+  const takesFiles = isSearcher || FILE_READERS.test(bareName(program));
+  const operands = rest.filter((word, place) => {
+    const before = rest[place - 1] ?? "";
+    if (/^-|^\d*(?:[<>]|$)/.test(word) || before.includes(">")) return false;
+    // After another program's flag, it may be that flag's value.
+    return takesFiles || !/^-(?!-$)/.test(before) || URL_START.test(unquoted(word));
+  });
+  // A searcher can have several patterns, so only one that has a single one is trusted with bare words.
+  const hasOnePattern = isSearcher && !rest.some((word) => /^(?:-\w*e|--(?:regexp|expression|arg\w*))$/.test(word));
+  const places = (isSearcher ? (hasOnePattern ? operands.slice(1) : []) : operands).flatMap(
+    (word) => placeIn(unquoted(word), takesFiles && !isSearcher) ?? [],
+  );
+  return [unquoted(program), ...subcommandsOf(words), ...places.slice(0, MOST_PATHS)].join(" ");
+}
+
+function placeIn(word: string, isFile: boolean): string | null {
+  if (URL_START.test(word)) return urlName(word);
+  const path = word.replace(DRIVE, "");
+  if (!PATH_CHARACTERS.test(path)) return null;
+  if (isFile) return word;
+  // A sentence can end in a file's name.
+  const isPath = FOLDER.test(path) || (FILE_ENDING.test(path) && !path.includes(" "));
+  return isPath ? withoutTokens(word) : null;
+}
+
+/** Without user, password, query or fragment. Null for what is no URL. */
+export function urlName(text: string): string | null {
+  if (!URL.canParse(text)) return null;
+  const { protocol, host, pathname } = new URL(text);
+  // With a slash in a password, the user is taken for the host.
+  if (host === "" || /:\/\/[^/]*:.*@/.test(`://${host}${pathname}`)) return null;
+  return `${protocol}//${host}${withoutTokens(pathname.replace(/;.*/, ""))}`;
+}
+
+/** Webhooks and share links have their secret in the path: a long run of letters and digits. */
+function withoutTokens(path: string): string {
+  return path.replace(/[^\\/]+/g, (part) => (/(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}/i.test(part) ? "…" : part));
+}
