@@ -12,6 +12,7 @@ const INLINED = [
   "d3-shape",
   "fastest-levenshtein",
   "string-width",
+  "zstddec",
 ];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));

@@ -153,8 +153,10 @@ function onFloors(check: Check, { sessions }: Report, accept: boolean): Check {
   const names = floorSessions.slice(0, SESSIONS_NAMED).map(shortId);
   if (floorSessions.length > names.length) names.push(`${floorSessions.length - names.length} more`);
   const where = names.length === 0 ? "" : ` in ${names.length > 1 ? "sessions" : "session"} ${listOf(names)}`;
-  if (accept) return { ...check, floorSessions, status: "within", note: `it is only a floor${where}, which was accepted` };
-  const note = check.note === FLOOR_NOTE ? `${FLOOR_NOTE}${where}. ${FLOOR_REMEDY}` : `${check.note}, and lacks them${where}`;
+  if (accept)
+    return { ...check, floorSessions, status: "within", note: `it is only a floor${where}, which was accepted` };
+  const note =
+    check.note === FLOOR_NOTE ? `${FLOOR_NOTE}${where}. ${FLOOR_REMEDY}` : `${check.note}, and lacks them${where}`;
   return { ...check, floorSessions, note };
 }
 
@@ -170,7 +172,8 @@ function sessionCheck(report: Report, budget: keyof Limits, limit: number): Chec
   const over = judged.filter(({ status }) => status === "over");
   const highest = (list: typeof judged): (typeof judged)[number] | undefined => maxBy(list, ({ value }) => value ?? 0);
   const unknown = judged.filter(({ status }) => status === "unknown");
-  const worst = highest(over) ?? unknown.find(({ valueIsFloor }) => !valueIsFloor) ?? highest(unknown) ?? highest(judged);
+  const worst =
+    highest(over) ?? unknown.find(({ valueIsFloor }) => !valueIsFloor) ?? highest(unknown) ?? highest(judged);
   const check: Check = {
     budget,
     scope: "session",

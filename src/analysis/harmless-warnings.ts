@@ -26,8 +26,9 @@ export const HARMLESS: ReadonlyMap<string, readonly Budget[]> = new Map<string, 
   ["missing-counts", DOLLARS],
   ["transcripts-missing", DOLLARS],
   ["unpriced-model", [...COST, "maxContext"]],
+  ["lost-events", COST],
   ["sources-unknown", [...COST, "maxHiddenShare"]],
-  // The cost can only be too high.
+  // The cost is too high, or marked as a floor.
   ["inherited-total", [...COST, "maxContext"]],
   // Only dollars are in doubt.
   ["guessed-model", ["maxContext"]],

@@ -95,7 +95,9 @@ async function launchClient(host: Host, command: string[], flags: RunFlags, stor
   const status = await runClient(host, command, { ...host.env, ...telemetry.variables(receiver.httpPort) }).finally(
     () => receiver.close(),
   );
-  return { status, events, note: events.length === 0 ? warning("no-events") : null };
+  return events.some(({ name }) => name !== "batch")
+    ? { status, events, note: null }
+    : { status, events: [], note: warning("no-events") };
 }
 
 function notStored({ store }: RunFlags, error: unknown): UserError {

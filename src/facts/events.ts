@@ -70,12 +70,26 @@ export interface AgentEvent extends EventBase {
   durationMs: number | null;
 }
 
+/** Which of a session's events came together. `sequence` and `last` are their lowest and highest numbers. */
+export interface BatchEvent extends EventBase {
+  name: "batch";
+  sequence: number;
+  last: number;
+  durationMs: number;
+  /** Some numbers between those two are missing. */
+  hasGaps: boolean;
+  hasPrompt: boolean;
+  /** It has events that are neither prompts nor of a kind that is kept. */
+  hasOthers: boolean;
+}
+
 /** The allow-list: nothing of a telemetry event outlives its parsing but these fields. */
-export type TelemetryEvent = RequestEvent | ErrorEvent | ToolEvent | CompactionEvent | AgentEvent;
+export type TelemetryEvent = RequestEvent | ErrorEvent | ToolEvent | CompactionEvent | AgentEvent | BatchEvent;
 
 /** With the time and the session, this tells a resent event from a new one. A sequence number alone repeats. */
 export function eventKey(event: TelemetryEvent): string {
   if (event.name === "api_request" && event.exported) return `${event.sequence} ${event.exported.batch}`;
+  if (event.name === "batch") return `${event.sequence} batch ${event.last}`;
   if (event.sequence !== null) return `${event.sequence} ${event.requestId ?? event.name}`;
   if (event.name === "tool_result") return `${event.name} ${event.toolUseId ?? event.resultBytes}`;
   if (event.name !== "api_request") return `${event.name} ${event.agentId}`;

@@ -36,5 +36,10 @@ export interface HeadlessResult extends RunningTotal {
   /** What this run added to the total, where the client says so. */
   addedUsd: number | null;
   apiMs: number | null;
+  /** Of this run alone. */
+  durationMs: number | null;
+  subagents: number | null;
   isFirstOfRun: boolean;
+  /** Whether its stream lists every request that can write a long prompt to the cache. Null without a stream. */
+  listsAllWork: boolean | null;
 }

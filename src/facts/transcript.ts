@@ -94,6 +94,8 @@ export interface TranscriptPart {
   workflowAgents: string[];
   /** Its file begins in the middle of a conversation. */
   lacksStart: boolean;
+  /** It is a subagent's, and stops in the middle of the work or lacks lines. */
+  isCut: boolean;
   /** The name that the user gave the session, and the one that the client made up. */
   givenTitle: string | null;
   madeTitle: string | null;
@@ -112,6 +114,7 @@ export function newPart(sessionId: string): TranscriptPart {
     snapshotIds: [],
     workflowAgents: [],
     lacksStart: false,
+    isCut: false,
     givenTitle: null,
     madeTitle: null,
   };

@@ -25,7 +25,9 @@ export const WORDINGS = {
     "A run has no result, or one of zeros, as after a crash. Its cost is unknown. Add its transcript or its events.",
   "no-result:file":
     "It lies among runs' results, but holds none. If a run wrote it, that run's cost is missing. Otherwise move it.",
-  "foreign-lines": "Another program's log lines stand between the records, and were passed over.",
+  "foreign-lines": "Another program's lines stand between the records, and were passed over.",
+  "partial-answer":
+    "The database's answer stops at a limit, so events may be missing. Raise the query's limit or size, or put all its pages into one file.",
   "damaged-gzip": "The gzip data is cut off or damaged. What comes before the fault was read.",
   "unknown-summary-wording":
     "Some [AgentSummary] lines have a wording that this release does not know. Summaries sent are still counted; forks, notes and skips may be too low. Update ccunseen.",
@@ -58,8 +60,16 @@ export const WORDINGS = {
     "A total includes what was spent before a resume or a fork, in runs that were not read. Add them to tell the two apart.",
   "inherited-total:set-aside":
     "A fork's total goes on from one of its parent's that is not in the inputs, so it was set aside. Add the parent's whole transcript or output.",
+  "inherited-total:resumed":
+    "A resumed run's total includes earlier runs that were not read, so it was set aside, and the run's own requests were priced. Add the earlier runs or the transcript.",
   "transcripts-missing":
     "Some main-thread or subagent requests are in no transcript that was read. Give the whole project folder, with its subagents folders.",
+  "transcripts-missing:main":
+    "Some sessions have lost their main transcript, and only their subagents' were read. Without events or a debug log, the main thread's cost is missing.",
+  "transcripts-missing:cut":
+    "A subagent's transcript stops in the middle of its work or lacks lines, so the unseen spend is an estimate and may be too high.",
+  "lost-events":
+    "The events' numbers have a gap, so a batch was lost, with any requests in it. Add the session's debug log or transcript.",
   "unfinished-usage":
     "In some sessions, replies were saved without their output count, as interrupted ones are, and subagents' before Claude Code 2.1.307. Their cost is a lower bound.",
   "summary-lines-hidden":

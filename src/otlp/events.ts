@@ -15,6 +15,7 @@ import {
 } from "../facts/values.js";
 import { createInterner, detached, type Interner } from "../util/strings.js";
 import { type AttributeMap, attributeMap, longValue, type Scalar, scalarOf } from "./attributes.js";
+import { BatchNumbers } from "./batches.js";
 
 export const EVENT_PREFIX = "claude_code.";
 export const KEPT_EVENTS: readonly string[] = [
@@ -33,6 +34,13 @@ export const USED_ATTRIBUTES: readonly string[] = `
   ccunseen.span_start ccunseen.anchor ccunseen.coverage ccunseen.batch`
   .trim()
   .split(/\s+/);
+/** All that it reads of an event that is not kept. */
+export const NUMBERING_ATTRIBUTES: readonly string[] = [
+  "event.name",
+  "event.timestamp",
+  "event.sequence",
+  "session.id",
+];
 const COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"];
 const DESKTOP_SERVICE = "claude-code-desktop";
 const CLIENT_SERVICE = /^(?:claude-code|unknown_service)/;
@@ -44,8 +52,17 @@ export interface Faults {
   badValues: number;
 }
 
+export interface LogRecord {
+  /** Its fields other than the attributes. */
+  record: Json;
+  own: AttributeMap;
+  resource: AttributeMap;
+}
+
 /** Turns OTLP log records into events. This is where everything outside the allow-list is dropped. */
 export class EventExtractor {
+  private readonly numbers = new BatchNumbers();
+
   constructor(
     private readonly keepAttributes: readonly string[],
     private readonly intern: Interner = createInterner(),
@@ -57,29 +74,45 @@ export class EventExtractor {
     for (const resourceLogs of children(request.resourceLogs, faults)) {
       const resource = attributeMap(asObject(resourceLogs.resource)?.attributes);
       for (const scopeLogs of children(resourceLogs.scopeLogs, faults)) {
-        for (const record of children(scopeLogs.logRecords, faults)) {
-          const event = this.eventOf(record, attributeMap(record.attributes), resource, faults);
-          if (event) events.push(event);
-        }
+        for (const record of children(scopeLogs.logRecords, faults))
+          this.take({ record, own: attributeMap(record.attributes), resource }, events, faults);
+        this.endBatch(events);
       }
     }
     return faults;
   }
 
-  eventOf(record: Json, own: AttributeMap, resource: AttributeMap, faults: Faults): TelemetryEvent | null {
-    const name = nameOf(record, own, resource);
-    if (name === null) return null;
-    const shared = (key: string): string | null => this.intern(asName(own.get(key) ?? resource.get(key)));
+  /** Appends the record's event, if it is of a kind that is kept. */
+  take(logged: LogRecord, events: TelemetryEvent[], faults: Faults): void {
+    const { record, own, resource } = logged;
+    const name = nameOf(logged);
+    if (name === null) return;
+    const sessionId = this.intern(asName(own.get("session.id") ?? resource.get("session.id")));
     const time =
       asTime(own.get("event.timestamp")) ?? nanoTime(record.timeUnixNano) ?? nanoTime(record.observedTimeUnixNano) ?? 0;
     const sequence = asCount(own.get("event.sequence"), Number.MAX_SAFE_INTEGER);
-    const common = {
-      sessionId: shared("session.id"),
-      time,
-      sequence,
-      agentId: shared("agent_id"),
-      requestId: idOf(own, "request_id"),
-    };
+    const isKept = KEPT_EVENTS.includes(name);
+    if (sessionId !== null && sequence !== null && !(isKept && own.has("ccunseen.exported_at")))
+      this.numbers.add(sessionId, sequence, time, isKept ? null : name === "user_prompt" ? "prompt" : "other");
+    const event = isKept && this.eventOf(name, { sessionId, time, sequence }, logged, faults);
+    if (event) events.push(event);
+  }
+
+  /** The records that were taken since the last call came together. */
+  endBatch(events: TelemetryEvent[]): void {
+    for (const batch of this.numbers.close()) events.push(batch);
+  }
+
+  private eventOf(
+    given: string,
+    { sessionId, time, sequence }: Pick<TelemetryEvent, "sessionId" | "time" | "sequence">,
+    { own, resource }: LogRecord,
+    faults: Faults,
+  ): TelemetryEvent | null {
+    // The constant, since the given text can be a slice that holds on to its whole line.
+    const name = KEPT_EVENTS.find((kept) => kept === given);
+    const shared = (key: string): string | null => this.intern(asName(own.get(key) ?? resource.get(key)));
+    const common = { sessionId, time, sequence, agentId: shared("agent_id"), requestId: idOf(own, "request_id") };
     if (name === "tool_result") {
       const tool = shared("tool_name") ?? "unknown";
       const toolUseId = idOf(own, "tool_use_id");
@@ -152,14 +185,13 @@ function children(list: unknown, faults: Faults): Json[] {
   return objects;
 }
 
-/** The name stands in an attribute, the body or `eventName`, with or without its prefix. */
-function nameOf(record: Json, own: AttributeMap, resource: AttributeMap): string | null {
+/** The name stands in an attribute, the body or `eventName`, with or without its prefix. Null for another program's. */
+function nameOf({ record, own, resource }: LogRecord): string | null {
   const names = [own.get("event.name"), record.eventName, scalarOf(record.body)].filter(
     (name) => typeof name === "string" && name !== "",
   ) as string[];
   const first = names[0] ?? "";
-  const name = KEPT_EVENTS.find((kept) => first === kept || (first.endsWith(kept) && first === EVENT_PREFIX + kept));
-  if (name === undefined) return null;
+  const name = first.startsWith(EVENT_PREFIX) ? first.slice(EVENT_PREFIX.length) : first;
   const service = resource.get("service.name");
   const isOurs =
     service === undefined ||
@@ -184,8 +216,8 @@ function microDollars(value: Scalar | undefined): number | null {
 function usageOf(own: AttributeMap, limit: number): Usage | null {
   const input = asCount(own.get("input_tokens"), limit);
   const output = asCount(own.get("output_tokens"), limit);
-  const cacheRead = asCount(own.get("cache_read_tokens") ?? 0, limit);
-  const cacheWrite = asCount(own.get("cache_creation_tokens") ?? 0, limit);
+  const cacheRead = asCount(own.get("cache_read_tokens"), limit);
+  const cacheWrite = asCount(own.get("cache_creation_tokens"), limit);
   if (input === null || output === null || cacheRead === null || cacheWrite === null) return null;
   const hour = asCount(own.get("cache_creation_1h_tokens"), cacheWrite);
   const minutes = asCount(own.get("cache_creation_5m_tokens"), cacheWrite);

@@ -6,6 +6,8 @@ import { encodeReply } from "./protobuf.js";
 
 const SERVICES = { logs: "logs.v1.LogsService", metrics: "metrics.v1.MetricsService", traces: "trace.v1.TraceService" };
 
+const FRAME_HEADER_BYTES = 5;
+
 const CODES: Partial<Record<RefusalReason, grpc.status>> = {
   unauthenticated: grpc.status.UNAUTHENTICATED,
   forbidden: grpc.status.PERMISSION_DENIED,
@@ -60,21 +62,37 @@ export async function listenGrpc(intake: Intake, host: string, port: number): Pr
   };
 }
 
-/** The library refuses some messages by itself, and tells no interceptor. We never send these codes. */
+/** The library refuses some messages by itself, and tells no interceptor. Only its decoding gives these codes. */
 function countOwnRefusals(call: grpc.ServerInterceptingCallInterface, intake: Intake): void {
   const send = call.sendStatus;
   call.sendStatus = (status): void => {
     call.sendStatus = send;
     if (status.code === grpc.status.RESOURCE_EXHAUSTED) intake.refusalFor(intake.tooLarge());
     if (status.code === grpc.status.UNIMPLEMENTED || status.code === grpc.status.INTERNAL)
-      intake.refusalFor(new Refusal("unsupported", "Send one message in each call, as it is or in valid gzip."));
+      intake.refusalFor(
+        new Refusal("unsupported", "Send one message in each call, as it is or in valid gzip or zstd."),
+      );
     call.sendStatus(status);
   };
+}
+
+/** The library knows no zstd, and has no way to add it but this method of its own. package.json pins its minor version. */
+function acceptZstd(call: grpc.ServerInterceptingCallInterface, intake: Intake): void {
+  const own = call as unknown as { decompressMessage(message: Buffer, encoding: string): Buffer | Promise<Buffer> };
+  const usual = own.decompressMessage.bind(own);
+  own.decompressMessage = (message, encoding): Buffer | Promise<Buffer> =>
+    encoding !== "zstd"
+      ? usual(message, encoding)
+      : intake.unzstd(message.subarray(FRAME_HEADER_BYTES)).catch(({ reason, message: details }: Refusal) => {
+          const code = reason === "too-large" ? grpc.status.RESOURCE_EXHAUSTED : grpc.status.INTERNAL;
+          return Promise.reject({ code, details });
+        });
 }
 
 /** Applies the guards when the headers arrive, before any of the message is read. */
 function guarded(call: grpc.ServerInterceptingCallInterface, intake: Intake): grpc.ServerInterceptingCall {
   countOwnRefusals(call, intake);
+  acceptZstd(call, intake);
   let release = (): void => {};
   const refuse = (error: unknown): void => call.sendStatus(statusOf(intake.refusalFor(error)));
   const timeout = setTimeout(() => refuse(intake.tooSlow()), intake.limits.timeoutMs).unref();

@@ -115,11 +115,11 @@ async function answer(request: IncomingMessage, intake: Intake, budget: { bytes:
     if (type !== PROTOBUF && type !== JSON_TYPE)
       throw new Refusal("unsupported", `The content type must be ${JSON_TYPE} or ${PROTOBUF}.`);
     const encoding = headers["content-encoding"]?.trim().toLowerCase() || "identity";
-    if (encoding !== "gzip" && encoding !== "identity")
-      throw new Refusal("unsupported", "The content encoding must be gzip, or none.");
+    if (!["gzip", "zstd", "identity"].includes(encoding))
+      throw new Refusal("unsupported", "The content encoding must be gzip, zstd or none.");
     const sent = await readBody(request, intake, budget);
     if (path !== LOGS) return { status: 200 };
-    const body = encoding === "gzip" ? intake.gunzip(sent) : sent;
+    const body = encoding === "gzip" ? intake.gunzip(sent) : encoding === "zstd" ? await intake.unzstd(sent) : sent;
     return { status: 200, content: await intake.takeLogs(body, type === JSON_TYPE ? "json" : "protobuf") };
   } finally {
     release();

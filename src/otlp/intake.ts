@@ -146,6 +146,13 @@ export class Intake {
     }
   }
 
+  async unzstd(body: Buffer): Promise<Buffer> {
+    const plain = await (await import("./zstd.js")).unzstd(body, this.limits.requestBytes);
+    if (plain === "too-large") throw this.tooLarge();
+    if (plain === "invalid") throw new Refusal("invalid", "The body is not valid zstd.");
+    return plain;
+  }
+
   /** Stores a logs request, and returns the `ExportLogsServiceResponse`. */
   async takeLogs(body: Buffer, encoding: "json" | "protobuf"): Promise<Json> {
     const events: TelemetryEvent[] = [];

@@ -1,6 +1,7 @@
 /** How figures read in prose and tables. Unknown is `?`, an estimate starts with `~`, a floor with `≥`. */
-import { withoutWorktree } from "../claude/worktrees.js";
+
 import type { Basis } from "../claude/usage.js";
+import { withoutWorktree } from "../claude/worktrees.js";
 
 export const UNKNOWN = "?";
 

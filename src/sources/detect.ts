@@ -2,7 +2,7 @@ import { applicationIdIn, HISTORY_ID } from "../store/formats.js";
 import { withoutColours } from "./io/lines.js";
 import { detectFraming, type Framing } from "./otlp/framing.js";
 
-type JsonKind = "transcript" | "agent-meta" | "otlp-json" | "headless" | "report";
+type JsonKind = "transcript" | "agent-meta" | "otlp-json" | "stored-logs" | "headless" | "report";
 
 export type Format =
   | { kind: JsonKind; prefix: RegExp | null }
@@ -24,6 +24,7 @@ const JSON_LINE = /^([^"{]{0,200}?)\s{0,64}(?:\[\s{0,64})?(?:\{\s*(?:"|$)|\[\s*$
 /** Inside a JSON string every quote is escaped, so these match only real keys. The earliest match decides. */
 const SIGNS: [JsonKind, RegExp][] = [
   ["otlp-json", /"resource(?:Logs|Metrics|Spans)"\s*:/],
+  ["stored-logs", /"resultType"\s*:\s*"streams"|"_(?:shards|source)"\s*:|:\s*"claude_code\.\w+"/],
   ["transcript", /"(?:parentUuid|isSidechain|leafUuid)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|cost-state)"/],
   ["report", /"schemaVersion"\s*:\s*\d/],
   ["agent-meta", /"agentType"\s*:/],

@@ -68,6 +68,7 @@ const HANDLERS = {
   "agent-meta": async () => (await import("./transcript/agent-meta.js")).AgentMetaHandler,
   headless: async () => (await import("./headless.js")).HeadlessHandler,
   "otlp-json": async () => (await import("./otlp/json-handler.js")).OtlpHandler,
+  "stored-logs": async () => (await import("./otlp/stored-logs.js")).StoredLogsHandler,
 };
 const loaded = new Map<string, Promise<new (context: ReadContext) => RecordHandler>>();
 

@@ -1,9 +1,10 @@
 import { crc32 } from "node:zlib";
 import { HEADLESS_MAIN } from "../claude/query-source.js";
+import { runsAgents } from "../claude/tool-names.js";
 import { type Facts, STAND_IN } from "../facts/input.js";
 import { mergeUsage, ResponseIndex } from "../facts/response-index.js";
 import { type ApiResponse, type HeadlessPart, newPart } from "../facts/transcript.js";
-import { asAmount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from "../facts/values.js";
+import { asAmount, asCount, asName, asObject, asTime, type Json, MAX_TOTAL_TOKENS } from "../facts/values.js";
 import { earliest, getOrAdd, latest } from "../util/collections.js";
 import { createInterner } from "../util/strings.js";
 import type { RecordHandler } from "./io/json-records.js";
@@ -13,6 +14,7 @@ import { addToolCalls, apiUsage, modelTotals, responseOf, toolUses } from "./tra
 
 /** Reads what `claude -p` prints as `json` or `stream-json`, and the GitHub Action's execution file. */
 export class HeadlessHandler implements RecordHandler {
+  readonly sharesStream = true;
   private readonly parts = new Map<string, HeadlessPart>();
   private readonly index = new ResponseIndex<ApiResponse>((response) => response);
   private readonly intern = createInterner();
@@ -23,6 +25,8 @@ export class HeadlessHandler implements RecordHandler {
   private readonly replyIds: string[] = [];
   /** The results of the sessions whose latest turn has none with a cost. */
   private readonly unpriced = new Set<HeadlessPart["results"]>();
+  /** Since the latest result: work whose requests a stream does not list. */
+  private hasUnlistedWork = false;
 
   constructor(private readonly context: ReadContext) {}
 
@@ -34,6 +38,7 @@ export class HeadlessHandler implements RecordHandler {
     part.end = latest(part.end, time);
     part.cwd ??= asName(record.cwd);
     part.version ??= asName(record.claude_code_version);
+    this.hasUnlistedWork ||= record.subtype === "compact_boundary" || record.permissionMode === "auto";
     if (record.type === "assistant") this.takeResponse(part, record);
     else if (record.type === "result") this.takeResult(part, record, time);
     else if (record.subtype === "init") this.unpriced.add(part.results);
@@ -117,7 +122,16 @@ export class HeadlessHandler implements RecordHandler {
       replyIds,
       addedUsd: added?.reduce((total, model) => total + model.costUsd, 0) ?? null,
       apiMs: asAmount(record.duration_api_ms, 1e13),
+      durationMs: asAmount(record.duration_ms, 1e13),
+      subagents: asCount(asObject(record.subagent_stats)?.spawned),
       isFirstOfRun: (record.result_index ?? 0) === 0,
+      listsAllWork: replyIds.length === 0 ? null : !this.hasUnlistedWork && !part.responses.some(mayHideWork),
     });
+    this.hasUnlistedWork = false;
   }
+}
+
+/** A stream lists only some of a subagent's replies, and a skill can run in one. */
+function mayHideWork({ tools }: ApiResponse): boolean {
+  return tools?.some(({ name }) => runsAgents(name) || name === "Skill" || name === "WebSearch") ?? false;
 }

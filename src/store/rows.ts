@@ -31,10 +31,12 @@ const COLUMNS = {
   cost_usd: request((event) => event.costUsd),
   duration_ms: (event) => ("durationMs" in event ? event.durationMs : null),
   fast: request((event) => Number(event.fast)),
-  attributes: request(({ labels, attributes }) => {
-    const pairs = [...labelsAsAttributes(labels), ...(attributes ?? [])];
+  attributes(event): Value {
+    if (event.name === "batch") return JSON.stringify(event, ["last", "hasGaps", "hasPrompt", "hasOthers"]);
+    const pairs =
+      event.name === "api_request" ? [...labelsAsAttributes(event.labels), ...(event.attributes ?? [])] : [];
     return pairs.length > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
-  }),
+  },
   status_code: (event) => (event.name === "api_error" ? event.statusCode : null),
   tool: (event) => (event.name === "tool_result" ? event.tool : null),
   tool_use_id: (event) => (event.name === "tool_result" ? event.toolUseId : null),
@@ -87,6 +89,7 @@ export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
     };
   if (name === "compaction") return { name, ...common };
   const durationMs = number("duration_ms");
+  if (name === "batch") return { name, ...common, durationMs, ...JSON.parse(text("attributes") ?? "{}") };
   if (name === "subagent_completed") return { name, ...common, agentType: shared("agent_type"), durationMs };
   const [source, model] = [shared("source") ?? UNKNOWN_SOURCE, shared("model")];
   if (name === "api_error") return { name, ...common, source, model, statusCode: number("status_code") };

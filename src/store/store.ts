@@ -90,10 +90,16 @@ export class Store {
   }
 
   async writeAlone(events: TelemetryEvent[], waitMs: number): Promise<void> {
-    const rows = JSON.stringify(events.map(rowOf));
+    const rowsOf = (areBatches: boolean): string =>
+      JSON.stringify(events.filter(({ name }) => (name === "batch") === areBatches).map(rowOf));
+    const [rows, batchRows] = [rowsOf(false), rowsOf(true)];
     const added = await whenFree(waitMs, () => {
-      const count = this.change((db) => this.insertRows(db, rows));
-      if (!this.file.isWhole) this.hold(rows);
+      const count = this.change((db) => {
+        // These are our notes, and do not count as events.
+        this.insertRows(db, batchRows);
+        return this.insertRows(db, rows);
+      });
+      if (!this.file.isWhole) for (const each of [rows, batchRows]) this.hold(each);
       return count;
     }).catch((error: unknown) => {
       [this.trustedUntil, this.failedBytes] = [0, rows.length];

@@ -2,6 +2,7 @@ import type { Report } from "../../report/report.js";
 import { rankedAdvice } from "./advice.js";
 import { type Balance, balancesOf, cacheLifetime } from "./cache-lifetime.js";
 import { cacheMiss } from "./cache-miss.js";
+import { cacheNotUsed } from "./cache-not-used.js";
 import { cacheRewrite } from "./cache-rewrite.js";
 import { costlySuggestions } from "./costly-suggestions.js";
 import { costlySummaries } from "./costly-summaries.js";
@@ -15,6 +16,7 @@ const SESSION_RULES: CostRule<unknown>[] = [
   longContext,
   cacheRewrite,
   cacheMiss,
+  cacheNotUsed,
   costlySummaries,
   costlySuggestions,
   haikuOver100k,

@@ -7,11 +7,12 @@ import type { AgentMeta } from "../../facts/transcript.js";
 import type { LimitHit } from "../ledger.js";
 import { distinctEvents } from "./events.js";
 import { limitHitsOf } from "./limit-hits.js";
+import { type Gap, gapsOf } from "./lost-events.js";
 import { withLostOriginals } from "./lost-originals.js";
 import { withoutExportsOf, withoutOverlaps } from "./overlaps.js";
 import { type SeenResponse, seenResponses } from "./responses.js";
 import { distinctSegments } from "./segments.js";
-import { partsOf, type RecordedSession, recordedSessions } from "./sessions.js";
+import { agentInName, partsOf, type RecordedSession, recordedSessions } from "./sessions.js";
 
 export interface AgentFiles {
   /** The ids of the subagents whose transcript was read. */
@@ -29,6 +30,8 @@ export interface DistinctFacts {
   readonly agentFiles: AgentFiles;
   /** By time. */
   readonly events: readonly TelemetryEvent[];
+  /** Where events were lost, by session id. */
+  readonly gaps: ReadonlyMap<string | null, readonly Gap[]>;
   /** By time. */
   readonly segments: readonly LogSegment[];
   /** By time. */
@@ -40,13 +43,12 @@ export function dedupe(inputs: readonly Input[]): DistinctFacts {
   const sessions = recordedSessions(parts);
   const segments = distinctSegments(inputs);
   const responses = withLostOriginals(seenResponses(parts, sessions), sessions, segments);
-  const events = withoutExportsOf({ sessions, responses, segments }, withoutOverlaps(distinctEvents(inputs)));
+  const received = distinctEvents(inputs);
+  const gaps = gapsOf(received.filter((event) => event.name === "batch"));
+  const own = withoutOverlaps(received.filter(({ name }) => name !== "batch"));
+  const events = withoutExportsOf({ sessions, responses, segments }, own);
   const limitHits = limitHitsOf(parts, sessions, events);
-  return { sessions, responses, ...agentsOf(inputs, responses), events, segments, limitHits };
-}
-
-export function agentInName(file: string): string | undefined {
-  return /agent-([^./\\]+)\.[^/\\]*$/.exec(file)?.[1];
+  return { sessions, responses, ...agentsOf(inputs, responses), events, gaps, segments, limitHits };
 }
 
 function agentsOf(

@@ -14,6 +14,10 @@ export interface RecordedSession {
   readonly isDamaged: boolean;
   /** The first lines of its main transcript are lost. */
   readonly lacksStart: boolean;
+  /** Only transcripts of its subagents were read. */
+  readonly lacksMain: boolean;
+  /** The ids of the subagents of which no transcript is whole. */
+  readonly cutAgents: readonly string[];
   readonly project: string | null;
   readonly title: string | null;
   /** The client made up a title, which took a request. */
@@ -66,8 +70,14 @@ export function recordedSession(own: InputPart[]): RecordedSession {
   return {
     wanted: own.some(({ input }) => !input.discovered),
     hasTranscript: transcripts.length > 0,
-    isDamaged: own.some(({ input }) => input.warnings.some(({ code }) => code !== "cut-last-line" && code !== "foreign-lines")),
+    isDamaged: own.some(({ input }) =>
+      input.warnings.some(({ code }) => code !== "cut-last-line" && code !== "foreign-lines"),
+    ),
     lacksStart: ofMain.length > 0 && ofMain.every(({ start, lacksStart }) => lacksStart || start !== ofMain[0]?.start),
+    lacksMain: parts.some(({ responses }) => responses.length > 0) && own.every(isOfSubagents),
+    cutAgents: [...groupBy(own, ({ input }) => agentInName(input.name))].flatMap(([id, copies]) =>
+      id !== undefined && copies.every(({ part }) => part.isCut) ? id : [],
+    ),
     project: cwd ? projectOf(cwd) : null,
     title: byEnd.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
     hasMadeTitle: madeTitle !== null,
@@ -78,6 +88,18 @@ export function recordedSession(own: InputPart[]): RecordedSession {
     costStates,
     results: distinctResults(parts.flatMap((part) => ("results" in part ? part.results : []))),
   };
+}
+
+export function agentInName(file: string): string | undefined {
+  return /agent-([^./\\]+)\.[^/\\]*$/.exec(file)?.[1];
+}
+
+function isOfSubagents({ part: { responses, workflowAgents }, input }: InputPart): boolean {
+  if (responses.length > 0)
+    return (
+      responses.every(({ sidechain, inTranscript }) => sidechain || !inTranscript) && input.facts.kind === "transcript"
+    );
+  return workflowAgents.length > 0 || agentInName(input.name) !== undefined;
 }
 
 /** A total lies between the lines around it, which can be in another part of a file that was split. */
@@ -101,7 +123,9 @@ function distinctStates(states: CostState[]): CostState[] {
 function distinctResults(results: HeadlessResult[]): HeadlessResult[] {
   // A result can be saved alone, and again with its stream.
   const fullestLast = results.toSorted((a, b) => a.replyIds.length - b.replyIds.length);
-  const byContent = new Map(fullestLast.map((result) => [JSON.stringify({ ...result, replyIds: null }), result]));
+  const byContent = new Map(
+    fullestLast.map((result) => [JSON.stringify({ ...result, replyIds: null, listsAllWork: null }), result]),
+  );
   return [...byContent.values()].sort(
     (a, b) => (a.time ?? 0) - (b.time ?? 0) || a.costUsd - b.costUsd || Number(b.isFirstOfRun) - Number(a.isFirstOfRun),
   );

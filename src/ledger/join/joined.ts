@@ -9,6 +9,8 @@ import type { JoinedEntry, Session } from "../ledger.js";
 export interface JoinedSession extends RecordedSession {
   readonly session: Session<JoinedEntry>;
   readonly hasEvents: boolean;
+  /** Some of its events did not arrive, and no debug log stands in for them. */
+  readonly lostEvents: boolean;
   /** Those that it paid for. */
   readonly responses: readonly Readonly<ApiResponse>[];
   /** It launched a subagent whose transcript was not read. */

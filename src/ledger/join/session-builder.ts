@@ -6,7 +6,7 @@ import { isOfEarlierConversation } from "../../facts/detail.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../../facts/events.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
-import { concat, earliest } from "../../util/collections.js";
+import { concat, earliest, firstPlaceWhere } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
@@ -128,6 +128,7 @@ export class SessionBuilder {
     const entries = this.entries.sort(compareEntries);
     addEventDetail(this.events, entries, detail);
     const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
+    const lostEvents = this.markGaps(entries, segments);
     const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
     const first = entries.find((entry) => isMain(entry.source));
     const startsLate = first?.detail?.incoming?.some(isOfEarlierConversation);
@@ -156,11 +157,25 @@ export class SessionBuilder {
       wanted: this.isWanted,
       hasEvents,
       responses,
+      lostEvents,
       lacksAgentFile,
       lackingCounts,
       copies,
       segments,
     };
+  }
+
+  /** The requests on both sides of lost events no longer vouch for what lies between them, unless a log shows that. */
+  private markGaps(entries: readonly NewEntry[], segments: readonly LogSegment[]): boolean {
+    const gaps = (this.facts.gaps.get(this.key) ?? []).filter(
+      ({ from, to }) =>
+        !segments.some((each) => each.showsRequests && (each.start ?? 0) <= from && to <= (each.end ?? 0)),
+    );
+    for (const { from } of gaps) {
+      const after = firstPlaceWhere(entries, ({ endedAt }) => (endedAt ?? 0) > from);
+      for (const entry of [entries[after - 1], entries[after]]) if (entry) entry.complete = false;
+    }
+    return gaps.length > 0;
   }
 
   private completeOutputs(): void {

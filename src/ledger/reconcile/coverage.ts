@@ -1,8 +1,8 @@
 /** Decides what a reconciled session's figures can claim. */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
-import { isConversation, isSubagent, SUMMARY, UNKNOWN_SOURCE } from "../../claude/query-source.js";
-import { type Basis, weakestOf } from "../../claude/usage.js";
+import { isConversation, isSubagent, SUMMARY, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import { type Basis, promptTokens, usageOf, weakestOf } from "../../claude/usage.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { concat, sum } from "../../util/collections.js";
 import type { JoinedSession } from "../join/joined.js";
@@ -13,6 +13,8 @@ import type { Span } from "./spans.js";
 
 /** With more of the requests uncosted than this, a share would mislead. */
 const MOST_UNCOSTED = 0.1;
+/** Tokens. Its system prompt and its tools alone are more. */
+const LEAST_AGENT_PROMPT = 2000;
 
 /** A span whose entries, remainders included, add up to its total. */
 export interface FittedSpan extends Span<NewEntry> {
@@ -29,29 +31,49 @@ export function withCoverage(
   const share = shareBasis(entries, spans, hasEvents);
   const countable = hasTranscript || hasEvents || segments.every((segment) => segment.showsRequests);
   const transcripts = hasTranscript && !lacksAgentTranscripts(joined, entries);
+  const cut = new Set(transcripts ? spans.filter((span) => mayHoldCutAgent(span, joined)) : []);
   for (const span of spans) {
     const unseen = transcripts ? unseenBasis(span, joined.session.version) : null;
+    // Requests that a transcript has lost would pass for unseen ones.
+    const hasLost = joined.isDamaged || cut.has(span) || span.entries.some(isMissing);
     const coverage: Coverage = {
       total: span.total && basisOf(span.total),
       transcripts,
-      unseen: unseen && joined.isDamaged ? "estimated" : unseen,
+      unseen: unseen && hasLost ? "estimated" : unseen,
       share,
       countable,
     };
     for (const entry of span.entries) entry.coverage = coverage;
   }
-  const isMissing = (entry: JoinedEntry): boolean =>
-    !entry.inTranscript && entry.basis === "reported" && isConversation(entry.source);
   const warnings: (WarningKey | false)[] = [
     spans.some(({ fit }) => fit === "scaled") && "price-gap",
     entries.some((entry) => entry.source === UNKNOWN_SOURCE) && "sources-unknown",
     joined.costStates.some((state) => state.guessedPrice) && "guessed-price",
     entries.some((entry) => entry.partial && entry.inTranscript) && "unfinished-usage",
-    hasTranscript && (!transcripts || entries.some(isMissing)) && "transcripts-missing",
+    joined.lacksMain
+      ? "transcripts-missing:main"
+      : hasTranscript && (!transcripts || entries.some(isMissing)) && "transcripts-missing",
+    cut.size > 0 && "transcripts-missing:cut",
+    joined.lostEvents && "lost-events",
     segments.some((segment) => segment.sharedTotals) && "shared-log",
     segments.some((segment) => segment.showsRequests && !segment.showsTicks) && "summary-lines-hidden",
   ];
   return { entries: entries as Entry[], warnings: warnings.filter((key) => key !== false) };
+}
+
+function isMissing({ inTranscript, basis, source }: JoinedEntry): boolean {
+  return !inTranscript && basis === "reported" && isConversation(source);
+}
+
+/** A subagent that was stopped leaves a transcript like a cut one. So the rest of the total must have room for its next request. */
+function mayHoldCutAgent({ entries }: FittedSpan, { cutAgents, session }: JoinedSession): boolean {
+  if (cutAgents.length === 0) return false;
+  const room = promptTokens(usageOf(entries.filter(({ source }) => source === UNATTRIBUTED)));
+  return cutAgents.some((id) => {
+    const last = session.entries.findLast(({ agentId, inTranscript }) => agentId === id && inTranscript);
+    const isHere = !last || entries.some(({ agentId }) => agentId === id);
+    return isHere && room > (last?.promptTokens ?? LEAST_AGENT_PROMPT);
+  });
 }
 
 /** A subagent ran, or the main thread did, and its transcript was not read: it would pass for unseen spend. */

@@ -1,13 +1,17 @@
 /** The results of `claude -p` are running totals: within a run, and from 2.1.277 across resumes and forks. */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
+import { isSubagent } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
-import type { HeadlessResult } from "../../facts/totals.js";
+import type { HeadlessResult, RunningTotal } from "../../facts/totals.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
 import { marksBefore, marksOf, openingUsd, SAME_USD } from "../join/result-marks.js";
 import { addTotals, type ClientTotal, totalBetween } from "./client-total.js";
+
+/** Of a resumed run's first prompt, earlier runs wrote at least this part. The rest can come from a shared cache. */
+const LEAST_EARLIER_PART = 0.25;
 
 export interface HeadlessTotal {
   total: ClientTotal;
@@ -29,22 +33,52 @@ export function searchInheritedResult(family: Family): (joined: JoinedSession) =
   };
 }
 
+/** "resumed": it holds earlier runs that were not given, and does not say what they cost. */
 export function headlessTotal(
-  { results, session, mayHoldOthers }: JoinedSession,
+  joined: JoinedSession,
   inherited: HeadlessResult | null,
-): HeadlessTotal | null {
+): HeadlessTotal | "resumed" | null {
+  const { results, session, mayHoldOthers } = joined;
   const [first] = results;
   if (!first) return null;
-  const goesOn = openingUsd(first) > SAME_USD && !inherited;
-  // What it went on from is left out where another session may be charged for that.
-  const opening = goesOn && mayHoldOthers ? { costUsd: openingUsd(first), models: [], guessedPrice: false } : inherited;
-  const totals = results.map((result, index) => {
-    const previous = results[index - 1];
-    return totalBetween(previous ? (continues(previous, result, session.version) ? previous : null) : opening, result);
-  });
-  const total = totals.filter((each, index) => index === 0 || each.costUsd > SAME_USD).reduce(addTotals);
-  const inherits = goesOn && !mayHoldOthers;
-  return { total: { ...total, sure: total.sure && !inherits }, until: results.at(-1)?.time ?? null, inherits };
+  if (!inherited && isResumedUntold(first, joined)) return "resumed";
+  const totalFrom = (opening: RunningTotal | null): ClientTotal =>
+    results
+      .map((result, index) => {
+        const previous = results[index - 1];
+        return totalBetween(
+          previous ? (continues(previous, result, session.version) ? previous : null) : opening,
+          result,
+        );
+      })
+      .filter((each, index) => index === 0 || each.costUsd > SAME_USD)
+      .reduce(addTotals);
+  const until = results.at(-1)?.time ?? null;
+  if (inherited || openingUsd(first) <= SAME_USD) return { total: totalFrom(inherited), until, inherits: false };
+  // What it went on from is left out, unless other inputs show that this session spent it.
+  const own = totalFrom({ costUsd: openingUsd(first), models: [], guessedPrice: false });
+  const hasOthers = joined.hasTranscript || joined.hasEvents || joined.segments.length > 0;
+  if (mayHoldOthers || !hasOthers) return { total: own, until, inherits: false };
+  return { total: { ...totalFrom(null), sure: false }, until, inherits: true };
+}
+
+/**
+ * Clients that do not say what a run added still count earlier runs in its total. Those wrote a conversation to the
+ * cache, which side requests do not. So it shows as writes that none of the run's own requests can have made.
+ */
+function isResumedUntold(first: HeadlessResult, { session, hasTranscript, segments }: JoinedSession): boolean {
+  const { addedUsd, isFirstOfRun, mainUsage, models, apiMs, durationMs, subagents, listsAllWork } = first;
+  if (addedUsd !== null || !isFirstOfRun || !mainUsage || hasTranscript || segments.length > 0) return false;
+  if (isAtLeast(session.version, RELEASE.headlessTotalsCarryOver) === false) return false;
+  const ofEvents = usageOf(session.entries.filter(({ complete }) => complete)).cacheWrite;
+  const ofAgents = usageOf(session.entries.filter(({ source }) => isSubagent(source))).cacheWrite;
+  const excess = usageOf(models).cacheWrite - Math.max(ofEvents, mainUsage.cacheWrite + ofAgents);
+  const firstPrompt = session.entries.find(({ promptTokens }) => promptTokens)?.promptTokens;
+  if (listsAllWork && firstPrompt && excess >= firstPrompt * LEAST_EARLIER_PART) return true;
+  // Without subagents, requests run one after the other, and cannot take longer than the run did.
+  return (
+    excess > 0 && (subagents === 0 || listsAllWork === true) && (apiMs ?? 0) > (durationMs ?? Number.POSITIVE_INFINITY)
+  );
 }
 
 function continues(previous: HeadlessResult, result: HeadlessResult, version: string | null): boolean {

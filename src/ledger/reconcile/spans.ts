@@ -150,7 +150,12 @@ function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, l
 }
 
 /** Results that hold less than the log does are of only some of its runs. */
-function divideByResults(headless: HeadlessTotal | null, open: JoinedEntry[], fromLog: LogTotal[]): Division {
+function divideByResults(
+  headless: HeadlessTotal | "resumed" | null,
+  open: JoinedEntry[],
+  fromLog: LogTotal[],
+): Division {
+  if (headless === "resumed") return { spans: [], warnings: ["inherited-total:resumed"] };
   if (!headless || headless.total.costUsd < sum(fromLog, ({ total }) => total.costUsd - total.tolerance))
     return { spans: [], warnings: [] };
   const { total, until, inherits } = headless;

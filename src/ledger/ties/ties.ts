@@ -14,7 +14,7 @@ import { sessionPath } from "../../sources/discover.js";
 import { MINUTE } from "../../util/calendar.js";
 import { concat, earliest, getOrAdd } from "../../util/collections.js";
 import { hashOf } from "../../util/strings.js";
-import { agentInName } from "../dedupe/index.js";
+import { agentInName } from "../dedupe/sessions.js";
 import type { Balance } from "../join/joined.js";
 import { candidatesOf, closingBalance } from "../join/opening-balances.js";
 import { marksBefore, marksOf, openingUsd, SAME_USD } from "../join/result-marks.js";
@@ -181,6 +181,7 @@ function addLogFile({ ids, spans }: Draft, text: LogText, cutFrom: string | unde
 function addEvents(ties: Draft, events: readonly TelemetryEvent[]): void {
   const times = new Map<string, { start: number; end: number }>();
   for (const event of events) {
+    if (event.name === "batch") continue;
     const { time } = event;
     const span = getOrAdd(times, sessionKeyOf(event), () => ({ start: time, end: time }));
     span.start = Math.min(span.start, time - (("durationMs" in event && time && event.durationMs) || 0));
@@ -189,6 +190,9 @@ function addEvents(ties: Draft, events: readonly TelemetryEvent[]): void {
     add(ties.eventIds, "", event.requestId);
     ties.start = earliest(ties.start, time);
   }
+  // A file can have a session's batches without any event that is kept.
+  for (const { name, sessionId } of events)
+    if (name === "batch" && !times.has(sessionId ?? "")) add(ties.ids, "", sessionId);
   if (ties.start !== null) ties.has.push(ANY_SESSION);
   for (const [key, { start, end }] of times) {
     add(ties.ids, "", key);

@@ -22,7 +22,6 @@ const either = (key: string): string =>
   `if(LogAttributes[${key}] != '', LogAttributes[${key}], ResourceAttributes[${key}])`;
 const within = (value: string, most: string | number): string => `if(${value} BETWEEN 0 AND ${most}, ${value}, NULL)`;
 const number = (key: string): string => `toFloat64OrNull(${text(key)})`;
-const countOrZero = (key: string): string => `if(${text(key)} = '', 0, ${number(key)})`;
 const SESSION = either("'session.id'");
 const IN_TOP = `${SESSION} IN (SELECT arrayJoin(JSONExtract({top:String}, 'Array(String)')))`;
 
@@ -73,7 +72,7 @@ function distinctRequests(shape: QueryShape, where: string): string {
   return `
     WITH ${text("event.timestamp")} AS stamp,
       toUInt64OrZero(${text("ccunseen.exported_at")}) AS exported_at,
-      [${number("input_tokens")}, ${number("output_tokens")}, ${countOrZero("cache_read_tokens")}, ${countOrZero("cache_creation_tokens")}] AS counts,
+      [${number("input_tokens")}, ${number("output_tokens")}, ${number("cache_read_tokens")}, ${number("cache_creation_tokens")}] AS counts,
       arrayAll(n -> coalesce(n BETWEEN 0 AND if(exported_at = 0, ${MAX_REQUEST_TOKENS}, ${MAX_TOTAL_TOKENS}) AND n = floor(n), 0), counts) AS has_usage,
       coalesce(${within(number("cost_usd"), MAX_USD)}, ${within(`${number("cost_usd_micros")} / 1e6`, MAX_USD)}) AS dollars,
       ${within(number("cache_creation_1h_tokens"), "counts[4]")} AS hour_tokens

@@ -15,13 +15,15 @@ import { UNCHECKED_JSON_BYTES } from "../../util/limits.js";
 import type { Reader } from "../reader.js";
 import type { Keys, Scanner } from "../scanner.js";
 import { GrowingBuffer } from "./growing-buffer.js";
-import { isForeignLine, LineBlocks, NEWLINE, textOfBytes } from "./lines.js";
+import { isForeignLine, isPlainText, LineBlocks, NEWLINE, textOfBytes } from "./lines.js";
 
 export type Need = "later keys" | "whole line" | null;
 
 export interface RecordHandler {
   /** If it names the keys that it reads, its records may lack the others. */
   readonly keys?: Keys;
+  /** Its records are a program's output, so any other program's plain lines can stand between them. */
+  readonly sharesStream?: boolean;
   /** What more it needs of a line that it has only those keys of. */
   needs?(record: Json): Need;
   /** A fast path. True if it took the record from these bytes; false to have them parsed. */
@@ -32,6 +34,7 @@ export interface RecordHandler {
 
 const SPACE = 0x20;
 const LONGEST_PREFIX = 256;
+const LONGEST_PLAIN_LINE = 16_384;
 
 /** Finds the JSON objects in JSON Lines, in indented documents and in top-level arrays, in any mix. */
 export class JsonRecords implements Reader {
@@ -102,16 +105,18 @@ export class JsonRecords implements Reader {
       this.depth = 0;
       this.open.clear();
     }
-    if (
-      first !== OPEN_BRACE &&
-      this.depth === 0 &&
-      isForeignLine(bytes.toString("latin1", start, Math.min(end, start + 400)))
-    )
+    if (first !== OPEN_BRACE && this.depth === 0 && this.isForeign(bytes, start, end))
       this.warnings.add("foreign-lines");
     else if (this.depth > 0 || this.inArray || opensArray(bytes, start, end)) this.follow(bytes, start, end);
     else if (first === OPEN_BRACE && (last === OPEN_BRACE || last === OPEN_BRACKET || last === COMMA))
       this.follow(bytes, start, end);
     else this.readRecord(bytes, first === OPEN_BRACE ? start : afterPrefix(bytes, start, end), end, terminated);
+  }
+
+  private isForeign(bytes: Buffer, start: number, end: number): boolean {
+    if (isForeignLine(bytes.toString("latin1", start, Math.min(end, start + 400)))) return true;
+    if (!this.handler.sharesStream || this.inArray || end - start > LONGEST_PLAIN_LINE) return false;
+    return !opensArray(bytes, start, end) && isPlainText(bytes.toString("latin1", start, end));
   }
 
   /** Indented JSON starts with a lone brace; anything longer that stayed open was probably a cut line. */

@@ -23,6 +23,15 @@ export function isForeignLine(line: string): boolean {
   return LEVEL_TAG.test(line) && !/\{\s*(?:"|$)|\[\s*$/.test(line);
 }
 
+/** A key, a record's end, or bytes that no text has. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they mark binary data
+const PART_OF_JSON = /(?:^|[,{])\s*"[^"]*"\s*:|^[}\]]+,?$|(?:["\d\]}]|true|false|null)\},?$|[\0-\x06\x0e-\x1a]/;
+
+/** A line that is no record, and no piece of one. */
+export function isPlainText(line: string): boolean {
+  return !PART_OF_JSON.test(line);
+}
+
 /**
  * Regroups chunks into blocks of whole lines, without colour codes. Only byte 0x0A ends a line: U+2028 is legal
  * inside JSON strings. `terminated` is false for a last line that has no newline.

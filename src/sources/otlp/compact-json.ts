@@ -1,20 +1,13 @@
 /**
  * A fast path for OTLP/JSON as exporters write it: without spaces, and with their order of keys. It builds no objects
- * for the records and attributes that we do not keep. Anything it is not sure of, it leaves to `JSON.parse`.
+ * for the attributes that we do not keep. Anything it is not sure of, it leaves to `JSON.parse`.
  */
 
 import { DIMENSION_ATTRIBUTES } from "../../claude/dimensions.js";
 import { asObject, asObjects, type Json } from "../../facts/values.js";
 import { type AttributeMap, attributeMap, type Scalar, scalarOf } from "../../otlp/attributes.js";
-import { KEPT_EVENTS, USED_ATTRIBUTES } from "../../otlp/events.js";
+import { KEPT_EVENTS, type LogRecord, NUMBERING_ATTRIBUTES, USED_ATTRIBUTES } from "../../otlp/events.js";
 import { parseObject } from "../io/json-records.js";
-
-export interface CompactRecord {
-  /** Its fields other than the attributes. */
-  record: Json;
-  own: AttributeMap;
-  resource: AttributeMap;
-}
 
 const PLAIN = '[^"\\\\\\x00-\\x1f]*';
 const STRING = `"${PLAIN}(?:\\\\(?:["\\\\/bfnrt]|u[0-9a-fA-F]{4})${PLAIN})*"`;
@@ -35,21 +28,18 @@ const LONGEST_LINE = 4 * 1024 * 1024;
 
 export class CompactJson {
   private readonly wanted: RegExp;
+  private readonly numbering = patternFor(NUMBERING_ATTRIBUTES);
   private readonly keys = new Map<string, string>();
 
   constructor(keepAttributes: readonly string[]) {
     // A key with other characters does not pass `RECORD`, so its line is parsed.
     for (const key of [...USED_ATTRIBUTES, ...DIMENSION_ATTRIBUTES, ...keepAttributes])
       if (/^[\w.-]+$/.test(key)) this.keys.set(key, key);
-    const names = [...this.keys.keys()].map((key) => key.replaceAll(".", "\\.")).join("|");
-    this.wanted = new RegExp(
-      `\\{"key":"(${names})","value":(?:\\{"stringValue":"([ !#-[\\]-~]*)"\\}|\\{"(?:int|double)Value":(${NUMBER})\\}|(${VALUE}))`,
-      "g",
-    );
+    this.wanted = patternFor([...this.keys.keys()]);
   }
 
-  /** The records that may be events of ours; null if the line must be parsed. Their strings are slices of the line. */
-  read(bytes: Buffer, start: number, end: number): CompactRecord[] | null {
+  /** The records of each batch; null if the line must be parsed. Their strings are slices of the line. */
+  read(bytes: Buffer, start: number, end: number): LogRecord[][] | null {
     if (end - start > LONGEST_LINE) return null;
     const line = bytes.toString("latin1", start, end);
     const lists: RegExpExecArray[][] = [];
@@ -63,7 +53,7 @@ export class CompactJson {
         RECORD.lastIndex = from + 1;
         const match = RECORD.exec(line);
         if (!match) return null;
-        if (mayBeKept(match[3] as string, match[4] as string)) list.push(match);
+        list.push(match);
         from = RECORD.lastIndex;
       } while (line[from] === ",");
     }
@@ -72,8 +62,8 @@ export class CompactJson {
   }
 
   /** In the envelope, each list of records stands as its number. */
-  private recordsOf(request: Json | null, lists: RegExpExecArray[][]): CompactRecord[] | null {
-    const records: CompactRecord[] = [];
+  private recordsOf(request: Json | null, lists: RegExpExecArray[][]): LogRecord[][] | null {
+    const batches: LogRecord[][] = [];
     let seen = 0;
     const wholeList = (value: unknown): readonly Json[] | null =>
       Array.isArray(value) && value.every(asObject) ? asObjects(value) : null;
@@ -83,17 +73,19 @@ export class CompactJson {
       if (!scopes) return null;
       for (const { logRecords } of scopes) {
         if (!Array.isArray(logRecords) || logRecords.length !== 1 || logRecords[0] !== seen) return null;
-        for (const match of lists[seen++] ?? []) {
-          const record = { timeUnixNano: match[1], observedTimeUnixNano: match[2], body: { stringValue: match[3] } };
-          records.push({ record, own: this.attributesOf(match[4] as string), resource });
-        }
+        batches.push((lists[seen++] ?? []).map((match) => this.recordOf(match, resource)));
       }
     }
-    return seen === lists.length ? records : null;
+    return seen === lists.length ? batches : null;
   }
 
-  private attributesOf(text: string): AttributeMap {
-    const { wanted } = this;
+  private recordOf([, time, observed, body = "", attributes = ""]: RegExpExecArray, resource: AttributeMap): LogRecord {
+    const record = { timeUnixNano: time, observedTimeUnixNano: observed, body: { stringValue: body } };
+    const own = this.attributesOf(attributes, mayBeKept(body, attributes) ? this.wanted : this.numbering);
+    return { record, own, resource };
+  }
+
+  private attributesOf(text: string, wanted: RegExp): AttributeMap {
     const map: AttributeMap = new Map();
     for (let match = wanted.exec(text); match; match = wanted.exec(text)) {
       const value: Scalar =
@@ -102,6 +94,15 @@ export class CompactJson {
     }
     return map;
   }
+}
+
+/** Its groups: the key, and then a plain text, a number or any other value. */
+function patternFor(keys: readonly string[]): RegExp {
+  const names = keys.map((key) => key.replaceAll(".", "\\.")).join("|");
+  return new RegExp(
+    `\\{"key":"(${names})","value":(?:\\{"stringValue":"([ !#-[\\]-~]*)"\\}|\\{"(?:int|double)Value":(${NUMBER})\\}|(${VALUE}))`,
+    "g",
+  );
 }
 
 function decode(latin1: string): string {

@@ -19,12 +19,12 @@ export class OtlpHandler implements RecordHandler {
 
   takeBytes(bytes: Buffer, start: number, end: number): boolean {
     this.compact ??= new CompactJson(this.context.keepAttributes);
-    const records = this.compact.read(bytes, start, end);
-    if (!records) return false;
+    const batches = this.compact.read(bytes, start, end);
+    if (!batches) return false;
     const faults = { rejected: 0, badValues: 0 };
-    for (const { record, own, resource } of records) {
-      const event = this.extractor.eventOf(record, own, resource, faults);
-      if (event) this.events.push(event);
+    for (const records of batches) {
+      for (const record of records) this.extractor.take(record, this.events, faults);
+      this.extractor.endBatch(this.events);
     }
     this.recognised = true;
     this.report(faults);

@@ -22,7 +22,7 @@ interface Result {
 
 type Identity = Pick<Addition, "kind" | "type" | "target">;
 
-const FORK_MARK = "fork-context-ref";
+export const FORK_MARK = "fork-context-ref";
 const SHAPE = "api-request-shape";
 const REPLY_BLOCKS = new Set<unknown>(["thinking", "redacted_thinking", "tool_use"]);
 const USERS_BLOCKS = new Set<unknown>(["tool_result"]);

@@ -11,8 +11,9 @@ import { createInterner } from "../../util/strings.js";
 import type { Need, RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 import type { Keys } from "../scanner.js";
+import { AgentEnding } from "./agent-ending.js";
 import { hasToolResult } from "./content.js";
-import { DetailCollector } from "./detail.js";
+import { DetailCollector, FORK_MARK } from "./detail.js";
 import { COST_KEYS, DETAIL_KEYS } from "./keys.js";
 import { Launches } from "./launches.js";
 import { limitNoticeOf } from "./limit-notices.js";
@@ -39,6 +40,7 @@ export class TranscriptHandler implements RecordHandler {
   private readonly tree = new ConversationTree();
   private readonly zeroed = new ZeroedUsage();
   private readonly launches = new Launches();
+  private readonly ending = new AgentEnding();
   private readonly sideRequest: SideRequestFile | null;
   /** By session id. A title alone makes no session. */
   private readonly titles = new Map<string, Partial<TranscriptPart>>();
@@ -52,6 +54,7 @@ export class TranscriptHandler implements RecordHandler {
   /** The user has given a prompt since the main thread's latest response. */
   private prompted = false;
   private recognised = false;
+  private isFork = false;
 
   constructor(private readonly context: ReadContext) {
     this.keys = context.detail ? DETAIL_KEYS : COST_KEYS;
@@ -84,6 +87,8 @@ export class TranscriptHandler implements RecordHandler {
       type === "assistant" ||
       type === "file-history-snapshot";
     if (this.undated) this.lookPastTotal(this.undated, record);
+    if (type === "assistant" || type === "user") this.ending.take(record);
+    else if (type === FORK_MARK) this.isFork = true;
     if (type === "assistant") this.takeResponse(record);
     else if (type === "api-request") this.takeSentRequest(record);
     else if (type === "cost-state") this.takeCostState(record);
@@ -100,7 +105,12 @@ export class TranscriptHandler implements RecordHandler {
   finish(): Facts | null {
     if (this.current) this.claimSnapshots(this.current);
     const { lacksStart } = this.tree;
-    const parts = [...this.sessions].map(([id, { part }]) => Object.assign(part, { lacksStart }, this.titles.get(id)));
+    const isAgent = this.fileStem.startsWith("agent-") && !this.sideRequest;
+    // A fork's first line follows one of its parent's.
+    const isCut = isAgent && (this.ending.isOpen || this.tree.orphans > Number(this.isFork));
+    const parts = [...this.sessions].map(([id, { part }]) =>
+      Object.assign(part, { lacksStart, isCut }, this.titles.get(id)),
+    );
     if (this.detail) this.detail.finish(parts.map(({ responses }) => responses));
     else for (const { responses } of parts) this.tree.link(responses);
     for (const { responses } of parts) this.zeroed.restore(responses);

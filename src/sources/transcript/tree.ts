@@ -49,6 +49,14 @@ export class ConversationTree {
     return Boolean(this.lines.values().next().value?.parent);
   }
 
+  /** How many lines follow one that the file lacks. */
+  get orphans(): number {
+    let count = 0;
+    for (const { parent, parentLine, boundary } of this.lines.values())
+      if (parent !== null && !parentLine && !boundary && !this.lines.has(parent)) count++;
+    return count;
+  }
+
   /** False for a line that was written before, as when history is replayed. */
   isNew({ uuid }: Json): boolean {
     return typeof uuid !== "string" || !this.has(uuid);

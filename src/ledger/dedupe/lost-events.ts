@@ -1,0 +1,38 @@
+/** A client numbers its events. Where the numbers jump between two batches, a batch was lost on its way. */
+
+import type { BatchEvent } from "../../facts/events.js";
+import { groupBy } from "../../util/collections.js";
+import { onceEach, SortedIndex } from "../../util/searches.js";
+
+/** The time between two batches. */
+export interface Gap {
+  readonly from: number;
+  readonly to: number;
+}
+
+const endOf = ({ time, durationMs }: BatchEvent): number => time + durationMs;
+
+/** By session id. `batches` are by time. What a session lacks before its first batch or after its last does not show. */
+export function gapsOf(batches: readonly BatchEvent[]): Map<string | null, Gap[]> {
+  const byLast = groupBy(batches, ({ last }) => last);
+  const endingAt = onceEach((last: number) => new SortedIndex(byLast.get(last) ?? [], endOf));
+  const gaps = new Map<string | null, Gap[]>();
+  for (const [id, own] of groupBy(batches, ({ sessionId }) => sessionId)) {
+    // A Collector's filter leaves jumps too. It shows inside a batch, or by the kinds that are left.
+    if (own.some(({ hasGaps }) => hasGaps) || !own.some(({ hasOthers }) => hasOthers)) continue;
+    const leastLost = own.some(({ hasPrompt }) => hasPrompt) ? 1 : 2;
+    const ends = new Set<number>();
+    const found = own.flatMap((batch, place): Gap[] => {
+      const before = own[place - 1];
+      // Two clients can write one session.
+      const goesOn = ends.has(batch.sequence - 1);
+      ends.add(batch.last);
+      if (!before || goesOn || batch.sequence - before.last - 1 < leastLost) return [];
+      const [from, to] = [Math.min(endOf(before), batch.time), batch.time];
+      // The numbers go on through `/clear` and `/resume`, so another session can have them.
+      return endingAt(batch.sequence - 1).between(from, to).length > 0 ? [] : [{ from, to }];
+    });
+    if (found.length > 0) gaps.set(id, found);
+  }
+  return gaps;
+}
