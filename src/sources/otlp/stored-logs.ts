@@ -26,7 +26,7 @@ export class StoredLogsHandler implements RecordHandler {
   private readonly events: TelemetryEvent[] = [];
   private readonly faults = { rejected: 0, badValues: 0 };
   /** The attributes that are read, by their plain keys. */
-  private readonly keys: Map<string, string>;
+  private readonly wanted: Map<string, string>;
   private hasAnswer = false;
   /** A file can hold several pages of one search. */
   private hits = { given: 0, found: 0 };
@@ -36,7 +36,7 @@ export class StoredLogsHandler implements RecordHandler {
   constructor(private readonly context: ReadContext) {
     this.extractor = new EventExtractor(context.keepAttributes);
     const keys = [...context.keepAttributes, ...DIMENSION_ATTRIBUTES, ...USED_ATTRIBUTES, "service.name"];
-    this.keys = new Map([...keys, ...BODY_KEYS, ...TIME_KEYS].map((key) => [plainKey(key), key]));
+    this.wanted = new Map([...keys, ...BODY_KEYS, ...TIME_KEYS].map((key) => [plainKey(key), key]));
   }
 
   take(record: Json): void {
@@ -105,7 +105,7 @@ export class StoredLogsHandler implements RecordHandler {
       for (const [key, inner] of Object.entries(object))
         this.collect(inner, path ? `${path}_${plainKey(key)}` : plainKey(key), own, depth + 1);
     if (typeof value !== "string" && typeof value !== "number" && typeof value !== "boolean") return;
-    const key = this.keys.get(path) ?? this.keys.get(path.replace(HOLDER, ""));
+    const key = this.wanted.get(path) ?? this.wanted.get(path.replace(HOLDER, ""));
     // An event's own attribute outranks its resource's.
     if (key !== undefined && !(path.startsWith("resource") && own.has(key))) own.set(key, value);
   }
