@@ -162,5 +162,5 @@ test("READER_VERSION is raised whenever the cached facts change", async () => {
     for (const [path, bytes] of recordedFiles(name).filter(([path]) => path.startsWith("projects")))
       hash.update(pack(await factsOf([bytes], path, { detail: false, keepAttributes: [] })));
   // After a change of the readers, raise the version in src/sources/cache-version.ts. Then record both here.
-  expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([6, "89d0e44926ca"]);
+  expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([7, "a96391246c6d"]);
 });

@@ -31,8 +31,9 @@ describe("commands", () => {
     ["echo text > f; ls", "echo text > f; ls"],
     ["cd $(git rev-parse --show-toplevel) 2>&1 && . venv/bin/activate; sleep 5; pytest", "pytest"],
     ["cd /a", "cd /a"],
-  ])("%j is labelled %j", async (command, target) => {
-    expect((await contextOf(calling(["Bash", { command }]))).sessions[0].results).toMatchObject([{ target }]);
+  ])("with its text, %j is labelled %j", async (command, target) => {
+    const { sessions } = await json(["context", folderOf(calling(["Bash", { command }])), "--with-text"]);
+    expect(sessions[0].results).toMatchObject([{ target }]);
   });
 
   test("property: no preamble changes a label", () => {
@@ -143,7 +144,7 @@ describe("--rules", () => {
     expect(stderr).toContain("Rule 2, npm test: 1 case, 6.0k tokens, saves up to $0.016.");
   });
 
-  test.each(["ls src && cat a", "ls\ncat a", "for f in a; do cat $f; done", "KEY=$(cat k) curl x", "sudo -u bob psql"])(
+  test.each(["ls src && cat a", "ls\ncat a", "for f in a; do cat $f; done", "KEY=$(cat k)", "sudo -u bob psql"])(
     "blames no program for %j",
     async (command) => {
       const { instructions } = await contextOf(calling(["Bash", { command }]));

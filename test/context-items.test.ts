@@ -12,6 +12,8 @@ const make = [call("t", "Bash", { command: "make" })];
 const image = { type: "image", source: { data: "x".repeat(90_000) } };
 const carrying = ({ byCause }) => total(byCause.filter(({ cause }) => /startup|replies|incoming/.test(cause)));
 
+const withTextOf = async (...chats) => (await json(["context", folderOf(...chats), "--with-text"])).sessions[0];
+
 describe("kinds", () => {
   test("a skill's body is the skill, and not its launch notice", async () => {
     const session = await sessionOf(
@@ -31,7 +33,7 @@ describe("kinds", () => {
   test("a line after a command is its body, unless the command printed something first", async () => {
     const command = "<command-message>audit</command-message>\n<command-name>/audit</command-name>";
     const called = () => new Chat().start().user(`${command}<command-args>the ledger</command-args>`);
-    const session = await sessionOf(called().user(words(5000), { isMeta: true }).reply(5030));
+    const session = await withTextOf(called().user(words(5000), { isMeta: true }).reply(5030));
     expect(ofKind(session, "skill")).toMatchObject([{ name: "audit" }]);
     expect(session.prompts[1].text).toBe("/audit the ledger");
     const printed = called().user("<local-command-stdout></local-command-stdout>").user(words(5000), { isMeta: true });
@@ -382,7 +384,7 @@ describe("prompts", () => {
   };
 
   test("each has its requests until the next, and those of the subagents that it started", async () => {
-    const { prompts } = await sessionOf(main(), agent());
+    const { prompts } = await withTextOf(main(), agent());
     expect(prompts).toMatchObject([
       {
         time: "2026-12-01T10:00:01.000Z",

@@ -225,6 +225,7 @@ test("estimate meets the published figure, and scales with agents and mode", asy
   const job = ["estimate", "--model", "claude-haiku-5-5", "--context", "140k", "--minutes", "60"];
   const fork = await json([...job, "--mode", "fork"]);
   expect(fork.summaries).toBe(120);
+  expect(await json(job)).toEqual(await json([...job, "--mode", "notes"]));
   expectNear(fork.costUsd, 0.88, 0.02);
   expect(fork.models.map(({ model }) => model)).toEqual([
     "claude-haiku-5-5",
@@ -237,7 +238,7 @@ test("estimate meets the published figure, and scales with agents and mode", asy
     (360 * (497 * 0.1 + 13 * 0.5)) / 1e6,
     9,
   );
-  expect((await json(["estimate", "--model", "Haiku 5.5"])).costUsd).toBe(fork.costUsd);
+  expect((await json(["estimate", "--model", "Haiku 5.5", "--mode", "fork"])).costUsd).toBe(fork.costUsd);
   for (const flag of [
     ["--model", "gpt"],
     ["--context", "big"],

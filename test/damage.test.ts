@@ -61,7 +61,10 @@ test("an indented document over the limit is skipped, and the next one is read",
       Buffer.from(part),
     ),
   );
-  expect([facts.events.length, codes(warnings)]).toEqual([1, ["oversized-lines"]]);
+  expect([facts.events.map(({ name }) => name), codes(warnings)]).toEqual([
+    ["api_request", "batch"],
+    ["oversized-lines"],
+  ]);
 });
 
 test("a gzip bomb is refused", async () => {

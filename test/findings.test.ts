@@ -144,3 +144,15 @@ test("findings are ranked by dollars, and healthy sessions get none", async () =
       expect((await json([command, recording(name)])).findings).toEqual([]);
   }
 });
+
+test("cache-not-used saves what reading each previous prompt would have, less the writes", async () => {
+  const thread = (tokensOf, apart = 1) =>
+    [20_000, 30_000, 40_000].map((size, index) => assistant(`m${index}`, tokensOf(size), { second: index * apart }));
+  const found = async (replies) =>
+    (await reportOf({ t: jsonl(replies) })).findings.filter(({ code }) => code === "cache-not-used");
+  // 90k at $2, against 50k read at $0.10 and 40k written at $2.50.
+  expect(await found(thread((input) => ({ input })))).toMatchObject([{ savingUsd: 0.075, tokens: 50_000 }]);
+  // After these pauses no cache would have been left.
+  expect(await found(thread((input) => ({ input }), 600))).toEqual([]);
+  expect(await found(thread((size) => ({ read: size - 10_000, write: 10_000 })))).toEqual([]);
+});

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
 import { jsonl } from "./support/builders.js";
-import { codes, expectSpend, json, recording, reportOf, rowOf } from "./support/cli.js";
+import { cli, codes, expectSpend, json, recording, reportOf, rowOf, scratch } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 
 const NAME = "2.1.358-headless";
@@ -56,10 +57,61 @@ test.each(["2.1.358-headless-chain", "2.1.276-headless-chain"])(
   },
 );
 
-test("a resumed run alone says that its total holds earlier spend", async () => {
-  expect(codes((await reportOf({ file: jsonl(runsOf("2.1.358-headless-chain")[1]) })).warnings)).toEqual([
-    "inherited-total",
-  ]);
+describe("a resumed run alone", () => {
+  const [first, resumed] = runsOf("2.1.358-headless-chain");
+  const ownUsd = resumed.at(-1).total_cost_usd - first.at(-1).total_cost_usd;
+  /** As clients from 2.1.277 wrote it, before they said what a run added. */
+  const untold = (run) => run.map(({ model_usage_since_last_result, ...message }) => message);
+
+  test("costs what it added", async () => {
+    const { totals, warnings } = await reportOf({ file: jsonl(resumed) });
+    expect(totals.costUsd).toBeCloseTo(ownUsd, 8);
+    expect([totals.basis, warnings]).toEqual(["reported", []]);
+  });
+
+  test("that does not say so is priced as a floor, and a first run is still reported", async () => {
+    const { totals, warnings } = await reportOf({ file: jsonl(untold(resumed)) });
+    expect(totals.costUsd).toBeCloseTo(ownUsd, 8);
+    expect([totals.costIsFloor, codes(warnings)]).toEqual([true, ["inherited-total", "cost-is-floor"]]);
+    for (const run of [first, messages(), messages().slice(-1)])
+      expect((await reportOf({ file: jsonl(untold(run)) })).totals).toMatchObject({
+        basis: "reported",
+        costUsd: expect.closeTo(run.at(-1).total_cost_usd, 8),
+      });
+  });
+
+  test("as a bare result shows by a wait for the API that is longer than the run", async () => {
+    const result = { ...untold(resumed).at(-1), duration_ms: 1000, duration_api_ms: 9000 };
+    const basisWith = async (spawned) =>
+      (await reportOf({ file: jsonl({ ...result, subagent_stats: { spawned } }) })).totals.basis;
+    expect([await basisWith(0), await basisWith(2)]).toEqual(["priced", "reported"]);
+  });
+});
+
+describe("a wrapper's plain lines", () => {
+  const lines = () => messages().map((message) => JSON.stringify(message));
+  const gate = async (all) => (await cli(["ci", scratch({ file: all.join("\n") }), "--max-cost", "5"])).status;
+
+  test.each(['Warning: "x" is old', "[wrapper] step 2 of 3", "done: status=0", "Using {HOME}", "✓ ready"])(
+    "%j before, between and after the records changes nothing",
+    async (plain) => {
+      const noisy = [plain, ...lines().flatMap((line) => [line, plain])];
+      expectSpend((await reportOf({ file: noisy.join("\n") })).totals, expectedOf(NAME));
+      expect(await gate(noisy)).toBe(0);
+    },
+  );
+
+  test("property: a record that lost its start or its end still blocks ci", async () => {
+    const all = lines();
+    const cut = fc.tuple(fc.integer({ min: 1, max: all.length - 1 }), fc.integer({ min: 2, max: 150 }), fc.boolean());
+    await fc.assert(
+      fc.asyncProperty(cut, async ([place, length, keepsStart]) => {
+        const piece = keepsStart ? all[place].slice(0, length) : all[place].slice(-length);
+        expect(await gate(all.with(place, piece))).toBe(2);
+      }),
+      { numRuns: 40 },
+    );
+  });
 });
 
 test("after a crash, a result of zeros or none at all leaves a floor", async () => {

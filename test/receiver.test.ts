@@ -259,7 +259,7 @@ test.skipIf(IS_WINDOWS).each(["SIGINT", "SIGTERM"])(
       "$0.010 spent",
     ])
       expect(stdout).toContain(part);
-    expect((await json([], { env })).totals.requests).toBe(1);
+    expect((await json([], { env: { ...env, CLAUDE_CONFIG_DIR: undefined } })).totals.requests).toBe(1);
   },
 );
 

@@ -121,7 +121,12 @@ test("--session keeps no warning of another session, and a period none of a sess
   });
   const warned = async (...args) =>
     codes((await json([folder, ...args])).warnings).filter((code) => code !== "cost-is-floor");
-  expect(await warned("--session", OTHER_SESSION)).toEqual(["damaged-gzip", "damaged-lines", "unfinished-usage"]);
+  expect(await warned("--session", OTHER_SESSION)).toEqual([
+    "damaged-gzip",
+    "damaged-lines",
+    "transcripts-missing",
+    "unfinished-usage",
+  ]);
   expect(await warned("--session", SESSION)).toEqual([]);
   expect(await warned("--until", "2026-12-01")).toEqual(["damaged-gzip", "damaged-lines"]);
 });

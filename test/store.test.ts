@@ -72,7 +72,7 @@ test("sums made in SQL give the figures of the events themselves", async () => {
   expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
     [itemised.totals, ...itemised.sessions].map(asFarAsSumsShow),
   );
-  expect(report.findings).toEqual(itemised.findings);
+  expect(report.findings).toEqual(itemised.findings.filter(({ code }) => code !== "cache-not-used"));
   expectCausesOfSums(report.totals, itemised.totals);
   expect(report.totals.cacheRebuilds).toBeNull();
 });

@@ -2,6 +2,7 @@ import { closest } from "fastest-levenshtein";
 import * as v from "valibot";
 import type { Limits } from "../analysis/budgets.js";
 import type { Json } from "../facts/values.js";
+import { UserError } from "../util/errors.js";
 import { parseShare, parseTokens, parseUsd } from "../util/quantities.js";
 import { checked, objectWith } from "../util/schema.js";
 import type { LimitOptions } from "./options.js";
@@ -49,8 +50,20 @@ export const CONFIG_ENTRIES = {
   $schema: anyValue,
 };
 
-export function checkConfig(value: unknown): Config {
+/** Of a key that is written twice, `JSON.parse` keeps the last. */
+function refuseRepeatedKeys(value: unknown, text: string): void {
+  const keysIn = (json: string): string[] =>
+    [...json.matchAll(/("(?:[^"\\]|\\.)*")(\s*:)?/g)].flatMap(([, key, colon]) =>
+      colon ? JSON.parse(key as string) : [],
+    );
+  const written = keysIn(text);
+  for (const key of keysIn(JSON.stringify(value))) written.splice(written.indexOf(key), 1);
+  if (written.length > 0) throw new UserError(`"${written[0]}" is written twice. Keep one of them.`);
+}
+
+export function checkConfig(value: unknown, text: string): Config {
   const config = checked(objectWith(CONFIG_ENTRIES, suggestion, NOT_AN_OBJECT), value);
+  refuseRepeatedKeys(value, text);
   return {
     total: parseLimits(config, (key) => key),
     perSession: parseLimits(config.perSession, (key) => `perSession.${key}`),

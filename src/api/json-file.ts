@@ -7,7 +7,11 @@ import { MIB } from "../util/limits.js";
 const LARGEST_FILE = 256 * MIB;
 
 /** Reads a whole JSON file of the user's, and hands it to `check`. Every fault names the file. */
-export async function readJsonFile<T>(path: string, cwd: string, check: (value: unknown) => T): Promise<T> {
+export async function readJsonFile<T>(
+  path: string,
+  cwd: string,
+  check: (value: unknown, text: string) => T,
+): Promise<T> {
   try {
     const parts: Buffer[] = [];
     let size = 0;
@@ -17,7 +21,8 @@ export async function readJsonFile<T>(path: string, cwd: string, check: (value: 
         throw new UserError(`it is over ${LARGEST_FILE / MIB} MiB. Check that this is the right file.`);
       parts.push(Buffer.from(chunk));
     }
-    return check(JSON.parse(Buffer.concat(parts).toString()));
+    const text = Buffer.concat(parts).toString();
+    return check(JSON.parse(text), text);
   } catch (error) {
     const notJson = `it is not valid JSON (${errorText(error)}). Correct it and try again.`;
     throw new UserError(`${path}: ${error instanceof SyntaxError ? notJson : fileProblem(error)}`);

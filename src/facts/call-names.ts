@@ -22,20 +22,22 @@ const FILE_ENDING =
   /\.(?:[cm]?[jt]sx?|jsonl?|py|ipynb|rb|go|rs|java|kt|swift|c|h|cc|cpp|hpp|cs|csproj|sln|php|sh|ps1|bat|sql|mdx?|txt|log|out|csv|tsv|ya?ml|toml|ini|cfg|conf|env|lock|xml|html?|s?css|vue|svelte|tex|pdf|png|jpe?g|svg|zip|gz|tar|db|diff|patch|tf|proto)$/i;
 /** A quoted text, an operator, or a run of other characters. A quote that is not closed matches last. */
 const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()`'"\\])+|<<|\d?[<>]+&?|[;&|()`\n]|['"]/gs;
+const SUBSTITUTION = /\$\([^()]*\)/g;
 const MOST_PATHS = 4;
 
 /** The words of the first part that runs a program, from that program on. */
 function wordsOf(command: string): string[] {
   const parts: string[][] = [[]];
-  for (const { 0: token, index } of command.matchAll(TOKEN)) {
+  const text = command.replace(SUBSTITUTION, "$");
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
     // What follows is a document's text or a list of values, or cannot be told from quoted text.
-    if (/^(?:<<|['"])$/.test(token) || (token === "(" && /[=@]/.test(command[index - 1] ?? ""))) break;
+    if (/^(?:<<|['"])$/.test(token) || (token === "(" && /[=@$]/.test(text[index - 1] ?? ""))) break;
     if (/^[;&|()`\n]$/.test(token)) parts.push([]);
     else parts.at(-1)?.push(token);
   }
   const starts = parts.map((words) => words.slice(words.findIndex((word) => !PREFIX.test(word)) >>> 0));
   const found = starts.find((words) => isProgram(words) && !NO_PROGRAM.test(words[0] as string));
-  return found ?? (parts[0] as string[]).slice(0, 1).filter((word) => isProgram([word]));
+  return found ?? (parts.find(isProgram) ?? []).slice(0, 1);
 }
 
 /** In quotes, only a path is one: PowerShell can start with any text. */
@@ -63,7 +65,9 @@ function subcommandsOf([program = "", ...rest]: string[]): string[] {
 /** Such as `npm run test`. Null if the command shows none. */
 export function programOf(command: string): string | null {
   const words = wordsOf(command);
-  return words[0] === undefined ? null : [bareName(words[0]), ...subcommandsOf(words)].join(" ");
+  const [first] = words;
+  if (first === undefined || PREFIX.test(first) || NO_PROGRAM.test(first)) return null;
+  return [bareName(first), ...subcommandsOf(words)].join(" ");
 }
 
 /** The program, its subcommands, and the paths and URLs among its operands. */
@@ -92,8 +96,9 @@ function placeIn(word: string, isFile: boolean): string | null {
   const path = word.replace(DRIVE, "");
   if (!PATH_CHARACTERS.test(path)) return null;
   if (isFile) return word;
-  // A sentence can end in a file's name.
-  const isPath = FOLDER.test(path) || (FILE_ENDING.test(path) && !path.includes(" "));
+  // A sentence can start with a slash command, or end in a file's name.
+  if (path.includes(" -") || (path.includes(" ") && path === word && !/^\S*[\\/]\S*[\\/]/.test(path))) return null;
+  const isPath = FOLDER.test(path) || FILE_ENDING.test(path);
   return isPath ? withoutTokens(word) : null;
 }
 
@@ -102,7 +107,7 @@ export function urlName(text: string): string | null {
   if (!URL.canParse(text)) return null;
   const { protocol, host, pathname } = new URL(text);
   // With a slash in a password, the user is taken for the host.
-  if (host === "" || /:\/\/[^/]*:.*@/.test(`://${host}${pathname}`)) return null;
+  if (host === "" || /^[^/]*\/\/[^/@]*:[^@]*[/?#\\].*@/.test(text)) return null;
   return `${protocol}//${host}${withoutTokens(pathname.replace(/;.*/, ""))}`;
 }
 

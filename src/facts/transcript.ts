@@ -94,7 +94,7 @@ export interface TranscriptPart {
   workflowAgents: string[];
   /** Its file begins in the middle of a conversation. */
   lacksStart: boolean;
-  /** It is a subagent's, and stops in the middle of the work or lacks lines. */
+  /** Its file lacks lines, or is a subagent's and stops in the middle of the work. */
   isCut: boolean;
   /** The name that the user gave the session, and the one that the client made up. */
   givenTitle: string | null;

@@ -67,7 +67,7 @@ export const WORDINGS = {
   "transcripts-missing:main":
     "Some sessions have lost their main transcript, and only their subagents' were read. Without events or a debug log, the main thread's cost is missing.",
   "transcripts-missing:cut":
-    "A subagent's transcript stops in the middle of its work or lacks lines, so the unseen spend is an estimate and may be too high.",
+    "A transcript lacks lines, or a subagent's stops in the middle of its work, so the unseen spend is an estimate and may be too high.",
   "lost-events":
     "The events' numbers have a gap, so a batch was lost, with any requests in it. Add the session's debug log or transcript.",
   "unfinished-usage":

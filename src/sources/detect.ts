@@ -24,7 +24,7 @@ const JSON_LINE = /^([^"{]{0,200}?)\s{0,64}(?:\[\s{0,64})?(?:\{\s*(?:"|$)|\[\s*$
 /** Inside a JSON string every quote is escaped, so these match only real keys. The earliest match decides. */
 const SIGNS: [JsonKind, RegExp][] = [
   ["otlp-json", /"resource(?:Logs|Metrics|Spans)"\s*:/],
-  ["stored-logs", /"resultType"\s*:\s*"streams"|"_(?:shards|source)"\s*:|:\s*"claude_code\.\w+"/],
+  ["stored-logs", /"resultType"\s*:\s*"streams"|"_(?:shards|source)"\s*:|"\s*:\s*"claude_code\.\w+"/],
   ["transcript", /"(?:parentUuid|isSidechain|leafUuid)"\s*:|"type"\s*:\s*"(?:file-history-snapshot|cost-state)"/],
   ["report", /"schemaVersion"\s*:\s*\d/],
   ["agent-meta", /"agentType"\s*:/],

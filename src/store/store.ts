@@ -125,7 +125,14 @@ export class Store {
   /** Resolves to how many events it deleted. One without a time is as old as its arrival. */
   deleteBefore(time: number): Promise<number> {
     const sql = "DELETE FROM events WHERE time_ms < ?1 AND (time_ms > 0 OR received_ms < ?1)";
-    return whenFree(BATCH_WAIT_MS, () => this.change((db) => db.prepare(sql).run([Math.round(time)]).changes));
+    const remove = (db: Connection, names: string): number =>
+      db.prepare(`${sql} AND ${names}`).run([Math.round(time)]).changes;
+    return whenFree(BATCH_WAIT_MS, () =>
+      this.change((db) => {
+        remove(db, "name = 'batch'");
+        return remove(db, "name != 'batch'");
+      }),
+    );
   }
 
   /** Tries to move what is held into the store's own file. It is tried again for as long as the process runs. */

@@ -10,6 +10,8 @@ export interface Gap {
   readonly to: number;
 }
 
+const MOST_PROMPTS_IN_A_ROW = 3;
+
 const endOf = ({ time, durationMs }: BatchEvent): number => time + durationMs;
 
 /** By session id. `batches` are by time. What a session lacks before its first batch or after its last does not show. */
@@ -20,17 +22,19 @@ export function gapsOf(batches: readonly BatchEvent[]): Map<string | null, Gap[]
   for (const [id, own] of groupBy(batches, ({ sessionId }) => sessionId)) {
     // A Collector's filter leaves jumps too. It shows inside a batch, or by the kinds that are left.
     if (own.some(({ hasGaps }) => hasGaps) || !own.some(({ hasOthers }) => hasOthers)) continue;
-    const leastLost = own.some(({ hasPrompt }) => hasPrompt) ? 1 : 2;
+    // Some drop only the prompts, which mostly stand at the edge of a batch.
+    const slack = own.some(({ hasPrompt }) => hasPrompt) ? 0 : MOST_PROMPTS_IN_A_ROW;
     const ends = new Set<number>();
     const found = own.flatMap((batch, place): Gap[] => {
       const before = own[place - 1];
       // Two clients can write one session.
-      const goesOn = ends.has(batch.sequence - 1);
+      const lasts = Array.from({ length: slack + 1 }, (_, dropped) => batch.sequence - 1 - dropped);
+      const goesOn = lasts.some((last) => ends.has(last));
       ends.add(batch.last);
-      if (!before || goesOn || batch.sequence - before.last - 1 < leastLost) return [];
+      if (!before || goesOn || batch.sequence <= before.last) return [];
       const [from, to] = [Math.min(endOf(before), batch.time), batch.time];
       // The numbers go on through `/clear` and `/resume`, so another session can have them.
-      return endingAt(batch.sequence - 1).between(from, to).length > 0 ? [] : [{ from, to }];
+      return lasts.some((last) => endingAt(last).between(from, to).length > 0) ? [] : [{ from, to }];
     });
     if (found.length > 0) gaps.set(id, found);
   }

@@ -16,8 +16,8 @@ export interface RecordedSession {
   readonly lacksStart: boolean;
   /** Only transcripts of its subagents were read. */
   readonly lacksMain: boolean;
-  /** The ids of the subagents of which no transcript is whole. */
-  readonly cutAgents: readonly string[];
+  /** The threads of which no transcript is whole: subagents by their ids, and the main thread as null. */
+  readonly cutThreads: readonly (string | null)[];
   readonly project: string | null;
   readonly title: string | null;
   /** The client made up a title, which took a request. */
@@ -75,9 +75,7 @@ export function recordedSession(own: InputPart[]): RecordedSession {
     ),
     lacksStart: ofMain.length > 0 && ofMain.every(({ start, lacksStart }) => lacksStart || start !== ofMain[0]?.start),
     lacksMain: parts.some(({ responses }) => responses.length > 0) && own.every(isOfSubagents),
-    cutAgents: [...groupBy(own, ({ input }) => agentInName(input.name))].flatMap(([id, copies]) =>
-      id !== undefined && copies.every(({ part }) => part.isCut) ? id : [],
-    ),
+    cutThreads: cutThreadsOf(own.filter(({ input }) => input.facts.kind === "transcript")),
     project: cwd ? projectOf(cwd) : null,
     title: byEnd.findLast((part) => part.givenTitle)?.givenTitle ?? madeTitle,
     hasMadeTitle: madeTitle !== null,
@@ -92,6 +90,14 @@ export function recordedSession(own: InputPart[]): RecordedSession {
 
 export function agentInName(file: string): string | undefined {
   return /agent-([^./\\]+)\.[^/\\]*$/.exec(file)?.[1];
+}
+
+function cutThreadsOf(transcripts: InputPart[]): (string | null)[] {
+  if (!transcripts.some(({ part }) => part.isCut)) return [];
+  const ofThreads = transcripts.filter(({ part }) => part.workflowAgents.length === 0);
+  return [...groupBy(ofThreads, ({ input }) => agentInName(input.name) ?? null)].flatMap(([id, copies]) =>
+    copies.every(({ part }) => part.isCut) ? [id] : [],
+  );
 }
 
 function isOfSubagents({ part: { responses, workflowAgents }, input }: InputPart): boolean {

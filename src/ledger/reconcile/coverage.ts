@@ -13,8 +13,8 @@ import type { Span } from "./spans.js";
 
 /** With more of the requests uncosted than this, a share would mislead. */
 const MOST_UNCOSTED = 0.1;
-/** Tokens. Its system prompt and its tools alone are more. */
-const LEAST_AGENT_PROMPT = 2000;
+/** Tokens. A thread's system prompt and tools alone are more. */
+const LEAST_PROMPT = 2000;
 
 /** A span whose entries, remainders included, add up to its total. */
 export interface FittedSpan extends Span<NewEntry> {
@@ -31,7 +31,7 @@ export function withCoverage(
   const share = shareBasis(entries, spans, hasEvents);
   const countable = hasTranscript || hasEvents || segments.every((segment) => segment.showsRequests);
   const transcripts = hasTranscript && !lacksAgentTranscripts(joined, entries);
-  const cut = new Set(transcripts ? spans.filter((span) => mayHoldCutAgent(span, joined)) : []);
+  const cut = new Set(transcripts ? spans.filter((span) => mayHoldLostLines(span, joined)) : []);
   for (const span of spans) {
     const unseen = transcripts ? unseenBasis(span, joined.session.version) : null;
     // Requests that a transcript has lost would pass for unseen ones.
@@ -65,14 +65,14 @@ function isMissing({ inTranscript, basis, source }: JoinedEntry): boolean {
   return !inTranscript && basis === "reported" && isConversation(source);
 }
 
-/** A subagent that was stopped leaves a transcript like a cut one. So the rest of the total must have room for its next request. */
-function mayHoldCutAgent({ entries }: FittedSpan, { cutAgents, session }: JoinedSession): boolean {
-  if (cutAgents.length === 0) return false;
+/** A subagent that was stopped leaves a transcript like a cut one. So the rest of the total must have room for a lost request. */
+function mayHoldLostLines({ entries }: FittedSpan, { cutThreads, session }: JoinedSession): boolean {
+  if (cutThreads.length === 0) return false;
   const room = promptTokens(usageOf(entries.filter(({ source }) => source === UNATTRIBUTED)));
-  return cutAgents.some((id) => {
-    const last = session.entries.findLast(({ agentId, inTranscript }) => agentId === id && inTranscript);
-    const isHere = !last || entries.some(({ agentId }) => agentId === id);
-    return isHere && room > (last?.promptTokens ?? LEAST_AGENT_PROMPT);
+  return cutThreads.some((id) => {
+    const isOwn = ({ agentId, inTranscript }: JoinedEntry): boolean => agentId === id && inTranscript;
+    const first = session.entries.find(isOwn);
+    return (!first || entries.some(isOwn)) && room > Math.max(LEAST_PROMPT, (first?.promptTokens ?? 0) / 2);
   });
 }
 

@@ -7,6 +7,8 @@ const CLOSING_TOOLS = new Set<unknown>(["StructuredOutput", "SendMessage", "Suba
 /** Whether a subagent's lines stop in the middle of its work. */
 export class AgentEnding {
   isOpen = false;
+  /** The session and the time of the line that gave it its task. */
+  task: Json | null = null;
   private hasClosed = false;
   private replyId: unknown;
 
@@ -16,7 +18,8 @@ export class AgentEnding {
     if (record.type === "user") {
       if (hasToolResult(message.content)) return;
       if (textOf(message.content).startsWith("[Request interrupted")) this.isOpen = false;
-      else if (!record.parentUuid) this.isOpen = true;
+      else if (!record.parentUuid)
+        [this.isOpen, this.task] = [true, { sessionId: record.sessionId, timestamp: record.timestamp }];
       return;
     }
     const calls = asObjects(message.content).filter(({ type }) => type === "tool_use");

@@ -103,11 +103,13 @@ export class TranscriptHandler implements RecordHandler {
   }
 
   finish(): Facts | null {
+    // Without a part, nothing would say that a file with only a task is cut.
+    if (!this.current && this.ending.task) this.sessionOf(this.ending.task);
     if (this.current) this.claimSnapshots(this.current);
     const { lacksStart } = this.tree;
-    const isAgent = this.fileStem.startsWith("agent-") && !this.sideRequest;
+    const stopsEarly = this.fileStem.startsWith("agent-") && this.ending.isOpen;
     // A fork's first line follows one of its parent's.
-    const isCut = isAgent && (this.ending.isOpen || this.tree.orphans > Number(this.isFork));
+    const isCut = !this.sideRequest && (stopsEarly || this.tree.orphans > Number(this.isFork));
     const parts = [...this.sessions].map(([id, { part }]) =>
       Object.assign(part, { lacksStart, isCut }, this.titles.get(id)),
     );
