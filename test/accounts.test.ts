@@ -1,11 +1,11 @@
 /** Claude folders stay apart, and the history yields to the files. */
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { analyze } from "../src/index.js";
 import { assistant, jsonl, logsRequest, OTHER_SESSION, requestAttributes, SESSION } from "./support/builders.js";
 import { cli, codes, environment, IS_WINDOWS, json, locationsIn, scratch } from "./support/cli.js";
-import { filesIn, writeFiles } from "./support/fixtures.js";
+import { expectedOf, FIXTURES, filesIn, writeFiles } from "./support/fixtures.js";
 import { machine } from "./support/machine.js";
 import { post, receiver } from "./support/receiver.js";
 
@@ -177,4 +177,15 @@ test("worktrees count for their project, on any system", async () => {
     "C:\\b": 2,
     "/a/shop/worktrees/y": 2,
   });
+});
+
+test("a history of version 1 stays its folder's when it is migrated, and goes along with a rename", async () => {
+  const { costUsd } = expectedOf("2.1.312-three-agents");
+  const here = machine([session(THIRD, 4)]);
+  writeFiles(dirname(here.history), [["history.db", readFileSync(join(FIXTURES, "saved", "history-v1.db"))]]);
+  expect(await costIn(here)).toBeCloseTo(costUsd + 4, 3);
+  renameSync(here.folder, join(here.home, "work"));
+  here.write(session(SESSION, 1));
+  expect(await costIn(here)).toBe(1);
+  expect(await costIn(here, "work")).toBeCloseTo(costUsd + 4, 3);
 });
