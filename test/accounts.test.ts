@@ -54,6 +54,22 @@ describe("a Claude folder", () => {
     expect(await costIn(here, "own")).toBe(6);
   });
 
+  test("with only a copy of an absent one's last transcript does not inherit either", async () => {
+    const here = await used();
+    await here.json();
+    writeFiles(join(here.home, "own"), [session(OTHER_SESSION, 2)]);
+    renameSync(here.folder, join(scratch(), "unmounted"));
+    expect(await costIn(here, "own")).toBe(2);
+  });
+
+  test("keeps its sessions from a copy that takes its path after a rename", async () => {
+    const here = await used();
+    await here.json();
+    renameSync(here.folder, join(here.home, "work"));
+    here.write(session(OTHER_SESSION, 2));
+    expect([await costIn(here), await costIn(here, "work")]).toEqual([2, 3]);
+  });
+
   test("that was copied to another disk keeps its sessions", async () => {
     const here = await used();
     here.write(session(THIRD, 4));

@@ -92,14 +92,21 @@ describe("a wrapper's plain lines", () => {
   const lines = () => messages().map((message) => JSON.stringify(message));
   const gate = async (all) => (await cli(["ci", scratch({ file: all.join("\n") }), "--max-cost", "5"])).status;
 
-  test.each(['Warning: "x" is old', "[wrapper] step 2 of 3", "done: status=0", "Using {HOME}", "✓ ready"])(
-    "%j before, between and after the records changes nothing",
-    async (plain) => {
-      const noisy = [plain, ...lines().flatMap((line) => [line, plain])];
-      expectSpend((await reportOf({ file: noisy.join("\n") })).totals, expectedOf(NAME));
-      expect(await gate(noisy)).toBe(0);
-    },
-  );
+  test.each([
+    'Warning: "x" is old',
+    "[wrapper] step 2 of 3",
+    "done: status=0",
+    "Using {HOME}",
+    "✓ ready",
+    '"review": started',
+    "{wrapper} start",
+    "exit {code 0}",
+    'tags: "a", "b": fine',
+  ])("%j before, between and after the records changes nothing", async (plain) => {
+    const noisy = [plain, ...lines().flatMap((line) => [line, plain])];
+    expectSpend((await reportOf({ file: noisy.join("\n") })).totals, expectedOf(NAME));
+    expect(await gate(noisy)).toBe(0);
+  });
 
   test("property: a record that lost its start or its end still blocks ci", async () => {
     const all = lines();

@@ -47,6 +47,17 @@ describe("events", () => {
     );
   });
 
+  test.each([
+    ["all of a session's requests", 1],
+    ["the first requests after a resume", 6],
+    ["all of a forked session's requests", 9],
+  ])("without the batch that holds %s, the cost is a floor", async (_what, place) => {
+    const files = { events: text(batchesOf("2.1.358-clear-and-resume").toSpliced(place, 1)) };
+    const { totals, warnings } = await reportOf(files);
+    expect([totals.costIsFloor, codes(warnings)]).toEqual([true, expect.arrayContaining(["lost-events"])]);
+    expect(await gate(files, "--max-cost", "5")).toBe(2);
+  });
+
   test("a store notices too, until the batch comes late", async () => {
     const running = await receiver({ grpcPort: null });
     const all = batchesOf(NAME);
@@ -122,6 +133,15 @@ describe("transcripts", () => {
     // A whole copy stands in for it.
     const { totals: mended } = await json([folder, recording(NAME, "projects")]);
     expect(mended.hidden).toMatchObject({ basis: "priced", share: expect.closeTo(expectedOf(NAME).hidden.share, 3) });
+  });
+
+  test("without a subagent's small first requests the unseen share is not exact either", async () => {
+    const folder = join(copyOf("2.1.358-context-bloat"), "projects");
+    const file = fileOf(folder, /agent-\w+\.jsonl$/);
+    const lines = linesOf(file);
+    writeFileSync(file, text(lines.slice(lines.length >> 1)));
+    const { totals, warnings } = await json([folder]);
+    expect([totals.hidden.basis, codes(warnings)]).toEqual(["estimated", ["transcripts-missing"]]);
   });
 
   test("a warning counts the sessions that lack their main one", async () => {

@@ -23,6 +23,14 @@ describe("a command's name", () => {
     ["grep -rn a/SECRET.txt src/ lib/a.js | head -5", "grep src/ lib/a.js"],
     ["grep -e a.js -e SECRET.js src/", "grep"],
     ["sed -n '1,20p' docs/a.md", "sed docs/a.md"],
+    ["sed -i '' 's/A/SECRET/' .env", "sed .env"],
+    ["awk -F , '/SECRET/' data.csv", "awk data.csv"],
+    ["# log in with SECRET\ncat .env # it's SECRET", "cat .env"],
+    ["aws configure set key /SECmi+K7MDENG/bPxRfiCY", "aws configure"],
+    [
+      "curl https://h.example/ping/0f8fad5b-d9cb-469f-a165-70867728950e/token=SECRET",
+      "curl https://h.example/ping/…/…",
+    ],
     ["timeout 60 npm run test:unit -- test/a.test.ts 2>&1", "npm run test:unit test/a.test.ts"],
     ["git -C /a commit -m 'fix SECRET in a.ts'", "git commit"],
     ['claude "/review SECRET now"', "claude"],
@@ -73,6 +81,8 @@ describe("context", () => {
     ["Bash", { command: "mysql -pARGUMENT" }],
     ["WebFetch", { url: "https://docs.example/a?sig=ARGUMENT" }],
     ["Grep", { pattern: "ARGUMENT", path: "src" }],
+    ["mcp__api__get", { path: "/v1/users?key=ARGUMENT" }],
+    ["mcp__api__get", { path: "https://bob:ARGUMENT@docs.example/a" }],
     ["WebSearch", { query: "ARGUMENT" }],
   ];
   const chat = new Chat().user("PROMPT words");

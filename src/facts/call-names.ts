@@ -20,9 +20,13 @@ const DRIVE = /^[A-Za-z]:(?=[\\/])/;
 const FOLDER = /^(?:~|\.\.?)?[\\/]|[\\/]$/;
 const FILE_ENDING =
   /\.(?:[cm]?[jt]sx?|jsonl?|py|ipynb|rb|go|rs|java|kt|swift|c|h|cc|cpp|hpp|cs|csproj|sln|php|sh|ps1|bat|sql|mdx?|txt|log|out|csv|tsv|ya?ml|toml|ini|cfg|conf|env|lock|xml|html?|s?css|vue|svelte|tex|pdf|png|jpe?g|svg|zip|gz|tar|db|diff|patch|tf|proto)$/i;
-/** A quoted text, an operator, or a run of other characters. A quote that is not closed matches last. */
-const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()`'"\\])+|<<|\d?[<>]+&?|[;&|()`\n]|['"]/gs;
+/** A comment, a quoted text, an operator, or a run of other characters. A quote that is not closed matches last. */
+const TOKEN = /#[^\n]*|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()`'"\\])+|<<|\d?[<>]+&?|[;&|()`\n]|['"]/gs;
 const SUBSTITUTION = /\$\([^()]*\)/g;
+/** A long run of letters and digits, a UUID, or a key with its value. */
+const SECRET_PART = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}|(?:[\da-f]{4}-){4}|=/i;
+/** A key in base64 can start with a slash, too. */
+const BASE64 = /^(?=.*[a-z])(?=.*[A-Z].*[A-Z].*[A-Z].*[A-Z].*[A-Z])(?=.*[\d+])[A-Za-z\d+/]{20,}$/;
 const MOST_PATHS = 4;
 
 /** The words of the first part that runs a program, from that program on. */
@@ -30,6 +34,7 @@ function wordsOf(command: string): string[] {
   const parts: string[][] = [[]];
   const text = command.replace(SUBSTITUTION, "$");
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (token.startsWith("#")) continue;
     // What follows is a document's text or a list of values, or cannot be told from quoted text.
     if (/^(?:<<|['"])$/.test(token) || (token === "(" && /[=@$]/.test(text[index - 1] ?? ""))) break;
     if (/^[;&|()`\n]$/.test(token)) parts.push([]);
@@ -83,12 +88,18 @@ export function commandName(command: string): string | null {
     // After another program's flag, it may be that flag's value.
     return takesFiles || !/^-(?!-$)/.test(before) || URL_START.test(unquoted(word));
   });
-  // A searcher can have several patterns, so only one that has a single one is trusted with bare words.
-  const hasOnePattern = isSearcher && !rest.some((word) => /^(?:-\w*e|--(?:regexp|expression|arg\w*))$/.test(word));
-  const places = (isSearcher ? (hasOnePattern ? operands.slice(1) : []) : operands).flatMap(
+  const places = (isSearcher ? afterPattern(operands, words) : operands).flatMap(
     (word) => placeIn(unquoted(word), takesFiles && !isSearcher) ?? [],
   );
   return [unquoted(program), ...subcommandsOf(words), ...places.slice(0, MOST_PATHS)].join(" ");
+}
+
+/** A searcher's operands that cannot be its pattern. */
+function afterPattern(operands: string[], [program = "", ...rest]: string[]): string[] {
+  if (rest.some((word) => /^(?:-\w*e|--(?:regexp|expression|arg\w*))$/.test(word))) return [];
+  // A flag's value can stand first, and these scripts look like folders.
+  const hasScript = /^(?:sed|awk)$/.test(bareName(program));
+  return operands.slice(1).filter((word) => !hasScript || FILE_ENDING.test(unquoted(word)));
 }
 
 function placeIn(word: string, isFile: boolean): string | null {
@@ -98,8 +109,13 @@ function placeIn(word: string, isFile: boolean): string | null {
   if (isFile) return word;
   // A sentence can start with a slash command, or end in a file's name.
   if (path.includes(" -") || (path.includes(" ") && path === word && !/^\S*[\\/]\S*[\\/]/.test(path))) return null;
-  const isPath = FOLDER.test(path) || FILE_ENDING.test(path);
+  const isPath = (FOLDER.test(path) && !BASE64.test(path)) || FILE_ENDING.test(path);
   return isPath ? withoutTokens(word) : null;
+}
+
+/** A path that a tool was given, which can also be that of a request. */
+export function pathName(text: string): string | null {
+  return URL_START.test(text) ? urlName(text) : withoutTokens(text.replace(/[?#].*/s, ""));
 }
 
 /** Without user, password, query or fragment. Null for what is no URL. */
@@ -111,7 +127,7 @@ export function urlName(text: string): string | null {
   return `${protocol}//${host}${withoutTokens(pathname.replace(/;.*/, ""))}`;
 }
 
-/** Webhooks and share links have their secret in the path: a long run of letters and digits. */
+/** Webhooks and share links have their secret in the path. */
 function withoutTokens(path: string): string {
-  return path.replace(/[^\\/]+/g, (part) => (/(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}/i.test(part) ? "…" : part));
+  return path.replace(/[^\\/]+/g, (part) => (SECRET_PART.test(part) ? "…" : part));
 }

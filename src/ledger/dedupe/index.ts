@@ -31,7 +31,7 @@ export interface DistinctFacts {
   /** By time. */
   readonly events: readonly TelemetryEvent[];
   /** Where events were lost, by session id. */
-  readonly gaps: ReadonlyMap<string | null, readonly Gap[]>;
+  readonly gaps: ReadonlyMap<string, readonly Gap[]>;
   /** By time. */
   readonly segments: readonly LogSegment[];
   /** By time. */

@@ -15,10 +15,10 @@ const MOST_PROMPTS_IN_A_ROW = 3;
 const endOf = ({ time, durationMs }: BatchEvent): number => time + durationMs;
 
 /** By session id. `batches` are by time. What a session lacks before its first batch or after its last does not show. */
-export function gapsOf(batches: readonly BatchEvent[]): Map<string | null, Gap[]> {
+export function gapsOf(batches: readonly BatchEvent[]): Map<string, Gap[]> {
   const byLast = groupBy(batches, ({ last }) => last);
   const endingAt = onceEach((last: number) => new SortedIndex(byLast.get(last) ?? [], endOf));
-  const gaps = new Map<string | null, Gap[]>();
+  const gaps = new Map<string, Gap[]>();
   for (const [id, own] of groupBy(batches, ({ sessionId }) => sessionId)) {
     // A Collector's filter leaves jumps too. It shows inside a batch, or by the kinds that are left.
     if (own.some(({ hasGaps }) => hasGaps) || !own.some(({ hasOthers }) => hasOthers)) continue;
@@ -31,12 +31,16 @@ export function gapsOf(batches: readonly BatchEvent[]): Map<string | null, Gap[]
       const lasts = Array.from({ length: slack + 1 }, (_, dropped) => batch.sequence - 1 - dropped);
       const goesOn = lasts.some((last) => ends.has(last));
       ends.add(batch.last);
-      if (!before || goesOn || batch.sequence <= before.last) return [];
+      if (!before || goesOn || batch.sequence <= slack) return [];
       const [from, to] = [Math.min(endOf(before), batch.time), batch.time];
+      const isOfNewClient = batch.sequence <= before.last;
+      // The same events, batched in another way.
+      if (isOfNewClient && from === to) return [];
       // The numbers go on through `/clear` and `/resume`, so another session can have them.
-      return lasts.some((last) => endingAt(last).between(from, to).length > 0) ? [] : [{ from, to }];
+      const since = isOfNewClient ? 0 : from;
+      return lasts.some((last) => endingAt(last).between(since, to).length > 0) ? [] : [{ from, to }];
     });
-    if (found.length > 0) gaps.set(id, found);
+    if (id !== null && found.length > 0) gaps.set(id, found);
   }
   return gaps;
 }

@@ -6,6 +6,12 @@ import type { CostState, HeadlessResult } from "../../facts/totals.js";
 import type { HeadlessPart, TranscriptPart } from "../../facts/transcript.js";
 import { compareText, concat, earliest, groupBy, latest, maxBy } from "../../util/collections.js";
 
+export interface CutThread {
+  /** A subagent's id, or null for the main thread. */
+  readonly id: string | null;
+  readonly lacksStart: boolean;
+}
+
 export interface RecordedSession {
   /** An input that the user gave has it. */
   readonly wanted: boolean;
@@ -16,8 +22,8 @@ export interface RecordedSession {
   readonly lacksStart: boolean;
   /** Only transcripts of its subagents were read. */
   readonly lacksMain: boolean;
-  /** The threads of which no transcript is whole: subagents by their ids, and the main thread as null. */
-  readonly cutThreads: readonly (string | null)[];
+  /** The threads of which no transcript is whole. */
+  readonly cutThreads: readonly CutThread[];
   readonly project: string | null;
   readonly title: string | null;
   /** The client made up a title, which took a request. */
@@ -92,11 +98,11 @@ export function agentInName(file: string): string | undefined {
   return /agent-([^./\\]+)\.[^/\\]*$/.exec(file)?.[1];
 }
 
-function cutThreadsOf(transcripts: InputPart[]): (string | null)[] {
+function cutThreadsOf(transcripts: InputPart[]): CutThread[] {
   if (!transcripts.some(({ part }) => part.isCut)) return [];
   const ofThreads = transcripts.filter(({ part }) => part.workflowAgents.length === 0);
   return [...groupBy(ofThreads, ({ input }) => agentInName(input.name) ?? null)].flatMap(([id, copies]) =>
-    copies.every(({ part }) => part.isCut) ? [id] : [],
+    copies.every(({ part }) => part.isCut) ? [{ id, lacksStart: copies.every(({ part }) => part.lacksStart) }] : [],
   );
 }
 

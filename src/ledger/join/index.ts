@@ -22,9 +22,8 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
   const [requestsOf, eventsOf] = [groupBy(requests, (each) => each.sessionKey), groupBy(otherEvents, sessionKeyOf)];
   const newBuilder = (key: string): SessionBuilder =>
     new SessionBuilder(key, facts, requestsOf.get(key) ?? [], eventsOf.get(key) ?? []);
-  const builders = new Map(
-    [...new Set([...facts.sessions.keys(), ...requestsOf.keys()])].map((key) => [key, newBuilder(key)]),
-  );
+  const known = new Set([...facts.sessions.keys(), ...requestsOf.keys(), ...facts.gaps.keys()]);
+  const builders = new Map([...known].map((key) => [key, newBuilder(key)]));
 
   // A log seldom names its session, so its segments come once the other inputs have shown the sessions.
   const segments = nameSegments(facts.segments, [...builders.values()], otherEvents);

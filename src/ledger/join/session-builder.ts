@@ -1,6 +1,6 @@
 import { isOfOneRequest, labelsOf } from "../../claude/dimensions.js";
 import type { PriceTable } from "../../claude/prices.js";
-import { agentTypeOf, isMain, SUMMARY } from "../../claude/query-source.js";
+import { agentTypeOf, isMain, SUMMARY, UNATTRIBUTED } from "../../claude/query-source.js";
 import { notesSummaryUsage } from "../../claude/summary-usage.js";
 import { isOfEarlierConversation } from "../../facts/detail.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../../facts/events.js";
@@ -70,7 +70,7 @@ export class SessionBuilder {
 
   /** An input that the user gave has it. */
   get isWanted(): boolean {
-    return this.recorded.wanted || this.hasEvents || this.logged.size > 0;
+    return this.recorded.wanted || this.hasEvents || this.logged.size > 0 || this.facts.gaps.has(this.key);
   }
 
   /** When it first spent something: 0 if that has no time, and null if it spent nothing. */
@@ -166,12 +166,14 @@ export class SessionBuilder {
   }
 
   /** The requests on both sides of lost events no longer vouch for what lies between them, unless a log shows that. */
-  private markGaps(entries: readonly NewEntry[], segments: readonly LogSegment[]): boolean {
+  private markGaps(entries: NewEntry[], segments: readonly LogSegment[]): boolean {
     const gaps = (this.facts.gaps.get(this.key) ?? []).filter(
       ({ from, to }) =>
         !segments.some((each) => each.showsRequests && (each.start ?? 0) <= from && to <= (each.end ?? 0)),
     );
     for (const { from } of gaps) {
+      // The lost batch may have held all its requests.
+      if (entries.length === 0) entries.push({ ...newEntry(UNATTRIBUTED, from), requests: null });
       const after = firstPlaceWhere(entries, ({ endedAt }) => (endedAt ?? 0) > from);
       for (const entry of [entries[after - 1], entries[after]]) if (entry) entry.complete = false;
     }

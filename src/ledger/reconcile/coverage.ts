@@ -69,10 +69,11 @@ function isMissing({ inTranscript, basis, source }: JoinedEntry): boolean {
 function mayHoldLostLines({ entries }: FittedSpan, { cutThreads, session }: JoinedSession): boolean {
   if (cutThreads.length === 0) return false;
   const room = promptTokens(usageOf(entries.filter(({ source }) => source === UNATTRIBUTED)));
-  return cutThreads.some((id) => {
+  return cutThreads.some(({ id, lacksStart }) => {
     const isOwn = ({ agentId, inTranscript }: JoinedEntry): boolean => agentId === id && inTranscript;
     const first = session.entries.find(isOwn);
-    return (!first || entries.some(isOwn)) && room > Math.max(LEAST_PROMPT, (first?.promptTokens ?? 0) / 2);
+    const least = Math.max(LEAST_PROMPT, lacksStart ? 0 : (first?.promptTokens ?? 0) / 2);
+    return (!first || entries.some(isOwn)) && room > least;
   });
 }
 

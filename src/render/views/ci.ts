@@ -43,7 +43,8 @@ export function describeCheck(check: Check): string {
 
 function verdictLine({ status, checks, acceptedFloors }: Verdict): string {
   const count = checks.filter((check) => check.status === status).length;
-  const budgets = checks.length === 1 ? "the budget" : `all ${checks.length} budgets`;
+  const budgets =
+    checks.length === 1 ? "the budget" : checks.length === 2 ? "both budgets" : `all ${checks.length} budgets`;
   if (status === "within") return `PASS: within ${budgets}${acceptedFloors ? ", with floors accepted" : ""}`;
   return status === "over"
     ? `FAIL: over ${count} of ${plural(checks.length, "budget")}`

@@ -57,7 +57,7 @@ export function recordedAs(folder: ClaudeFolder, recorded: RecordedFolder[]): Re
   const same = recorded.filter(({ key }) => key === folder.mark);
   if (same.length > 0) return same;
   return recorded.filter((other) => {
-    if (other.hasMark) return markOfClaudeFolder(other.real) !== other.key && isCopyOf(folder, other);
+    if (other.hasMark) return isCopyOf(folder, other) && isGone(other);
     if (hasFileOf(folder.real, other)) return true;
     if (other.real === folder.real) return !hasTakenPathOf(folder, other);
     return markOf(other.real) === null && isCopyOf(folder, other);
@@ -88,7 +88,14 @@ function isCopyOf(folder: ClaudeFolder, other: RecordedFolder): boolean {
   const sessions = other.records.filter(({ file }) => MAIN_TRANSCRIPT.test(file));
   const had = other.sessions ?? sessions.length;
   const recent = sessions.filter(({ modifiedAt }) => modifiedAt > Date.now() - CLEANUP_MS).length;
-  return shared > foreign && shared * 2 > Math.min(had, recent) && shared >= Math.min(had, 2);
+  // People copy one transcript to another account, to resume it there.
+  const least = Math.min(other.real === folder.real ? had : sessions.length, 2);
+  return shared > foreign && shared * 2 > Math.min(had, recent) && shared >= least;
+}
+
+/** It is neither at its path, nor beside it under a new name. */
+function isGone({ real, key }: RecordedFolder): boolean {
+  return [real, ...foldersBeside(real)].every((each) => markOfClaudeFolder(each) !== key);
 }
 
 /** The other folder stands beside this one under a new name, or this one had sessions that were never read. */

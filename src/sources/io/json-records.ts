@@ -105,7 +105,7 @@ export class JsonRecords implements Reader {
       this.depth = 0;
       this.open.clear();
     }
-    if (first !== OPEN_BRACE && this.depth === 0 && this.isForeign(bytes, start, end))
+    if ((first !== OPEN_BRACE || bytes[start + 1] !== QUOTE) && this.depth === 0 && this.isForeign(bytes, start, end))
       this.warnings.add("foreign-lines");
     else if (this.depth > 0 || this.inArray || opensArray(bytes, start, end)) this.follow(bytes, start, end);
     else if (first === OPEN_BRACE && (last === OPEN_BRACE || last === OPEN_BRACKET || last === COMMA))

@@ -23,13 +23,19 @@ export function isForeignLine(line: string): boolean {
   return LEVEL_TAG.test(line) && !/\{\s*(?:"|$)|\[\s*$/.test(line);
 }
 
-/** A key, a record's end, or bytes that no text has. */
+const RECORD_START = /^\{\s*(?:"|\}?$)/;
+const KEY = /(?:^|[,{])\s*"[^"]*"\s*:\s*(?:["\d[{-]|true|false|null|$)/;
+const RECORD_END = /^[}\]]+,?$|(?:["\d\]}]|true|false|null)\},?$/;
+/** Braces around words, as in `exit {code 0}`. */
+const BRACED_WORDS = /\{[^"{}]+\}/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they mark binary data
-const PART_OF_JSON = /(?:^|[,{])\s*"[^"]*"\s*:|^[}\]]+,?$|(?:["\d\]}]|true|false|null)\},?$|[\0-\x06\x0e-\x1a]/;
+const BINARY = /[\0-\x06\x0e-\x1a]/;
 
 /** A line that is no record, and no piece of one. */
 export function isPlainText(line: string): boolean {
-  return !PART_OF_JSON.test(line);
+  return (
+    ![RECORD_START, KEY, BINARY].some((part) => part.test(line)) && !RECORD_END.test(line.replace(BRACED_WORDS, "x"))
+  );
 }
 
 /**

@@ -1,5 +1,5 @@
 import { isReadingTool, isShell } from "../../claude/tool-names.js";
-import { commandName, urlName } from "../../facts/call-names.js";
+import { commandName, pathName, urlName } from "../../facts/call-names.js";
 import type { Json } from "../../facts/values.js";
 import { detached } from "../../util/strings.js";
 import { commandLabel, limitsOutput, onlyReadsFiles } from "./shell-commands.js";
@@ -47,6 +47,7 @@ export function targetOf(tool: string, input: Json | null, withText: boolean): s
 function safeName(tool: string, key: string, text: string): string | null {
   if (key === "command") return commandName(text);
   if (key === "url") return urlName(text);
+  if (key === "path" && tool.startsWith("mcp__")) return pathName(text);
   // Glob's pattern is a path. Any other search can be for a secret.
   return key === "query" || (key === "pattern" && tool !== "Glob") ? null : text;
 }
