@@ -96,11 +96,9 @@ describe("a release", () => {
 
   test("it has this version's notes and names its repository, and another tag is refused", async () => {
     const notes = readFileSync(join(clone, "release", "notes.md"), "utf8");
-    expect(notes.trim()).toBe(
-      textOf("CHANGELOG.md")
-        .split(/^## .*/m)[1]
-        .trim(),
-    );
+    const sections = textOf("CHANGELOG.md").split(/^## /m);
+    const own = sections.find((section) => section.startsWith(version));
+    expect(notes.trim()).toBe(own.replace(/.*/, "").trim());
     const packed = JSON.parse(await outputOf(`tar -xzOf release/${TARBALL} package/package.json`, clone, newUser()));
     expect(packed.repository.url).toBe("git+https://example.com/org/ccunseen.git");
     expect((await shell(pack("v99.0.0"), { cwd: clone })).stderr).toContain("is not v");
