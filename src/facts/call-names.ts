@@ -40,9 +40,13 @@ function wordsOf(command: string): string[] {
     if (/^[;&|()`\n]$/.test(token)) parts.push([]);
     else parts.at(-1)?.push(token);
   }
-  const starts = parts.map((words) => words.slice(words.findIndex((word) => !PREFIX.test(word)) >>> 0));
-  const found = starts.find((words) => isProgram(words) && !NO_PROGRAM.test(words[0] as string));
+  const found = parts.map(withoutPrefix).find((words) => isProgram(words) && !NO_PROGRAM.test(words[0] as string));
   return found ?? (parts.find(isProgram) ?? []).slice(0, 1);
+}
+
+function withoutPrefix(words: string[]): string[] {
+  const start = words.findIndex((word) => !PREFIX.test(word));
+  return start < 0 ? [] : words.slice(start);
 }
 
 /** In quotes, only a path is one: PowerShell can start with any text. */

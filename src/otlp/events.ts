@@ -91,10 +91,11 @@ export class EventExtractor {
     const time =
       asTime(own.get("event.timestamp")) ?? nanoTime(record.timeUnixNano) ?? nanoTime(record.observedTimeUnixNano) ?? 0;
     const sequence = asCount(own.get("event.sequence"), Number.MAX_SAFE_INTEGER);
-    const isKept = KEPT_EVENTS.includes(name);
-    if (sessionId !== null && sequence !== null && !(isKept && own.has("ccunseen.exported_at")))
-      this.numbers.add(sessionId, sequence, time, isKept ? null : name === "user_prompt" ? "prompt" : "other");
-    const event = isKept && this.eventOf(name, { sessionId, time, sequence }, logged, faults);
+    // The constant, since `name` can be a slice that holds on to its whole line.
+    const kept = KEPT_EVENTS.find((each) => each === name);
+    if (sessionId !== null && sequence !== null && !(kept && own.has("ccunseen.exported_at")))
+      this.numbers.add(sessionId, sequence, time, kept ? null : name === "user_prompt" ? "prompt" : "other");
+    const event = kept && this.eventOf(kept, { sessionId, time, sequence }, logged, faults);
     if (event) events.push(event);
   }
 
@@ -104,13 +105,11 @@ export class EventExtractor {
   }
 
   private eventOf(
-    given: string,
+    name: string,
     { sessionId, time, sequence }: Pick<TelemetryEvent, "sessionId" | "time" | "sequence">,
     { own, resource }: LogRecord,
     faults: Faults,
   ): TelemetryEvent | null {
-    // The constant, since the given text can be a slice that holds on to its whole line.
-    const name = KEPT_EVENTS.find((kept) => kept === given);
     const shared = (key: string): string | null => this.intern(asName(own.get(key) ?? resource.get(key)));
     const common = { sessionId, time, sequence, agentId: shared("agent_id"), requestId: idOf(own, "request_id") };
     if (name === "tool_result") {

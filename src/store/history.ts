@@ -1,6 +1,7 @@
 /** The history's tables. They keep each file's facts as text, and do not look inside them. */
 
 import { crc32 } from "node:zlib";
+import { groupBy } from "../util/collections.js";
 import { type FileFormat, HISTORY_ID } from "./formats.js";
 import type { LooseRows } from "./salvage.js";
 import { type Connection, firstValue } from "./sqlite.js";
@@ -58,6 +59,10 @@ export interface KeptFolder {
   sessions: number | null;
 }
 
+export interface FolderWithRecords extends KeptFolder {
+  records: HistoryRecord[];
+}
+
 const FOLDERS = `SELECT json_group_array(json_object('key', key, 'path', path, 'machine', machine, 'sessions', sessions))
   FROM folders`;
 const INSERT = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
@@ -76,11 +81,14 @@ export class Records {
     return JSON.parse(firstValue(this.db, LISTING) as string);
   }
 
-  /** One for each key. */
-  folders(keys: string[]): KeptFolder[] {
+  /** All records, under their folders. */
+  folders(): FolderWithRecords[] {
     const hasTable = firstValue(this.db, "SELECT count(*) FROM store.sqlite_master WHERE name = 'folders'");
     const rows: KeptFolder[] = hasTable ? JSON.parse(firstValue(this.db, FOLDERS) as string) : [];
-    return keys.map((key) => rows.find((row) => row.key === key) ?? { key, path: key, machine: null, sessions: null });
+    return [...groupBy(this.list(), ({ folder }) => folder)].map(([key, records]) => ({
+      ...(rows.find((row) => row.key === key) ?? { key, path: key, machine: null, sessions: null }),
+      records,
+    }));
   }
 
   /** It takes over the records that have any of the earlier keys. */

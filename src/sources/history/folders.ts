@@ -2,7 +2,7 @@
 
 import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { HistoryRecord, KeptFolder } from "../../store/history.js";
+import type { FolderWithRecords } from "../../store/history.js";
 import { DAY } from "../../util/calendar.js";
 import { firstTime } from "../discover.js";
 import { type InputFile, inodeIn } from "../find-files.js";
@@ -19,12 +19,11 @@ export interface ClaudeFolder {
   files: ReadonlyMap<string, InputFile>;
 }
 
-export interface RecordedFolder extends KeptFolder {
+export interface RecordedFolder extends FolderWithRecords {
   /** Where its path leads now. */
   real: string;
   /** False where an older release, or another machine, saw it last. Its mark then says nothing. */
   hasMark: boolean;
-  records: HistoryRecord[];
 }
 
 /** A folder's inode and time of birth. A rename keeps both, and no new folder or copy has them. */

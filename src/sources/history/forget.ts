@@ -25,6 +25,7 @@ export async function forget(history: HistoryFile, what: Forgetting): Promise<st
 }
 
 function forgetIn(records: Records, what: Forgetting): string[] {
+  const paths = new Map(records.folders().map(({ key, path }) => [key, path]));
   const all = new Map(records.list().map((record) => [record, factsIn(records, record)]));
   const sessions = sessionsIn(all);
   const ids = new Set(chosenIds(sessions, what));
@@ -44,9 +45,8 @@ function forgetIn(records: Records, what: Forgetting): string[] {
     if (kept && parts.length > 0)
       records.add({ ...record, file, stamp: "" }, recordText({ ...kept, facts: { kind: "transcript", parts } }));
   }
-  const folders = records.folders(changed.map(([{ folder }]) => folder));
   records.dropEmptyFolders();
-  return changed.map(([{ file }], place) => `${folders[place]?.path}/${file}`);
+  return changed.map(([{ folder, file }]) => `${paths.get(folder)}/${file}`);
 }
 
 function sessionsIn(all: Map<HistoryRecord, KeptFacts | null>): Map<string, KnownSession> {

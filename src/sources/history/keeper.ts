@@ -205,12 +205,10 @@ export class HistoryKeeper {
 
   private list(records: Records): void {
     const machine = markOf(dirname(this.history.path));
-    const byFolder = groupBy(records.list(), ({ folder }) => folder);
-    let unclaimed = records.folders([...byFolder.keys()]).map((each) => ({
+    let unclaimed = records.folders().map((each) => ({
       ...each,
       real: realPath(withHome(each.path, this.env)),
       hasMark: each.machine !== null && each.machine === machine,
-      records: byFolder.get(each.key) ?? [],
     }));
     this.outdated = new Map();
     const own = this.folders.flatMap((folder) => {

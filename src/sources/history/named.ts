@@ -1,12 +1,11 @@
 import type { Input } from "../../facts/input.js";
 import { type Warning, warning } from "../../facts/warnings.js";
-import type { HistoryRecord } from "../../store/history.js";
+import type { FolderWithRecords } from "../../store/history.js";
 import { HistoryFile } from "../../store/history-file.js";
-import { groupBy } from "../../util/collections.js";
 import { factsIn } from "./records.js";
 
 export interface WholeHistory {
-  folders: { path: string; records: HistoryRecord[] }[];
+  folders: FolderWithRecords[];
   inputs: Input[];
   warnings: Warning[];
 }
@@ -15,10 +14,7 @@ export interface WholeHistory {
 export function readHistory(path: string): Promise<WholeHistory> {
   return new HistoryFile(path).read((records) => {
     const [inputs, warnings]: [Input[], Warning[]] = [[], []];
-    const byFolder = groupBy(records.list(), ({ folder }) => folder);
-    const folders = records
-      .folders([...byFolder.keys()])
-      .map(({ key, path }) => ({ path, records: byFolder.get(key) ?? [] }));
+    const folders = records.folders();
     for (const folder of folders)
       for (const record of folder.records) {
         const [name, kept] = [`${folder.path}/${record.file}`, factsIn(records, record)];
