@@ -1,31 +1,31 @@
 import { isConversation, SUMMARY, UNATTRIBUTED } from "../claude/query-source.js";
 import { type Basis, weakest } from "../claude/usage.js";
-import { type Entry, isUncosted } from "../ledger/ledger.js";
+import { isUncosted, type Request } from "../ledger/ledger.js";
 import type { SourceSpend } from "../report/report.js";
 import { addKnown, compareText, latest } from "../util/collections.js";
 import { type Plain, PlainMap } from "../util/plain-data.js";
 import { costliestFirst, Sum } from "./spend.js";
 
-/** Some of the dollars of the entries for which such a thing can be told. */
+/** Some of the dollars of the requests for which such a thing can be told. */
 export interface Part {
   usd: number | null;
   ofUsd: number;
   count: number;
   basis: Basis | null;
-  /** One of its own entries has no known cost. */
+  /** One of its own requests has no known cost. */
   uncosted: boolean;
 }
 
 interface SourceSum {
   sum: Sum;
   isConversation: boolean;
-  /** Null until an entry comes for which that can be told. */
+  /** Null until a request comes for which that can be told. */
   unseen: boolean | null;
 }
 
 const newPart = (): Part => ({ usd: null, ofUsd: 0, count: 0, basis: null, uncosted: false });
 
-/** All that an account needs from its entries, gathered in one pass: a large ledger does not fit the CPU's cache. */
+/** All that an account needs from its requests, gathered in one pass: a large ledger does not fit the CPU's cache. */
 export class AccountBuilder {
   readonly total: Sum;
   complete = 0;
@@ -36,34 +36,34 @@ export class AccountBuilder {
   readonly summary = newPart();
   readonly unseen = newPart();
   anyUncosted = false;
-  /** Of the entries for which transcripts were read. */
-  readonly compared = { entries: 0, complete: 0, unseenRequests: 0 };
+  /** Of the requests for which transcripts were read. */
+  readonly compared = { rows: 0, complete: 0, unseenRequests: 0 };
 
   /** `whole`: see `Sum`. */
   constructor(private readonly whole: boolean) {
     this.total = new Sum(whole);
   }
 
-  add(entry: Entry): void {
-    const { coverage, complete, inTranscript, source } = entry;
+  add(request: Request): void {
+    const { coverage, complete, inTranscript, source } = request;
     const ofSource = this.sources.get(source) ?? this.addSource(source);
-    this.total.add(entry);
-    ofSource.sum.add(entry);
+    this.total.add(request);
+    ofSource.sum.add(request);
     if (source === UNATTRIBUTED ? coverage.unseen !== null : coverage.transcripts)
       ofSource.unseen = ofSource.unseen !== false && !inTranscript;
-    if (ofSource.isConversation && (entry.promptTokens ?? 0) > (this.peakTokens ?? 0))
-      this.peakTokens = entry.promptTokens;
+    if (ofSource.isConversation && (request.promptTokens ?? 0) > (this.peakTokens ?? 0))
+      this.peakTokens = request.promptTokens;
     if (complete) this.complete++;
-    if (source === SUMMARY) this.summariesSent += entry.requests ?? 0;
-    this.mayLackCost ||= coverage.total === null && (!complete || entry.partial);
-    this.anyUncosted ||= isUncosted(entry);
+    if (source === SUMMARY) this.summariesSent += request.count ?? 0;
+    this.mayLackCost ||= coverage.total === null && (!complete || request.partial);
+    this.anyUncosted ||= isUncosted(request);
     if (complete && coverage.share)
-      this.addToPart(this.summary, entry, weakest(coverage.share, coverage.total), source === SUMMARY);
-    if (coverage.unseen) this.addToPart(this.unseen, entry, coverage.unseen, !inTranscript);
+      this.addToPart(this.summary, request, weakest(coverage.share, coverage.total), source === SUMMARY);
+    if (coverage.unseen) this.addToPart(this.unseen, request, coverage.unseen, !inTranscript);
     if (!coverage.transcripts) return;
-    this.compared.entries++;
+    this.compared.rows++;
     if (complete) this.compared.complete++;
-    if (!inTranscript) this.compared.unseenRequests += entry.requests ?? 0;
+    if (!inTranscript) this.compared.unseenRequests += request.count ?? 0;
   }
 
   merge(other: Plain<AccountBuilder>): void {
@@ -80,7 +80,7 @@ export class AccountBuilder {
     this.anyUncosted ||= other.anyUncosted;
     mergePart(this.summary, other.summary);
     mergePart(this.unseen, other.unseen);
-    for (const key of ["entries", "complete", "unseenRequests"] as const) this.compared[key] += other.compared[key];
+    for (const key of ["rows", "complete", "unseenRequests"] as const) this.compared[key] += other.compared[key];
   }
 
   summaryPart(): Part {
@@ -95,8 +95,8 @@ export class AccountBuilder {
   }
 
   unseenRequests(): number | null {
-    const { entries, complete, unseenRequests } = this.compared;
-    return entries > 0 && complete === entries ? unseenRequests : null;
+    const { rows, complete, unseenRequests } = this.compared;
+    return rows > 0 && complete === rows ? unseenRequests : null;
   }
 
   bySource(): SourceSpend[] {
@@ -126,14 +126,14 @@ export class AccountBuilder {
     return ofSource;
   }
 
-  private addToPart(part: Part, entry: Entry, basis: Basis | null, belongs: boolean): void {
+  private addToPart(part: Part, request: Request, basis: Basis | null, belongs: boolean): void {
     part.count++;
     part.basis = weakest(part.basis, basis);
-    part.ofUsd += entry.costUsd ?? 0;
-    part.usd = (part.usd ?? 0) + (belongs ? (entry.costUsd ?? 0) : 0);
+    part.ofUsd += request.costUsd ?? 0;
+    part.usd = (part.usd ?? 0) + (belongs ? (request.costUsd ?? 0) : 0);
     if (this.whole || !belongs) return;
-    part.uncosted ||= isUncosted(entry);
-    part.basis = weakest(part.basis, entry.basis);
+    part.uncosted ||= isUncosted(request);
+    part.basis = weakest(part.basis, request.basis);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { PriceTable } from "../claude/prices.js";
 import { isSubagent, UNKNOWN_SOURCE } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
-import type { Agent, Entry } from "../ledger/ledger.js";
+import type { Agent, Request } from "../ledger/ledger.js";
 import type { Account, SummaryCounts } from "../report/report.js";
 import { MINUTE } from "../util/calendar.js";
 import { addKnown, sum } from "../util/collections.js";
@@ -13,7 +13,7 @@ import { tidy } from "./spend.js";
 
 /** A part of the ledger: a session, a group, or all of it. */
 export interface Slice {
-  entries: readonly Entry[];
+  requests: readonly Request[];
   ticks: readonly SummaryTick[] | null;
   /** Null where agents cannot be assigned, as to a day. */
   agents: readonly Agent[] | null;
@@ -26,7 +26,7 @@ export class AccountSums {
   readonly builder: AccountBuilder;
   readonly causes = new CauseSum();
   readonly inferred = new InferredSum();
-  entries = 0;
+  rows = 0;
   ticks: TickCounts | null = null;
   agents: { count: number; minutes: number } | null = null;
 
@@ -35,14 +35,14 @@ export class AccountSums {
     this.builder = new AccountBuilder(whole);
   }
 
-  static of({ entries, ticks, agents }: Slice, whole: boolean, prices: PriceTable): AccountSums {
+  static of({ requests, ticks, agents }: Slice, whole: boolean, prices: PriceTable): AccountSums {
     const sums = new AccountSums(whole);
-    for (const entry of entries) {
-      sums.builder.add(entry);
-      sums.causes.add(entry, prices);
-      sums.inferred.add(entry);
+    for (const request of requests) {
+      sums.builder.add(request);
+      sums.causes.add(request, prices);
+      sums.inferred.add(request);
     }
-    sums.entries = entries.length;
+    sums.rows = requests.length;
     sums.ticks = ticks && tickCounts(ticks);
     sums.agents = agents && { count: agents.length, minutes: sum(agents, minutesOf) };
     return sums;
@@ -52,14 +52,14 @@ export class AccountSums {
     this.builder.merge(other.builder);
     this.causes.merge(other.causes);
     this.inferred.merge(other.inferred);
-    this.entries += other.entries;
+    this.rows += other.rows;
     this.ticks = addCounts(this.ticks, other.ticks);
     this.agents = addCounts(this.agents, other.agents);
     return this;
   }
 
   account(): Account {
-    const { builder, causes, inferred, entries, agents } = this;
+    const { builder, causes, inferred, rows, agents } = this;
     const spend = builder.total.spend();
     const summary = builder.summaryPart();
     const unseen = builder.unseenPart();
@@ -67,7 +67,7 @@ export class AccountSums {
     const hasSource = (test: (source: string) => boolean): boolean => bySource.some(({ source }) => test(source));
     const knowsSummaries = builder.complete > 0 && !hasSource((source) => source === UNKNOWN_SOURCE);
     const fraction = (part: Part): number =>
-      part.count === entries
+      part.count === rows
         ? Number(part.count > 0)
         : spend.costUsd
           ? Math.min(tidy(part.ofUsd / spend.costUsd), 0.999999)
@@ -79,7 +79,7 @@ export class AccountSums {
       costUsd: spend.costUsd,
       basis: spend.basis,
       costIsFloor: spend.costUsd !== null && (builder.total.hasGap || builder.mayLackCost),
-      requestsIsFloor: spend.requests !== null && builder.complete < entries,
+      requestsIsFloor: spend.requests !== null && builder.complete < rows,
       bySource,
       summaryShare: shareOf(summary),
       summaryShareBasis: shareOf(summary) === null ? null : summary.basis,
@@ -93,9 +93,7 @@ export class AccountSums {
       coverage: { summaries: fraction(summary), hidden: fraction(unseen) },
       peakTokens: builder.peakTokens,
       agentMinutes:
-        agents === null || (agents.count === 0 && (hasSource(isSubagent) || entries === 0))
-          ? null
-          : tidy(agents.minutes),
+        agents === null || (agents.count === 0 && (hasSource(isSubagent) || rows === 0)) ? null : tidy(agents.minutes),
       ...causes.result(spend.costUsd),
       ...inferred.result(this.whole),
     };

@@ -13,7 +13,7 @@ import {
   type Usage,
   weakest,
 } from "../claude/usage.js";
-import type { Entry, PromptParts } from "../ledger/ledger.js";
+import type { PromptParts, Request } from "../ledger/ledger.js";
 import { type PaidRates, paidRates } from "../ledger/paid-rates.js";
 import type { Account, CacheRebuilds, CostCause } from "../report/report.js";
 import { addKnown, compareText, getOrAdd } from "../util/collections.js";
@@ -25,18 +25,18 @@ function uncachedPrice({ input, cacheWrite }: Usage, rates: PaidRates): number {
   return (input * rates.input + cacheWrite * rates.cacheWrite) / (input + cacheWrite || 1) / 1e6;
 }
 
-/** What the entry's rebuild cost beyond reading the same tokens. */
-export function rebuildCost({ parts, usage, costUsd }: Entry, rates: PaidRates | null): number | null {
+/** What the request's rebuild cost beyond reading the same tokens. */
+export function rebuildCost({ parts, usage, costUsd }: Request, rates: PaidRates | null): number | null {
   if (!parts?.rebuilt || !usage || !rates || costUsd === null) return null;
   return parts.rebuilt.tokens * Math.max(0, uncachedPrice(usage, rates) - rates.cacheRead / 1e6);
 }
 
 /** Null for a step of a thread, whose dollars have several causes. */
-function wholeCauseOf({ source, coverage, requests, among, inTranscript }: Entry): CostCause | null {
+function wholeCauseOf({ source, coverage, count, among, inTranscript }: Request): CostCause | null {
   // Unless transcripts list every thread, a remainder can hold their requests too.
   if (source === UNATTRIBUTED) return coverage.unseen === null ? "unexplained" : "side-requests";
   if (source === UNKNOWN_SOURCE) return "unexplained";
-  const isOfOtherModel = requests === 0 && among === null && inTranscript;
+  const isOfOtherModel = count === 0 && among === null && inTranscript;
   return isConversation(source) && !isOfOtherModel ? null : "side-requests";
 }
 
@@ -51,7 +51,7 @@ function usdByTokenKind(usage: Usage, rates: PaidRates): Tokens {
 
 /** A step's dollars, less those of its output and of a rebuild. */
 function divide(
-  { costUsd, parts, basis, partial }: Entry,
+  { costUsd, parts, basis, partial }: Request,
   rates: PaidRates,
   usd: Tokens,
   rebuildUsd: number | null,
@@ -101,15 +101,15 @@ export interface CarryingCharge {
 }
 
 /** Null where the request's cost is unknown. */
-export function carryingCharge(entry: Entry, rates: PaidRates | null): CarryingCharge | null {
-  const { parts, usage, costUsd } = entry;
+export function carryingCharge(request: Request, rates: PaidRates | null): CarryingCharge | null {
+  const { parts, usage, costUsd } = request;
   if (!parts || !usage || !rates || costUsd === null) return null;
-  if (costUsd === 0) return { usd: 0, perOld: 0, basis: entry.basis };
+  if (costUsd === 0) return { usd: 0, perOld: 0, basis: request.basis };
   const { carryingUsd: usd, promptBasis: basis } = divide(
-    entry,
+    request,
     rates,
     usdByTokenKind(usage, rates),
-    rebuildCost(entry, rates),
+    rebuildCost(request, rates),
   );
   return { usd, perOld: carryingPrices(parts, usage, rates, usd).perOld, basis };
 }
@@ -120,14 +120,14 @@ export class CauseSum {
   byKind: Tokens | null = noTokens();
   hasParts = false;
 
-  add(entry: Entry, prices: PriceTable): void {
-    const { costUsd, usage, parts, basis } = entry;
-    const rates = costUsd === null ? null : paidRates(entry, prices);
-    const rebuildUsd = rebuildCost(entry, rates);
+  add(request: Request, prices: PriceTable): void {
+    const { costUsd, usage, parts, basis } = request;
+    const rates = costUsd === null ? null : paidRates(request, prices);
+    const rebuildUsd = rebuildCost(request, rates);
     this.hasParts ||= parts !== null;
     if (parts?.rebuilt) this.addRebuilds({ ...parts.rebuilt, count: 1, costUsd: rebuildUsd });
     if (!costUsd) return;
-    const whole = wholeCauseOf(entry);
+    const whole = wholeCauseOf(request);
     if (!usage || !rates) {
       this.byKind = null;
       this.addTo(whole ?? "unexplained", costUsd, basis);
@@ -139,7 +139,7 @@ export class CauseSum {
       this.addTo(whole, costUsd, basis);
       return;
     }
-    const { carryingUsd, beyondTokens, promptBasis } = divide(entry, rates, usd, rebuildUsd);
+    const { carryingUsd, beyondTokens, promptBasis } = divide(request, rates, usd, rebuildUsd);
     this.addTo("output", usd.output, weakest(basis, rates.basis));
     this.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
     this.addTo("unexplained", beyondTokens + (parts ? 0 : carryingUsd), promptBasis);
@@ -153,7 +153,7 @@ export class CauseSum {
     this.hasParts ||= other.hasParts;
   }
 
-  /** `totalUsd` is the sum of the same entries. */
+  /** `totalUsd` is the sum of the same requests. */
   result(totalUsd: number | null): Pick<Account, "byCause" | "costByTokenKind" | "cacheRebuilds"> {
     const byCause = [...this.causes].map(([cause, { usd, basis }]) => ({
       cause,

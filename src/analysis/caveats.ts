@@ -1,11 +1,11 @@
 import type { PriceTable } from "../claude/prices.js";
 import { type Warning, type WarningKey, warning } from "../facts/warnings.js";
-import { type Entry, isUncosted } from "../ledger/ledger.js";
+import { isUncosted, type Request } from "../ledger/ledger.js";
 import { formatShare } from "../report/format.js";
 import type { Account } from "../report/report.js";
 import { type Plain, PlainMap, PlainSet } from "../util/plain-data.js";
 
-/** What a reader must know about the dollars of some entries. */
+/** What a reader must know about the dollars of some requests. */
 export class Caveats {
   readonly estimatedModels = new PlainSet<string>();
   /** Requests by model. */
@@ -13,12 +13,12 @@ export class Caveats {
   /** Requests whose dollars no total holds either. */
   uncosted = 0;
 
-  add(entry: Entry): void {
-    const { basis, model, usage, requests, coverage } = entry;
+  add(request: Request): void {
+    const { basis, model, usage, count, coverage } = request;
     if (basis === "estimated" && model !== null) this.estimatedModels.add(model);
-    if (!isUncosted(entry)) return;
-    if (usage) this.addUnpriced(model, requests ?? 0);
-    if (coverage.total === null) this.uncosted += requests ?? 0;
+    if (!isUncosted(request)) return;
+    if (usage) this.addUnpriced(model, count ?? 0);
+    if (coverage.total === null) this.uncosted += count ?? 0;
   }
 
   merge(other: Plain<Caveats>): void {
@@ -37,7 +37,7 @@ export class Caveats {
     return [...lacking, ...guessed];
   }
 
-  /** `totals` is the account of the same entries. */
+  /** `totals` is the account of the same requests. */
   ofTotals(totals: Account, prices: PriceTable): Warning[] {
     const warnings = this.ofPrices(prices);
     const count = this.uncosted;

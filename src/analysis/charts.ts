@@ -1,7 +1,7 @@
 /** The data behind each chart. */
 
 import { isConversation, isMain, SUMMARY } from "../claude/query-source.js";
-import type { Entry, Ledger, Session } from "../ledger/ledger.js";
+import type { Ledger, Request, Session } from "../ledger/ledger.js";
 import type { ContextSession, ItemKind } from "../report/context-report.js";
 import { NO_KEY } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
@@ -78,7 +78,7 @@ export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): Re
   return {
     days: days.filter(({ key }) => key !== NO_KEY),
     sessions: ledger.sessions
-      .map((session) => ({ session, spend: spendOf(session.entries) }))
+      .map((session) => ({ session, spend: spendOf(session.requests) }))
       .sort((a, b) => costliestFirst(a.spend, b.spend) || compareText(a.session.key, b.session.key))
       .slice(0, SESSIONS_CHARTED)
       .map(({ session }) => {
@@ -91,9 +91,9 @@ export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): Re
 
 function timelineOf(session: Session, { start, end }: Totals): Timeline | null {
   if (start === null || end === null || end <= start || !session.itemised) return null;
-  const requests = session.entries.filter((entry) => entry.requests === 1 && entry.endedAt !== null);
-  const timesOf = (entries: Entry[]): number[] => entries.map((entry) => entry.endedAt ?? start);
-  const byAgent = groupBy(requests, (entry) => entry.agentId);
+  const dated = session.requests.filter((request) => request.count === 1 && request.endedAt !== null);
+  const timesOf = (requests: Request[]): number[] => requests.map((request) => request.endedAt ?? start);
+  const byAgent = groupBy(dated, (request) => request.agentId);
   const skips = groupBy(
     session.ticks?.filter((tick) => tick.outcome.startsWith("skipped")) ?? [],
     (tick) => tick.agentId,
@@ -102,7 +102,7 @@ function timelineOf(session: Session, { start, end }: Totals): Timeline | null {
     label: "main thread",
     start,
     end,
-    requests: timesOf(requests.filter((entry) => isMain(entry.source))),
+    requests: timesOf(dated.filter((request) => isMain(request.source))),
     sent: [],
     skipped: [],
   };
@@ -112,8 +112,8 @@ function timelineOf(session: Session, { start, end }: Totals): Timeline | null {
       label: agent.type ?? agent.id,
       start: Math.max(start, agent.start ?? start),
       end: Math.min(end, agent.end ?? end),
-      requests: timesOf(own.filter((entry) => isConversation(entry.source))),
-      sent: timesOf(own.filter((entry) => entry.source === SUMMARY)),
+      requests: timesOf(own.filter((request) => isConversation(request.source))),
+      sent: timesOf(own.filter((request) => request.source === SUMMARY)),
       skipped: (skips.get(agent.id) ?? []).map((tick) => tick.time ?? start),
     };
   });

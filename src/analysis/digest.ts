@@ -15,7 +15,7 @@ export interface Parts {
 /** Each part is unpacked only when it is asked for. */
 export interface SessionDigest<Own extends Parts> {
   readonly key: string;
-  /** Of its first entry, by which sessions are in order. */
+  /** Of its first request, by which sessions are in order. */
   readonly firstEndedAt: number | null;
   readonly costUsd: number | null;
   sums(): Plain<Own["sums"]>;
@@ -32,7 +32,7 @@ export type Digester<Own extends Parts> = (session: Session) => Own & { costUsd:
 export function digestOf<Own extends Parts>(ledger: Ledger, digester: Digester<Own>): Digest<Own> {
   const sessions = ledger.sessions.map((session): SessionDigest<Own> => {
     const { costUsd, sums, details } = digester(session);
-    const firstEndedAt = session.entries[0]?.endedAt ?? null;
+    const firstEndedAt = session.requests[0]?.endedAt ?? null;
     return {
       key: session.key,
       firstEndedAt,

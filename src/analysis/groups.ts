@@ -2,7 +2,14 @@ import { dimensionOf, isOfOneRequest } from "../claude/dimensions.js";
 import type { PriceTable } from "../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../claude/query-source.js";
 import type { SummaryTick } from "../facts/log.js";
-import { type Agent, type Entry, type JoinedEntry, type Ledger, newEntry, type Session } from "../ledger/ledger.js";
+import {
+  type Agent,
+  type JoinedRequest,
+  type Ledger,
+  newRequest,
+  type Request,
+  type Session,
+} from "../ledger/ledger.js";
 import { splitRemainder } from "../ledger/select.js";
 import { isTimeKey, keyWithoutValue, NO_KEY, WINDOW } from "../report/group-keys.js";
 import type { Group } from "../report/report.js";
@@ -13,13 +20,13 @@ import { AccountSums, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 import { Windows } from "./windows.js";
 
-/** A running total's remainder belongs to none of these, so a group does not hold its entries' whole totals. */
+/** A running total's remainder belongs to none of these, so a group does not hold its requests' whole totals. */
 function cutsAcrossTotals(by: string): boolean {
   return ["source", "agent", "model"].includes(by) || dimensionOf(by)?.ofSession === false || isOfOneRequest(by);
 }
 
-type KeyFunction = (entry: JoinedEntry) => string;
-type NewSlice = { entries: Entry[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
+type KeyFunction = (request: JoinedRequest) => string;
+type NewSlice = { requests: Request[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
 
 /** How a report's requests are put into the groups of `--by`. */
 export interface Grouping {
@@ -66,15 +73,17 @@ export function sumsByGroup(session: Session, grouping: Grouping, prices: PriceT
   const slices = new Map<string, NewSlice>();
   const agents = by === "session" || by === "project" ? session.agents : null;
   const sliceOf = (key: string): NewSlice =>
-    getOrAdd(slices, key, () => ({ entries: [], ticks: session.ticks && [], agents }));
+    getOrAdd(slices, key, () => ({ requests: [], ticks: session.ticks && [], agents }));
   const cutsAcross = cutsAcrossTotals(by);
-  for (const entry of session.entries) {
-    if (cutsAcross || !entry.among) sliceOf(keyOf(entry)).entries.push(entry);
-    else for (const [key, part] of splitRemainder(entry, keyOf)) sliceOf(key).entries.push(part);
+  for (const request of session.requests) {
+    if (cutsAcross || !request.among) sliceOf(keyOf(request)).requests.push(request);
+    else for (const [key, part] of splitRemainder(request, keyOf)) sliceOf(key).requests.push(part);
   }
-  const lastOfAgent = new Map(session.ticks?.length ? session.entries.map((entry) => [entry.agentId, entry]) : []);
+  const lastOfAgent = new Map(
+    session.ticks?.length ? session.requests.map((request) => [request.agentId, request]) : [],
+  );
   for (const tick of session.ticks ?? []) {
-    const like = lastOfAgent.get(tick.agentId) ?? newEntry(SUMMARY, null);
+    const like = lastOfAgent.get(tick.agentId) ?? newRequest(SUMMARY, null);
     sliceOf(keyOf({ ...like, source: SUMMARY, endedAt: tick.time, agentId: tick.agentId })).ticks?.push(tick);
   }
   return sumsOfSlices(slices, by, prices);
@@ -88,13 +97,13 @@ export function sumsOfSlices(
   return [...slices].map(([key, slice]) => [key, AccountSums.of(slice, !cutsAcrossTotals(by), prices)]);
 }
 
-function agentKey(entry: JoinedEntry, typeOf: (agentId: string) => string | null | undefined): string {
-  if (isMain(entry.source)) return "(main thread)";
+function agentKey(request: JoinedRequest, typeOf: (agentId: string) => string | null | undefined): string {
+  if (isMain(request.source)) return "(main thread)";
   return (
-    (entry.agentId === null ? null : typeOf(entry.agentId)) ??
-    agentTypeOf(entry.source) ??
-    entry.agentId ??
-    (entry.source === "agent" ? NO_KEY : "(no agent)")
+    (request.agentId === null ? null : typeOf(request.agentId)) ??
+    agentTypeOf(request.source) ??
+    request.agentId ??
+    (request.source === "agent" ? NO_KEY : "(no agent)")
   );
 }
 
@@ -106,23 +115,23 @@ function keyFunction({ by, calendar, windows }: Grouping, session: Session): Key
     };
   if (isTimeKey(by) && by !== WINDOW) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
   const name = dimensionOf(by)?.name;
-  if (name) return (entry) => entry.labels[name] ?? session.labels[name] ?? keyWithoutValue(by);
+  if (name) return (request) => request.labels[name] ?? session.labels[name] ?? keyWithoutValue(by);
   switch (by) {
     case "source":
-      return (entry) => entry.source;
+      return (request) => request.source;
     case "session":
       return () => session.key;
     case "agent": {
       const types = new Map(session.agents.map(({ id, type }) => [id, type]));
-      return (entry) => agentKey(entry, (id) => types.get(id));
+      return (request) => agentKey(request, (id) => types.get(id));
     }
     case "model":
-      return (entry) => entry.model ?? NO_KEY;
+      return (request) => request.model ?? NO_KEY;
     case "project":
       return () => session.project ?? NO_KEY;
     case "version":
-      return (entry) => entry.version ?? session.version ?? NO_KEY;
+      return (request) => request.version ?? session.version ?? NO_KEY;
     default:
-      return (entry) => (entry.attributes ?? session.attributes)?.find(([key]) => key === by)?.[1] ?? NO_KEY;
+      return (request) => (request.attributes ?? session.attributes)?.find(([key]) => key === by)?.[1] ?? NO_KEY;
   }
 }

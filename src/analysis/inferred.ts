@@ -1,7 +1,7 @@
 /** Side requests that transcripts do not list, but leave traces of. */
 
 import { RECAP, UNKNOWN_SOURCE } from "../claude/query-source.js";
-import type { Entry } from "../ledger/ledger.js";
+import type { Request } from "../ledger/ledger.js";
 import type { Account } from "../report/report.js";
 import { addKnown } from "../util/collections.js";
 import type { Plain } from "../util/plain-data.js";
@@ -11,14 +11,14 @@ export class InferredSum {
   applies = false;
   sent = 0;
   usd: number | null = 0;
-  /** All dollars of the entries that it applies to, the summaries' included. */
+  /** All dollars of the requests that it applies to, the summaries' included. */
   ofUsd = 0;
   atMost = false;
   recaps: number | null = null;
 
-  add({ complete, coverage, source, requests, recapsAfter, inTranscript, inferred, costUsd }: Entry): void {
+  add({ complete, coverage, source, count, recapsAfter, inTranscript, inferred, costUsd }: Request): void {
     if (complete ? source !== UNKNOWN_SOURCE && coverage.countable : inTranscript)
-      this.recaps = (this.recaps ?? 0) + (complete ? (source === RECAP ? (requests ?? 0) : 0) : recapsAfter);
+      this.recaps = (this.recaps ?? 0) + (complete ? (source === RECAP ? (count ?? 0) : 0) : recapsAfter);
     if ((complete && coverage.share !== null) || !coverage.transcripts) return;
     this.applies ||= !complete || inferred !== null;
     this.ofUsd += costUsd ?? 0;

@@ -44,8 +44,8 @@ export function costDigester(prices: PriceTable, grouping: Grouping | undefined)
       totals,
       groups: grouping ? sumsByGroup(session, grouping, prices) : [],
       cases: casesOf({ session, account, prices }),
-      hasThread: session.entries.some(isStep),
-      isDated: session.entries.every(({ endedAt }) => endedAt !== null),
+      hasThread: session.requests.some(isStep),
+      isDated: session.requests.every(({ endedAt }) => endedAt !== null),
     };
     return { costUsd: account.costUsd, sums, details: detailsOf(session) };
   };

@@ -1,7 +1,7 @@
 import { SUMMARY } from "../claude/query-source.js";
 import { noTokens } from "../claude/usage.js";
 import type { SummaryTick } from "../facts/log.js";
-import type { Agent, Entry, Session } from "../ledger/ledger.js";
+import type { Agent, Request, Session } from "../ledger/ledger.js";
 import type { Account, AgentReport, SessionReport, Spend } from "../report/report.js";
 import type { Calendar } from "../util/calendar.js";
 import { groupBy, maxBy, sum } from "../util/collections.js";
@@ -30,12 +30,12 @@ export function sessionReport(
 }
 
 export function detailsOf(session: Session): SessionDetails {
-  const entries = groupBy(session.entries, (entry) => entry.agentId);
+  const requests = groupBy(session.requests, (request) => request.agentId);
   const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);
   // If a summary names no agent, an agent without any may still have had some.
   const knowsSummaries =
-    session.entries.some((entry) => entry.complete) &&
-    !entries.get(null)?.some((entry) => entry.source === SUMMARY && entry.requests !== 0);
+    session.requests.some((request) => request.complete) &&
+    !requests.get(null)?.some((request) => request.source === SUMMARY && request.count !== 0);
   return {
     id: session.id,
     clientVersion: session.version,
@@ -45,7 +45,7 @@ export function detailsOf(session: Session): SessionDetails {
     attributes: session.attributes?.length ? Object.fromEntries(session.attributes) : null,
     summariesOff: session.summariesOff,
     agents: session.agents.map((agent) =>
-      agentReport(agent, entries.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),
+      agentReport(agent, requests.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),
     ),
     activity: activityOf(session),
   };
@@ -53,16 +53,16 @@ export function detailsOf(session: Session): SessionDetails {
 
 function agentReport(
   agent: Agent,
-  entries: readonly Entry[],
+  requests: readonly Request[],
   ticks: SummaryTick[] | null,
   knowsSummaries: boolean,
 ): AgentReport {
-  const summaries = entries.filter((entry) => entry.source === SUMMARY);
-  const own = entries.filter((entry) => entry.source !== SUMMARY);
+  const summaries = requests.filter((request) => request.source === SUMMARY);
+  const own = requests.filter((request) => request.source !== SUMMARY);
   const spend = spendOf(own);
   const minutes = minutesOf(agent);
   const none: Spend = { requests: 0, tokens: noTokens(), tokensIsFloor: false, costUsd: 0, basis: "reported" };
-  const isIncomplete = own.length > 0 && !own.some((entry) => entry.complete);
+  const isIncomplete = own.length > 0 && !own.some((request) => request.complete);
   return {
     id: agent.id,
     type: agent.type,
@@ -80,13 +80,13 @@ function agentReport(
   };
 }
 
-export function usualModel(entries: readonly Entry[]): string | null {
-  const model = entries[0]?.model ?? null;
-  if (entries.every((entry) => entry.model === model)) return model;
+export function usualModel(requests: readonly Request[]): string | null {
+  const model = requests[0]?.model ?? null;
+  if (requests.every((request) => request.model === model)) return model;
   return (
     maxBy(
-      groupBy(entries, (entry) => entry.model),
-      ([, ofModel]) => sum(ofModel, (entry) => entry.requests),
+      groupBy(requests, (request) => request.model),
+      ([, ofModel]) => sum(ofModel, (request) => request.count),
     )?.[0] ?? null
   );
 }

@@ -1,5 +1,5 @@
 import { addTokens, type Basis, noTokens, type Tokens, weakest, weakestOf } from "../claude/usage.js";
-import type { Entry } from "../ledger/ledger.js";
+import type { Request } from "../ledger/ledger.js";
 import type { Spend } from "../report/report.js";
 import { addKnown, sum } from "../util/collections.js";
 import type { Plain } from "../util/plain-data.js";
@@ -10,7 +10,7 @@ export function tidy(amount: number): number {
 }
 
 /**
- * Adds up entries. `whole` says that they include the remainders of their running totals, as a session's or a day's
+ * Adds up requests. `whole` says that they include the remainders of their running totals, as a session's or a day's
  * do: then a request without dollars of its own is not missing, and the sum is as good as the client's total.
  */
 export class Sum {
@@ -27,20 +27,20 @@ export class Sum {
 
   constructor(private readonly whole: boolean) {}
 
-  add(entry: Entry): void {
-    const { usage, costUsd, coverage } = entry;
-    const isHeld = entry.pooled || (this.whole && coverage.total !== null && entry.requests !== null);
-    if (entry.requests !== null) this.requests = (this.requests ?? 0) + entry.requests;
+  add(request: Request): void {
+    const { usage, costUsd, coverage } = request;
+    const isHeld = request.pooled || (this.whole && coverage.total !== null && request.count !== null);
+    if (request.count !== null) this.requests = (this.requests ?? 0) + request.count;
     this.countable &&= coverage.countable;
     if (costUsd !== null) {
       this.costUsd = (this.costUsd ?? 0) + costUsd;
-      this.basis = weakest(this.basis, (this.whole ? coverage.total : null) ?? entry.basis);
+      this.basis = weakest(this.basis, (this.whole ? coverage.total : null) ?? request.basis);
     } else if (!isHeld) {
       this.hasGap = true;
-      if (!usage) this.gapRequests += entry.requests ?? 0;
+      if (!usage) this.gapRequests += request.count ?? 0;
     }
     // A remainder that has token counts holds those which its requests lack. One without is a gap itself.
-    this.lacksTokens ||= (usage ? entry.partial : true) && (!isHeld || (!usage && costUsd !== null));
+    this.lacksTokens ||= (usage ? request.partial : true) && (!isHeld || (!usage && costUsd !== null));
     if (usage) this.tokens = addTokens(this.tokens ?? noTokens(), usage);
   }
 
@@ -67,9 +67,9 @@ export class Sum {
   }
 }
 
-export function spendOf(entries: readonly Entry[]): Spend {
+export function spendOf(requests: readonly Request[]): Spend {
   const total = new Sum(false);
-  for (const entry of entries) total.add(entry);
+  for (const request of requests) total.add(request);
   return total.spend();
 }
 

@@ -1,8 +1,8 @@
 import type { PriceTable } from "../claude/prices.js";
 import type { Sums } from "../facts/sums.js";
 import { warning } from "../facts/warnings.js";
-import { entriesOf, sessionsOf } from "../ledger/from-sums.js";
-import type { Agent, Entry, Ledger } from "../ledger/ledger.js";
+import { requestsOf, sessionsOf } from "../ledger/from-sums.js";
+import type { Agent, Ledger, Request } from "../ledger/ledger.js";
 import { keyWithoutValue } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { groupBy } from "../util/collections.js";
@@ -17,7 +17,7 @@ export function summedReport(
   prices: PriceTable,
   inputs: Ledger["inputs"],
   options: ReportOptions,
-): { report: Report; ledger: Ledger; entries: Entry[] } {
+): { report: Report; ledger: Ledger; requests: Request[] } {
   const damaged = sums.unusable > 0 ? [warning("damaged-lines:rows", { count: sums.unusable })] : [];
   const warnings = [...damaged, warning("causes-from-sums")].map((each) => ({ warning: each, sessionKeys: [] }));
   const ledger: Ledger = { sessions: sessionsOf(sums, prices), limitHits: [], prices, inputs, warnings };
@@ -27,13 +27,13 @@ export function summedReport(
       : [{ id: "", type: null, start: 0, end: sums.agentMs, requests: null, toolCalls: 0, readingCalls: 0 }];
   const { by, calendar } = options;
   const slices = [...groupBy(sums.byKey ?? [], ({ key }) => key ?? keyWithoutValue(by ?? ""))].map(
-    ([key, groups]) => [key, { entries: entriesOf(groups, prices), ticks: null, agents: null }] as const,
+    ([key, groups]) => [key, { requests: requestsOf(groups, prices), ticks: null, agents: null }] as const,
   );
-  const entries = entriesOf(sums.all, prices);
+  const requests = requestsOf(sums.all, prices);
   const report = reportOf(digestOf(ledger, costDigester(prices, undefined)), options, undefined, {
-    totals: Totals.of({ entries, ticks: null, agents: allAgents }, prices),
+    totals: Totals.of({ requests, ticks: null, agents: allAgents }, prices),
     groups: by === undefined ? undefined : new GroupSums({ by, calendar }).merge(sumsOfSlices(slices, by, prices)),
   });
   report.scope.sessions = sums.sessionCount;
-  return { report, ledger, entries };
+  return { report, ledger, requests };
 }

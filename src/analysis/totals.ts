@@ -17,9 +17,9 @@ export class Totals {
 
   static of(slice: Slice, prices: PriceTable): Totals {
     const totals = new Totals(AccountSums.of(slice, true, prices));
-    for (const entry of slice.entries) {
-      const { model, source, sentAt, endedAt } = entry;
-      totals.caveats.add(entry);
+    for (const request of slice.requests) {
+      const { model, source, sentAt, endedAt } = request;
+      totals.caveats.add(request);
       if (model !== null && !totals.models.has(model) && isConversation(source)) totals.models.add(model);
       totals.start = earliest(totals.start, sentAt ?? endedAt);
       totals.end = latest(totals.end, endedAt);

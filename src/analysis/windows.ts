@@ -20,8 +20,8 @@ export class Windows {
   /** Give it all sessions and times: a window that one session opened holds the others' requests too. */
   constructor({ sessions, limitHits }: Ledger) {
     const known = knownWindows(limitHits);
-    const times = sessions.flatMap(({ entries, ticks }) => [
-      ...entries.flatMap(({ endedAt }) => endedAt ?? []),
+    const times = sessions.flatMap(({ requests, ticks }) => [
+      ...requests.flatMap(({ endedAt }) => endedAt ?? []),
       ...(ticks ?? []).flatMap(({ time }) => time ?? []),
     ]);
     this.limitHits = limitHits;

@@ -1,6 +1,6 @@
 import type { ReportCharts } from "../analysis/charts.js";
 import { GroupSums, sumsOfSlices } from "../analysis/groups.js";
-import type { Entry } from "../ledger/ledger.js";
+import type { Request } from "../ledger/ledger.js";
 import type { Group, Report } from "../report/report.js";
 import { concat, groupBy } from "../util/collections.js";
 import type { SelectedLedger } from "./ledger.js";
@@ -16,20 +16,23 @@ export interface Analysis {
   files: string[];
 }
 
-/** `summed` stands in for the sessions' entries where the ledger lists only some sessions. */
+/** `summed` stands in for the sessions' requests where the ledger lists only some sessions. */
 export function analysisOf(
   report: Report,
   { ledger, calendar, files }: Omit<SelectedLedger, "whole">,
-  summed?: Entry[],
+  summed?: Request[],
 ): Analysis {
   return {
     report,
     files,
     charts: async () => (await import("../analysis/charts.js")).chartsOf(report, ledger, calendar),
     sources(): Group[] {
-      const bySource = groupBy(summed ?? concat(ledger.sessions.map(({ entries }) => entries)), ({ source }) => source);
+      const bySource = groupBy(
+        summed ?? concat(ledger.sessions.map(({ requests }) => requests)),
+        ({ source }) => source,
+      );
       const slices = [...bySource].map(
-        ([source, entries]) => [source, { entries, ticks: null, agents: null }] as const,
+        ([source, requests]) => [source, { requests, ticks: null, agents: null }] as const,
       );
       return new GroupSums({ by: "source", calendar }).merge(sumsOfSlices(slices, "source", ledger.prices)).groups();
     },

@@ -29,8 +29,8 @@ export async function runAnalysis(paths: string[], options: AnalysisOptions): Pr
 export function analyzeLedger(selected: SelectedLedger, options: AnalyzeOptions): Analysis {
   const isStored =
     options.by !== undefined &&
-    selected.ledger.sessions.some(({ entries }) =>
-      entries.some((entry) => entry.attributes?.some(([key]) => key === options.by)),
+    selected.ledger.sessions.some(({ requests }) =>
+      requests.some((request) => request.attributes?.some(([key]) => key === options.by)),
     );
   const by = isStored ? options.by : checkGroupKey(options.by, options.keepAttributes ?? []);
   return analysisOf(buildReport(selected.ledger, { ...selected, by }), selected);

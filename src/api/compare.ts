@@ -59,7 +59,7 @@ export async function runComparisonAt(day: string, given: CompareOptions): Promi
   const read = options.clickhouse ? null : await readWholeLedger(options.inputs ?? [], limits, calendar, options);
   const sessions = read && selectFrom(read, limits, { session: options.session }).ledger.sessions;
   const times = sessions
-    ? concat(sessions.map(({ entries }) => entries.flatMap(({ endedAt }) => endedAt ?? [])))
+    ? concat(sessions.map(({ requests }) => requests.flatMap(({ endedAt }) => endedAt ?? [])))
     : [limits.since ?? at - CLICKHOUSE_DAYS * DAY, at - 1, at, (limits.until ?? now) - 1];
   const [first, last] = [times.reduce(earliest, null), times.reduce(latest, null)];
   if (first === null || last === null || first >= at || last < at) {

@@ -17,8 +17,8 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   const selected = await readLedger(paths, dryRun ? { ...options, ...writingNothing } : options);
   const { sessions } = selected.ledger;
   const { totals, warnings } = overviewOf(selected.ledger, totalsOf(selected.ledger));
-  const records = sum(sessions, ({ entries }) => entries.filter((entry) => entry.endedAt !== null).length);
-  const undated = sum(sessions, ({ entries }) => entries.length) - records;
+  const records = sum(sessions, ({ requests }) => requests.filter((request) => request.endedAt !== null).length);
+  const undated = sum(sessions, ({ requests }) => requests.length) - records;
   if (undated > 0) warnings.push(warning("undated-requests:export", { count: undated }));
   const unnamed = sessions.filter((session) => session.id === null && session.anchor === null).length;
   if (unnamed > 0) warnings.push(warning("unnamed-session", { count: unnamed }));

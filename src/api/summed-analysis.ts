@@ -13,6 +13,6 @@ export function summedAnalysis(
   options: ReportOptions & Redaction & { files: string[] },
 ): Analysis {
   const shown = redactorOf(options)?.sums(sums, options.by) ?? sums;
-  const { report, ledger, entries } = summedReport(shown, prices, inputs, options);
-  return analysisOf(report, { ...options, ledger }, entries);
+  const { report, ledger, requests } = summedReport(shown, prices, inputs, options);
+  return analysisOf(report, { ...options, ledger }, requests);
 }

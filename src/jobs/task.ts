@@ -64,7 +64,7 @@ export async function packedDigestOf(inputs: Input[], task: Task, detail: boolea
     .map((session) => {
       const { costUsd, sums, details } = tools.digester(session);
       lines.push(JSON.stringify(sums), JSON.stringify(details));
-      return { key: session.key, firstEndedAt: session.entries[0]?.endedAt ?? null, costUsd };
+      return { key: session.key, firstEndedAt: session.requests[0]?.endedAt ?? null, costUsd };
     });
   const keys = whole.sessions.map(({ key }) => key);
   return { head: { ...rest, keys, sessions: digested, period, range: rangeOf(whole) }, lines };

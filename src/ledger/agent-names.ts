@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { agentTypeOf, isBuiltInAgent, nameInAgentId } from "../claude/query-source.js";
-import type { Agent, Entry, Session } from "./ledger.js";
+import type { Agent, Request, Session } from "./ledger.js";
 
 /** Ids that the client made up. Any other can hold a name. */
 export function isMadeUpAgentId(id: string): boolean {
@@ -19,8 +19,8 @@ export function namesAmong(agents: readonly Pick<Agent, "id" | "type">[]): strin
     .filter((name) => !isBuiltInAgent(name));
 }
 
-/** Gives an entry's source and agent id without such a name. The id is the same in every run. */
-export function withoutAgentNames(session: Session): (entry: Entry) => Pick<Entry, "source" | "agentId"> {
+/** Gives a request's source and agent id without such a name. The id is the same in every run. */
+export function withoutAgentNames(session: Session): (request: Request) => Pick<Request, "source" | "agentId"> {
   const names = new Set<string | null>(namesAmong(session.agents));
   const standIn = (id: string): string => createHash("sha256").update(`${session.key} ${id}`).digest("hex");
   return ({ source, agentId }) => ({

@@ -29,7 +29,7 @@ export function buildLedger(inputs: readonly Input[], { prices, detail = false }
       !discovered || (facts.kind === "transcript" && facts.parts.some((part) => keys.has(part.sessionId))),
   );
   return {
-    sessions: sessions.filter((session) => session.entries.length > 0),
+    sessions: sessions.filter((session) => session.requests.length > 0),
     // A session that was only discovered lends no notices.
     limitHits: distinct.limitHits.filter(({ sessionId: id }) => keys.has(id ?? "") || !distinct.sessions.has(id ?? "")),
     prices,

@@ -1,11 +1,11 @@
 /** An exported record says what its inputs covered, as words: `watched total=reported share=priced`. */
 import { asBasis, type Basis } from "../claude/usage.js";
-import type { Entry, JoinedEntry } from "./ledger.js";
+import type { JoinedRequest, Request } from "./ledger.js";
 
 /** The released word for `complete`. */
 export const COMPLETE_WORD = "watched";
 
-export function coverageWords({ complete, pooled, coverage: { total, share, countable } }: Entry): string {
+export function coverageWords({ complete, pooled, coverage: { total, share, countable } }: Request): string {
   return [
     complete && COMPLETE_WORD,
     pooled && "pooled",
@@ -17,14 +17,14 @@ export function coverageWords({ complete, pooled, coverage: { total, share, coun
     .join(" ");
 }
 
-export function fromCoverageWords(text: string): Pick<JoinedEntry, "complete" | "pooled" | "coverage"> {
+export function fromCoverageWords(text: string): Pick<JoinedRequest, "complete" | "pooled" | "coverage"> {
   const words = text.split(" ");
   const basisOf = (key: string): Basis | null => asBasis(words.find((word) => word.startsWith(key))?.slice(key.length));
   const countable = !words.includes("uncounted");
   return {
     complete: words.includes(COMPLETE_WORD),
     pooled: words.includes("pooled"),
-    // With nothing more to say, the entry stays open to the totals of other inputs.
+    // With nothing more to say, the request stays open to the totals of other inputs.
     coverage:
       text === COMPLETE_WORD
         ? null

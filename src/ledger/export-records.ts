@@ -1,4 +1,4 @@
-/** The ledger's entries as the attributes of `claude_code.api_request` log records. */
+/** The ledger's requests as the attributes of `claude_code.api_request` log records. */
 
 import { createHash } from "node:crypto";
 import { labelsAsAttributes } from "../claude/dimensions.js";
@@ -9,7 +9,7 @@ import { earliest } from "../util/collections.js";
 import { withoutAgentNames } from "./agent-names.js";
 import { coverageWords } from "./coverage-words.js";
 import { SEAM_MS } from "./dedupe/overlaps.js";
-import type { Entry, Session } from "./ledger.js";
+import type { Request, Session } from "./ledger.js";
 
 /** Above any number of the client's, so that ours never collide with them. */
 const FIRST_OWN_SEQUENCE = 1e9;
@@ -21,34 +21,36 @@ export interface ExportContext {
   keepAttributes: string[];
 }
 
-type Dated = Entry & { endedAt: number };
+type Dated = Request & { endedAt: number };
 type Values = Record<string, string | number | null | undefined>;
 
 /**
  * In order of time, so that a batch touches few of a table's daily partitions.
- * Entries without a time are left out: a log record needs one.
+ * Requests without a time are left out: a log record needs one.
  */
 export function* recordsOf(sessions: readonly Session[], context: ExportContext): Generator<OutgoingRecord> {
   const turns = sessions.flatMap((session) => {
     const unnamed = withoutAgentNames(session);
-    const entries = session.entries
-      .filter((entry): entry is Dated => entry.endedAt !== null)
-      .map((entry) => (isSubagent(entry.source) || entry.agentId !== null ? { ...entry, ...unnamed(entry) } : entry));
-    const records = recordsOfSession(session, entries, context);
-    return entries.map(({ endedAt }) => ({ endedAt, records }));
+    const requests = session.requests
+      .filter((request): request is Dated => request.endedAt !== null)
+      .map((request) =>
+        isSubagent(request.source) || request.agentId !== null ? { ...request, ...unnamed(request) } : request,
+      );
+    const records = recordsOfSession(session, requests, context);
+    return requests.map(({ endedAt }) => ({ endedAt, records }));
   });
   for (const { records } of turns.sort((a, b) => a.endedAt - b.endedAt)) yield records.next().value as OutgoingRecord;
 }
 
 function* recordsOfSession(
   session: Session,
-  entries: Dated[],
+  requests: Dated[],
   { exportedAt, period, keepAttributes }: ExportContext,
 ): Generator<OutgoingRecord> {
   const hash = createHash("sha256");
-  for (const entry of entries) hash.update(JSON.stringify(attributesOf(entry)));
-  const began = entries.reduce(
-    (time, entry) => Math.min(time, entry.sentAt ?? spanStart(entry)),
+  for (const request of requests) hash.update(JSON.stringify(attributesOf(request)));
+  const began = requests.reduce(
+    (time, request) => Math.min(time, request.sentAt ?? spanStart(request)),
     Number.POSITIVE_INFINITY,
   );
   const shared: Values = {
@@ -58,49 +60,49 @@ function* recordsOfSession(
     "ccunseen.batch": hash.digest("hex").slice(0, 16),
     // Within the period asked for, so that exports of neighbouring periods do not overlap.
     "ccunseen.from": Math.floor(Math.max(began, period.since ?? 0)),
-    "ccunseen.to": Math.min((entries.at(-1)?.endedAt ?? 0) + SEAM_MS, (period.until ?? Number.POSITIVE_INFINITY) - 1),
+    "ccunseen.to": Math.min((requests.at(-1)?.endedAt ?? 0) + SEAM_MS, (period.until ?? Number.POSITIVE_INFINITY) - 1),
     "ccunseen.anchor": session.anchor,
   };
-  for (const [index, entry] of entries.entries()) {
-    const pairs = [...labelsAsAttributes(entry.labels), ...(entry.attributes ?? session.attributes ?? [])];
+  for (const [index, request] of requests.entries()) {
+    const pairs = [...labelsAsAttributes(request.labels), ...(request.attributes ?? session.attributes ?? [])];
     const all: Values = {
       ...Object.fromEntries(pairs.filter(([key]) => keepAttributes.includes(key))),
       ...shared,
-      ...attributesOf(entry),
+      ...attributesOf(request),
       "event.sequence": FIRST_OWN_SEQUENCE + index,
-      "app.version": entry.version ?? session.version,
+      "app.version": request.version ?? session.version,
     };
     const known = Object.entries(all).filter(([, value]) => value !== null && value !== undefined);
-    yield { time: entry.endedAt, attributes: Object.fromEntries(known) as OutgoingRecord["attributes"] };
+    yield { time: request.endedAt, attributes: Object.fromEntries(known) as OutgoingRecord["attributes"] };
   }
 }
 
 function spanStart({ among, endedAt }: Dated): number {
-  return (among ?? []).reduce<number | null>((start, entry) => earliest(start, entry.endedAt), endedAt) ?? endedAt;
+  return (among ?? []).reduce<number | null>((start, request) => earliest(start, request.endedAt), endedAt) ?? endedAt;
 }
 
-function attributesOf(entry: Dated): Values {
-  const { endedAt, usage, sentAt } = entry;
+function attributesOf(request: Dated): Values {
+  const { endedAt, usage, sentAt } = request;
   const hour =
     usage && usage.cacheWrite1h !== null ? Math.min(Math.max(0, usage.cacheWrite1h), usage.cacheWrite) : null;
   return {
     "event.timestamp": new Date(endedAt).toISOString(),
-    query_source: entry.source,
-    model: entry.model,
-    agent_id: entry.agentId,
-    request_id: entry.requestId,
+    query_source: request.source,
+    model: request.model,
+    agent_id: request.agentId,
+    request_id: request.requestId,
     input_tokens: usage?.input,
     output_tokens: usage?.output,
     cache_read_tokens: usage?.cacheRead,
     cache_creation_tokens: usage?.cacheWrite,
     cache_creation_5m_tokens: usage && hour !== null ? usage.cacheWrite - hour : null,
     cache_creation_1h_tokens: hour,
-    cost_usd: entry.costUsd,
+    cost_usd: request.costUsd,
     duration_ms: sentAt !== null && sentAt <= endedAt ? endedAt - sentAt : null,
-    speed: entry.fast ? "fast" : "normal",
-    "ccunseen.basis": entry.basis,
-    "ccunseen.requests": entry.requests,
-    "ccunseen.coverage": coverageWords(entry),
-    "ccunseen.span_start": spanStart(entry),
+    speed: request.fast ? "fast" : "normal",
+    "ccunseen.basis": request.basis,
+    "ccunseen.requests": request.count,
+    "ccunseen.coverage": coverageWords(request),
+    "ccunseen.span_start": spanStart(request),
   };
 }

@@ -12,15 +12,15 @@ import type { Warning, WarningKey } from "../facts/warnings.js";
 import type { Scope } from "../report/report.js";
 import { compareText, type Writable } from "../util/collections.js";
 
-/** What the inputs can tell about a span of a session. Its entries share one object. */
+/** What the inputs can tell about a span of a session. Its requests share one object. */
 export interface Coverage {
-  /** A client total holds the entries' dollars, also the ones that are unknown one by one. */
+  /** A client total holds the requests' dollars, also the ones that are unknown one by one. */
   readonly total: Basis | null;
   /** Whether transcripts were read for it, so that `inTranscript` means something. */
   readonly transcripts: boolean;
   /** How well the dollars that no transcript lists are known. */
   readonly unseen: Basis | null;
-  /** How well the summaries' share of the complete entries is known. */
+  /** How well the summaries' share of the complete requests is known. */
   readonly share: Basis | null;
   /** False when a log's filter hid most requests. */
   readonly countable: boolean;
@@ -57,7 +57,7 @@ export interface InferredSummaries {
 }
 
 /** A request, a group of like requests, or the remainder of a client total. */
-export interface JoinedEntry {
+export interface JoinedRequest {
   readonly source: string;
   readonly sentAt: number | null;
   /** As nearly as is known. */
@@ -66,8 +66,8 @@ export interface JoinedEntry {
   readonly agentId: string | null;
   readonly requestId: string | null;
   readonly sequence: number | null;
-  /** Null for a remainder of unknown requests; 0 for dollars whose requests have entries of their own. */
-  readonly requests: number | null;
+  /** Null for a remainder of unknown requests; 0 for dollars whose requests have requests of their own. */
+  readonly count: number | null;
   readonly usage: Readonly<Usage> | null;
   readonly promptTokens: number | null;
   readonly fast: boolean;
@@ -82,7 +82,7 @@ export interface JoinedEntry {
   readonly fromNotes: boolean;
   /** Its dollars are in a remainder of the same source. */
   readonly pooled: boolean;
-  /** It has an assistant entry in a transcript. */
+  /** It has an assistant line in a transcript. */
   readonly inTranscript: boolean;
   /** It lies where events or a debug log show every request. */
   readonly complete: boolean;
@@ -97,7 +97,7 @@ export interface JoinedEntry {
   readonly prompted: boolean;
   /** The calls of its reply. */
   readonly tools: readonly ToolCall[] | null;
-  /** For a remainder: the entries that its total also holds. They say when it was spent. */
+  /** For a remainder: the requests that its total also holds. They say when it was spent. */
   readonly among: readonly this[] | null;
   readonly version: string | null;
   readonly labels: Labels;
@@ -107,13 +107,13 @@ export interface JoinedEntry {
   readonly coverage: Coverage | null;
 }
 
-/** An entry after reconciling. */
-export interface Entry extends JoinedEntry {
+/** A request after reconciling. */
+export interface Request extends JoinedRequest {
   readonly coverage: Coverage;
 }
 
-/** An entry inside the stage that makes it. */
-export type NewEntry = Writable<JoinedEntry>;
+/** A request inside the stage that makes it. */
+export type NewRequest = Writable<JoinedRequest>;
 
 export interface Agent {
   readonly id: string;
@@ -126,7 +126,7 @@ export interface Agent {
   readonly readingCalls: number;
 }
 
-export interface Session<E extends JoinedEntry = Entry> {
+export interface Session<E extends JoinedRequest = Request> {
   readonly id: string | null;
   /** The id, or a stand-in for it that is the same in every run. */
   readonly key: string;
@@ -134,17 +134,17 @@ export interface Session<E extends JoinedEntry = Entry> {
   readonly project: string | null;
   readonly title: string | null;
   readonly labels: Labels;
-  /** The values that all of its events share. Its entries without an event have them too. */
+  /** The values that all of its events share. Its requests without an event have them too. */
   readonly attributes: Attributes | null;
   /** By time. */
-  readonly entries: readonly E[];
+  readonly requests: readonly E[];
   /** Null when no debug log shows the summary timer's decisions. */
   readonly ticks: readonly SummaryTick[] | null;
   readonly agents: readonly Agent[];
   readonly summariesOff: boolean;
   /** Its first request continues a conversation that began in another session, or before the inputs do. */
   readonly continued: boolean;
-  /** False when the entries are sums made by a database. */
+  /** False when the requests are sums made by a database. */
   readonly itemised: boolean;
   /** Its first tool-use id, by which it is known where it has no id. */
   readonly anchor: string | null;
@@ -169,8 +169,8 @@ export interface Ledger {
   readonly warnings: readonly LedgerWarning[];
 }
 
-/** Every field from the start, so that all entries have the one shape that keeps loops over them fast. */
-export function newEntry(source: string, endedAt: number | null): NewEntry {
+/** Every field from the start, so that all requests have the one shape that keeps loops over them fast. */
+export function newRequest(source: string, endedAt: number | null): NewRequest {
   return {
     source,
     sentAt: null,
@@ -179,7 +179,7 @@ export function newEntry(source: string, endedAt: number | null): NewEntry {
     agentId: null,
     requestId: null,
     sequence: null,
-    requests: 1,
+    count: 1,
     usage: null,
     promptTokens: null,
     fast: false,
@@ -208,20 +208,20 @@ export function newEntry(source: string, endedAt: number | null): NewEntry {
 }
 
 /** It has no dollars of its own, and no remainder of its source holds them. */
-export function isUncosted(entry: JoinedEntry): boolean {
-  return entry.costUsd === null && !entry.pooled;
+export function isUncosted(request: JoinedRequest): boolean {
+  return request.costUsd === null && !request.pooled;
 }
 
 /** When it was sent, or else when it ended; 0 if neither is known. */
-export function startOf(entry: JoinedEntry | undefined): number {
-  return entry?.sentAt ?? entry?.endedAt ?? 0;
+export function startOf(request: JoinedRequest | undefined): number {
+  return request?.sentAt ?? request?.endedAt ?? 0;
 }
 
-export function byEnd(a: JoinedEntry | undefined, b: JoinedEntry | undefined): number {
+export function byEnd(a: JoinedRequest | undefined, b: JoinedRequest | undefined): number {
   return (a?.endedAt ?? 0) - (b?.endedAt ?? 0);
 }
 
-export function compareEntries(a: JoinedEntry, b: JoinedEntry): number {
+export function compareRequests(a: JoinedRequest, b: JoinedRequest): number {
   return (
     byEnd(a, b) ||
     Number(a.among !== null) - Number(b.among !== null) ||
@@ -230,6 +230,6 @@ export function compareEntries(a: JoinedEntry, b: JoinedEntry): number {
   );
 }
 
-export function compareSessions(a: Session<JoinedEntry>, b: Session<JoinedEntry>): number {
-  return byEnd(a.entries[0], b.entries[0]) || compareText(a.key, b.key);
+export function compareSessions(a: Session<JoinedRequest>, b: Session<JoinedRequest>): number {
+  return byEnd(a.requests[0], b.requests[0]) || compareText(a.key, b.key);
 }

@@ -1,7 +1,7 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../claude/cache.js";
 import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../claude/prices.js";
 import type { Basis } from "../claude/usage.js";
-import type { JoinedEntry } from "./ledger.js";
+import type { JoinedRequest } from "./ledger.js";
 
 export interface PaidRates extends Rates {
   /** For the cache lifetime that the request wrote with. */
@@ -10,41 +10,42 @@ export interface PaidRates extends Rates {
 }
 
 /** The rates that a request paid: the table's, scaled to its dollars where the client's prices differ. */
-export function paidRates(entry: JoinedEntry, prices: PriceTable): PaidRates | null {
-  const { usage, costUsd } = entry;
-  const listed = prices.ratesFor(entry);
+export function paidRates(request: JoinedRequest, prices: PriceTable): PaidRates | null {
+  const { usage, costUsd } = request;
+  const listed = prices.ratesFor(request);
   if (!usage || (!listed && !costUsd)) return null;
-  const hourShare = hourShareOf(entry, prices);
+  const hourShare = hourShareOf(request, prices);
   const table = listed ?? usualRatios();
   const tableUsd = costOf(
     usage.cacheWrite1h === null ? { ...usage, cacheWrite1h: hourShare * usage.cacheWrite } : usage,
     table,
   );
-  const isListed = listed !== null && matches(entry, tableUsd);
+  const isListed = listed !== null && matches(request, tableUsd);
   const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = isListed
     ? table
     : scaleRates(table, (costUsd ?? 0) / (tableUsd || 1));
   const cacheWrite = cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
-  const basis = isListed && (entry.basis === "reported" || !prices.isGuess(entry.model ?? "")) ? "priced" : "estimated";
+  const basis =
+    isListed && (request.basis === "reported" || !prices.isGuess(request.model ?? "")) ? "priced" : "estimated";
   return { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis };
 }
 
 /** The part of its cache write that was kept for an hour. Where the counts do not say, the dollars can. */
-export function hourShareOf(entry: JoinedEntry, prices: PriceTable): number {
-  const { usage } = entry;
+export function hourShareOf(request: JoinedRequest, prices: PriceTable): number {
+  const { usage } = request;
   if (!usage?.cacheWrite) return 0;
   if (usage.cacheWrite1h !== null) return Math.min(1, Math.max(0, usage.cacheWrite1h / usage.cacheWrite));
-  const listed = prices.ratesFor(entry);
-  if (!listed || matches(entry, costOf(usage, listed))) return 0;
-  return Number(matches(entry, costOf({ ...usage, cacheWrite1h: usage.cacheWrite }, listed)));
+  const listed = prices.ratesFor(request);
+  if (!listed || matches(request, costOf(usage, listed))) return 0;
+  return Number(matches(request, costOf({ ...usage, cacheWrite1h: usage.cacheWrite }, listed)));
 }
 
 /** Of its own cache write, or else of its thread's last one. */
-export function lifetimeOf(entry: JoinedEntry, prices: PriceTable): number | null {
-  if (!entry.usage?.cacheWrite) return entry.parts?.lifetimeMs ?? null;
-  return hourShareOf(entry, prices) > 0 ? LONG_LIFETIME : SHORT_LIFETIME;
+export function lifetimeOf(request: JoinedRequest, prices: PriceTable): number | null {
+  if (!request.usage?.cacheWrite) return request.parts?.lifetimeMs ?? null;
+  return hourShareOf(request, prices) > 0 ? LONG_LIFETIME : SHORT_LIFETIME;
 }
 
-function matches({ costUsd, basis }: JoinedEntry, usd: number): boolean {
+function matches({ costUsd, basis }: JoinedRequest, usd: number): boolean {
   return costUsd === null || basis === "priced" || Math.abs(usd - costUsd) <= costUsd * 0.001;
 }

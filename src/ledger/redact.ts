@@ -13,7 +13,7 @@ import { GROUP_KEYS, isPlaceholderKey } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
 import { getOrAdd } from "../util/collections.js";
 import { isMadeUpAgentId, namesAmong } from "./agent-names.js";
-import type { Agent, Entry, Ledger, Session } from "./ledger.js";
+import type { Agent, Ledger, Request, Session } from "./ledger.js";
 
 /** Session ids that the client or we made up. Any other can hold a name. */
 const MADE_UP_ID = /^(?:[0-9a-f-]+|unnamed-(?:\d+\+*|events))$/;
@@ -117,16 +117,16 @@ export class Redactor {
   }
 
   private session(session: Session): Session {
-    const copies = new Map<Entry, Entry>();
-    const hideEntry = (entry: Entry): Entry =>
-      getOrAdd(copies, entry, () => ({
-        ...entry,
-        source: this.source(entry.source),
-        agentId: this.id("agent", entry.agentId),
-        labels: this.labels(entry.labels),
-        attributes: this.attributes(entry.attributes),
-        detail: entry.detail && this.detail(entry.detail),
-        among: entry.among?.map(hideEntry) ?? null,
+    const copies = new Map<Request, Request>();
+    const hideRequest = (request: Request): Request =>
+      getOrAdd(copies, request, () => ({
+        ...request,
+        source: this.source(request.source),
+        agentId: this.id("agent", request.agentId),
+        labels: this.labels(request.labels),
+        attributes: this.attributes(request.attributes),
+        detail: request.detail && this.detail(request.detail),
+        among: request.among?.map(hideRequest) ?? null,
       }));
     return {
       ...session,
@@ -136,7 +136,7 @@ export class Redactor {
       title: this.hide("title", session.title),
       labels: this.labels(session.labels),
       attributes: this.attributes(session.attributes),
-      entries: session.entries.map(hideEntry),
+      requests: session.requests.map(hideRequest),
       agents: session.agents.map((each) => ({
         ...each,
         id: this.id("agent", each.id),

@@ -3,28 +3,28 @@ import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage
 import { isWithin, type Period } from "../util/calendar.js";
 import { differ, groupBy, sum } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
-import type { Entry, Ledger, Session } from "./ledger.js";
+import type { Ledger, Request, Session } from "./ledger.js";
 import { isStandIn } from "./session-keys.js";
 
 /**
- * Divides a remainder among the keys of the entries that it lies among, in proportion to their cost. Inferred
+ * Divides a remainder among the keys of the requests that it lies among, in proportion to their cost. Inferred
  * summaries go with their agent's request. A total does not say when its remainder was spent, so more than one part
  * makes each an estimate.
  */
-export function splitRemainder<K>(rest: Entry, keyOf: (entry: Entry) => K): [K, Entry][] {
+export function splitRemainder<K>(rest: Request, keyOf: (request: Request) => K): [K, Request][] {
   if (!rest.among?.length) return [[keyOf(rest), rest]];
   const groups = [...groupBy(rest.among, keyOf)];
   if (groups.length === 1) return groups.map(([key]) => [key, rest]);
-  const byCost = rest.among.every((entry) => entry.costUsd);
-  const sizeOf = (entries: readonly Entry[]): number =>
-    byCost ? sum(entries, (entry) => entry.costUsd) : entries.length;
-  const summariesIn = (entries: readonly Entry[]): number =>
-    sum(entries, ({ inferred, model }) =>
+  const byCost = rest.among.every((request) => request.costUsd);
+  const sizeOf = (requests: readonly Request[]): number =>
+    byCost ? sum(requests, (request) => request.costUsd) : requests.length;
+  const summariesIn = (requests: readonly Request[]): number =>
+    sum(requests, ({ inferred, model }) =>
       differ(canonicalModel(model), canonicalModel(rest.model)) ? 0 : inferred?.costUsd,
     );
   const summariesUsd = summariesIn(rest.among);
   const perSize = summariesUsd > 0 ? Math.max(0, (rest.costUsd ?? 0) - summariesUsd) / sizeOf(rest.among) : 1;
-  const weightOf = (entries: readonly Entry[]): number => summariesIn(entries) + sizeOf(entries) * perSize;
+  const weightOf = (requests: readonly Request[]): number => summariesIn(requests) + sizeOf(requests) * perSize;
   const whole = weightOf(rest.among);
   const coverage = {
     ...rest.coverage,
@@ -51,12 +51,12 @@ function fractionOf(usage: Usage, fraction: number): Usage {
 
 export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   if (period.since === null && period.until === null) return ledger;
-  const inside = ({ endedAt }: Entry): boolean => isWithin(endedAt, period);
+  const inside = ({ endedAt }: Request): boolean => isWithin(endedAt, period);
   const sessions = ledger.sessions.flatMap((session): Session[] => {
-    const entries = session.entries.flatMap((entry) =>
-      splitRemainder(entry, inside).flatMap(([isInside, part]) => (isInside ? [part] : [])),
+    const requests = session.requests.flatMap((request) =>
+      splitRemainder(request, inside).flatMap(([isInside, part]) => (isInside ? [part] : [])),
     );
-    if (entries.length === 0) return [];
+    if (requests.length === 0) return [];
     const agents = session.agents.flatMap((agent) => {
       const [start, end] = [
         Math.max(agent.start ?? 0, period.since ?? 0),
@@ -66,11 +66,11 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
         ? []
         : [start === agent.start && end === agent.end ? agent : { ...agent, start, end, requests: null }];
     });
-    const continued = session.continued || entries[0] !== session.entries[0];
+    const continued = session.continued || requests[0] !== session.requests[0];
     return [
       {
         ...session,
-        entries,
+        requests,
         agents,
         continued,
         ticks: session.ticks?.filter(({ time }) => isWithin(time, period)) ?? null,
@@ -81,8 +81,8 @@ export function selectPeriod(ledger: Ledger, period: Period): Ledger {
   const dropped = new Set(ledger.sessions.flatMap(({ key }) => (kept.has(key) ? [] : [key])));
   // What a file has lost may be of the period, so warnings about files stay.
   const warnings = ledger.warnings.filter((each) => "warning" in each || !dropped.has(each.sessionKeys[0]));
-  for (const { key, entries } of ledger.sessions) {
-    const count = entries.filter((entry) => entry.endedAt === null).length;
+  for (const { key, requests } of ledger.sessions) {
+    const count = requests.filter((request) => request.endedAt === null).length;
     if (count > 0) warnings.push({ key: "undated-requests:period", sessionKeys: [key], count });
   }
   return { ...ledger, sessions, warnings, limitHits: ledger.limitHits.filter(({ time }) => isWithin(time, period)) };
@@ -123,8 +123,8 @@ export function rangeOf({ sessions, limitHits }: Ledger): [number, number] | nul
     end = Math.max(end, time ?? 0);
   };
   for (const { time } of limitHits) widen(time);
-  for (const { entries, agents, ticks } of sessions) {
-    for (const { endedAt } of entries) widen(endedAt);
+  for (const { requests, agents, ticks } of sessions) {
+    for (const { endedAt } of requests) widen(endedAt);
     for (const { time } of ticks ?? []) widen(time);
     for (const agent of agents) for (const time of [agent.start, agent.end]) widen(time);
   }

@@ -6,7 +6,7 @@ import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
 import { sum } from "../../util/collections.js";
 import { carryingCharge } from "../causes.js";
 import type { Contents, Pair } from "./contents.js";
-import type { Request } from "./requests.js";
+import type { TreeNode } from "./requests.js";
 
 /** At the cache's prices, with the read by the compaction that ends it. Savings are reckoned so. */
 export interface WarmCost {
@@ -34,12 +34,12 @@ export interface Carrying {
 }
 
 /** A context that loses half its size was compacted or cleared, whether or not an input says so. */
-export function isEmptied({ isCompacted, step, previous }: Request): boolean {
+export function isEmptied({ isCompacted, step, previous }: TreeNode): boolean {
   return isCompacted || step.promptTokens < (previous?.step.promptTokens ?? 0) / 2;
 }
 
 /** By each request's place. */
-export function carryingsOf(requests: Request[], contents: Contents[], prices: PriceTable): Carrying[] {
+export function carryingsOf(requests: TreeNode[], contents: Contents[], prices: PriceTable): Carrying[] {
   const all = new Array<Carrying>(requests.length);
   for (const request of requests.toReversed()) {
     const rates = paidRates(request.step, prices);
@@ -55,7 +55,7 @@ export function carryingsOf(requests: Request[], contents: Contents[], prices: P
   return all;
 }
 
-function warmCostOf({ step, next }: Request, rates: PaidRates | null): WarmCost {
+function warmCostOf({ step, next }: TreeNode, rates: PaidRates | null): WarmCost {
   const compactions = next.length === 0 ? Number(step.compactedAfter) : sum(next, (each) => Number(each.isCompacted));
   return {
     timesReread: compactions,
@@ -74,7 +74,7 @@ function addWarm(warm: WarmCost, { rates, warm: later }: Carrying): void {
   warm.basis = weakest(warm.basis, later.basis);
 }
 
-function paidCostOf({ step }: Request, { reply, incoming }: Contents, rates: PaidRates | null): PaidCost {
+function paidCostOf({ step }: TreeNode, { reply, incoming }: Contents, rates: PaidRates | null): PaidCost {
   const charge = carryingCharge(step, rates);
   const { usd = 0, perOld = 0, basis = null } = charge ?? {};
   const added = sum(reply, ({ tokens }) => tokens) + sum(incoming, ({ tokens }) => tokens);

@@ -3,7 +3,7 @@
 import { STARTUP_PARTS } from "../../claude/attachments.js";
 import { type Addition, newAddition, unsizedAddition } from "../../facts/detail.js";
 import { sum } from "../../util/collections.js";
-import type { Request } from "./requests.js";
+import type { TreeNode } from "./requests.js";
 import {
   type Density,
   densitiesOf,
@@ -38,7 +38,7 @@ export interface Contents {
 export const sideOf = (addition: Addition): keyof Pair => (outlivesCompaction(addition) ? "lasting" : "rest");
 
 /** By each request's place. */
-export function contentsOf(requests: Request[]): Contents[] {
+export function contentsOf(requests: TreeNode[]): Contents[] {
   const densityOf = densitiesOf(requests);
   const all: Contents[] = [];
   for (const request of requests) {
@@ -73,7 +73,7 @@ function addSizes(size: Pair, parts: Sized[]): void {
 
 type Found = Pick<Contents, "reply" | "incoming" | "uncounted"> & { old: Pair };
 
-function sizeElsewhere({ parts: { previous } }: Request): Pair {
+function sizeElsewhere({ parts: { previous } }: TreeNode): Pair {
   return { lasting: previous?.startup ?? 0, rest: (previous?.replies ?? 0) + (previous?.incoming ?? 0) };
 }
 
@@ -84,12 +84,12 @@ function inheritedOf({ lasting, rest }: Pair): Sized[] {
   ].filter(({ tokens }) => tokens > 0);
 }
 
-function started({ step, additions }: Request, density: Density): Found {
+function started({ step, additions }: TreeNode, density: Density): Found {
   const incoming = shareOut(step.promptTokens, startupParts(additions, step.inTranscript), density.incoming);
   return { old: { lasting: 0, rest: 0 }, reply: [], incoming, uncounted: null };
 }
 
-function compacted({ step, additions }: Request, before: Pair, density: Density): Found {
+function compacted({ step, additions }: TreeNode, before: Pair, density: Density): Found {
   const shown = additions.map(asStartupIfOpening);
   if (!shown.some(({ kind }) => kind === "compaction-summary")) shown.push(unsizedAddition("compaction-summary", null));
   const usual = Math.round(sum(shown, (addition) => usualTokensOf(addition, density.incoming)));
@@ -100,7 +100,7 @@ function compacted({ step, additions }: Request, before: Pair, density: Density)
   return { old: { lasting: step.promptTokens - tokens, rest: 0 }, reply: [], incoming, uncounted: null };
 }
 
-function grown(request: Request, before: Pair, density: Density): Found {
+function grown(request: TreeNode, before: Pair, density: Density): Found {
   const { step, parts, previous } = request;
   const growth = step.promptTokens - before.lasting - before.rest;
   const counted = Math.max(0, parts.replies - (parts.previous?.replies ?? 0));
@@ -124,13 +124,13 @@ function grown(request: Request, before: Pair, density: Density): Found {
 const isTyped = ({ kind }: Addition): boolean => kind === "prompt" || kind === "skill";
 
 /** The usual size of a new turn's prompt and command. */
-function typedTokens({ additions }: Request, density: Density): number {
+function typedTokens({ additions }: TreeNode, density: Density): number {
   if (additions.some(({ kind }) => kind === "result")) return 0;
   return Math.floor(sum(additions.filter(isTyped), (addition) => usualTokensOf(addition, density.incoming)));
 }
 
 /** At a new turn, older models drop the thinking before it, so the growth hides what came in. */
-function displaced({ step, previous, additions }: Request, before: Pair, density: Density, typed: number): Found {
+function displaced({ step, previous, additions }: TreeNode, before: Pair, density: Density, typed: number): Found {
   const room = step.promptTokens - before.lasting - typed;
   const rest = Math.min(room, before.rest);
   const incoming = shareOut(typed, additions.filter(isTyped), density.incoming);
@@ -140,7 +140,7 @@ function displaced({ step, previous, additions }: Request, before: Pair, density
 }
 
 /** What is known to have come in, though no line holds it. */
-function unshown({ step, parts, previous, additions }: Request): Addition[] {
+function unshown({ step, parts, previous, additions }: TreeNode): Addition[] {
   if (parts.missReason === "tools-changed") return [unsizedAddition("tool-definitions", null)];
   if (parts.missReason === "system-changed") return [unsizedAddition("startup", CHANGED_SYSTEM_PROMPT)];
   if (step.detail?.incoming || additions.length > 0) return [];

@@ -1,7 +1,7 @@
 /** What a subagent kept out of the main context, and whether that also saved money. */
 
 import { launchesAgent } from "../../claude/tool-names.js";
-import { type Agent, type Entry, type Session, startOf } from "../../ledger/ledger.js";
+import { type Agent, type Request, type Session, startOf } from "../../ledger/ledger.js";
 import type { DelegationReport } from "../../report/context-report.js";
 import { firstPlaceWhere, groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import { lastUpTo, onceEach } from "../../util/searches.js";
@@ -26,11 +26,11 @@ export function delegationsOf(
   session: Session,
 ): DelegationReport[] {
   if (agents.size === 0) return [];
-  const entries = groupBy(session.entries, ({ agentId }) => agentId);
+  const requests = groupBy(session.requests, ({ agentId }) => agentId);
   const launches = launchesOf(threads);
   return threads.flatMap((thread) => {
     const agent = agents.get(thread.agentId);
-    return agent ? delegationOf(agent, thread, entries.get(agent.id) ?? [], launches) : [];
+    return agent ? delegationOf(agent, thread, requests.get(agent.id) ?? [], launches) : [];
   });
 }
 
@@ -49,13 +49,13 @@ function launchesOf(threads: Thread[]): Launches {
   };
 }
 
-function delegationOf(agent: Agent, own: Thread, entries: Entry[], launches: Launches): DelegationReport {
-  const { costUsd, basis } = spendOf(entries.filter(({ source }) => source === own.steps[0]?.source));
+function delegationOf(agent: Agent, own: Thread, requests: Request[], launches: Launches): DelegationReport {
+  const { costUsd, basis } = spendOf(requests.filter(({ source }) => source === own.steps[0]?.source));
   const named = launches.named.get(agent.id) ?? [];
   const returned = named.length > 0 ? named.map(({ carried }) => carried) : returnedByTime(own, launches);
   const returnedTokens = returned.length > 0 ? sum(returned, (each) => each.addedTokens) : null;
   const keptOutTokens = Math.max(0, own.growth.billed - (returnedTokens ?? 0));
-  const withSummaries = spendOf(entries).costUsd;
+  const withSummaries = spendOf(requests).costUsd;
   const parent = named[0]?.thread ?? launches.main;
   const inlineUsd = parent && returned.length > 0 ? costInline(own, parent, returned, keptOutTokens, launches) : null;
   const savedUsd = inlineUsd === null || withSummaries === null ? null : tidy(inlineUsd - withSummaries);

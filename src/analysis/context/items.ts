@@ -10,18 +10,18 @@ import { costliestFirst, knownSum, tidy } from "../spend.js";
 import type { Step } from "../threads.js";
 import { type Carrying, carryingsOf } from "./carrying.js";
 import { type Contents, contentsOf, sideOf } from "./contents.js";
-import { type Request, requestsOf } from "./requests.js";
+import { requestsOf, type TreeNode } from "./requests.js";
 import type { Sized } from "./sizes.js";
 
 /** A request with all that is known of it. */
 export interface Followed extends Contents, Carrying {
-  request: Request;
+  request: TreeNode;
 }
 
 export interface Item {
   addition: Addition;
   /** The first request that held it. */
-  request: Request;
+  request: TreeNode;
   /** The request that wrote it, or else the first that held it. */
   owner: Step;
   addedTokens: number;
@@ -38,7 +38,7 @@ export function follow(session: Session, prices: PriceTable): Followed[] {
   return carryingsOf(requests, contents, prices).map(({ rates, warm, paid }, place) => {
     const { size, kept, inherited, reply, incoming, uncounted } = contents[place] as Contents;
     return {
-      request: requests[place] as Request,
+      request: requests[place] as TreeNode,
       size,
       kept,
       inherited,

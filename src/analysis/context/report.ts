@@ -1,7 +1,7 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { isSubagent } from "../../claude/query-source.js";
 import { type WarningKey, Warnings, warning } from "../../facts/warnings.js";
-import type { Entry, Session } from "../../ledger/ledger.js";
+import type { Request, Session } from "../../ledger/ledger.js";
 import { listWarnings } from "../../ledger/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
 import { plural } from "../../report/format.js";
@@ -46,7 +46,7 @@ export function contextDigester(prices: PriceTable, calendar: Calendar, isShort 
     const report = subject?.report ?? null;
     const sums = {
       totals,
-      isGone: session.entries.some(isRecalled) && !report?.hasTranscript,
+      isGone: session.requests.some(isRecalled) && !report?.hasTranscript,
       findings: subject ? contextFindings(subject) : [],
       warnings: warningsOf(session, subject),
       listed: report && { id: report.id, costUsd: report.costUsd, byKind: report.byKind, byTool: report.byTool },
@@ -55,15 +55,15 @@ export function contextDigester(prices: PriceTable, calendar: Calendar, isShort 
   };
 }
 
-function isRecalled({ inTranscript, parts, detail }: Entry): boolean {
+function isRecalled({ inTranscript, parts, detail }: Request): boolean {
   return inTranscript && parts !== null && !detail?.incoming;
 }
 
-function warningsOf({ entries }: Session, subject: ContextSubject | null): [WarningKey, number][] {
+function warningsOf({ requests }: Session, subject: ContextSubject | null): [WarningKey, number][] {
   if (!subject) return [["no-request-sizes", 1]];
-  const hasRecalled = entries.some(isRecalled);
+  const hasRecalled = requests.some(isRecalled);
   const lacksTranscript = !subject.report.hasTranscript && !hasRecalled;
-  const hasUnnamed = lacksTranscript && entries.some(({ source, agentId }) => isSubagent(source) && agentId === null);
+  const hasUnnamed = lacksTranscript && requests.some(({ source, agentId }) => isSubagent(source) && agentId === null);
   return [
     ["unmeasured-results", sum(subject.threads, (thread) => thread.unmeasured)],
     ["needs-transcripts:history", Number(hasRecalled)],

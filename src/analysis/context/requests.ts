@@ -2,15 +2,15 @@
 
 import { isConversation } from "../../claude/query-source.js";
 import type { Addition } from "../../facts/detail.js";
-import type { Entry, PromptParts, Session } from "../../ledger/ledger.js";
+import type { PromptParts, Request, Session } from "../../ledger/ledger.js";
 import type { Step } from "../threads.js";
 
-export interface Request {
+export interface TreeNode {
   readonly step: Step;
   readonly parts: PromptParts;
   /** Null at the start of a thread, and where that request is of another session or period. */
-  previous: Request | null;
-  readonly next: Request[];
+  previous: TreeNode | null;
+  readonly next: TreeNode[];
   isCompacted: boolean;
   /** What the inputs show between the previous reply and this request. */
   additions: Addition[];
@@ -20,20 +20,20 @@ export interface Request {
 }
 
 /** Each comes before those that go on from it. */
-export function requestsOf(session: Session): Request[] {
-  const byParts = new Map<PromptParts | null, Request>();
+export function requestsOf(session: Session): TreeNode[] {
+  const byParts = new Map<PromptParts | null, TreeNode>();
   /** By agent: requests of unknown size, whose lines the next known size includes. */
-  const unsized = new Map<string | null, Entry[]>();
-  const skipped = new Map<Request, Entry[]>();
-  for (const entry of session.entries) {
-    const { parts, agentId } = entry;
+  const unsized = new Map<string | null, Request[]>();
+  const skipped = new Map<TreeNode, Request[]>();
+  for (const request of session.requests) {
+    const { parts, agentId } = request;
     if (parts) {
-      const request = newRequest(entry as Step, parts);
-      byParts.set(parts, request);
-      skipped.set(request, unsized.get(agentId) ?? []);
+      const node = newRequest(request as Step, parts);
+      byParts.set(parts, node);
+      skipped.set(node, unsized.get(agentId) ?? []);
       unsized.delete(agentId);
-    } else if (entry.detail?.incoming && isConversation(entry.source))
-      unsized.set(agentId, (unsized.get(agentId) ?? []).concat(entry).slice(-MOST_SKIPPED));
+    } else if (request.detail?.incoming && isConversation(request.source))
+      unsized.set(agentId, (unsized.get(agentId) ?? []).concat(request).slice(-MOST_SKIPPED));
   }
   for (const [request, between] of skipped) link(request, byParts.get(request.parts.previous) ?? null, between);
   return inTreeOrder([...byParts.values()].filter(({ previous }) => previous === null));
@@ -42,11 +42,11 @@ export function requestsOf(session: Session): Request[] {
 /** Where so many requests lack their size, the growth is left unexplained. */
 const MOST_SKIPPED = 20;
 
-function newRequest(step: Step, parts: PromptParts): Request {
+function newRequest(step: Step, parts: PromptParts): TreeNode {
   return { step, parts, previous: null, next: [], isCompacted: false, additions: [], place: 0, lastPlace: 0 };
 }
 
-function link(request: Request, previous: Request | null, between: Entry[]): void {
+function link(request: TreeNode, previous: TreeNode | null, between: Request[]): void {
   const { step, parts } = request;
   request.previous = previous;
   previous?.next.push(request);
@@ -59,8 +59,8 @@ function link(request: Request, previous: Request | null, between: Entry[]): voi
       : [...between.flatMap(({ detail }) => [...(detail?.incoming ?? []), ...(detail?.reply ?? [])]), ...own];
 }
 
-function inTreeOrder(roots: Request[]): Request[] {
-  const ordered: Request[] = [];
+function inTreeOrder(roots: TreeNode[]): TreeNode[] {
+  const ordered: TreeNode[] = [];
   const waiting = roots.reverse();
   for (let request = waiting.pop(); request; request = waiting.pop()) {
     request.place = request.lastPlace = ordered.push(request) - 1;

@@ -2,7 +2,7 @@ import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
 import { mcpServerOf } from "../../claude/tool-names.js";
 import { isOfEarlierConversation } from "../../facts/detail.js";
-import type { Agent, Entry, Session } from "../../ledger/ledger.js";
+import type { Agent, Request, Session } from "../../ledger/ledger.js";
 import type {
   Cause,
   CompactionReport,
@@ -62,7 +62,7 @@ export function contextOf(
   const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
   const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.detail?.incoming));
   const compacting = groupBy(
-    session.entries.filter(({ source }) => source === COMPACT),
+    session.requests.filter(({ source }) => source === COMPACT),
     ({ agentId }) => agentId,
   );
   const report: ContextSession = {
@@ -183,7 +183,7 @@ export function mergedCauses(tools: Cause[]): { byTool: Cause[]; byServer: Cause
 }
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */
-function compactionsOf({ agentId, followed, indexes }: Thread, compacting: Entry[]): CompactionReport[] {
+function compactionsOf({ agentId, followed, indexes }: Thread, compacting: Request[]): CompactionReport[] {
   return followed
     .filter(({ request }) => request.isCompacted)
     .flatMap(({ request: { step, previous } }) => {

@@ -4,7 +4,7 @@ import { CHARS_PER_TOKEN } from "../../claude/usage.js";
 import { type Addition, newAddition } from "../../facts/detail.js";
 import { apportion, getOrAdd, groupBy, sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
-import type { Request } from "./requests.js";
+import type { TreeNode } from "./requests.js";
 
 export interface Sized {
   addition: Addition;
@@ -36,7 +36,7 @@ const bytesOf = (additions: Addition[]): number => sum(additions, ({ bytes }) =>
 const callTokens = (reply: Addition[]): number => sum(reply, ({ kind }) => (kind === "tool-input" ? CALL_TOKENS : 0));
 
 /** Models and languages differ by a factor of three, so this is the median of the session's own requests, by model. */
-export function densitiesOf(requests: Request[]): (step: Step) => Density {
+export function densitiesOf(requests: TreeNode[]): (step: Step) => Density {
   const byModel = groupBy(requests, ({ step }) => step.model);
   const known = new Map<string | null, Density>();
   return ({ model }) =>
@@ -47,13 +47,13 @@ export function densitiesOf(requests: Request[]): (step: Step) => Density {
     });
 }
 
-function incomingDensity({ step, previous, isCompacted, additions, parts }: Request): number {
+function incomingDensity({ step, previous, isCompacted, additions, parts }: TreeNode): number {
   if (!previous || isCompacted || parts.missReason || isPlaceholder(previous.step)) return 0;
   const tokens = step.promptTokens - previous.step.promptTokens - (previous.step.usage?.output ?? 0);
   return densityOf(additions, tokens - sum(additions, ({ usualTokens }) => usualTokens));
 }
 
-function replyDensity({ step }: Request): number {
+function replyDensity({ step }: TreeNode): number {
   const reply = step.detail?.reply ?? [];
   if (step.partial || reply.some(({ kind }) => kind === "thinking")) return 0;
   return densityOf(reply, (step.usage?.output ?? 0) - callTokens(reply));

@@ -7,7 +7,7 @@ import { apportion, sum } from "../../util/collections.js";
 import type { Step } from "../threads.js";
 import { isEmptied, type WarmCost } from "./carrying.js";
 import type { Followed } from "./items.js";
-import type { Request } from "./requests.js";
+import type { TreeNode } from "./requests.js";
 import { isUnsized, type Sized, UNCOUNTED_REPLY } from "./sizes.js";
 
 export interface Carried extends Omit<CarryingCost, "rereadTokens"> {
@@ -15,9 +15,9 @@ export interface Carried extends Omit<CarryingCost, "rereadTokens"> {
   /** The index of the request that it followed. */
   step: number;
   /** The first request that held it. */
-  request: Request;
+  request: TreeNode;
   /** The first request since the context was last emptied. */
-  epoch: Request;
+  epoch: TreeNode;
   timesReread: number;
   /** For each token. */
   rereadUsd: number | null;
@@ -53,7 +53,7 @@ export function threadOf(agentId: string | null, followed: Followed[]): Thread {
     growth: { billed: 0, results: 0, prompts: 0, replies: 0, dropped: 0 },
     unmeasured: 0,
   };
-  const epochs = new Map<Request | null, Request>();
+  const epochs = new Map<TreeNode | null, TreeNode>();
   const shared = new Map<string | null, Carried>();
   const accessed = new Set<string | null>();
   for (const [index, each] of followed.entries()) {
@@ -108,7 +108,7 @@ function addAccesses({ accesses }: Thread, additions: Addition[], step: number, 
 }
 
 /** False if the prompt grew by less than the reply before it, which hides what came in. */
-function addGrowth(thread: Thread, request: Request, carried: Carried[], step: number): boolean {
+function addGrowth(thread: Thread, request: TreeNode, carried: Carried[], step: number): boolean {
   const { growth } = thread;
   const previous = thread.steps[step] as Step;
   const output = previous.usage?.output ?? 0;
@@ -128,7 +128,7 @@ function addGrowth(thread: Thread, request: Request, carried: Carried[], step: n
   return true;
 }
 
-function carriedOf({ request, incoming, uncounted, warm }: Followed, step: number, epoch: Request): Carried[] {
+function carriedOf({ request, incoming, uncounted, warm }: Followed, step: number, epoch: TreeNode): Carried[] {
   const { timesReread, rereadUsd } = warm;
   const parts = request.isCompacted
     ? incoming.filter(({ addition }) => addition.kind === "result")

@@ -79,13 +79,13 @@ function totalOf(subjects: Subject[], wasLong: boolean): Total {
   };
 }
 
-export function balancesOf({ entries }: Session, prices: PriceTable): Balance[] {
+export function balancesOf({ requests }: Session, prices: PriceTable): Balance[] {
   const balances: Balance[] = [];
-  for (const entry of entries) {
-    const { usage, parts, costUsd } = entry;
-    const rates = costUsd === null || !parts ? null : paidRates(entry, prices);
+  for (const request of requests) {
+    const { usage, parts, costUsd } = request;
+    const rates = costUsd === null || !parts ? null : paidRates(request, prices);
     if (!usage || !parts || !rates) continue;
-    const [lifetime, isOfMain] = [lifetimeOf(entry, prices), isMain(entry.source)];
+    const [lifetime, isOfMain] = [lifetimeOf(request, prices), isMain(request.source)];
     let balance = balances.find((each) => each.lifetime === lifetime && each.isOfMain === isOfMain);
     if (!balance) {
       balance = { isOfMain, lifetime, surchargeUsd: 0, rewriteUsd: 0, pauses: 0, tokens: 0 };

@@ -19,7 +19,7 @@ export const cacheMiss: CostRule = {
   headline: "The cache was written again without a pause",
   advise: asFound,
   check({ session, prices }) {
-    const misses = largeRebuilds(session.entries, prices, (reason) => reason !== "expired");
+    const misses = largeRebuilds(session.requests, prices, (reason) => reason !== "expired");
     return [...groupBy(misses, (miss) => `${miss.reason} ${adviceFor(miss)}`).values()].map((rebuilds) => {
       const [first] = rebuilds as [Rebuild];
       const { reason } = first;

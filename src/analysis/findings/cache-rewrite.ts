@@ -16,7 +16,7 @@ export const cacheRewrite: CostRule<Rebuild> = {
   code: "cache-rewrite",
   headline: "The cache expired in pauses and was written again",
   check: ({ session, prices }) =>
-    largeRebuilds(session.entries, prices, (reason, parts) => reason === "expired" && !wasJustCompacted(parts)),
+    largeRebuilds(session.requests, prices, (reason, parts) => reason === "expired" && !wasJustCompacted(parts)),
   advise(expired, setup) {
     return [...groupBy(expired, (rebuild) => adviceFor(rebuild, setup))].map(([advice, rebuilds]) => {
       const cost = costOfRebuilds(rebuilds);

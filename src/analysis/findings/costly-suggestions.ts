@@ -23,12 +23,12 @@ export const costlySuggestions: CostRule = {
     if (kinds.length === 0 || !account.costUsd) return [];
     // Without the dollars of the work itself, any convenience would look like all of the cost.
     if (
-      session.entries.filter((entry) => entry.costUsd === null && entry.coverage.total === null).length >
-      session.entries.length / 10
+      session.requests.filter((request) => request.costUsd === null && request.coverage.total === null).length >
+      session.requests.length / 10
     )
       return [];
     const { requests, tokens, costUsd, basis } = spendOf(
-      session.entries.filter((entry) => CONVENIENCES.has(entry.source)),
+      session.requests.filter((request) => CONVENIENCES.has(request.source)),
     );
     if (costUsd === null || basis === null || costUsd / account.costUsd < LEAST_SHARE) return [];
     return [

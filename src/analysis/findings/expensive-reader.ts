@@ -1,7 +1,7 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { costOf, type PriceTable } from "../../claude/prices.js";
 import { allTokens } from "../../claude/usage.js";
-import type { Agent, Entry } from "../../ledger/ledger.js";
+import type { Agent, Request } from "../../ledger/ledger.js";
 import { formatUsd } from "../../report/format.js";
 import { groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import { usualModel } from "../sessions.js";
@@ -19,7 +19,7 @@ export const expensiveReader: CostRule<Case> = {
   check({ session, prices }) {
     const readers = session.agents.filter(({ toolCalls, readingCalls }) => toolCalls > 0 && readingCalls >= toolCalls);
     // An agent's summaries run on its model, so they would get cheaper too.
-    const costed = readers.length > 0 ? session.entries.filter(({ costUsd }) => costUsd !== null) : [];
+    const costed = readers.length > 0 ? session.requests.filter(({ costUsd }) => costUsd !== null) : [];
     const byAgent = groupBy(costed, ({ agentId }) => agentId);
     return readers.flatMap((agent) => {
       const on = (haiku: string): Evidence | null => savingOn(haiku, agent, byAgent.get(agent.id) ?? [], prices);
@@ -31,23 +31,23 @@ export const expensiveReader: CostRule<Case> = {
     cases.flatMap(({ older, newer }) => (isAtLeast(version, RELEASE.haikuMeans55) === false ? older : newer) ?? []),
 };
 
-function savingOn(haiku: string, agent: Agent, entries: Entry[], prices: PriceTable): Evidence | null {
-  const model = usualModel(entries);
+function savingOn(haiku: string, agent: Agent, requests: Request[], prices: PriceTable): Evidence | null {
+  const model = usualModel(requests);
   const rates = prices.ratesFor({ model, endedAt: agent.start });
   if (model === null || !rates || rates.input < COSTLY_INPUT_PRICE) return null;
-  const costUsd = sum(entries, (entry) => entry.costUsd);
-  const cheapUsd = sumIfKnown(entries, (entry) => {
-    const { endedAt, promptTokens, usOnly } = entry;
+  const costUsd = sum(requests, (request) => request.costUsd);
+  const cheapUsd = sumIfKnown(requests, (request) => {
+    const { endedAt, promptTokens, usOnly } = request;
     const cheap = prices.ratesFor({ model: haiku, endedAt, promptTokens, usOnly });
-    return cheap && entry.usage && costOf(entry.usage, cheap);
+    return cheap && request.usage && costOf(request.usage, cheap);
   });
   if (cheapUsd === null || cheapUsd >= costUsd) return null;
   const name = agent.type ?? agent.id;
   return {
     target: name,
-    tokens: sum(entries, ({ usage }) => usage && allTokens(usage)),
+    tokens: sum(requests, ({ usage }) => usage && allTokens(usage)),
     savingUsd: costUsd - cheapUsd,
-    basis: entries.some((entry) => entry.basis === "estimated") ? "estimated" : "priced",
+    basis: requests.some((request) => request.basis === "estimated") ? "estimated" : "priced",
     message: `The ${name} agent only read and searched, on ${prices.identify(model).label}. On ${prices.identify(haiku).label} its tokens cost ${formatUsd(cheapUsd)}.`,
     advice: 'Ask for Haiku when you delegate reading, or put "model: haiku" in the agent\'s definition.',
   };

@@ -12,25 +12,25 @@ export const haikuOver100k: CostRule = {
   headline: "Haiku 5.5 paid its higher price for long prompts",
   advise: asFound,
   check({ session, prices }) {
-    const crossed = session.entries.filter(
+    const crossed = session.requests.filter(
       ({ model, promptTokens }) =>
         (promptTokens ?? 0) > TIER_TOKENS && model !== null && prices.identify(model).canonical === MODEL,
     );
-    const savingUsd = sum(crossed, (entry) => {
-      const { model, endedAt, fast, usOnly } = entry;
+    const savingUsd = sum(crossed, (request) => {
+      const { model, endedAt, fast, usOnly } = request;
       const low = prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens: TIER_TOKENS });
-      return low && entry.usage && entry.costUsd ? Math.max(0, entry.costUsd - costOf(entry.usage, low)) : 0;
+      return low && request.usage && request.costUsd ? Math.max(0, request.costUsd - costOf(request.usage, low)) : 0;
     });
     // A client or a contract without the higher tier paid nothing for it.
-    if (savingUsd <= sum(crossed, (entry) => entry.costUsd) * 0.01) return [];
-    const peak = crossed.reduce((most, entry) => Math.max(most, entry.promptTokens ?? 0), 0);
+    if (savingUsd <= sum(crossed, (request) => request.costUsd) * 0.01) return [];
+    const peak = crossed.reduce((most, request) => Math.max(most, request.promptTokens ?? 0), 0);
     return [
       {
         tokens: sum(crossed, ({ usage }) => usage && allTokens(usage)),
         savingUsd,
-        basis: crossed.some((entry) => entry.basis === "estimated") ? "estimated" : "priced",
+        basis: crossed.some((request) => request.basis === "estimated") ? "estimated" : "priced",
         message: `${plural(
-          sum(crossed, (entry) => entry.requests),
+          sum(crossed, (request) => request.count),
           "Haiku 5.5 request",
         )} had a prompt of over 100k tokens (up to ${formatTokens(peak)}) and paid five times the price.`,
         advice: "Split the job among several agents, or have it read less, so that each stays within 100k tokens.",

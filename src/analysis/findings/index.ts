@@ -56,7 +56,7 @@ export function casesOf(subject: CostSubject): Cases {
     id: session.id,
     costUsd: account.costUsd,
     isLocal: isLocal(session),
-    lastEndedAt: session.entries.at(-1)?.endedAt ?? 0,
+    lastEndedAt: session.requests.at(-1)?.endedAt ?? 0,
     setup: setupOf(session, prices),
     rules,
     balances: balancesOf(session, prices),

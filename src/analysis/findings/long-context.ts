@@ -2,7 +2,7 @@ import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { costOf, type PriceTable, usualRatios } from "../../claude/prices.js";
 import { isMain } from "../../claude/query-source.js";
 import { noUsage, promptTokens, type Usage } from "../../claude/usage.js";
-import type { Entry, PromptParts, Session } from "../../ledger/ledger.js";
+import type { PromptParts, Request, Session } from "../../ledger/ledger.js";
 import { hourShareOf } from "../../ledger/paid-rates.js";
 import { formatTokens, formatUsd, plural } from "../../report/format.js";
 import { usualModel } from "../sessions.js";
@@ -20,10 +20,10 @@ export const longContext: CostRule<Measure> = {
   headline: "A context past 200k tokens was costly",
   isFollowedIn: compactsInTime,
   // A model with a smaller window compacts early without any setting.
-  followedFor: ({ entries }) => usualModel(entries.filter(({ source }) => isMain(source))),
+  followedFor: ({ requests }) => usualModel(requests.filter(({ source }) => isMain(source))),
   check({ session, account, prices }) {
     if ((account.peakTokens ?? 0) <= WINDOW || !account.costUsd) return [];
-    const { savingUsd, tokens, compactions, compactionUsd } = replay(session.entries, prices);
+    const { savingUsd, tokens, compactions, compactionUsd } = replay(session.requests, prices);
     if (savingUsd < account.costUsd * LEAST_SHARE) return [];
     return [
       {
@@ -44,22 +44,23 @@ export const longContext: CostRule<Measure> = {
 };
 
 /** The client compacted the main thread by itself, and never let it pass the window. */
-function compactsInTime({ entries }: Session): boolean {
-  const main = entries.filter(({ source }) => isMain(source));
+function compactsInTime({ requests }: Session): boolean {
+  const main = requests.filter(({ source }) => isMain(source));
   return (
-    main.some(({ parts }) => parts?.compaction === "auto") && main.every((entry) => (entry.promptTokens ?? 0) <= WINDOW)
+    main.some(({ parts }) => parts?.compaction === "auto") &&
+    main.every((request) => (request.promptTokens ?? 0) <= WINDOW)
   );
 }
 
 /** The same requests, had each thread been compacted whenever it passed the window. */
 function replay(
-  entries: readonly Entry[],
+  requests: readonly Request[],
   prices: PriceTable,
 ): { savingUsd: number; tokens: number; compactions: number; compactionUsd: number } {
   const total = { savingUsd: 0, tokens: 0, compactions: 0, compactionUsd: 0 };
   const droppedAt = new Map<PromptParts | null, number>();
-  for (const entry of entries) {
-    const { parts, usage, costUsd, promptTokens: size } = entry;
+  for (const request of requests) {
+    const { parts, usage, costUsd, promptTokens: size } = request;
     if (!parts || !usage || size === null || parts.startup > MOST_STARTUP) continue;
     const compacted = Math.min(size, parts.startup + SUMMARY_TOKENS);
     const dropped = parts.compaction ? 0 : Math.min(droppedAt.get(parts.previous) ?? 0, size - compacted);
@@ -67,7 +68,7 @@ function replay(
     droppedAt.set(parts, isFull ? size - compacted : dropped);
     if (!costUsd || (dropped === 0 && !isFull)) continue;
 
-    const cost = pricer(entry, usage, prices);
+    const cost = pricer(request, usage, prices);
     const shorter = without(usage, dropped, parts);
     const fresh = { ...noUsage(), cacheWrite: compacted, output: usage.output };
     const compactionUsd = isFull ? cost({ ...shorter, output: SUMMARY_TOKENS }) : 0;
@@ -88,13 +89,13 @@ function without(usage: Usage, dropped: number, { rebuilt }: PromptParts): Usage
 }
 
 /** Prices other token counts as this request was priced. A shorter prompt can have a lower tier. */
-function pricer(entry: Entry, paid: Usage, prices: PriceTable): (usage: Usage) => number {
-  const hourShare = hourShareOf(entry, prices);
+function pricer(request: Request, paid: Usage, prices: PriceTable): (usage: Usage) => number {
+  const hourShare = hourShareOf(request, prices);
   const listed = (usage: Usage): number =>
     costOf(
       { ...usage, cacheWrite1h: usage.cacheWrite * hourShare },
-      prices.ratesFor({ ...entry, promptTokens: promptTokens(usage) }) ?? usualRatios(),
+      prices.ratesFor({ ...request, promptTokens: promptTokens(usage) }) ?? usualRatios(),
     );
-  const scale = (entry.costUsd ?? 0) / (listed(paid) || 1);
+  const scale = (request.costUsd ?? 0) / (listed(paid) || 1);
   return (usage) => listed(usage) * scale;
 }

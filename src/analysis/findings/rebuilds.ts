@@ -1,6 +1,6 @@
 import type { RebuildReason } from "../../claude/cache.js";
 import type { PriceTable } from "../../claude/prices.js";
-import type { Entry, PromptParts } from "../../ledger/ledger.js";
+import type { PromptParts, Request } from "../../ledger/ledger.js";
 import { paidRates } from "../../ledger/paid-rates.js";
 import { sum, sumIfKnown } from "../../util/collections.js";
 import { rebuildCost } from "../causes.js";
@@ -17,15 +17,15 @@ export interface Rebuild extends Pick<PromptParts, "pauseMs" | "lifetimeMs"> {
 }
 
 export function largeRebuilds(
-  entries: readonly Entry[],
+  requests: readonly Request[],
   prices: PriceTable,
   isWanted: (reason: RebuildReason, parts: PromptParts) => boolean,
 ): Rebuild[] {
   const rebuilds: Rebuild[] = [];
-  for (const entry of entries) {
-    const { source, parts } = entry;
+  for (const request of requests) {
+    const { source, parts } = request;
     if (!parts?.rebuilt || parts.rebuilt.tokens < LEAST_TOKENS || !isWanted(parts.rebuilt.reason, parts)) continue;
-    const costUsd = rebuildCost(entry, paidRates(entry, prices));
+    const costUsd = rebuildCost(request, paidRates(request, prices));
     rebuilds.push({ ...parts.rebuilt, source, costUsd, pauseMs: parts.pauseMs, lifetimeMs: parts.lifetimeMs });
   }
   return rebuilds;

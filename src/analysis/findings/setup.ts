@@ -21,9 +21,9 @@ export function isLocal({ project, ticks }: Session): boolean {
   return project !== null || ticks !== null;
 }
 
-export function setupOf({ entries, version }: Session, prices: PriceTable): Setup {
+export function setupOf({ requests, version }: Session, prices: PriceTable): Setup {
   const lastLifetime = (isOfMain: boolean): number | null => {
-    const last = entries.findLast(
+    const last = requests.findLast(
       ({ source, parts, usage }) => parts && usage?.cacheWrite && isMain(source) === isOfMain,
     );
     return last ? lifetimeOf(last, prices) : null;

@@ -4,7 +4,7 @@ import type { TelemetryEvent } from "../../facts/events.js";
 import type { LogAgent } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { compareText, earliest, getOrAdd, groupBy, latest, type Writable } from "../../util/collections.js";
-import type { Agent, JoinedEntry } from "../ledger.js";
+import type { Agent, JoinedRequest } from "../ledger.js";
 
 /** A session's subagents, from every input that shows one at work. */
 export class AgentList {
@@ -26,7 +26,7 @@ export class AgentList {
     return agent;
   }
 
-  addEntry({ agentId, sentAt, endedAt, source }: JoinedEntry): void {
+  addRequest({ agentId, sentAt, endedAt, source }: JoinedRequest): void {
     if (agentId !== null) this.add(agentId, sentAt, endedAt).type ??= agentTypeOf(source);
   }
 

@@ -5,7 +5,7 @@ import { isReadingTool } from "../../claude/tool-names.js";
 import { type Addition, detailOf, type ItemKind, newAddition, unsizedAddition } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
 import { firstPlaceWhere, getOrAdd, groupBy, maxBy } from "../../util/collections.js";
-import { type NewEntry, startOf } from "../ledger.js";
+import { type NewRequest, startOf } from "../ledger.js";
 import { threadOf } from "./predecessors.js";
 
 /** An event's duration can start a little before the result that it carries was logged. */
@@ -16,14 +16,14 @@ const LOADED_BY = new Map<string, ItemKind>([
   ["ToolSearch", "tool-definitions"],
 ]);
 
-/** The entries must be in order of time. */
-export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEntry[], detail: boolean): void {
-  if (events.length === 0 || entries.every(({ inTranscript }) => inTranscript)) return;
-  const steps = entries.filter((entry) => isConversation(entry.source) && entry.requests === 1);
+/** The requests must be in order of time. */
+export function addEventDetail(events: readonly TelemetryEvent[], requests: NewRequest[], detail: boolean): void {
+  if (events.length === 0 || requests.every(({ inTranscript }) => inTranscript)) return;
+  const steps = requests.filter((request) => isConversation(request.source) && request.count === 1);
   const threads = groupBy(steps, threadOf);
-  const byRequestId = groupBy(steps, (entry) => entry.requestId);
-  const hasAgentIds = steps.every((entry) => isMain(entry.source) || entry.agentId !== null);
-  const results = new Map<NewEntry, ToolEvent[]>();
+  const byRequestId = groupBy(steps, (request) => request.requestId);
+  const hasAgentIds = steps.every((request) => isMain(request.source) || request.agentId !== null);
+  const results = new Map<NewRequest, ToolEvent[]>();
   for (const event of events) {
     const thread = threads.get(event.agentId) ?? [];
     if (event.name === "compaction" && detail) {
@@ -38,7 +38,7 @@ export function addEventDetail(events: readonly TelemetryEvent[], entries: NewEn
   for (const [caller, own] of results) addResults(caller, own, detail);
 }
 
-function addResults(caller: NewEntry, results: ToolEvent[], detail: boolean): void {
+function addResults(caller: NewRequest, results: ToolEvent[], detail: boolean): void {
   const tools = [...(caller.tools ?? [])];
   const ids = new Set(tools.map(({ id }) => id));
   for (const result of results) {
@@ -60,7 +60,7 @@ function additionsOf({ tool, resultBytes }: ToolEvent): Addition[] {
 }
 
 /** A result sets off its thread's next request, so the caller is the request before that one. */
-function callerByTime(event: ToolEvent, threads: NewEntry[][]): NewEntry | undefined {
+function callerByTime(event: ToolEvent, threads: NewRequest[][]): NewRequest | undefined {
   const pairs = threads.flatMap((thread) => {
     let next = firstPlaceWhere(thread, ({ endedAt }) => (endedAt ?? 0) > event.time);
     while ((thread[next]?.sentAt ?? event.time) < event.time - LEAD_MS) next++;

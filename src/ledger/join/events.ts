@@ -9,8 +9,8 @@ import { onceEach, SortedIndex } from "../../util/searches.js";
 import { compareIdentity } from "../dedupe/events.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { sessionKeyOf } from "../session-keys.js";
-import { billedUsage } from "./entries.js";
 import { EventPool } from "./event-pool.js";
+import { billedUsage } from "./requests.js";
 
 /** A request with its response, its event or both. */
 export interface KnownRequest {

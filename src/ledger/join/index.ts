@@ -1,4 +1,4 @@
-/** The second stage: the facts of one request become one priced entry, in the session that made it. */
+/** The second stage: the facts of one request become one priced request, in the session that made it. */
 
 import type { PriceTable } from "../../claude/prices.js";
 import type { LogSegment } from "../../facts/log.js";
@@ -18,8 +18,8 @@ import { SessionBuilder } from "./session-builder.js";
 export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean): JoinedSession[] {
   const requestEvents = facts.events.filter((event) => event.name === "api_request");
   const otherEvents = facts.events.filter((event) => event.name !== "api_request");
-  const requests = pairEvents(facts.responses, requestEvents);
-  const [requestsOf, eventsOf] = [groupBy(requests, (each) => each.sessionKey), groupBy(otherEvents, sessionKeyOf)];
+  const paired = pairEvents(facts.responses, requestEvents);
+  const [requestsOf, eventsOf] = [groupBy(paired, (each) => each.sessionKey), groupBy(otherEvents, sessionKeyOf)];
   const newBuilder = (key: string): SessionBuilder =>
     new SessionBuilder(key, facts, requestsOf.get(key) ?? [], eventsOf.get(key) ?? []);
   const known = new Set([...facts.sessions.keys(), ...requestsOf.keys(), ...facts.gaps.keys()]);
@@ -35,7 +35,7 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
   }
   for (const builder of builders.values()) builder.price(prices);
   for (const group of continuingEachOther([...builders.values()])) {
-    const links = linksOfResponses(new Map(concat(group.map((builder) => [...builder.entriesByResponse]))));
+    const links = linksOfResponses(new Map(concat(group.map((builder) => [...builder.requestsByResponse]))));
     for (const builder of group) addLinksByTime(builder, links);
     addPromptParts(links, prices);
   }
@@ -46,7 +46,7 @@ export function join(facts: DistinctFacts, prices: PriceTable, detail: boolean):
     const sessionKey = keys.get(from) as string;
     return { ...opening, from: { sessionKey, ...closingBalance(from, builders.get(sessionKey)?.logged.get(from)) } };
   };
-  const copies = copiesByHolder(requests, builders);
+  const copies = copiesByHolder(paired, builders);
   const followsAnother = orderOf([...builders.values()]);
   return [...builders.values()]
     .map((builder) => {
@@ -71,19 +71,19 @@ function orderOf(builders: SessionBuilder[]): (builder: SessionBuilder) => boole
 /** All forks with their parents, and each other session alone, which keeps the links in memory few. */
 function continuingEachOther(builders: SessionBuilder[]): Iterable<SessionBuilder[]> {
   const joints = new Set<SeenResponse>();
-  for (const { entriesByResponse: own } of builders)
+  for (const { requestsByResponse: own } of builders)
     for (const seen of own.keys()) if (seen.previous && !own.has(seen.previous)) joints.add(seen).add(seen.previous);
-  const hasJoint = ({ entriesByResponse }: SessionBuilder): boolean =>
-    joints.size > 0 && [...entriesByResponse.keys()].some((seen) => joints.has(seen));
+  const hasJoint = ({ requestsByResponse }: SessionBuilder): boolean =>
+    joints.size > 0 && [...requestsByResponse.keys()].some((seen) => joints.has(seen));
   return groupBy(builders, (builder) => (hasJoint(builder) ? null : builder)).values();
 }
 
-function copiesByHolder(requests: KnownRequest[], builders: Map<string, SessionBuilder>): Map<string, Copy[]> {
+function copiesByHolder(paired: KnownRequest[], builders: Map<string, SessionBuilder>): Map<string, Copy[]> {
   const copies: (Copy & { holder: string })[] = [];
-  for (const { seen, sessionKey: owner } of requests)
+  for (const { seen, sessionKey: owner } of paired)
     for (const holder of seen?.holders ?? []) {
-      const entry = seen && holder !== owner && builders.get(owner)?.entriesByResponse.get(seen);
-      if (entry) copies.push({ holder, owner, time: seen.response.firstBlockAt, entry });
+      const request = seen && holder !== owner && builders.get(owner)?.requestsByResponse.get(seen);
+      if (request) copies.push({ holder, owner, time: seen.response.firstBlockAt, request });
     }
   copies.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
   return groupBy(copies, ({ holder }) => holder);

@@ -3,11 +3,11 @@
 import type { EngineTotal, LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import type { RecordedSession } from "../dedupe/sessions.js";
-import type { JoinedEntry, Session } from "../ledger.js";
+import type { JoinedRequest, Session } from "../ledger.js";
 
 /** A session's priced requests, beside the running totals that they have not been held against yet. */
 export interface JoinedSession extends RecordedSession {
-  readonly session: Session<JoinedEntry>;
+  readonly session: Session<JoinedRequest>;
   readonly hasEvents: boolean;
   /** Some of its events did not arrive, and no debug log stands in for them. */
   readonly lostEvents: boolean;
@@ -28,12 +28,12 @@ export interface JoinedSession extends RecordedSession {
 export interface Copy {
   readonly owner: string;
   readonly time: number | null;
-  readonly entry: JoinedEntry;
+  readonly request: JoinedRequest;
 }
 
 export interface JoinedSegment extends Readonly<LogSegment> {
-  /** Of its requests, in the log's order. */
-  readonly entries: readonly JoinedEntry[];
+  /** What each of its request lines was joined to. */
+  readonly joined: readonly JoinedRequest[];
   readonly opening: OpeningBalance;
 }
 

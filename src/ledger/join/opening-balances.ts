@@ -8,7 +8,7 @@ import { HEADLESS_MAIN, isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
 import { API_CLOCK_LEAD_MS, canFollow, type EngineTotal, type LogSegment } from "../../facts/log.js";
 import { differ, maxBy, sum } from "../../util/collections.js";
-import type { JoinedEntry } from "../ledger.js";
+import type { JoinedRequest } from "../ledger.js";
 import type { Balance, OpeningBalance } from "./joined.js";
 
 /** An opening balance, named by the segment that ended with it. */
@@ -133,13 +133,13 @@ function isLate({ requests, lastTotal }: LogSegment, index: number): boolean {
   );
 }
 
-/** Its last engine line, and the late requests. Only the entries, where given, know their tokens and dollars. */
-export function closingBalance(segment: LogSegment, entries: readonly JoinedEntry[] = []): Balance {
+/** Its last engine line, and the late requests. Only the requests, where given, know their tokens and dollars. */
+export function closingBalance(segment: LogSegment, requests: readonly JoinedRequest[] = []): Balance {
   const { costUsd, input, output, apiMs } = segment.lastTotal ?? { costUsd: 0, input: 0, output: 0, apiMs: 0 };
   const late = segment.requests.filter((_, index) => isLate(segment, index));
-  const costed = entries.filter((entry, index) => isLate(segment, index) && entry.costUsd !== null);
+  const costed = requests.filter((request, index) => isLate(segment, index) && request.costUsd !== null);
   return {
-    costUsd: costUsd + sum(costed, (entry) => entry.costUsd),
+    costUsd: costUsd + sum(costed, (request) => request.costUsd),
     input: input + usageOf(costed).input,
     output: output + usageOf(costed).output,
     apiMs: apiMs + sum(late, ({ sentAt, endedAt }) => (endedAt ?? sentAt ?? 0) - (sentAt ?? 0)),

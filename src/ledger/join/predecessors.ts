@@ -7,11 +7,11 @@ import type { Compaction } from "../../facts/transcript.js";
 import { groupBy } from "../../util/collections.js";
 import { SortedIndex } from "../../util/searches.js";
 import type { SeenResponse } from "../dedupe/responses.js";
-import { compareEntries, type NewEntry } from "../ledger.js";
+import { compareRequests, type NewRequest } from "../ledger.js";
 import { UNNAMED_EVENTS } from "../session-keys.js";
 
 export interface Link {
-  readonly previous: NewEntry | null;
+  readonly previous: NewRequest | null;
   readonly compaction: Compaction | null;
   /** When the request was sent, or as soon after as is known. */
   readonly startedAt: number | null;
@@ -20,25 +20,25 @@ export interface Link {
 }
 
 /** Null for the main thread. Subagents that old events do not name go by their source. */
-export function threadOf({ agentId, source }: NewEntry): string | null {
+export function threadOf({ agentId, source }: NewRequest): string | null {
   return agentId ?? (isMain(source) ? null : source);
 }
 
-export function isSized({ source, requests, usage, promptTokens }: NewEntry): boolean {
-  return requests === 1 && usage !== null && promptTokens !== null && isConversation(source);
+export function isSized({ source, count, usage, promptTokens }: NewRequest): boolean {
+  return count === 1 && usage !== null && promptTokens !== null && isConversation(source);
 }
 
 /** Transcripts show it. A fork's first request continues its parent's, so this takes the responses of both. */
-export function linksOfResponses(entries: ReadonlyMap<SeenResponse, NewEntry>): Map<NewEntry, Link> {
-  const links = new Map<NewEntry, Link>();
-  for (const [{ response, previous }, entry] of entries) {
+export function linksOfResponses(requests: ReadonlyMap<SeenResponse, NewRequest>): Map<NewRequest, Link> {
+  const links = new Map<NewRequest, Link>();
+  for (const [{ response, previous }, request] of requests) {
     if (!response.inTranscript) continue;
-    links.set(entry, {
-      previous: (previous && entries.get(previous)) ?? null,
+    links.set(request, {
+      previous: (previous && requests.get(previous)) ?? null,
       compaction: response.compaction,
-      startedAt: entry.sentAt ?? response.firstBlockAt,
+      startedAt: request.sentAt ?? response.firstBlockAt,
       missReason: response.missReason,
-      isGuess: response.restored && entry.partial,
+      isGuess: response.restored && request.partial,
     });
   }
   return links;
@@ -46,37 +46,37 @@ export function linksOfResponses(entries: ReadonlyMap<SeenResponse, NewEntry>): 
 
 /** Adds the links of one session's requests that no transcript has: each continues its agent's request before it. */
 export function addLinksByTime(
-  { key, entries, events }: { key: string; entries: readonly NewEntry[]; events: readonly TelemetryEvent[] },
-  links: Map<NewEntry, Link>,
+  { key, requests, events }: { key: string; requests: readonly NewRequest[]; events: readonly TelemetryEvent[] },
+  links: Map<NewRequest, Link>,
 ): void {
-  if (!entries.some((entry) => !links.has(entry) && isSized(entry))) return;
+  if (!requests.some((request) => !links.has(request) && isSized(request))) return;
   const compactions = [
     ...events.filter(({ name }) => name === "compaction"),
-    ...entries.filter(({ source }) => source === COMPACT).map(({ agentId, endedAt }) => ({ agentId, time: endedAt })),
+    ...requests.filter(({ source }) => source === COMPACT).map(({ agentId, endedAt }) => ({ agentId, time: endedAt })),
   ];
   const compactionsByTime = new SortedIndex(compactions, ({ time }) => time ?? 0);
-  const threads = groupBy(entries.filter(isSized).sort(compareEntries), threadOf);
+  const threads = groupBy(requests.filter(isSized).sort(compareRequests), threadOf);
   for (const steps of threads.values()) {
-    const byCached = new Map<number | undefined, NewEntry>();
-    for (const [index, entry] of steps.entries()) {
+    const byCached = new Map<number | undefined, NewRequest>();
+    for (const [index, request] of steps.entries()) {
       // Events may name no agent or no session. A request then continues the one that cached just what it reads.
-      const isUnnamed = entry.agentId === null && (!isMain(entry.source) || key === UNNAMED_EVENTS);
-      const previous = (isUnnamed ? byCached.get(entry.usage?.cacheRead) : steps[index - 1]) ?? null;
-      if (cachedTokens(entry) > 0) byCached.set(cachedTokens(entry), entry);
-      if (links.has(entry)) continue;
+      const isUnnamed = request.agentId === null && (!isMain(request.source) || key === UNNAMED_EVENTS);
+      const previous = (isUnnamed ? byCached.get(request.usage?.cacheRead) : steps[index - 1]) ?? null;
+      if (cachedTokens(request) > 0) byCached.set(cachedTokens(request), request);
+      if (links.has(request)) continue;
       // Not every compaction names its agent, but only the one that had it shrinks.
       const isCompacted =
-        (entry.promptTokens ?? 0) < (previous?.promptTokens ?? 0) &&
+        (request.promptTokens ?? 0) < (previous?.promptTokens ?? 0) &&
         compactionsByTime
-          .between(previous?.endedAt ?? 0, entry.endedAt ?? 0)
-          .some(({ agentId }) => (agentId ?? entry.agentId) === entry.agentId);
-      const [startedAt, isGuess] = [entry.sentAt ?? entry.endedAt, isUnnamed || entry.sharesOutput];
-      links.set(entry, { previous, compaction: isCompacted ? "other" : null, startedAt, missReason: null, isGuess });
+          .between(previous?.endedAt ?? 0, request.endedAt ?? 0)
+          .some(({ agentId }) => (agentId ?? request.agentId) === request.agentId);
+      const [startedAt, isGuess] = [request.sentAt ?? request.endedAt, isUnnamed || request.sharesOutput];
+      links.set(request, { previous, compaction: isCompacted ? "other" : null, startedAt, missReason: null, isGuess });
     }
   }
 }
 
 /** Usage that adds up several iterations can exceed the prompt. */
-export function cachedTokens({ usage, promptTokens }: NewEntry): number {
+export function cachedTokens({ usage, promptTokens }: NewRequest): number {
   return Math.min((usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0), promptTokens ?? 0);
 }

@@ -1,35 +1,35 @@
 import { costOf, highestCostOf, type PriceTable, WEB_SEARCH_USD } from "../../claude/prices.js";
 import { sum } from "../../util/collections.js";
-import type { NewEntry } from "../ledger.js";
+import type { NewRequest } from "../ledger.js";
 
 /** An unknown cache lifetime makes a price an estimate once it could move the price by more than this. */
 const NEGLIGIBLE = 0.05;
 
-/** Prices by the table an entry that has no dollars yet. An unknown model stays unpriced. */
-export function priceEntry(entry: NewEntry, prices: PriceTable): void {
-  const { usage, model } = entry;
-  const rates = entry.costUsd === null && usage && !entry.pooled ? prices.ratesFor(entry) : null;
+/** Prices by the table a request that has no dollars yet. An unknown model stays unpriced. */
+export function priceRequest(request: NewRequest, prices: PriceTable): void {
+  const { usage, model } = request;
+  const rates = request.costUsd === null && usage && !request.pooled ? prices.ratesFor(request) : null;
   if (!usage || !rates || model === null) return;
-  entry.costUsd = costOf(usage, rates);
+  request.costUsd = costOf(usage, rates);
   const isExact =
-    !entry.partial &&
-    !entry.fromNotes &&
+    !request.partial &&
+    !request.fromNotes &&
     !prices.isGuess(model) &&
-    highestCostOf(usage, rates) <= entry.costUsd * (1 + NEGLIGIBLE) &&
-    (!entry.fast || prices.hasFastPrice(model));
-  entry.basis = isExact ? "priced" : "estimated";
+    highestCostOf(usage, rates) <= request.costUsd * (1 + NEGLIGIBLE) &&
+    (!request.fast || prices.hasFastPrice(model));
+  request.basis = isExact ? "priced" : "estimated";
 }
 
-/** What a response costs beyond its own tokens: web searches, and the work of other models, which has entries of its own. */
-export function priceExtras(entry: NewEntry, webSearches: number, others: NewEntry[], prices: PriceTable): void {
-  if (entry.costUsd === null) return;
-  if (entry.basis !== "reported") {
-    entry.costUsd += webSearches * WEB_SEARCH_USD;
+/** What a response costs beyond its own tokens: web searches, and the work of other models, which has requests of its own. */
+export function priceExtras(request: NewRequest, webSearches: number, others: NewRequest[], prices: PriceTable): void {
+  if (request.costUsd === null) return;
+  if (request.basis !== "reported") {
+    request.costUsd += webSearches * WEB_SEARCH_USD;
     return;
   }
   // Whether an event's dollars include the other models' is not documented; the amount shows it.
-  const rates = prices.ratesFor(entry);
+  const rates = prices.ratesFor(request);
   const othersUsd = sum(others, (other) => other.costUsd);
-  if (rates && entry.usage && entry.costUsd > Math.max(othersUsd, costOf(entry.usage, rates) + othersUsd / 2))
-    entry.costUsd -= othersUsd;
+  if (rates && request.usage && request.costUsd > Math.max(othersUsd, costOf(request.usage, rates) + othersUsd / 2))
+    request.costUsd -= othersUsd;
 }

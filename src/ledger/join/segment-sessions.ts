@@ -31,7 +31,7 @@ export function nameSegments(
   const byKey = new Map(known.map((session) => [session.key, session]));
   const timeline = new Timeline(known);
   const [endsOf, toolTimesOf, byTotal] = [onceEach(requestEnds), onceEach(toolTimes), searchByTotal(known)];
-  const nearIn = onceEach(({ entries }: SessionBuilder) => searchNear(entries));
+  const nearIn = onceEach(({ requests }: SessionBuilder) => searchNear(requests));
   const earlier: EngineTotal[] = [];
   const name = (segment: LogSegment): LogSegment | LogSegment[] => {
     const ids = [...segment.agents.map((agent) => agent.id), ...segment.toolUseIds];
@@ -43,7 +43,7 @@ export function nameSegments(
       return divideShared(segment, [...new Set(sessions)], owners, earlier, (session) => nearIn(session)(segment));
     }
     // Where its session's transcript is gone, a fork's copies stand for its requests.
-    if (segment.sessionId !== null && (byKey.get(segment.sessionId)?.entries.length || !byId)) return segment;
+    if (segment.sessionId !== null && (byKey.get(segment.sessionId)?.requests.length || !byId)) return segment;
     const session = byId ?? bySnapshots.at(-1) ?? byTotal(segment) ?? byTimes(segment, timeline, toolTimesOf);
     return session ? { ...segment, sessionId: session.key } : withoutStrayUsage(segment, known);
   };
@@ -95,8 +95,8 @@ function ownersOfIds(known: SessionBuilder[], events: readonly TelemetryEvent[])
   return owners;
 }
 
-function requestEnds({ entries }: SessionBuilder): number[] {
-  return entries.map(({ endedAt }) => endedAt ?? -1).sort((a, b) => a - b);
+function requestEnds({ requests }: SessionBuilder): number[] {
+  return requests.map(({ endedAt }) => endedAt ?? -1).sort((a, b) => a - b);
 }
 
 function toolTimes({ responses, events }: SessionBuilder): number[] {
@@ -114,7 +114,7 @@ function firstActive(
 ): SessionBuilder | undefined {
   const until = (end ?? 0) + MINUTE;
   const active = holders.flatMap(({ session }) => {
-    const ends = session.entries.length > 0 ? endsOf(session) : [until];
+    const ends = session.requests.length > 0 ? endsOf(session) : [until];
     const at = ends[firstPlaceWhere(ends, (time) => time >= (start ?? 0))];
     return at !== undefined && at <= until ? { session, at } : [];
   });

@@ -10,55 +10,55 @@ import { concat, earliest, firstPlaceWhere } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
-import { compareEntries, type JoinedEntry, type NewEntry, newEntry, type Session } from "../ledger.js";
+import { compareRequests, type JoinedRequest, type NewRequest, newRequest, type Session } from "../ledger.js";
 import { isStandIn } from "../session-keys.js";
 import { missesAgentFile } from "./agent-files.js";
 import { AgentList } from "./agents.js";
-import {
-  addEvent,
-  addLogRequest,
-  completeOutput,
-  entriesOfOtherModels,
-  entriesOfResults,
-  entryOfResponse,
-  hasCounts,
-} from "./entries.js";
 import { addEventDetail } from "./event-detail.js";
 import type { KnownRequest } from "./events.js";
 import type { Copy, JoinedSession, OpeningBalance } from "./joined.js";
 import { matchLogRequests, searchNear } from "./log-requests.js";
-import { priceEntry, priceExtras } from "./pricing.js";
+import { priceExtras, priceRequest } from "./pricing.js";
+import {
+  addEvent,
+  addLogRequest,
+  completeOutput,
+  hasCounts,
+  requestOfResponse,
+  requestsOfOtherModels,
+  requestsOfResults,
+} from "./requests.js";
 import { inferSummaries } from "./summary-times.js";
 
 /** One session while its facts are joined. It sees no other session. */
 export class SessionBuilder {
   readonly recorded: RecordedSession;
-  readonly entries: NewEntry[] = [];
+  readonly requests: NewRequest[] = [];
   readonly agents = new AgentList();
   readonly responses: ApiResponse[] = [];
-  readonly entriesByResponse = new Map<SeenResponse, NewEntry>();
-  /** The entries of each segment's requests, in the log's order. */
-  readonly logged = new Map<LogSegment, NewEntry[]>();
+  readonly requestsByResponse = new Map<SeenResponse, NewRequest>();
+  /** The requests of each segment's requests, in the log's order. */
+  readonly logged = new Map<LogSegment, NewRequest[]>();
   version: string | null;
   anchor: string | null = null;
   hasEvents = false;
   private readonly lackingCounts: string[] = [];
   private attributes: Attributes | null = null;
   /** The responses that cost more than their own tokens. */
-  private readonly withExtras: { webSearches: number; entry: NewEntry; others: NewEntry[] }[] = [];
+  private readonly withExtras: { webSearches: number; request: NewRequest; others: NewRequest[] }[] = [];
 
   /** `events` are its events other than requests. */
   constructor(
     readonly key: string,
     private readonly facts: DistinctFacts,
-    requests: readonly KnownRequest[],
+    paired: readonly KnownRequest[],
     readonly events: readonly TelemetryEvent[],
   ) {
     this.recorded = facts.sessions.get(key) ?? recordedSession([]);
     this.version = this.recorded.version;
-    for (const { seen, event } of requests) {
-      if (seen) this.entriesByResponse.set(seen, this.addResponse(seen.response, event));
-      else if (event) this.addEvent(this.add(newEntry(event.source, null)), event);
+    for (const { seen, event } of paired) {
+      if (seen) this.requestsByResponse.set(seen, this.addResponse(seen.response, event));
+      else if (event) this.addEvent(this.add(newRequest(event.source, null)), event);
       if (!event?.usage && !event?.exported && !(seen && hasCounts(seen.response)))
         this.lackingCounts.push(
           ...[seen?.response.messageId, event && eventKey(event)].filter((id) => typeof id === "string"),
@@ -75,30 +75,34 @@ export class SessionBuilder {
 
   /** When it first spent something: 0 if that has no time, and null if it spent nothing. */
   get start(): number | null {
-    const times = [...this.entries.map(({ endedAt }) => endedAt), ...[...this.logged.keys()].map(({ start }) => start)];
+    const times = [
+      ...this.requests.map(({ endedAt }) => endedAt),
+      ...[...this.logged.keys()].map(({ start }) => start),
+    ];
     return times.reduce<number | null>((first, time) => earliest(first, time ?? 0), null);
   }
 
   addSegments(segments: readonly LogSegment[]): void {
-    const entriesNear = searchNear(this.entries);
-    const matched = new Set<NewEntry>();
+    const requestsNear = searchNear(this.requests);
+    const matched = new Set<NewRequest>();
     const summarised = new Set<string | null>();
     for (const [index, segment] of segments.entries()) {
       const next = segments[index + 1];
-      const unmatched = entriesNear(segment).filter((entry) => !matched.has(entry));
+      const unmatched = requestsNear(segment).filter((request) => !matched.has(request));
       const known = matchLogRequests(segment, unmatched, next?.beginning === "unknown" ? null : next?.start);
-      for (const entry of known.values()) matched.add(entry);
-      const entries = segment.requests.map((request) => {
-        const entry = known.get(request) ?? this.add(newEntry(request.source, request.endedAt ?? request.sentAt));
-        addLogRequest(entry, request, segment);
-        if (request.notesChars !== null && entry.usage === null && entry.costUsd === null) {
-          entry.usage = notesSummaryUsage(request.notesChars, !summarised.has(request.agentId));
-          entry.fromNotes = true;
+      for (const request of known.values()) matched.add(request);
+      const requests = segment.requests.map((logRequest) => {
+        const request =
+          known.get(logRequest) ?? this.add(newRequest(logRequest.source, logRequest.endedAt ?? logRequest.sentAt));
+        addLogRequest(request, logRequest, segment);
+        if (logRequest.notesChars !== null && request.usage === null && request.costUsd === null) {
+          request.usage = notesSummaryUsage(logRequest.notesChars, !summarised.has(logRequest.agentId));
+          request.fromNotes = true;
         }
-        if (request.source === SUMMARY) summarised.add(request.agentId);
-        return entry;
+        if (logRequest.source === SUMMARY) summarised.add(logRequest.agentId);
+        return request;
       });
-      this.logged.set(segment, entries);
+      this.logged.set(segment, requests);
       this.version = segment.version ?? this.version;
       this.anchor ??= segment.toolUseIds[0] ?? null;
       for (const agent of segment.agents) this.agents.addLogged(agent);
@@ -107,16 +111,16 @@ export class SessionBuilder {
 
   /** Once all its facts are added. */
   price(prices: PriceTable): void {
-    if (this.entries.length === 0) for (const entry of entriesOfResults(this.recorded.results)) this.add(entry);
+    if (this.requests.length === 0) for (const request of requestsOfResults(this.recorded.results)) this.add(request);
     this.completeOutputs();
-    for (const entry of this.entries) priceEntry(entry, prices);
-    for (const { webSearches, entry, others } of this.withExtras) {
-      for (const other of others) other.complete = entry.complete;
-      priceExtras(entry, webSearches, others, prices);
+    for (const request of this.requests) priceRequest(request, prices);
+    for (const { webSearches, request, others } of this.withExtras) {
+      for (const other of others) other.complete = request.complete;
+      priceExtras(request, webSearches, others, prices);
     }
     if (this.agents.byId.size === 0) return;
-    const replies = [...this.entriesByResponse].map(([{ response }, entry]) => ({ response, entry }));
-    inferSummaries(replies, this.entries, this.facts.agentMetas, prices);
+    const replies = [...this.requestsByResponse].map(([{ response }, request]) => ({ response, request }));
+    inferSummaries(replies, this.requests, this.facts.agentMetas, prices);
   }
 
   finish(
@@ -125,24 +129,24 @@ export class SessionBuilder {
     detail: boolean,
   ): Omit<JoinedSession, "mayHoldOthers"> {
     const { key, recorded, responses, hasEvents, lackingCounts } = this;
-    const entries = this.entries.sort(compareEntries);
-    addEventDetail(this.events, entries, detail);
-    const segments = [...this.logged].map(([each, own]) => ({ ...each, entries: own, opening: balanceOf(each) }));
-    const lostEvents = this.markGaps(entries, segments);
+    const requests = this.requests.sort(compareRequests);
+    addEventDetail(this.events, requests, detail);
+    const segments = [...this.logged].map(([each, own]) => ({ ...each, joined: own, opening: balanceOf(each) }));
+    const lostEvents = this.markGaps(requests, segments);
     const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
-    const first = entries.find((entry) => isMain(entry.source));
+    const first = requests.find((request) => isMain(request.source));
     const startsLate = first?.detail?.incoming?.some(isOfEarlierConversation);
-    const session: Session<JoinedEntry> = {
+    const session: Session<JoinedRequest> = {
       id: isStandIn(key) ? null : key,
       key,
-      version: entries.findLast((entry) => entry.version !== null)?.version ?? this.version,
+      version: requests.findLast((request) => request.version !== null)?.version ?? this.version,
       project: recorded.project,
       title: recorded.title,
       labels: labelsOf(({ ofSession }, name) =>
-        ofSession ? entries.findLast(({ labels }) => labels[name])?.labels[name] : null,
+        ofSession ? requests.findLast(({ labels }) => labels[name])?.labels[name] : null,
       ),
       attributes: this.attributes,
-      entries,
+      requests,
       ticks: showsTicks ? concat(segments.map((each) => each.ticks)) : null,
       agents: this.agents.inOrder(),
       summariesOff: segments.some((each) => each.summariesOff),
@@ -166,16 +170,16 @@ export class SessionBuilder {
   }
 
   /** The requests on both sides of lost events no longer vouch for what lies between them, unless a log shows that. */
-  private markGaps(entries: NewEntry[], segments: readonly LogSegment[]): boolean {
+  private markGaps(requests: NewRequest[], segments: readonly LogSegment[]): boolean {
     const gaps = (this.facts.gaps.get(this.key) ?? []).filter(
       ({ from, to }) =>
         !segments.some((each) => each.showsRequests && (each.start ?? 0) <= from && to <= (each.end ?? 0)),
     );
     for (const { from } of gaps) {
       // The lost batch may have held all its requests.
-      if (entries.length === 0) entries.push({ ...newEntry(UNATTRIBUTED, from), requests: null });
-      const after = firstPlaceWhere(entries, ({ endedAt }) => (endedAt ?? 0) > from);
-      for (const entry of [entries[after - 1], entries[after]]) if (entry) entry.complete = false;
+      if (requests.length === 0) requests.push({ ...newRequest(UNATTRIBUTED, from), count: null });
+      const after = firstPlaceWhere(requests, ({ endedAt }) => (endedAt ?? 0) > from);
+      for (const request of [requests[after - 1], requests[after]]) if (request) request.complete = false;
     }
     return gaps.length > 0;
   }
@@ -183,7 +187,7 @@ export class SessionBuilder {
   private completeOutputs(): void {
     const { results } = this.recorded;
     if (results.length === 0) return;
-    const byId = new Map([...this.entriesByResponse].map(([{ response }, entry]) => [response.messageId, entry]));
+    const byId = new Map([...this.requestsByResponse].map(([{ response }, request]) => [response.messageId, request]));
     for (const result of results)
       completeOutput(
         result.replyIds.flatMap((id) => byId.get(id) ?? []),
@@ -191,34 +195,38 @@ export class SessionBuilder {
       );
   }
 
-  private add(entry: NewEntry): NewEntry {
-    this.entries.push(entry);
-    return entry;
+  private add(request: NewRequest): NewRequest {
+    this.requests.push(request);
+    return request;
   }
 
-  private addResponse(response: ApiResponse, event: RequestEvent | null): NewEntry {
+  private addResponse(response: ApiResponse, event: RequestEvent | null): NewRequest {
     const meta = this.facts.agentMetas.get(response.agentId ?? "");
-    const entry = this.add(entryOfResponse(response, meta));
+    const request = this.add(requestOfResponse(response, meta));
     if (response.otherModels || response.webSearches > 0) {
-      const others = entriesOfOtherModels(response, entry).map((other) => this.add(other));
-      this.withExtras.push({ webSearches: response.webSearches, entry, others });
+      const others = requestsOfOtherModels(response, request).map((other) => this.add(other));
+      this.withExtras.push({ webSearches: response.webSearches, request, others });
     }
-    if (event) this.addEvent(entry, event);
+    if (event) this.addEvent(request, event);
     this.responses.push(response);
     this.anchor ??= response.tools?.[0]?.id ?? null;
-    if (entry.agentId !== null)
-      this.agents.addResponse(entry.agentId, response, meta?.type ?? response.agentType ?? agentTypeOf(entry.source));
-    return entry;
+    if (request.agentId !== null)
+      this.agents.addResponse(
+        request.agentId,
+        response,
+        meta?.type ?? response.agentType ?? agentTypeOf(request.source),
+      );
+    return request;
   }
 
-  private addEvent(entry: NewEntry, event: RequestEvent): void {
-    addEvent(entry, event);
+  private addEvent(request: NewRequest, event: RequestEvent): void {
+    addEvent(request, event);
     const before = this.hasEvents ? this.attributes : event.attributes?.filter(([key]) => !isOfOneRequest(key));
     this.attributes =
       before?.filter(([key, value]) => event.attributes?.some((pair) => pair[0] === key && pair[1] === value)) ?? null;
     this.hasEvents = true;
     this.version = event.version ?? this.version;
     this.anchor ??= event.exported?.anchor ?? null;
-    this.agents.addEntry(entry);
+    this.agents.addRequest(request);
   }
 }

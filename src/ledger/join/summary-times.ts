@@ -7,11 +7,11 @@ import { forkSummaryUsage, SUMMARY_INTERVAL_SECONDS, USUAL_NOTES_USAGE } from ".
 import { promptTokens } from "../../claude/usage.js";
 import type { AgentMeta, ApiResponse } from "../../facts/transcript.js";
 import { groupBy } from "../../util/collections.js";
-import { byEnd, type NewEntry } from "../ledger.js";
+import { byEnd, type NewRequest } from "../ledger.js";
 
 export interface Reply {
   readonly response: Readonly<ApiResponse>;
-  readonly entry: NewEntry;
+  readonly request: NewRequest;
 }
 
 const INTERVAL_MS = SUMMARY_INTERVAL_SECONDS * 1000;
@@ -20,23 +20,23 @@ const SUMMARY_MS = 700;
 
 export function inferSummaries(
   replies: readonly Reply[],
-  entries: readonly NewEntry[],
+  requests: readonly NewRequest[],
   metas: ReadonlyMap<string, AgentMeta>,
   prices: PriceTable,
 ): void {
-  const ofAgents = replies.filter(({ entry }) => entry.agentId !== null && entry.inTranscript);
-  const hasForks = ofAgents.some(({ entry }) => entry.source === "agent:builtin:fork");
-  const logged = entries.filter(({ source }) => source === SUMMARY);
+  const ofAgents = replies.filter(({ request }) => request.agentId !== null && request.inTranscript);
+  const hasForks = ofAgents.some(({ request }) => request.source === "agent:builtin:fork");
+  const logged = requests.filter(({ source }) => source === SUMMARY);
   // Behind some gateways a log counts the summaries, but gives no usage.
   const areUnpriced = logged.length > 0 && logged.every(({ usage, costUsd }) => !usage && costUsd === null);
-  const isSummarised = ({ response, entry }: Reply): boolean =>
-    (!entry.complete || areUnpriced) &&
+  const isSummarised = ({ response, request }: Reply): boolean =>
+    (!request.complete || areUnpriced) &&
     !response.headless &&
     !metas.get(response.agentId ?? "")?.foreground &&
     (hasForks || isAtLeast(response.version, RELEASE.forkModeByDefault) !== false);
-  for (const own of groupBy(ofAgents.filter(isSummarised), ({ entry }) => entry.agentId).values()) {
+  for (const own of groupBy(ofAgents.filter(isSummarised), ({ request }) => request.agentId).values()) {
     let run: Reply[] = [];
-    for (const reply of own.sort((a, b) => byEnd(a.entry, b.entry))) {
+    for (const reply of own.sort((a, b) => byEnd(a.request, b.request))) {
       run.push(reply);
       // A reply that calls no tool ends the agent's work. It can be given more later.
       if (reply.response.tools && reply !== own.at(-1)) continue;
@@ -57,16 +57,16 @@ function addSummaries(run: readonly Reply[], prices: PriceTable): void {
     if (tick >= (lines[index + 1]?.time ?? 0)) continue;
     const [before, latest] = [run[step - 1], run[step]];
     // Until its first tool result there is nothing to summarise.
-    if (before && latest) addSummary(before.entry, latest.entry, prices);
+    if (before && latest) addSummary(before.request, latest.request, prices);
     tick += SUMMARY_MS + INTERVAL_MS;
   }
 }
 
-function addSummary(before: NewEntry, entry: NewEntry, prices: PriceTable): void {
-  const isFromNotes = isAtLeast(entry.version, RELEASE.summariesFromNotes);
-  const usage = isFromNotes ? USUAL_NOTES_USAGE : forkSummaryUsage(before.promptTokens ?? 0, entry.promptTokens ?? 0);
-  const isKnown = isFromNotes || (before.promptTokens !== null && entry.promptTokens !== null);
-  const rates = isKnown ? prices.ratesFor({ ...entry, promptTokens: promptTokens(usage) }) : null;
-  const sent = (entry.inferred?.sent ?? 0) + 1;
-  entry.inferred = { sent, usage, costUsd: rates && sent * costOf(usage, rates) };
+function addSummary(before: NewRequest, request: NewRequest, prices: PriceTable): void {
+  const isFromNotes = isAtLeast(request.version, RELEASE.summariesFromNotes);
+  const usage = isFromNotes ? USUAL_NOTES_USAGE : forkSummaryUsage(before.promptTokens ?? 0, request.promptTokens ?? 0);
+  const isKnown = isFromNotes || (before.promptTokens !== null && request.promptTokens !== null);
+  const rates = isKnown ? prices.ratesFor({ ...request, promptTokens: promptTokens(usage) }) : null;
+  const sent = (request.inferred?.sent ?? 0) + 1;
+  request.inferred = { sent, usage, costUsd: rates && sent * costOf(usage, rates) };
 }

@@ -6,7 +6,7 @@ import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { TURN_END_MS } from "../../facts/log.js";
 import { MINUTE } from "../../util/calendar.js";
 import { firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
-import { type JoinedEntry, startOf } from "../ledger.js";
+import { type JoinedRequest, startOf } from "../ledger.js";
 import type { SessionBuilder } from "./session-builder.js";
 
 export const SAME_MOMENT_MS = 250;
@@ -17,13 +17,13 @@ const MOST_MISSED = 0.34;
 
 interface Moment {
   session: SessionBuilder;
-  entry: JoinedEntry;
+  request: JoinedRequest;
   /** When it was sent, or else when it ended. */
   at: number;
 }
 
 /** Whether an engine line can be the one that followed this request. */
-export function endsTurn({ source, endedAt }: JoinedEntry, lineAt: number): boolean {
+export function endsTurn({ source, endedAt }: JoinedRequest, lineAt: number): boolean {
   return isMain(source) && endedAt !== null && endedAt <= lineAt && lineAt - endedAt < TURN_END_MS;
 }
 
@@ -34,24 +34,24 @@ export class Timeline {
 
   /** The sessions whose requests of that time are in the segment, the one with the most first. */
   sendersIn(segment: LogSegment): SessionBuilder[] {
-    const requests = segment.requests.filter(({ sentAt }) => sentAt !== null).slice(0, MOST_VOTES);
-    const steps = requests.filter(({ source }) => isConversation(source)).length;
+    const sent = segment.requests.filter(({ sentAt }) => sentAt !== null).slice(0, MOST_VOTES);
+    const steps = sent.filter(({ source }) => isConversation(source)).length;
     const answered = new Set<Moment>();
-    for (const request of requests) {
-      const free = this.answersTo(request, segment).filter((each) => !answered.has(each));
+    for (const logRequest of sent) {
+      const free = this.answersTo(logRequest, segment).filter((each) => !answered.has(each));
       for (const [first] of groupBy(free, ({ session }) => session).values()) answered.add(first as Moment);
     }
     // At either end, a request's line can lie just beyond a cut.
-    const during = this.between(requests[0]?.sentAt ?? 0, (requests.at(-1)?.sentAt ?? 0) - SAME_MOMENT_MS);
+    const during = this.between(sent[0]?.sentAt ?? 0, (sent.at(-1)?.sentAt ?? 0) - SAME_MOMENT_MS);
     const missed = groupBy(
-      during.filter((each) => each.entry.requests === 1 && !answered.has(each)),
+      during.filter((each) => each.request.count === 1 && !answered.has(each)),
       ({ session }) => session,
     );
     // A session's own inputs can be cut, and a log can be of several, so it need not have most of the log's requests.
     const isEnough = (session: SessionBuilder, own: Moment[]): boolean =>
       session.isWanted ||
       own.length * 2 > steps ||
-      (segment.sharedTotals !== null && own.some(({ entry }) => entry.sentAt));
+      (segment.sharedTotals !== null && own.some(({ request }) => request.sentAt));
     return [...groupBy(answered, ({ session }) => session)]
       .filter(
         ([session, own]) => (missed.get(session)?.length ?? 0) <= own.length * MOST_MISSED && isEnough(session, own),
@@ -61,24 +61,29 @@ export class Timeline {
   }
 
   endingTurnAt(lineAt: number): SessionBuilder | undefined {
-    const ended = this.between(lineAt - LONGEST_FIRST_BLOCK_MS, lineAt).filter(({ entry }) => endsTurn(entry, lineAt));
-    return maxBy(ended, ({ entry }) => entry.endedAt ?? 0)?.session;
+    const ended = this.between(lineAt - LONGEST_FIRST_BLOCK_MS, lineAt).filter(({ request }) =>
+      endsTurn(request, lineAt),
+    );
+    return maxBy(ended, ({ request }) => request.endedAt ?? 0)?.session;
   }
 
-  private answersTo(request: LogRequest, segment: LogSegment): Moment[] {
-    const sent = request.sentAt ?? 0;
+  private answersTo(logRequest: LogRequest, segment: LogSegment): Moment[] {
+    const sent = logRequest.sentAt ?? 0;
     const lastEnd = Math.min(sent + LONGEST_FIRST_BLOCK_MS, segment.lastTotal?.time ?? sent + MINUTE);
-    return this.between((request.firstTryAt ?? sent) - SAME_MOMENT_MS, Math.max(sent + SAME_MOMENT_MS, lastEnd)).filter(
-      ({ entry, at }) =>
-        (entry.sentAt === null ? at >= sent : at <= sent + SAME_MOMENT_MS) &&
-        (kindOfSource(entry.source) === kindOfSource(request.source) || entry.source === UNKNOWN_SOURCE) &&
-        !areOtherModels(request.model, entry.model),
+    return this.between(
+      (logRequest.firstTryAt ?? sent) - SAME_MOMENT_MS,
+      Math.max(sent + SAME_MOMENT_MS, lastEnd),
+    ).filter(
+      ({ request, at }) =>
+        (request.sentAt === null ? at >= sent : at <= sent + SAME_MOMENT_MS) &&
+        (kindOfSource(request.source) === kindOfSource(logRequest.source) || request.source === UNKNOWN_SOURCE) &&
+        !areOtherModels(logRequest.model, request.model),
     );
   }
 
   private between(from: number, to: number): Moment[] {
     this.sorted ??= this.sessions
-      .flatMap((session) => session.entries.map((entry) => ({ session, entry, at: startOf(entry) })))
+      .flatMap((session) => session.requests.map((request) => ({ session, request, at: startOf(request) })))
       .sort((a, b) => a.at - b.at);
     return this.sorted.slice(firstFrom(this.sorted, from), firstFrom(this.sorted, to + 1));
   }

@@ -7,8 +7,8 @@ import { promptKey } from "../../facts/response-index.js";
 import type { TranscriptGain } from "../../facts/status.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { sumIfKnown } from "../../util/collections.js";
-import { entriesOfOtherModels, entryOfResponse } from "../join/entries.js";
-import { priceEntry, priceExtras } from "../join/pricing.js";
+import { priceExtras, priceRequest } from "../join/pricing.js";
+import { requestOfResponse, requestsOfOtherModels } from "../join/requests.js";
 import { lifetimeOf } from "../paid-rates.js";
 
 /** `open`: it still streams, or was interrupted. `unknown`: it has no price, or an old client's placeholder. */
@@ -80,16 +80,17 @@ export function withGains(earlier: Listed, gains: readonly TranscriptGain[], pri
 }
 
 function priced(response: ApiResponse, prices: PriceTable): { request: ListedRequest; lifetimeMs: number | null } {
-  const entry = entryOfResponse(response, undefined);
-  const others = entriesOfOtherModels(response, entry);
-  for (const each of [entry, ...others]) priceEntry(each, prices);
-  priceExtras(entry, response.webSearches, others, prices);
-  const usd = sumIfKnown([entry, ...others], ({ costUsd }) => costUsd);
-  const isPlaceholder = entry.partial && response.sidechain && !isAtLeast(response.version, RELEASE.finalSubagentUsage);
-  const known = entry.partial ? "open" : entry.basis === "estimated" ? "guessed" : "exact";
+  const request = requestOfResponse(response, undefined);
+  const others = requestsOfOtherModels(response, request);
+  for (const each of [request, ...others]) priceRequest(each, prices);
+  priceExtras(request, response.webSearches, others, prices);
+  const usd = sumIfKnown([request, ...others], ({ costUsd }) => costUsd);
+  const isPlaceholder =
+    request.partial && response.sidechain && !isAtLeast(response.version, RELEASE.finalSubagentUsage);
+  const known = request.partial ? "open" : request.basis === "estimated" ? "guessed" : "exact";
   const key = response.requestId ?? promptKey(response.messageId, response);
   return {
     request: [key, usd ?? 0, response.endedAt ?? 0, usd === null || isPlaceholder ? "unknown" : known],
-    lifetimeMs: lifetimeOf(entry, prices),
+    lifetimeMs: lifetimeOf(request, prices),
   };
 }

@@ -10,7 +10,7 @@ import {
 } from "../../claude/usage.js";
 import type { ModelTotal, RunningTotal } from "../../facts/totals.js";
 import { sum } from "../../util/collections.js";
-import type { JoinedEntry } from "../ledger.js";
+import type { JoinedRequest } from "../ledger.js";
 
 /** What the client says that a span of a session cost: the difference of two running totals. */
 export interface ClientTotal {
@@ -85,21 +85,21 @@ export function mergeModels(totals: ModelTotal[], keyOf: (model: string) => stri
   );
 }
 
-/** Whether the total can hold the entries at all. If not, it belongs to fewer of them, or it is damaged. */
-export function canHold(total: ClientTotal, entries: readonly JoinedEntry[]): boolean {
-  const reported = sum(entries, (entry) => (entry.basis === "reported" ? entry.costUsd : 0));
+/** Whether the total can hold the requests at all. If not, it belongs to fewer of them, or it is damaged. */
+export function canHold(total: ClientTotal, requests: readonly JoinedRequest[]): boolean {
+  const reported = sum(requests, (request) => (request.basis === "reported" ? request.costUsd : 0));
   if (
-    total.costUsd + total.tolerance + entries.length * MICRO_ROUNDING_USD < reported ||
+    total.costUsd + total.tolerance + requests.length * MICRO_ROUNDING_USD < reported ||
     total.models.some(({ usage }) => TOKEN_KINDS.some((kind) => usage[kind] < 0))
   )
     return false;
-  if (total.uncached) return holdsTokens(total.uncached, entries);
-  if (total.models.length === 0) return total.costUsd * 2 >= sum(entries, (entry) => entry.costUsd);
-  return holdsTokens(usageOf(total.models), entries);
+  if (total.uncached) return holdsTokens(total.uncached, requests);
+  if (total.models.length === 0) return total.costUsd * 2 >= sum(requests, (request) => request.costUsd);
+  return holdsTokens(usageOf(total.models), requests);
 }
 
 /** For each kind of token that it counts. Usage that was estimated from notes does not have to fit. */
-export function holdsTokens(total: Partial<Tokens>, entries: readonly JoinedEntry[]): boolean {
-  const known = usageOf(entries.filter((entry) => !entry.fromNotes));
+export function holdsTokens(total: Partial<Tokens>, requests: readonly JoinedRequest[]): boolean {
+  const known = usageOf(requests.filter((request) => !request.fromNotes));
   return TOKEN_KINDS.every((kind) => known[kind] <= (total[kind] ?? Number.POSITIVE_INFINITY));
 }

@@ -5,7 +5,7 @@ import { compareText, firstPlaceWhere, getOrAdd, groupBy } from "../../util/coll
 import { lastBefore } from "../../util/searches.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
-import type { JoinedEntry } from "../ledger.js";
+import type { JoinedRequest } from "../ledger.js";
 import { type ClientTotal, totalBetween } from "./client-total.js";
 
 export interface Launch {
@@ -36,8 +36,8 @@ interface FamilyStates {
 
 export function statesOf(family: Family): FamilyStates {
   const all = family
-    .flatMap(({ session: { key, entries }, costStates }) =>
-      costStates.map((state) => ({ state, sessionKey: key, hasRequests: entries.length > 0 })),
+    .flatMap(({ session: { key, requests }, costStates }) =>
+      costStates.map((state) => ({ state, sessionKey: key, hasRequests: requests.length > 0 })),
     )
     .sort((a, b) => (a.state.after ?? 0) - (b.state.after ?? 0) || compareText(a.sessionKey, b.sessionKey));
   return {
@@ -51,25 +51,25 @@ export function statesOf(family: Family): FamilyStates {
  * one after the last copied response.
  */
 export function inheritedStates(joined: JoinedSession, { bySession, byLineage }: FamilyStates): InheritedStates {
-  const { key, entries } = joined.session;
+  const { key, requests } = joined.session;
   const [first, lastCopy] = [joined.costStates[0], joined.copies.at(-1)];
-  const began = entries[0]?.endedAt ?? first?.after ?? Number.POSITIVE_INFINITY;
+  const began = requests[0]?.endedAt ?? first?.after ?? Number.POSITIVE_INFINITY;
   const isEarlier = ({ state, sessionKey, hasRequests }: FamilyState): boolean =>
-    sessionKey !== key && ((state.after ?? 0) < began || (entries.length === 0 && hasRequests));
+    sessionKey !== key && ((state.after ?? 0) < began || (requests.length === 0 && hasRequests));
   const canBeBase = (each: FamilyState): boolean =>
     first !== undefined && first.lineage !== null && canPrecede(each.state, first) && isEarlier(each);
   const atFork = (fits: (each: FamilyState) => boolean): CostState | undefined => {
     const ofParent = bySession.get(lastCopy?.owner) ?? [];
     const copiedAt = lastCopy?.time ?? Number.POSITIVE_INFINITY;
     const from = placeOf(ofParent, copiedAt);
-    const end = entries.length > 0 ? placeOf(ofParent, began) : ofParent.length;
+    const end = requests.length > 0 ? placeOf(ofParent, began) : ofParent.length;
     for (let place = from; place < end; place++)
       if (fits(ofParent[place] as FamilyState)) return ofParent[place]?.state;
     return lastBefore(ofParent, Math.min(from, end), fits)?.state;
   };
   const lastOfLineage = (): CostState | undefined => {
     const ofLineage = first && first.lineage !== null ? (byLineage.get(first.lineage) ?? []) : [];
-    return lastBefore(ofLineage, entries.length > 0 ? placeOf(ofLineage, began) : ofLineage.length, canBeBase)?.state;
+    return lastBefore(ofLineage, requests.length > 0 ? placeOf(ofLineage, began) : ofLineage.length, canBeBase)?.state;
   };
   return { state: atFork(canBeBase) ?? lastOfLineage() ?? null, parentState: atFork(isEarlier) ?? null };
 }
@@ -79,12 +79,12 @@ function placeOf(states: FamilyState[], time: number): number {
 }
 
 /** The requests that a fork copied from sessions that were read, from after the total that it is taken to go on from. */
-export function parentsEntriesAfter(
+export function parentsRequestsAfter(
   base: CostState | null,
   { costStates: [first], copies }: JoinedSession,
-): JoinedEntry[] {
+): JoinedRequest[] {
   const from = (base ? base.after : first?.lineage) ?? 0;
-  return copies.flatMap(({ time, entry }) => ((time ?? 0) > from ? entry : []));
+  return copies.flatMap(({ time, request }) => ((time ?? 0) > from ? request : []));
 }
 
 function canPrecede(earlier: CostState, later: CostState): boolean {

@@ -70,10 +70,10 @@ function isResumedUntold(first: HeadlessResult, { session, hasTranscript, segmen
   const { addedUsd, isFirstOfRun, mainUsage, models, apiMs, durationMs, subagents, listsAllWork } = first;
   if (addedUsd !== null || !isFirstOfRun || !mainUsage || hasTranscript || segments.length > 0) return false;
   if (isAtLeast(session.version, RELEASE.headlessTotalsCarryOver) === false) return false;
-  const ofEvents = usageOf(session.entries.filter(({ complete }) => complete)).cacheWrite;
-  const ofAgents = usageOf(session.entries.filter(({ source }) => isSubagent(source))).cacheWrite;
+  const ofEvents = usageOf(session.requests.filter(({ complete }) => complete)).cacheWrite;
+  const ofAgents = usageOf(session.requests.filter(({ source }) => isSubagent(source))).cacheWrite;
   const excess = usageOf(models).cacheWrite - Math.max(ofEvents, mainUsage.cacheWrite + ofAgents);
-  const firstPrompt = session.entries.find(({ promptTokens }) => promptTokens)?.promptTokens;
+  const firstPrompt = session.requests.find(({ promptTokens }) => promptTokens)?.promptTokens;
   if (listsAllWork && firstPrompt && excess >= firstPrompt * LEAST_EARLIER_PART) return true;
   // Without subagents, requests run one after the other, and cannot take longer than the run did.
   return (

@@ -1,11 +1,11 @@
-/** The third stage: each session's entries are held against the client's own totals, so that they add up to those. */
+/** The third stage: each session's requests are held against the client's own totals, so that they add up to those. */
 
 import type { PriceTable } from "../../claude/prices.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
-import { compareEntries, type NewEntry, type Session } from "../ledger.js";
-import { inheritedStates, parentsEntriesAfter, statesOf } from "./cost-states.js";
+import { compareRequests, type NewRequest, type Session } from "../ledger.js";
+import { inheritedStates, parentsRequestsAfter, statesOf } from "./cost-states.js";
 import { type FittedSpan, withCoverage } from "./coverage.js";
 import { searchInheritedResult } from "./headless-totals.js";
 import { boundSummaries } from "./inferred-summaries.js";
@@ -27,13 +27,13 @@ export function reconcile(family: Family, prices: PriceTable): ReconciledSession
     const inherited = {
       ...fromStates,
       result: inheritedResult(joined),
-      beyondState: parentsEntriesAfter(fromStates.state, joined),
+      beyondState: parentsRequestsAfter(fromStates.state, joined),
     };
     const { spans, exported, warnings } = spansOf(joined, inherited);
     const logs = shownByLogs(joined);
     const fitted = spans.map((span) => fitSpan(span, joined, logs, prices));
     const covered = withCoverage(fitted, exported, joined);
-    const session = { ...joined.session, entries: covered.entries.sort(compareEntries) };
+    const session = { ...joined.session, requests: covered.requests.sort(compareRequests) };
     return { session, warnings: [...new Set([...warnings, ...covered.warnings])] };
   });
 }
@@ -52,7 +52,7 @@ function shownByLogs({ segments }: JoinedSession): Shown {
   };
 }
 
-/** Works on copies of the entries. */
+/** Works on copies of the requests. */
 function fitSpan(
   span: Span,
   { hasEvents, hasMadeTitle, session }: JoinedSession,
@@ -60,17 +60,17 @@ function fitSpan(
   prices: PriceTable,
 ): FittedSpan {
   const { total, endsAt } = span;
-  const entries = span.entries.map((entry): NewEntry => ({ ...entry }));
-  if (!total) return { ...span, entries, fit: "same" };
+  const requests = span.requests.map((request): NewRequest => ({ ...request }));
+  if (!total) return { ...span, requests, fit: "same" };
   const isBlind = total.hidesRequests === true && !hasEvents;
-  const complete = !isBlind && entries.length > 0 && entries.every((entry) => entry.complete) && logs.requests;
+  const complete = !isBlind && requests.length > 0 && requests.every((request) => request.complete) && logs.requests;
   const showsSummaries = !isBlind && logs.onlySummaries;
-  const { remainders, fit } = fitToTotal({ entries, total, prices, complete });
+  const { remainders, fit } = fitToTotal({ requests, total, prices, complete });
   for (const rest of remainders) {
     rest.endedAt ??= endsAt;
     rest.complete = complete || showsSummaries;
   }
-  const all = entries.concat(remainders);
-  boundSummaries(all, hasMadeTitle && !session.continued && span.entries[0] === session.entries[0], prices);
-  return { ...span, entries: all, fit };
+  const all = requests.concat(remainders);
+  boundSummaries(all, hasMadeTitle && !session.continued && span.requests[0] === session.requests[0], prices);
+  return { ...span, requests: all, fit };
 }

@@ -1,4 +1,4 @@
-/** Turns a segment's last engine line into a client total for the entries that had ended by then. */
+/** Turns a segment's last engine line into a client total for the requests that had ended by then. */
 
 import { isMain } from "../../claude/query-source.js";
 import { usageOf } from "../../claude/usage.js";
@@ -9,14 +9,14 @@ import { firstPlaceWhere, sum } from "../../util/collections.js";
 import { lastBefore, lastUpTo, sliceBetween } from "../../util/searches.js";
 import type { Balance, JoinedSegment, JoinedSession } from "../join/joined.js";
 import { canOpenWith } from "../join/opening-balances.js";
-import { byEnd, type JoinedEntry } from "../ledger.js";
+import { byEnd, type JoinedRequest } from "../ledger.js";
 import { type ClientTotal, canHold } from "./client-total.js";
 
 const NOTHING: Balance = { costUsd: 0, input: 0, output: 0, apiMs: 0 };
 
 export interface LogTotal {
   total: ClientTotal;
-  entries: JoinedEntry[];
+  requests: JoinedRequest[];
   endsAt: number | null;
   /** What was spent up to its first line is lost in an opening balance from outside the inputs. */
   unknownUntil: EngineTotal | null;
@@ -42,13 +42,13 @@ interface Earlier {
 
 /**
  * `states` are the totals that transcripts show the session to have had, which are exact where the log's are not.
- * `open` are the session's entries that no such total holds, by time.
+ * `open` are the session's requests that no such total holds, by time.
  */
 export function logTotals(
   segments: JoinedSegment[],
   joined: JoinedSession,
   states: CostState[],
-  open: readonly JoinedEntry[],
+  open: readonly JoinedRequest[],
 ): LogTotal[] {
   const earlier = earlierOf(joined, states);
   return segments.flatMap((segment) => logTotal(segment, joined, earlier, open) ?? []);
@@ -74,7 +74,7 @@ function logTotal(
   segment: JoinedSegment,
   joined: JoinedSession,
   earlier: Earlier,
-  open: readonly JoinedEntry[],
+  open: readonly JoinedRequest[],
 ): LogTotal | null {
   const { firstTotal, lastTotal, opening } = segment;
   if (!firstTotal || !lastTotal) return null;
@@ -82,18 +82,20 @@ function logTotal(
     ? baseOfMidRun(segment, firstTotal, joined, earlier)
     : baseOfLaunch(segment, joined, earlier);
   const { balance, from, sure } = known ?? { balance: firstTotal, from: firstTotal.time ?? 0, sure: !opening.midRun };
-  const hasEnded = (entry: JoinedEntry, index: number, line: EngineTotal): boolean =>
-    index < line.requestsBefore && (line.time === null || (entry.endedAt ?? 0) <= line.time);
-  const own = new Set(segment.entries);
-  const entries = [
-    ...segment.entries.filter(
-      (entry, index) => hasEnded(entry, index, lastTotal) && (known || !hasEnded(entry, index, firstTotal)),
+  const hasEnded = (request: JoinedRequest, index: number, line: EngineTotal): boolean =>
+    index < line.requestsBefore && (line.time === null || (request.endedAt ?? 0) <= line.time);
+  const own = new Set(segment.joined);
+  const requests = [
+    ...segment.joined.filter(
+      (request, index) => hasEnded(request, index, lastTotal) && (known || !hasEnded(request, index, firstTotal)),
     ),
     // Other inputs, and other parts of the log, can show requests that this does not.
-    ...sliceBetween(open, ({ endedAt }) => endedAt ?? 0, from, lastTotal.time ?? 0).filter((entry) => !own.has(entry)),
+    ...sliceBetween(open, ({ endedAt }) => endedAt ?? 0, from, lastTotal.time ?? 0).filter(
+      (request) => !own.has(request),
+    ),
   ];
   const costUsd = lastTotal.costUsd - balance.costUsd;
-  const reportedUsd = sum(entries, (entry) => (entry.basis === "reported" ? entry.costUsd : 0));
+  const reportedUsd = sum(requests, (request) => (request.basis === "reported" ? request.costUsd : 0));
   const total: ClientTotal = {
     costUsd,
     models: [],
@@ -103,11 +105,11 @@ function logTotal(
     sure: sure || (joined.hasEvents && Math.abs(costUsd - reportedUsd) <= 2 * ROUNDING_USD),
   };
   // Only transcripts can list what the total does not hold yet; against the log's own lines, its dollars stand.
-  if (!joined.hasTranscript && !joined.hasEvents && !canHold(total, entries)) total.uncached = null;
+  if (!joined.hasTranscript && !joined.hasEvents && !canHold(total, requests)) total.uncached = null;
   const doubt = segment.sharedTotals ? "shared-log" : opening.midRun ? "log-starts-late" : "carried-total:unsure";
   return {
     total,
-    entries: withoutUnfinished(entries, total),
+    requests: withoutUnfinished(requests, total),
     endsAt: segment.end,
     unknownUntil: known ? null : firstTotal,
     doubt,
@@ -126,7 +128,7 @@ function baseOfLaunch(segment: JoinedSegment, joined: JoinedSession, earlier: Ea
   const recorded = earlier.lastState(start ?? 0, (state) => canOpenWith(balanceOf(state), segment));
   if (recorded) return { balance: balanceOf(recorded), from, sure: true };
   if (typeof opening.from === "object") return { balance: opening.from, from, sure: opening.sure };
-  const hasEarlier = (joined.session.entries[0]?.endedAt ?? 0) < (start ?? 0);
+  const hasEarlier = (joined.session.requests[0]?.endedAt ?? 0) < (start ?? 0);
   const isDoubtful = opening.from === "unknown" || (segment.resumed && hasEarlier);
   return isDoubtful && !opening.sure ? null : { balance: NOTHING, from, sure: opening.sure };
 }
@@ -145,18 +147,18 @@ function baseOfMidRun(
 }
 
 /** A subagent's response can be in its transcript while it still streams; the total holds it only once it ends. */
-function withoutUnfinished(entries: JoinedEntry[], total: ClientTotal): JoinedEntry[] {
-  if (canHold(total, entries)) return entries;
+function withoutUnfinished(requests: JoinedRequest[], total: ClientTotal): JoinedRequest[] {
+  if (canHold(total, requests)) return requests;
   const lastOfAgents = new Map(
-    entries
-      .filter((entry) => entry.inTranscript && !isMain(entry.source))
+    requests
+      .filter((request) => request.inTranscript && !isMain(request.source))
       .sort(byEnd)
-      .map((entry) => [entry.agentId, entry]),
+      .map((request) => [request.agentId, request]),
   );
-  let kept = entries;
+  let kept = requests;
   for (const last of [...lastOfAgents.values()].sort((a, b) => byEnd(b, a))) {
-    kept = kept.filter((entry) => entry !== last);
+    kept = kept.filter((request) => request !== last);
     if (canHold(total, kept)) return kept;
   }
-  return entries;
+  return requests;
 }

@@ -3,7 +3,7 @@ import { costOf, type PriceTable, usualRatios } from "../../claude/prices.js";
 import { UNATTRIBUTED } from "../../claude/query-source.js";
 import { allTokens, subtractUsage, TOKEN_KINDS, type Usage, usageOf, weakestOf } from "../../claude/usage.js";
 import { apportion, latest, sum } from "../../util/collections.js";
-import { type NewEntry, newEntry } from "../ledger.js";
+import { type NewRequest, newRequest } from "../ledger.js";
 import { basisOf, type ClientTotal } from "./client-total.js";
 
 /** Whether our prices are the client's: yes; no, and ours were scaled to fit; or there is no telling. */
@@ -11,32 +11,32 @@ export type PriceFit = "same" | "scaled" | "unknown";
 
 export interface SpanToFit {
   /** Their dollars are changed in place. */
-  entries: NewEntry[];
+  requests: NewRequest[];
   total: ClientTotal;
   prices: PriceTable;
-  /** Every request of the span has an entry, so the rest of the total can only belong to the uncosted ones. */
+  /** Every request of the span has a request, so the rest of the total can only belong to the uncosted ones. */
   complete: boolean;
 }
 
-/** The entries of one model, or of all where the total is not split, with what the client says they cost. */
+/** The requests of one model, or of all where the total is not split, with what the client says they cost. */
 export interface ModelShare {
   model: string | null;
   costUsd: number;
   usage: Usage | null;
   webSearches: number;
-  entries: NewEntry[];
+  requests: NewRequest[];
 }
 
-export function scale(entries: NewEntry[], toUsd: number): void {
-  const now = sum(entries, (entry) => entry.costUsd);
-  for (const entry of entries) {
-    if (entry.costUsd === null) continue;
-    entry.costUsd = now > 0 ? (entry.costUsd * Math.max(0, toUsd)) / now : entry.costUsd;
-    entry.basis = "estimated";
+export function scale(requests: NewRequest[], toUsd: number): void {
+  const now = sum(requests, (request) => request.costUsd);
+  for (const request of requests) {
+    if (request.costUsd === null) continue;
+    request.costUsd = now > 0 ? (request.costUsd * Math.max(0, toUsd)) / now : request.costUsd;
+    request.basis = "estimated";
   }
 }
 
-export function unpricedRest(share: ModelShare, usage: Usage, span: SpanToFit): NewEntry[] {
+export function unpricedRest(share: ModelShare, usage: Usage, span: SpanToFit): NewRequest[] {
   return allTokens(usage) > 0 ? [remainder(share, usage, span)] : [];
 }
 
@@ -44,52 +44,54 @@ export function unpricedRest(share: ModelShare, usage: Usage, span: SpanToFit): 
 export function placeRest(
   leftUsd: number,
   leftUsage: Usage | null,
-  estimates: NewEntry[],
+  estimates: NewRequest[],
   fit: PriceFit,
   share: ModelShare,
   span: SpanToFit,
-): NewEntry[] {
-  const uncosted = share.entries.filter((entry) => entry.costUsd === null && !entry.fromNotes);
-  const isAccountedFor = span.complete && fit !== "unknown" && !share.entries.some((entry) => entry.partial);
+): NewRequest[] {
+  const uncosted = share.requests.filter((request) => request.costUsd === null && !request.fromNotes);
+  const isAccountedFor = span.complete && fit !== "unknown" && !share.requests.some((request) => request.partial);
   fitEstimates(estimates, leftUsd, leftUsage, isAccountedFor && uncosted.length === 0);
-  const costUsd = leftUsd - sum(estimates, (entry) => entry.costUsd);
+  const costUsd = leftUsd - sum(estimates, (request) => request.costUsd);
   const usage = leftUsage && subtractUsage(leftUsage, usageOf(estimates));
-  const owners = [...uncosted, ...estimates.filter((entry) => entry.costUsd === null)];
+  const owners = [...uncosted, ...estimates.filter((request) => request.costUsd === null)];
   if (costUsd <= span.total.tolerance && (!share.usage || !usage || allTokens(usage) === 0)) return [];
 
-  const basis = weakestOf(share.entries, basisOf(span.total));
+  const basis = weakestOf(share.requests, basisOf(span.total));
   const rest = { ...remainder(share, usage, span), costUsd: Math.max(0, costUsd), basis };
   const [first] = owners;
-  if (!isAccountedFor || !first || owners.some((entry) => entry.source !== first.source || entry.usage)) return [rest];
+  if (!isAccountedFor || !first || owners.some((request) => request.source !== first.source || request.usage))
+    return [rest];
   if (owners.length === 1) {
     Object.assign(first, { usage, costUsd: rest.costUsd, basis });
     return [];
   }
-  for (const entry of owners) entry.pooled = true;
-  const model = share.model ?? (owners.every((entry) => entry.model === first.model) ? first.model : null);
-  const inTranscript = owners.every((entry) => entry.inTranscript);
-  return [{ ...rest, source: first.source, model, requests: 0, inTranscript, among: owners }];
+  for (const request of owners) request.pooled = true;
+  const model = share.model ?? (owners.every((request) => request.model === first.model) ? first.model : null);
+  const inTranscript = owners.every((request) => request.inTranscript);
+  return [{ ...rest, source: first.source, model, count: 0, inTranscript, among: owners }];
 }
 
 /** Summaries from notes may not exceed what is left of the total. If nothing else is open, they take all of it. */
-function fitEstimates(estimates: NewEntry[], leftUsd: number, leftUsage: Usage | null, takeAll: boolean): void {
-  if (takeAll && estimates.some((entry) => entry.costUsd === null))
-    for (const entry of estimates) entry.costUsd = costOf(entry.usage as Usage, usualRatios());
-  if (leftUsd > 0 && (takeAll || sum(estimates, (entry) => entry.costUsd) > leftUsd)) scale(estimates, leftUsd);
+function fitEstimates(estimates: NewRequest[], leftUsd: number, leftUsage: Usage | null, takeAll: boolean): void {
+  if (takeAll && estimates.some((request) => request.costUsd === null))
+    for (const request of estimates) request.costUsd = costOf(request.usage as Usage, usualRatios());
+  if (leftUsd > 0 && (takeAll || sum(estimates, (request) => request.costUsd) > leftUsd)) scale(estimates, leftUsd);
   const estimated = usageOf(estimates);
   for (const kind of TOKEN_KINDS) {
     if (!leftUsage || (!takeAll && estimated[kind] <= leftUsage[kind])) continue;
     const parts = apportion(
       leftUsage[kind],
-      estimates.map((entry) => entry.usage?.[kind] ?? 0),
+      estimates.map((request) => request.usage?.[kind] ?? 0),
     );
-    for (const [index, entry] of estimates.entries()) entry.usage = { ...(entry.usage as Usage), [kind]: parts[index] };
+    for (const [index, request] of estimates.entries())
+      request.usage = { ...(request.usage as Usage), [kind]: parts[index] };
   }
   // The total holds none of them: they were cut short, and their cost is unknown.
-  if (leftUsd <= 0) for (const entry of estimates) Object.assign(entry, { costUsd: null, basis: null });
+  if (leftUsd <= 0) for (const request of estimates) Object.assign(request, { costUsd: null, basis: null });
 }
 
-function remainder({ model }: ModelShare, usage: Usage | null, { entries }: SpanToFit): NewEntry {
-  const endedAt = entries.reduce<number | null>((last, entry) => latest(last, entry.endedAt), null);
-  return { ...newEntry(UNATTRIBUTED, endedAt), model, usage, requests: null, among: entries };
+function remainder({ model }: ModelShare, usage: Usage | null, { requests }: SpanToFit): NewRequest {
+  const endedAt = requests.reduce<number | null>((last, request) => latest(last, request.endedAt), null);
+  return { ...newRequest(UNATTRIBUTED, endedAt), model, usage, count: null, among: requests };
 }
