@@ -21,7 +21,7 @@ const isExternal = (id) => external.some((name) => id === name || id.startsWith(
 
 /** What runs for every line and request. A call from one file to another is slower, so this is one file. */
 const CORE =
-  /dist[/\\](?:jobs[/\\]job|analysis[/\\]context[/\\]report|sources[/\\](?:transcript|otlp[/\\]json)[-/\\]handler)\.js$/;
+  /dist[/\\](?:load[/\\]job|analysis[/\\]context[/\\]report|sources[/\\](?:transcript|otlp[/\\]json)[-/\\]handler)\.js$/;
 
 const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
@@ -43,7 +43,7 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
 
 // Of that package we use one small function; its decoders would add to every start.
 await bundle(
-  { main: "dist/cli/main.js", worker: "dist/jobs/worker.js" },
+  { main: "dist/cli/main.js", worker: "dist/load/worker.js" },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
   [{ name: "core", test: CORE }],

@@ -1,6 +1,6 @@
 /** The library: the same reports as the commands. Each function loads its code, and its packages, when first called. */
-import type { Verdict } from "./analysis/budgets.js";
-import type { Comparison } from "./analysis/comparison.js";
+import type { Verdict } from "./analysis/budgets/budgets.js";
+import type { Comparison } from "./analysis/compare/comparison.js";
 import type { Estimate } from "./analysis/estimate.js";
 import type {
   AnalyzeOptions,
@@ -22,10 +22,10 @@ import type { ContextReport } from "./report/context-report.js";
 import type { Report } from "./report/report.js";
 import type { StatusReport } from "./report/status.js";
 
-export type { Check, Status, Verdict } from "./analysis/budgets.js";
-export type { Change, Comparison } from "./analysis/comparison.js";
+export type { Check, Status, Verdict } from "./analysis/budgets/budgets.js";
+export type { Change, Comparison } from "./analysis/compare/comparison.js";
+export type { Rate, RateName } from "./analysis/compare/rates.js";
 export type { Estimate } from "./analysis/estimate.js";
-export type { Rate, RateName } from "./analysis/rates.js";
 export type * from "./api/options.js";
 export type { RebuildReason } from "./claude/cache.js";
 export type { ModelPrice, PriceFile, Rates } from "./claude/prices.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { expect, test } from "vitest";
-import { CONTEXT_RULES } from "../src/analysis/findings/context-rules.js";
-import { COST_RULES } from "../src/analysis/findings/index.js";
+import { CONTEXT_RULES } from "../src/analysis/findings/context/index.js";
+import { COST_RULES } from "../src/analysis/findings/cost/index.js";
 import { WORDINGS, warning } from "../src/facts/warnings.js";
 import { COLUMN_NAMES } from "../src/store/rows.js";
 import { filesIn, ROOT } from "./support/fixtures.js";

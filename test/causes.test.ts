@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { buildReport } from "../src/analysis/report.js";
+import { buildReport } from "../src/analysis/cost/report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { buildLedger } from "../src/ledger/build.js";
 import { Calendar } from "../src/util/calendar.js";

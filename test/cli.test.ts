@@ -1,7 +1,7 @@
 import { linkSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Progress } from "../src/cli/progress.js";
+import { Progress } from "../src/cli/output/progress.js";
 import * as library from "../src/index.js";
 import { locationsFor } from "../src/sources/locations.js";
 import { assistant, costState, jsonl, logsRequest, OTHER_SESSION, requestAttributes } from "./support/builders.js";

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { doubtAbout, HARMLESS } from "../src/analysis/harmless-warnings.js";
+import { doubtAbout, HARMLESS } from "../src/analysis/budgets/harmless-warnings.js";
 import {
   assistant,
   costState,

@@ -5,9 +5,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 // Built, since a worker thread cannot load TypeScript.
 import { runAnalysis } from "../dist/api/analyze.js";
-import { readFacts } from "../src/jobs/read.js";
 import { allGroups } from "../src/ledger/ties/groups.js";
 import { tiesOf } from "../src/ledger/ties/ties.js";
+import { readFacts } from "../src/load/read.js";
 import { GROUP_KEYS } from "../src/report/group-keys.js";
 import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, environment, expectSpend, json, recording, scratch } from "./support/cli.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import grpc from "@grpc/grpc-js";
 import Database from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ReceiverLog } from "../src/cli/receiver-log.js";
+import { ReceiverLog } from "../src/cli/output/receiver-log.js";
 import { startReceiver } from "../src/otlp/receiver.js";
 import { jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, IS_WINDOWS, json, recording, scratch } from "./support/cli.js";

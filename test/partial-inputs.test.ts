@@ -1,7 +1,7 @@
 // The recordings, cut, split, repeated and interleaved: the total is right, or it is marked and warned of.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { overviewOf, totalsOf } from "../src/analysis/report.js";
+import { overviewOf, totalsOf } from "../src/analysis/cost/report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { buildLedger } from "../src/ledger/build.js";
 import { joinLogParts } from "../src/sources/debug-log/parts.js";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { continuesSession } from "../src/cli/client-arguments.js";
+import { continuesSession } from "../src/cli/client/arguments.js";
 import { cli, codes, expectSpend, IS_WINDOWS, json, recording, scratch, spawnCli } from "./support/cli.js";
 import { expectedOf, ROOT } from "./support/fixtures.js";
 

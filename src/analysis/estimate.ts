@@ -5,7 +5,7 @@ import { notesSummaryUsage, SUMMARY_INTERVAL_SECONDS, SUMMARY_OUTPUT_TOKENS } fr
 import { noUsage, promptTokens, type Usage } from "../claude/usage.js";
 import { formatCount } from "../report/format.js";
 import { UserError } from "../util/errors.js";
-import { tidy } from "./spend.js";
+import { tidy } from "./sums/spend.js";
 
 export type SummaryMode = "fork" | "notes";
 

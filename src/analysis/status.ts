@@ -6,7 +6,7 @@ import type { Listed } from "../ledger/live/listed.js";
 import type { LiveUnseen } from "../ledger/live/unseen.js";
 import type { StatusReport } from "../report/status.js";
 import type { Calendar } from "../util/calendar.js";
-import { tidy } from "./spend.js";
+import { tidy } from "./sums/spend.js";
 
 /** What the transcripts add to the client's input. */
 export type Live = { main: Listed["main"]; unseen: LiveUnseen | null };

@@ -6,10 +6,10 @@ import type { Agent, Ledger, Request } from "../ledger/ledger.js";
 import { keyWithoutValue } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { groupBy } from "../util/collections.js";
+import { costDigester, type ReportOptions, reportOf } from "./cost/report.js";
 import { digestOf } from "./digest.js";
-import { GroupSums, sumsOfSlices } from "./groups.js";
-import { costDigester, type ReportOptions, reportOf } from "./report.js";
-import { Totals } from "./totals.js";
+import { GroupSums, sumsOfSlices } from "./sums/groups.js";
+import { Totals } from "./sums/totals.js";
 
 /** The report of a database's sums. Its totals are of all sessions, though it lists only the costliest. */
 export function summedReport(

@@ -1,5 +1,5 @@
-import type { ReportCharts } from "../analysis/charts.js";
-import { GroupSums, sumsOfSlices } from "../analysis/groups.js";
+import type { ReportCharts } from "../analysis/cost/charts.js";
+import { GroupSums, sumsOfSlices } from "../analysis/sums/groups.js";
 import type { Request } from "../ledger/ledger.js";
 import type { Group, Report } from "../report/report.js";
 import { concat, groupBy } from "../util/collections.js";
@@ -25,7 +25,7 @@ export function analysisOf(
   return {
     report,
     files,
-    charts: async () => (await import("../analysis/charts.js")).chartsOf(report, ledger, calendar),
+    charts: async () => (await import("../analysis/cost/charts.js")).chartsOf(report, ledger, calendar),
     sources(): Group[] {
       const bySource = groupBy(
         summed ?? concat(ledger.sessions.map(({ requests }) => requests)),

@@ -1,4 +1,4 @@
-import { buildReport, type CostParts, type ReportOptions, reportOf } from "../analysis/report.js";
+import { buildReport, type CostParts, type ReportOptions, reportOf } from "../analysis/cost/report.js";
 import { dimensionOf } from "../claude/dimensions.js";
 import { GROUP_KEYS, NO_KEY, ownKey, WINDOW } from "../report/group-keys.js";
 import { UserError } from "../util/errors.js";

@@ -1,6 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import * as v from "valibot";
-import type { Limits } from "../analysis/budgets.js";
+import type { Limits } from "../analysis/budgets/budgets.js";
 import type { Json } from "../facts/values.js";
 import { UserError } from "../util/errors.js";
 import { parseShare, parseTokens, parseUsd } from "../util/quantities.js";

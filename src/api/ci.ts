@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type Budgets, checkBudgets, type Verdict } from "../analysis/budgets.js";
+import { type Budgets, checkBudgets, type Verdict } from "../analysis/budgets/budgets.js";
 import { UserError } from "../util/errors.js";
 import type { Analysis } from "./analysis.js";
 import { type AnalysisOptions, runAnalysis } from "./analyze.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Comparison, compareReports } from "../analysis/comparison.js";
+import { type Comparison, compareReports } from "../analysis/compare/comparison.js";
 import { warning } from "../facts/warnings.js";
 import { ownKey } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";

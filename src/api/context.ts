@@ -4,8 +4,8 @@ import {
   contextReportOf,
   type PackedContextReport,
 } from "../analysis/context/report.js";
+import type { CostParts } from "../analysis/cost/report.js";
 import { digestOf } from "../analysis/digest.js";
-import type { CostParts } from "../analysis/report.js";
 import { ALL_TIME } from "../util/calendar.js";
 import { maxBy } from "../util/collections.js";
 import { type LedgerOptions, readLedger, readSelectedDigest } from "./ledger.js";

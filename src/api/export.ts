@@ -1,4 +1,4 @@
-import { overviewOf, totalsOf } from "../analysis/report.js";
+import { overviewOf, totalsOf } from "../analysis/cost/report.js";
 import { warning } from "../facts/warnings.js";
 import { recordsOf } from "../ledger/export-records.js";
 import { destinationOf, resourceAttributesOf } from "../otlp/destination.js";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { scopeOf, totalsOf } from "../analysis/report.js";
+import { scopeOf, totalsOf } from "../analysis/cost/report.js";
 import { PriceTable } from "../claude/prices.js";
-import { clearCache } from "../jobs/cache.js";
 import { buildLedger } from "../ledger/build.js";
 import { refuseEmptySession } from "../ledger/select.js";
+import { clearCache } from "../load/cache.js";
 import { joinLogParts } from "../sources/debug-log/parts.js";
 import { type Forgetting, forget } from "../sources/history/forget.js";
 import { readHistory } from "../sources/history/named.js";

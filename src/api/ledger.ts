@@ -1,11 +1,11 @@
 import type { Digest, Parts } from "../analysis/digest.js";
-import { type JobOptions, readDigest, readFacts } from "../jobs/read.js";
-import type { Task } from "../jobs/task.js";
 import { buildLedger } from "../ledger/build.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { Redactor, withoutTitles } from "../ledger/redact.js";
 import { chooseSession, selectPeriod, selectSession } from "../ledger/select.js";
 import { byFileName } from "../ledger/warnings.js";
+import { type JobOptions, readDigest, readFacts } from "../load/read.js";
+import type { Task } from "../load/task.js";
 import { ownKey, WINDOW } from "../report/group-keys.js";
 import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";

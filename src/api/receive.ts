@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { buildReport } from "../analysis/report.js";
+import { buildReport } from "../analysis/cost/report.js";
 import { warning } from "../facts/warnings.js";
 import { buildLedger } from "../ledger/build.js";
 import { checkExposure, startReceiver } from "../otlp/receiver.js";

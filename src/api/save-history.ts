@@ -1,6 +1,6 @@
 import { type Warning, warning } from "../facts/warnings.js";
-import { FactsReader } from "../jobs/facts-reader.js";
-import { type JobOptions, withPool } from "../jobs/read.js";
+import { FactsReader } from "../load/facts-reader.js";
+import { type JobOptions, withPool } from "../load/read.js";
 import { FileFinder } from "../sources/find-files.js";
 import { HistoryKeeper } from "../sources/history/keeper.js";
 import { locationsFor } from "../sources/locations.js";

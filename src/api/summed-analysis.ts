@@ -1,4 +1,4 @@
-import type { ReportOptions } from "../analysis/report.js";
+import type { ReportOptions } from "../analysis/cost/report.js";
 import { summedReport } from "../analysis/summed-report.js";
 import type { PriceTable } from "../claude/prices.js";
 import type { Sums } from "../facts/sums.js";

@@ -3,7 +3,7 @@ import type { AnalyzeOptions } from "../api/options.js";
 import { GROUP_KEYS } from "../report/group-keys.js";
 import { type Environment, withHome } from "../sources/locations.js";
 import { type Host, say } from "./host.js";
-import { Progress } from "./progress.js";
+import { Progress } from "./output/progress.js";
 
 export const FORMATS = ["table", "json", "csv", "markdown", "html"] as const;
 export type Format = (typeof FORMATS)[number];

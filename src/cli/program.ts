@@ -2,11 +2,14 @@ import { Command } from "commander";
 import { RELEASE } from "../claude/client-version.js";
 import { inert } from "../render/safe-text.js";
 import { packageVersion } from "../util/package-version.js";
-import type { CiFlags } from "./ci.js";
-import type { CompareFlags } from "./compare.js";
-import type { ContextFlags } from "./context.js";
-import type { EstimateFlags } from "./estimate.js";
-import type { ExportFlags } from "./export.js";
+import type { CiFlags } from "./commands/ci.js";
+import type { CompareFlags } from "./commands/compare.js";
+import type { ContextFlags } from "./commands/context.js";
+import type { EstimateFlags } from "./commands/estimate.js";
+import type { ExportFlags } from "./commands/export.js";
+import type { HistoryFlags } from "./commands/history.js";
+import type { ReceiveFlags } from "./commands/receive.js";
+import type { RunFlags } from "./commands/run.js";
 import {
   choiceOf,
   collect,
@@ -22,10 +25,7 @@ import {
   withReportFlags,
   withSelectionFlags,
 } from "./flags.js";
-import type { HistoryFlags } from "./history.js";
 import type { Host } from "./host.js";
-import type { ReceiveFlags } from "./receive.js";
-import type { RunFlags } from "./run.js";
 import { STATUS_HELP } from "./status-flags.js";
 
 const PATHS = "files, folders, globs or -; default: the Claude folder";
@@ -50,7 +50,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .summary("cost by cause and by source, and advice (the default)")
     .argument("[paths...]", PATHS)
     .action(async (paths: string[], flags: ReadingFlags) =>
-      finish(await (await import("./analyze.js")).analyzeCommand(host, paths, flags)),
+      finish(await (await import("./commands/analyze.js")).analyzeCommand(host, paths, flags)),
     );
   if (only) return program;
 
@@ -63,7 +63,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--rules", "print lines for CLAUDE.md that address the findings")
     .option("--with-text", "show commands' arguments, and prompts in files too")
     .action(async (paths: string[], flags: ContextFlags) =>
-      finish(await (await import("./context.js")).contextCommand(host, paths, flags)),
+      finish(await (await import("./commands/context.js")).contextCommand(host, paths, flags)),
     );
 
   withKeepAttribute(withGrouping(withReportFlags(program.command("receive"))))
@@ -75,7 +75,9 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--token <token>", "required of senders; or set CCUNSEEN_TOKEN")
     .option("--retention <age>", "delete events older than this, such as 90d or 6mo")
     .option("--timezone <zone>", "for days and times; default: this machine's")
-    .action(async (flags: ReceiveFlags) => finish(await (await import("./receive.js")).receiveCommand(host, flags)));
+    .action(async (flags: ReceiveFlags) =>
+      finish(await (await import("./commands/receive.js")).receiveCommand(host, flags)),
+    );
 
   withKeepAttribute(withGrouping(withReportFlags(program.command("run"))))
     .description("start Claude Code, and report its exact cost when it exits")
@@ -87,7 +89,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--no-cache", "neither read nor write the cache")
     .passThroughOptions()
     .action(async (command: string[], flags: RunFlags) =>
-      finish(await (await import("./run.js")).runCommand(host, command, flags)),
+      finish(await (await import("./commands/run.js")).runCommand(host, command, flags)),
     );
 
   withReadingFlags(program.command("ci"))
@@ -104,7 +106,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--config <file>", "default: ccunseen.config.json", once)
     .option("--junit <file>", "also write the verdict as JUnit XML")
     .action(async (paths: string[], flags: CiFlags) =>
-      finish(await (await import("./ci.js")).ciCommand(host, paths, flags)),
+      finish(await (await import("./commands/ci.js")).ciCommand(host, paths, flags)),
     );
 
   withReadingFlags(program.command("compare"))
@@ -115,23 +117,25 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--at <day>", "compare equal periods before and from this day or time", once)
     .option("--input <path>", "take the periods from this; repeatable; default: the Claude folder", collect)
     .action(async (before: string | undefined, after: string | undefined, flags: CompareFlags) =>
-      finish(await (await import("./compare.js")).compareCommand(host, [before, after], flags)),
+      finish(await (await import("./commands/compare.js")).compareCommand(host, [before, after], flags)),
     );
 
   const history = withHistoryFlags(program.command("history"))
     .description("what is kept of sessions after Claude Code deletes them")
-    .action(async (flags: HistoryFlags) => finish(await (await import("./history.js")).historyCommand(host, flags)));
+    .action(async (flags: HistoryFlags) =>
+      finish(await (await import("./commands/history.js")).historyCommand(host, flags)),
+    );
   history
     .command("save")
     .description("bring it up to date, without a report")
-    .action(async () => finish(await (await import("./history.js")).saveCommand(host)));
+    .action(async () => finish(await (await import("./commands/history.js")).saveCommand(host)));
   withHistoryFlags(history.command("forget"))
     .description("remove sessions from it")
     .option("--session <id>", "this session; the id's start is enough", once)
     .option("--before <day>", "those that ended before this day, time or age", once)
     .option("--all", "every session")
     .action(async (flags: HistoryFlags) =>
-      finish(await (await import("./history.js")).forgetCommand(host, { ...history.opts(), ...flags })),
+      finish(await (await import("./commands/history.js")).forgetCommand(host, { ...history.opts(), ...flags })),
     );
 
   // It reads its own flags, so that the bin can start it without loading this parser.
@@ -155,7 +159,9 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
         "notes",
       ),
     )
-    .action(async (flags: EstimateFlags) => finish(await (await import("./estimate.js")).estimateCommand(host, flags)));
+    .action(async (flags: EstimateFlags) =>
+      finish(await (await import("./commands/estimate.js")).estimateCommand(host, flags)),
+    );
 
   withSelectionFlags(program.command("export"))
     .description("send the requests to a collector, without personal data")
@@ -166,7 +172,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .option("--prices <file>", "add to or override the price table", once)
     .addOption(choiceOf("-f, --format <format>", "of the outcome", ["table", "json"]))
     .action(async (paths: string[], flags: ExportFlags) =>
-      finish(await (await import("./export.js")).exportCommand(host, paths, flags)),
+      finish(await (await import("./commands/export.js")).exportCommand(host, paths, flags)),
     );
   return program;
 }

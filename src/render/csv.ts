@@ -1,8 +1,8 @@
 import { stringify } from "csv-stringify/sync";
-import type { Verdict } from "../analysis/budgets.js";
-import { type Change, type Comparison, changeOf } from "../analysis/comparison.js";
+import type { Verdict } from "../analysis/budgets/budgets.js";
+import { type Change, type Comparison, changeOf } from "../analysis/compare/comparison.js";
+import type { Rate } from "../analysis/compare/rates.js";
 import type { Estimate } from "../analysis/estimate.js";
-import type { Rate } from "../analysis/rates.js";
 import { COST_CAUSES } from "../report/causes.js";
 import type { ContextReport } from "../report/context-report.js";
 import { WINDOW } from "../report/group-keys.js";

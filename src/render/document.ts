@@ -1,5 +1,5 @@
 /** A report as headings, text, tables and charts. Its strings are raw: each format makes them safe in its own way. */
-import type { Chart } from "../analysis/charts.js";
+import type { Chart } from "../analysis/cost/charts.js";
 import { UNKNOWN } from "../report/format.js";
 
 export type Tone = "plain" | "strong" | "dim" | "good" | "bad" | "warn";

@@ -1,4 +1,4 @@
-import type { Verdict } from "../analysis/budgets.js";
+import type { Verdict } from "../analysis/budgets/budgets.js";
 import { inert } from "./safe-text.js";
 import { describeCheck } from "./views/ci.js";
 

@@ -1,4 +1,4 @@
-import type { Check, Verdict } from "../analysis/budgets.js";
+import type { Check, Verdict } from "../analysis/budgets/budgets.js";
 import { escapeMarkup } from "./safe-text.js";
 import { budgetLabel, describeCheck } from "./views/ci.js";
 

@@ -1,4 +1,4 @@
-import type { ContextCurve } from "../analysis/charts.js";
+import type { ContextCurve } from "../analysis/cost/charts.js";
 import { formatTokens } from "../report/format.js";
 
 const HEIGHT = 4;

@@ -1,10 +1,10 @@
 // A seeded, mutation-based fuzzer over the built code: detection, every reader, the ledger and the reports.
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { chartsOf } from "../../dist/analysis/charts.js";
 import { contextDigester, contextReportOf, unpackContextReport } from "../../dist/analysis/context/report.js";
+import { chartsOf } from "../../dist/analysis/cost/charts.js";
+import { buildReport } from "../../dist/analysis/cost/report.js";
 import { digestOf } from "../../dist/analysis/digest.js";
-import { buildReport } from "../../dist/analysis/report.js";
 import { PriceTable } from "../../dist/claude/prices.js";
 import { buildLedger } from "../../dist/ledger/build.js";
 import { renderHtml } from "../../dist/render/html/page.js";

@@ -4,7 +4,7 @@ import type { PriceTable } from "../../claude/prices.js";
 import { type Basis, weakest } from "../../claude/usage.js";
 import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
 import { sum } from "../../util/collections.js";
-import { carryingCharge } from "../causes.js";
+import { carryingCharge } from "../sums/causes.js";
 import type { Contents, Pair } from "./contents.js";
 import type { TreeNode } from "./requests.js";
 

@@ -5,8 +5,8 @@ import { type Agent, type Request, type Session, startOf } from "../../ledger/le
 import type { DelegationReport } from "../../report/context-report.js";
 import { firstPlaceWhere, groupBy, sum, sumIfKnown } from "../../util/collections.js";
 import { lastUpTo, onceEach } from "../../util/searches.js";
-import { usualModel } from "../sessions.js";
-import { spendOf, tidy } from "../spend.js";
+import { usualModel } from "../cost/sessions.js";
+import { spendOf, tidy } from "../sums/spend.js";
 import type { Step } from "../threads.js";
 import { type Carried, stepsWithResults, type Thread } from "./thread.js";
 

@@ -6,7 +6,7 @@ import type { Addition } from "../../facts/detail.js";
 import type { Session } from "../../ledger/ledger.js";
 import type { CarryingCost, ItemReport, KindReport } from "../../report/context-report.js";
 import { compareText, groupBy, sum } from "../../util/collections.js";
-import { costliestFirst, knownSum, tidy } from "../spend.js";
+import { costliestFirst, knownSum, tidy } from "../sums/spend.js";
 import type { Step } from "../threads.js";
 import { type Carrying, carryingsOf } from "./carrying.js";
 import { type Contents, contentsOf, sideOf } from "./contents.js";

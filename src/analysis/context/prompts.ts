@@ -8,7 +8,7 @@ import { splitRemainder } from "../../ledger/select.js";
 import type { PromptReport } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { getOrAdd, groupBy, sum } from "../../util/collections.js";
-import { spendOf } from "../spend.js";
+import { spendOf } from "../sums/spend.js";
 import type { Item } from "./items.js";
 
 /** Null for what was spent before the first prompt that the inputs show. */

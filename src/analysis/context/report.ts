@@ -9,13 +9,13 @@ import { shortSession } from "../../report/short-context.js";
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, sum } from "../../util/collections.js";
 import { JsonText } from "../../util/json-text.js";
+import { type ReportOptions, scopeOf } from "../cost/report.js";
 import type { Digest, Digester } from "../digest.js";
 import { rankedAdvice } from "../findings/advice.js";
-import { CONTEXT_RULES, contextFindings } from "../findings/context-rules.js";
-import { type ContextFinding, instructionsOf } from "../findings/instructions.js";
-import { type ReportOptions, scopeOf } from "../report.js";
-import { costliestFirst } from "../spend.js";
-import { Totals } from "../totals.js";
+import { CONTEXT_RULES, contextFindings } from "../findings/context/index.js";
+import { type ContextFinding, instructionsOf } from "../findings/context/instructions.js";
+import { costliestFirst } from "../sums/spend.js";
+import { Totals } from "../sums/totals.js";
 import { byKindOf } from "./items.js";
 import { type ContextSubject, contextOf, mergedCauses } from "./session.js";
 

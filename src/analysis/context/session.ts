@@ -15,10 +15,10 @@ import type {
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, concat, groupBy, sum } from "../../util/collections.js";
 import { sliceBetween } from "../../util/searches.js";
-import { usualModel } from "../sessions.js";
-import { costliestFirst, spendOf, tidy } from "../spend.js";
+import { usualModel } from "../cost/sessions.js";
+import { costliestFirst, spendOf, tidy } from "../sums/spend.js";
+import type { Totals } from "../sums/totals.js";
 import { threadsOf } from "../threads.js";
-import type { Totals } from "../totals.js";
 import { kindsHeld, seriesByKind } from "./curve.js";
 import { delegationsOf } from "./delegation.js";
 import { byKindOf, type Followed, follow, type Item, itemsOf, totalOf } from "./items.js";

@@ -2,7 +2,7 @@
 
 import type { Advice, Finding, Report } from "../../report/report.js";
 import { compareText, groupBy, maxBy, sum } from "../../util/collections.js";
-import { knownSum, tidy } from "../spend.js";
+import { knownSum, tidy } from "../sums/spend.js";
 import type { Rule } from "./rule.js";
 
 /** Other cases' advice joins that of the worst if they hold this much of the rule's saving. */

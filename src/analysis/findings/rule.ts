@@ -1,7 +1,7 @@
 import type { PriceTable } from "../../claude/prices.js";
 import type { Session } from "../../ledger/ledger.js";
 import type { Account, Finding } from "../../report/report.js";
-import type { Setup } from "./setup.js";
+import type { Setup } from "./cost/setup.js";
 
 /** A finding, less what its rule and its session supply. */
 export type Evidence = Omit<Finding, "code" | "sessionId">;

@@ -2,16 +2,16 @@
 import { appendFileSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Verdict } from "../../analysis/budgets.js";
+import type { Verdict } from "../../analysis/budgets/budgets.js";
 import { runGate } from "../../api/ci.js";
 import { annotation } from "../../render/github.js";
 import { renderJson } from "../../render/json.js";
 import { errorText } from "../../util/errors.js";
-import { ciPresentation, EXIT_BY_STATUS, REDACTED_FAILURE } from "../ci.js";
-import { announceFailure, announceVerdict } from "../github.js";
+import { ciPresentation, EXIT_BY_STATUS, REDACTED_FAILURE } from "../commands/ci.js";
 import { type Host, say } from "../host.js";
-import { writeWholeFile } from "../output.js";
-import { present } from "../present.js";
+import { announceFailure, announceVerdict } from "../output/github.js";
+import { present } from "../output/present.js";
+import { writeWholeFile } from "../output/write.js";
 import { putComment } from "./comment.js";
 import { isOn, optionsOf, pathsOf } from "./inputs.js";
 

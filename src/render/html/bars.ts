@@ -1,5 +1,5 @@
 import { scaleBand, scaleLinear } from "d3-scale";
-import type { PairChart, SplitBar } from "../../analysis/charts.js";
+import type { PairChart, SplitBar } from "../../analysis/cost/charts.js";
 import { formatUsd } from "../../report/format.js";
 import { DAY } from "../../util/calendar.js";
 import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";

@@ -1,4 +1,4 @@
-import type { Chart } from "../../analysis/charts.js";
+import type { Chart } from "../../analysis/cost/charts.js";
 import { KIND_NAMES } from "../../report/causes.js";
 import { drawBars, drawDays, drawPairs } from "./bars.js";
 import { drawCurve } from "./context-curve.js";

@@ -1,6 +1,6 @@
 import { scaleLinear } from "d3-scale";
 import { area, curveStepAfter } from "d3-shape";
-import type { ContextCurve } from "../../analysis/charts.js";
+import type { ContextCurve } from "../../analysis/cost/charts.js";
 import { KIND_NAMES } from "../../report/causes.js";
 import { formatTokens } from "../../report/format.js";
 import { maxBy, sum } from "../../util/collections.js";

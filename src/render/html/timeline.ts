@@ -1,5 +1,5 @@
 import { scaleLinear } from "d3-scale";
-import type { Timeline } from "../../analysis/charts.js";
+import type { Timeline } from "../../analysis/cost/charts.js";
 import { formatDuration, plural } from "../../report/format.js";
 import { type Drawing, label, shape, shorten, tooltip } from "./svg.js";
 

@@ -1,4 +1,4 @@
-import type { ReportCharts } from "../../analysis/charts.js";
+import type { ReportCharts } from "../../analysis/cost/charts.js";
 import { plural } from "../../report/format.js";
 import { WINDOW } from "../../report/group-keys.js";
 import type { Report, SessionReport } from "../../report/report.js";

@@ -1,4 +1,4 @@
-import type { ContextCurve, ReportCharts, SessionCharts } from "../../analysis/charts.js";
+import type { ContextCurve, ReportCharts, SessionCharts } from "../../analysis/cost/charts.js";
 import { ITEM_KINDS } from "../../facts/detail.js";
 import type { ContextSession, ThreadReport } from "../../report/context-report.js";
 import { formatTotal } from "../../report/format.js";

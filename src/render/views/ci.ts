@@ -1,5 +1,5 @@
-import type { BudgetName, Check, Verdict } from "../../analysis/budgets.js";
-import type { ReportCharts } from "../../analysis/charts.js";
+import type { BudgetName, Check, Verdict } from "../../analysis/budgets/budgets.js";
+import type { ReportCharts } from "../../analysis/cost/charts.js";
 import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
 import { adviceBlocks } from "./advice.js";

@@ -1,4 +1,4 @@
-import type { Change, Comparison, SideScope } from "../../analysis/comparison.js";
+import type { Change, Comparison, SideScope } from "../../analysis/compare/comparison.js";
 import { type Basis, weakest } from "../../claude/usage.js";
 import {
   formatCount,

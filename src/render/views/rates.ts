@@ -1,5 +1,5 @@
 /** The rates of `compare`, and what they say. */
-import { FEWEST_SESSIONS, type Rate, type RateName } from "../../analysis/rates.js";
+import { FEWEST_SESSIONS, type Rate, type RateName } from "../../analysis/compare/rates.js";
 import { formatPoints, formatShare, formatTokens, formatUsd, listOf, signed } from "../../report/format.js";
 import { type Block, tableOf, text } from "../document.js";
 

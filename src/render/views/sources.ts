@@ -1,5 +1,5 @@
 /** An account's dollars by `query_source`. */
-import type { BarChart } from "../../analysis/charts.js";
+import type { BarChart } from "../../analysis/cost/charts.js";
 import { UNATTRIBUTED } from "../../claude/query-source.js";
 import { formatCount, formatShare, formatTotal } from "../../report/format.js";
 import type { Account, SourceSpend } from "../../report/report.js";

@@ -1,0 +1,23 @@
+import { type Basis, weakest } from "../../../claude/usage.js";
+import { sum, sumIfKnown } from "../../../util/collections.js";
+import type { Carried } from "../../context/thread.js";
+import type { Evidence } from "../rule.js";
+
+/** What these results added, and all that carrying them cost. */
+export function costOfAll(results: Carried[]): Pick<Evidence, "savingUsd" | "basis"> & { tokens: number } {
+  return {
+    tokens: sum(results, (result) => result.addedTokens),
+    savingUsd: sumIfKnown(results, (result) => result.costUsd),
+    basis:
+      results.reduce<Basis | null>((basis, result) => weakest(basis, result.basis ?? "estimated"), null) ?? "estimated",
+  };
+}
+
+/** The same file with the same content; null for what is not a read. */
+export function readKey({ addition: { file } }: Carried): string | null {
+  return file?.action === "read" ? `${file.path}\n${file.fingerprint}` : null;
+}
+
+export function pathOf({ addition }: Carried): string {
+  return addition.file?.path ?? "";
+}

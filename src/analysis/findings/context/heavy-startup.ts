@@ -1,0 +1,74 @@
+import { STARTUP_PARTS } from "../../../claude/attachments.js";
+import { formatTokens, lastPathPart, listOf } from "../../../report/format.js";
+import { groupBy, maxBy, sum, sumIfKnown } from "../../../util/collections.js";
+import type { Item } from "../../context/items.js";
+import type { ContextRule } from "./instructions.js";
+
+const MOST_TOKENS = 30_000;
+const PARTS_NAMED = 3;
+/** About what the client's own system prompt and tools take, which the user cannot shorten. */
+const BUILT_IN_TOKENS = 20_000;
+
+const SERVERS = "Turn off the MCP servers that this project does not use, with /mcp.";
+const PLUGINS = "Turn off the plugins, skills and agents that this project does not use.";
+const MEMORY = "Shorten CLAUDE.md and other memory files: move what is seldom needed into skills or linked files.";
+const UNKNOWN =
+  "Run /context in a new session to see what it holds: memory files, MCP servers and plugins are the usual causes.";
+const OTHER = "Leave out what the work does not need: all that the first request holds is carried.";
+const ADVICE = new Map<string | null, string>([
+  [null, UNKNOWN],
+  [STARTUP_PARTS.system, UNKNOWN],
+  [STARTUP_PARTS.tools, UNKNOWN],
+  [STARTUP_PARTS.unrecorded, UNKNOWN],
+  [STARTUP_PARTS.memory, MEMORY],
+  [STARTUP_PARTS.toolNames, SERVERS],
+  [STARTUP_PARTS.serverNotes, SERVERS],
+  [STARTUP_PARTS.skills, PLUGINS],
+  [STARTUP_PARTS.agents, PLUGINS],
+  [STARTUP_PARTS.hook, "Quieten the hooks that run at the start: all that they print is carried."],
+  [STARTUP_PARTS.skill, "Split the skill or command that opens the session, so that it loads only what it needs."],
+  [STARTUP_PARTS.file, "Name long files without @, so that Claude reads only what it needs."],
+  [STARTUP_PARTS.prompt, "Put long pasted text in a file and give its path, so that Claude reads only what it needs."],
+]);
+
+function adviceFor({ addition: { type } }: Item): string {
+  return type?.startsWith(STARTUP_PARTS.server) ? SERVERS : (ADVICE.get(type) ?? OTHER);
+}
+
+export const heavyStartup: ContextRule = {
+  code: "heavy-startup",
+  headline: "The first request was large",
+  check({ threads: [main], items, report: { startupTokens, startupParts, continued } }) {
+    if (main?.agentId !== null || continued || startupTokens <= MOST_TOKENS) return [];
+    const parts = items.filter(
+      ({ request, addition }) => request.step === main.steps[0] && addition.kind === "startup",
+    );
+    const tokensOf = (some: Item[]): number => sum(some, ({ addedTokens }) => addedTokens);
+    const [advice, cause] =
+      maxBy(groupBy(parts, adviceFor), ([text, some]) => tokensOf(some) - (text === UNKNOWN ? BUILT_IN_TOKENS : 0)) ??
+      [];
+    if (advice === undefined || !cause) return [];
+    const causeUsd = sumIfKnown(cause, ({ costUsd }) => costUsd);
+    const largest = parts
+      .toSorted((a, b) => b.addedTokens - a.addedTokens)
+      .slice(0, PARTS_NAMED)
+      .map(
+        ({ addition: { type, target }, addedTokens }) =>
+          `${type}${target === null ? "" : ` ${lastPathPart(target)}`} (~${formatTokens(addedTokens)})`,
+      );
+    return [
+      {
+        target: maxBy(cause, ({ addedTokens }) => addedTokens)?.addition.type ?? "start-up",
+        tokens: startupTokens,
+        savingUsd: causeUsd && causeUsd * Math.min(1, (startupTokens - MOST_TOKENS) / tokensOf(cause)),
+        basis: "estimated",
+        message: `The session started with ${formatTokens(startupTokens)} tokens.${startupParts ? ` The largest parts: ${listOf(largest)}.` : ""}`,
+        advice,
+        teaches: advice === MEMORY ? { line: KEEP_SHORT, name: null } : undefined,
+      },
+    ];
+  },
+};
+
+const KEEP_SHORT =
+  "Keep this file short: it is sent with every request. Put what is seldom needed in skills or linked files.";

@@ -1,0 +1,184 @@
+import { AGENT_MESSAGE, COMMAND_OUTPUT, IMAGE, PDF, TASK, TASK_NOTIFICATION } from "../../../claude/attachments.js";
+import { weakestOf } from "../../../claude/usage.js";
+import type { Addition, ItemKind } from "../../../facts/detail.js";
+import { formatTokens, lastPathPart, plural, shortened } from "../../../report/format.js";
+import { groupBy, sum, sumIfKnown } from "../../../util/collections.js";
+import type { Item } from "../../context/items.js";
+import { nameOf } from "../../context/startup.js";
+import { isReminder } from "../../context/thread.js";
+import { type ContextRule, type Lesson, SHORT_REPORTS_LINE } from "./instructions.js";
+
+interface Remedy {
+  /** Begins the message. `{}` stands for its name. */
+  what: string;
+  advice: string;
+  /** For CLAUDE.md, where Claude can do something about it. */
+  line?: string;
+}
+
+const LEAST_TOKENS = 5000;
+/** Long replies and summaries are part of ordinary work, so it takes more to make them worth a change. */
+const LEAST_WRITTEN_TOKENS = 10_000;
+const WRITTEN: ReadonlySet<ItemKind> = new Set(["reply", "thinking", "tool-input", "compaction-summary"]);
+/** These come again and again under one name, so their sum counts. */
+const RECURRING: ReadonlySet<ItemKind> = new Set(["skill", "hook", "attachment"]);
+
+const SHORT_REPORTS: Remedy = {
+  what: "A report from an agent or a task",
+  advice: "Ask agents for short reports, with the details in a file.",
+  line: SHORT_REPORTS_LINE,
+};
+const MEMORY: Remedy = {
+  what: "The memory file {}",
+  advice: "Shorten it: it is loaded whole for any work in its folder.",
+};
+const LISTING: Remedy = {
+  what: "The list of skills, agents or MCP servers",
+  advice: "Turn off the plugins and MCP servers that this project does not use.",
+};
+
+/** By kind and type, or else by kind. Results and the start-up have rules of their own, and the unexplained has no remedy. */
+const REMEDIES = new Map<string, Remedy>([
+  [
+    "skill",
+    {
+      what: "The skill {}",
+      advice:
+        "Split the skill: keep its SKILL.md short, and link the files that it needs only at times. If it is not yours, use it in a subagent or a session of its own.",
+    },
+  ],
+  [
+    "hook",
+    { what: "The hook {}", advice: "Quieten the hook: have it print only when something needs Claude's attention." },
+  ],
+  [
+    "prompt",
+    {
+      what: "A prompt",
+      advice: "Put long pasted text in a file and give its path, so that Claude reads only what it needs.",
+    },
+  ],
+  [`prompt ${TASK}`, { what: "A subagent's task", advice: "Give subagents file names, not the files' text." }],
+  [`prompt ${TASK_NOTIFICATION}`, SHORT_REPORTS],
+  [
+    `prompt ${AGENT_MESSAGE}`,
+    {
+      what: "A message from an agent",
+      advice: "Have agents and other sessions send short messages, with the details in a file.",
+    },
+  ],
+  ["attachment", { what: "The attachment {}", advice: "Start a new session once you no longer need it." }],
+  [
+    "attachment file",
+    {
+      what: "The attached file {}",
+      advice: "Name a long file without @, so that Claude reads only what it needs.",
+    },
+  ],
+  [
+    "attachment edited_text_file",
+    {
+      what: "Changes to {} from outside",
+      advice:
+        "Each outside change to a file that Claude has read is sent to it. Run formatters and generators once, at the end.",
+    },
+  ],
+  ["attachment nested_memory", MEMORY],
+  ["attachment instructions", MEMORY],
+  ["attachment skill_listing", LISTING],
+  ["attachment agent_listing_delta", LISTING],
+  ["attachment mcp_instructions_delta", LISTING],
+  [
+    `attachment ${IMAGE}`,
+    { what: "Images", advice: "Crop screenshots to the part that matters, or paste their text." },
+  ],
+  [`attachment ${PDF}`, { what: "A PDF", advice: "Convert the PDF to text, or give only the pages that matter." }],
+  [
+    `attachment ${COMMAND_OUTPUT}`,
+    {
+      what: "The output of your own commands",
+      advice: "What / and ! commands print stays in the context. Run those with long output in another terminal.",
+    },
+  ],
+  [
+    "tool-definitions",
+    { what: "New tool definitions", advice: "Turn off the MCP servers that this project does not use, with /mcp." },
+  ],
+  [
+    "compaction-summary",
+    { what: "A compaction's summary", advice: "Tell /compact what to keep, or use /clear between unrelated tasks." },
+  ],
+  [
+    "thinking",
+    { what: "One reply's thinking", advice: "Lower the effort for routine steps: thinking stays in the context." },
+  ],
+  [
+    "reply",
+    {
+      what: "One reply's text",
+      advice: "Ask for shorter answers.",
+      line: "Keep answers short, and do not repeat what a file holds.",
+    },
+  ],
+  [
+    "tool-input",
+    {
+      what: "The input of {}",
+      advice: "What Claude writes stays in the context. Have a subagent or a script write long files.",
+      line: "Write long files in a subagent or with a script, and change existing files in place.",
+    },
+  ],
+]);
+
+export const largeAddition: ContextRule = {
+  code: "large-addition",
+  headline: "Other large items filled the context",
+  check({ items }) {
+    const candidates = items.filter(isAvoidable);
+    const groups = groupBy(candidates, (item) =>
+      RECURRING.has(item.addition.kind) ? `${item.addition.kind} ${nameOf(named(item))}` : item,
+    );
+    return [...groups.values()].flatMap((same) => {
+      const { request, timesReread } = same[0] as Item;
+      const addition = named(same[0] as Item);
+      const { kind, type, target } = addition;
+      const remedy = REMEDIES.get(`${kind} ${type}`) ?? REMEDIES.get(kind);
+      const tokens = sum(same, ({ addedTokens }) => addedTokens);
+      if (!remedy || tokens < (WRITTEN.has(kind) ? LEAST_WRITTEN_TOKENS : LEAST_TOKENS)) return [];
+      const what = remedy.what.replace("{}", () => shortened(shortName(addition), 60));
+      const size = `${same.some(({ isEstimate }) => isEstimate) ? "~" : ""}${formatTokens(tokens)} tokens`;
+      const where = request.step.agentId === null ? "" : " to a subagent";
+      const when = same.length > 1 ? `, in ${same.length} parts` : `${where}, re-read ${plural(timesReread, "time")}`;
+      const teaches: Lesson | undefined = remedy.line === undefined ? undefined : { line: remedy.line, name: null };
+      return {
+        // A prompt's words stay out of findings.
+        target: (kind === "prompt" ? type : (target ?? type)) ?? kind,
+        tokens,
+        savingUsd: sumIfKnown(same, ({ costUsd }) => costUsd),
+        basis: weakestOf(same) ?? "estimated",
+        message: `${what} added ${size}${when}.`,
+        advice: remedy.advice,
+        teaches,
+      };
+    });
+  },
+};
+
+function isAvoidable({ addition, addedTokens, request }: Item): boolean {
+  const { kind, type } = addition;
+  // The client chooses what it attaches after a compaction, and which of its own tools it loads.
+  if (request.isCompacted && kind !== "compaction-summary" && kind !== "prompt") return false;
+  if (kind === "tool-definitions" && /^[A-Z]\w*$/.test(type ?? "")) return false;
+  return RECURRING.has(kind) ? !isReminder(addition) : addedTokens >= LEAST_TOKENS;
+}
+
+/** One hook has a name for each tool, such as `PostToolUse:Read`. */
+function named({ addition }: Item): Addition {
+  return addition.kind === "hook" ? { ...addition, type: addition.type?.split(":", 1)[0] ?? null } : addition;
+}
+
+function shortName({ kind, type, target }: Addition): string {
+  if (target === null) return type ?? kind;
+  if (kind === "tool-input") return `${type} ${type === "Write" || type === "Edit" ? lastPathPart(target) : target}`;
+  return kind === "skill" ? target : lastPathPart(target);
+}

@@ -1,0 +1,47 @@
+import { formatTokens, lastPathPart, listOf, plural } from "../../../report/format.js";
+import type { Carried, Thread } from "../../context/thread.js";
+import { costOfAll, pathOf, readKey } from "./carried.js";
+import type { ContextRule } from "./instructions.js";
+
+const LEAST_TOKENS = 500;
+const FILES_NAMED = 3;
+
+export const redoneSubagentWork: ContextRule = {
+  code: "redone-subagent-work",
+  headline: "The main agent read what a subagent had read",
+  check({ threads: [main, ...agents] }) {
+    if (main?.agentId !== null || agents.length === 0) return [];
+    const timeOf = (thread: Thread, read: Carried): number => thread.steps[read.step]?.endedAt ?? 0;
+    const firstRead = new Map<string | null, number>();
+    for (const agent of agents) {
+      for (const read of agent.carried.filter(readKey))
+        firstRead.set(
+          readKey(read),
+          Math.min(timeOf(agent, read), firstRead.get(readKey(read)) ?? Number.POSITIVE_INFINITY),
+        );
+    }
+    // A file that the main agent goes on to change, it had to read.
+    const changed = new Set(main.accesses.flatMap(({ file }) => (file.action === "read" ? [] : file.path)));
+    const redone = main.carried.filter(
+      (read) =>
+        (firstRead.get(readKey(read)) ?? Number.POSITIVE_INFINITY) < timeOf(main, read) && !changed.has(pathOf(read)),
+    );
+    const cost = costOfAll(redone);
+    if (cost.tokens < LEAST_TOKENS) return [];
+    const paths = [...new Set(redone.map(pathOf))];
+    const names = paths.length > FILES_NAMED ? plural(paths.length, "file") : listOf(paths.map(lastPathPart));
+    return [
+      {
+        target: paths.slice(0, FILES_NAMED).join(", "),
+        ...cost,
+        message: `The main agent read ${names} after a subagent had, adding ${formatTokens(cost.tokens)} tokens.`,
+        advice:
+          "Ask the subagent for a report that can be acted on: file names, line numbers and the lines that matter.",
+        teaches: {
+          line: "Ask a subagent for file names, line numbers and the lines that matter, and do not re-read what it read.",
+          name: null,
+        },
+      },
+    ];
+  },
+};

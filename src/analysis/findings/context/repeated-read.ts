@@ -1,0 +1,44 @@
+import { formatTokens, lastPathPart, plural } from "../../../report/format.js";
+import { groupBy } from "../../../util/collections.js";
+import type { Carried } from "../../context/thread.js";
+import { costOfAll, pathOf, readKey } from "./carried.js";
+import { type ContextRule, lessonOfFile } from "./instructions.js";
+
+const LEAST_TOKENS = 500;
+
+export const repeatedRead: ContextRule = {
+  code: "repeated-read",
+  headline: "Unchanged files were read again",
+  check({ threads, report }) {
+    return threads.flatMap(({ carried }) => {
+      // After a compaction the earlier copy is gone, so reading again is no waste.
+      const alike = groupBy(carried.filter(readKey), (read) => `${read.epoch.place} ${readKey(read)}`);
+      const repeats = [...alike.values()].flatMap(onOneBranch);
+      return [...groupBy(repeats, pathOf)].flatMap(([path, reads]) => {
+        const cost = costOfAll(reads);
+        if (cost.tokens < LEAST_TOKENS) return [];
+        const message = `${lastPathPart(path)} was sent again unchanged ${plural(reads.length, "time")}, adding ${formatTokens(cost.tokens)} tokens.`;
+        const teaches = lessonOfFile(
+          "Do not read {} again unless changed: the text is still in the context.",
+          path,
+          report.project,
+        );
+        return [
+          { target: path, ...cost, message, advice: "Tell Claude to use the copy that it already has.", teaches },
+        ];
+      });
+    });
+  },
+};
+
+/** The reads whose context held one of the others already. A rewind drops a read. */
+function onOneBranch(reads: Carried[]): Carried[] {
+  let heldUpTo = -1;
+  return reads
+    .toSorted((a, b) => a.request.place - b.request.place)
+    .filter(({ request }) => {
+      const isHeld = request.place <= heldUpTo;
+      if (!isHeld) heldUpTo = request.lastPlace;
+      return isHeld;
+    });
+}

@@ -1,0 +1,47 @@
+import { formatTokens } from "../../../report/format.js";
+import { sumIfKnown } from "../../../util/collections.js";
+import { type Carried, stepsWithResults } from "../../context/thread.js";
+import { costOfAll } from "./carried.js";
+import type { ContextRule } from "./instructions.js";
+
+const LEAST_CALLS = 10;
+const LEAST_TOKENS = 15_000;
+
+export const undelegatedExploration: ContextRule = {
+  code: "undelegated-exploration",
+  headline: "Long searches ran in the main thread",
+  check({ threads: [main], report }) {
+    if (main?.agentId !== null) return [];
+    // Not every client has it.
+    const helper = report.agents.some(({ type }) => type === "Explore") ? "an Explore subagent" : "a subagent";
+    return runsOfReading(main.carried).flatMap((run) => {
+      const { tokens, basis } = costOfAll(run);
+      if (run.length < LEAST_CALLS || tokens < LEAST_TOKENS) return [];
+      return [
+        {
+          tokens,
+          // A subagent would pay to read the same text; what it spares is carrying it.
+          savingUsd: sumIfKnown(run, ({ rereadUsd, addedTokens }) => rereadUsd && rereadUsd * addedTokens),
+          basis,
+          message: `${run.length} reads and searches in a row added ${formatTokens(tokens)} tokens to the main thread.`,
+          advice: `Hand such a search to ${helper}, so that only its answer stays in the context.`,
+          teaches: { line: "Hand a search that needs more than a few files to a subagent.", name: null },
+        },
+      ];
+    });
+  },
+};
+
+/** Any other tool ends a run, and so does a new prompt or a compaction. */
+function runsOfReading(carried: Carried[]): Carried[][] {
+  const withResults = stepsWithResults(carried);
+  const runs: Carried[][] = [[]];
+  for (const each of carried) {
+    const run = runs.at(-1) as Carried[];
+    if (each.addition.kind !== "result" && withResults.has(each.step)) continue;
+    if (!each.addition.onlyRead) runs.push([]);
+    else if ((run[0]?.epoch ?? each.epoch) === each.epoch) run.push(each);
+    else runs.push([each]);
+  }
+  return runs;
+}

@@ -1,0 +1,73 @@
+import { isAtLeast, RELEASE } from "../../../claude/client-version.js";
+import { SUMMARY } from "../../../claude/query-source.js";
+import { allTokens } from "../../../claude/usage.js";
+import { formatShare, formatSummaries } from "../../../report/format.js";
+import type { Account } from "../../../report/report.js";
+import { type CostRule, LEAST_SHARE, type Measure } from "../rule.js";
+
+const SWITCH = "CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES=1";
+const FEWER_STEPS = "One long script costs fewer summaries than many short steps.";
+
+interface Case {
+  measure: Measure;
+  version: string | null;
+  isUnsure: boolean;
+}
+
+export const costlySummaries: CostRule<Case> = {
+  code: "costly-summaries",
+  headline: "Progress summaries of subagents were costly",
+  isFollowedIn: (session) => session.summariesOff,
+  check({ session: { version }, account }) {
+    const measure = counted(account) ?? inferred(account);
+    return measure ? [{ measure, version, isUnsure: account.inferredSummaries?.atMost ?? false }] : [];
+  },
+  advise: (cases, { version }) =>
+    cases.map(({ measure, version: then, isUnsure }) => {
+      const usesNotes = (client: string | null): boolean | null => isAtLeast(client, RELEASE.summariesFromNotes);
+      if (usesNotes(then) === false && usesNotes(version))
+        return {
+          ...measure,
+          done: true,
+          advice: `You have since updated to ${version}, whose summaries cost far less.`,
+        };
+      const unsure = isUnsure ? "Check with --debug-file that they are sent. " : "";
+      return { ...measure, advice: `${unsure}${adviceFor(version)} ${FEWER_STEPS}` };
+    }),
+};
+
+function counted({ bySource, summaryShare, summaryShareBasis }: Account): Measure | null {
+  const row = bySource.find(({ source }) => source === SUMMARY);
+  if (!row || (summaryShare ?? 0) < LEAST_SHARE) return null;
+  return {
+    tokens: row.tokens && allTokens(row.tokens),
+    savingUsd: row.costUsd,
+    basis: row.basis ?? "estimated",
+    message: `${formatSummaries(row.requests ?? 0)} took ${formatShare(summaryShare, summaryShareBasis)} of the session's cost.`,
+  };
+}
+
+function inferred({ inferredSummaries, summaryShare }: Account): Measure | null {
+  if (!inferredSummaries || summaryShare || (inferredSummaries.share ?? 0) < LEAST_SHARE) return null;
+  const { sent, costUsd, share, atMost } = inferredSummaries;
+  return {
+    tokens: null,
+    savingUsd: costUsd,
+    basis: "estimated",
+    message: `By the subagents' times, ${atMost ? "at most" : "about"} ${formatSummaries(sent)} took ${formatShare(share, "estimated")} of the session's cost.`,
+  };
+}
+
+function adviceFor(version: string | null): string {
+  const turnOff = `Set ${SWITCH}; you lose only the agents' status lines.`;
+  const update = `From ${RELEASE.summariesFromNotes} summaries use short notes and cost far less`;
+  if (isAtLeast(version, RELEASE.summariesFromNotes)) return turnOff;
+  if (isAtLeast(version, RELEASE.summarySwitch)) return `${turnOff} Or update Claude Code. ${update}.`;
+  if (isAtLeast(version, RELEASE.summarySwitch) === null)
+    return `${turnOff} That needs Claude Code ${RELEASE.summarySwitch} or later. ${update}.`;
+  return (
+    `Update Claude Code. ${update}, and can be switched off. ` +
+    "Until then, use CLAUDE_CODE_FORK_SUBAGENT=0 (no forked subagents), CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1 (nothing runs in the background) " +
+    "or claude -p (not interactive). Results differ by platform, and turning agent view off does not help."
+  );
+}

@@ -1,0 +1,203 @@
+/** Gives each dollar a cause. docs/causes.md has the method. */
+
+import type { RebuildReason } from "../../claude/cache.js";
+import type { PriceTable } from "../../claude/prices.js";
+import { isConversation, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";
+import {
+  addTokens,
+  type Basis,
+  noTokens,
+  promptTokens,
+  TOKEN_KINDS,
+  type Tokens,
+  type Usage,
+  weakest,
+} from "../../claude/usage.js";
+import type { PromptParts, Request } from "../../ledger/ledger.js";
+import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
+import type { Account, CacheRebuilds, CostCause } from "../../report/report.js";
+import { addKnown, compareText, getOrAdd } from "../../util/collections.js";
+import { type Plain, PlainMap } from "../../util/plain-data.js";
+import { costliestFirst, tidy } from "./spend.js";
+
+/** Dollars per token that was not read from the cache. */
+function uncachedPrice({ input, cacheWrite }: Usage, rates: PaidRates): number {
+  return (input * rates.input + cacheWrite * rates.cacheWrite) / (input + cacheWrite || 1) / 1e6;
+}
+
+/** What the request's rebuild cost beyond reading the same tokens. */
+export function rebuildCost({ parts, usage, costUsd }: Request, rates: PaidRates | null): number | null {
+  if (!parts?.rebuilt || !usage || !rates || costUsd === null) return null;
+  return parts.rebuilt.tokens * Math.max(0, uncachedPrice(usage, rates) - rates.cacheRead / 1e6);
+}
+
+/** Null for a step of a thread, whose dollars have several causes. */
+function wholeCauseOf({ source, coverage, count, among, inTranscript }: Request): CostCause | null {
+  // Unless transcripts list every thread, a remainder can hold their requests too.
+  if (source === UNATTRIBUTED) return coverage.unseen === null ? "unexplained" : "side-requests";
+  if (source === UNKNOWN_SOURCE) return "unexplained";
+  const isOfOtherModel = count === 0 && among === null && inTranscript;
+  return isConversation(source) && !isOfOtherModel ? null : "side-requests";
+}
+
+function usdByTokenKind(usage: Usage, rates: PaidRates): Tokens {
+  return {
+    input: (usage.input * rates.input) / 1e6,
+    output: (usage.output * rates.output) / 1e6,
+    cacheRead: (usage.cacheRead * rates.cacheRead) / 1e6,
+    cacheWrite: (usage.cacheWrite * rates.cacheWrite) / 1e6,
+  };
+}
+
+/** A step's dollars, less those of its output and of a rebuild. */
+function divide(
+  { costUsd, parts, basis, partial }: Request,
+  rates: PaidRates,
+  usd: Tokens,
+  rebuildUsd: number | null,
+): { carryingUsd: number; beyondTokens: number; promptBasis: Basis | null } {
+  const restUsd = (costUsd ?? 0) - usd.output;
+  // Beyond the rounding of the client's dollars, this is what web searches cost.
+  const beyondTokens = basis === "priced" ? tidy(restUsd - usd.input - usd.cacheRead - usd.cacheWrite) : 0;
+  // A placeholder for the output count leaves the prompt's cost exact.
+  const promptBasis = parts?.isGuess ? "estimated" : partial ? rates.basis : weakest(basis, rates.basis);
+  return { carryingUsd: restUsd - beyondTokens - (rebuildUsd ?? 0), beyondTokens, promptBasis };
+}
+
+/** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest. */
+function carryingPrices(
+  { startup, replies, incoming, previous, compaction, rebuilt }: PromptParts,
+  usage: Usage,
+  rates: PaidRates,
+  usd: number,
+): Record<"oldStartup" | "oldReplies" | "oldIncoming" | "perOld" | "perNew", number> {
+  const size = startup + replies + incoming;
+  const oldStartup = previous ? startup : 0;
+  const oldReplies = previous && !compaction ? Math.min(replies, previous.replies) : 0;
+  const oldIncoming = previous && !compaction ? Math.min(incoming, previous.incoming) : 0;
+  const old = oldStartup + oldReplies + oldIncoming;
+  // A request of several iterations sends its prompt several times.
+  const oldSent = (old * promptTokens(usage)) / (size || 1);
+  const cached = Math.min(oldSent, usage.cacheRead + (rebuilt?.tokens ?? 0));
+  const oldUsd =
+    old === size
+      ? usd
+      : Math.min(usd, (cached * rates.cacheRead) / 1e6 + (oldSent - cached) * uncachedPrice(usage, rates));
+  return {
+    oldStartup,
+    oldReplies,
+    oldIncoming,
+    perOld: oldUsd / (old || 1),
+    perNew: (usd - oldUsd) / (size - old || 1),
+  };
+}
+
+export interface CarryingCharge {
+  /** The request's part of `startup`, `replies` and `incoming`. */
+  usd: number;
+  /** For each token that the request before it held too. */
+  perOld: number;
+  basis: Basis | null;
+}
+
+/** Null where the request's cost is unknown. */
+export function carryingCharge(request: Request, rates: PaidRates | null): CarryingCharge | null {
+  const { parts, usage, costUsd } = request;
+  if (!parts || !usage || !rates || costUsd === null) return null;
+  if (costUsd === 0) return { usd: 0, perOld: 0, basis: request.basis };
+  const { carryingUsd: usd, promptBasis: basis } = divide(
+    request,
+    rates,
+    usdByTokenKind(usage, rates),
+    rebuildCost(request, rates),
+  );
+  return { usd, perOld: carryingPrices(parts, usage, rates, usd).perOld, basis };
+}
+
+export class CauseSum {
+  readonly causes = new PlainMap<CostCause, { usd: number; basis: Basis | null }>();
+  readonly rebuilds = new PlainMap<RebuildReason, CacheRebuilds>();
+  byKind: Tokens | null = noTokens();
+  hasParts = false;
+
+  add(request: Request, prices: PriceTable): void {
+    const { costUsd, usage, parts, basis } = request;
+    const rates = costUsd === null ? null : paidRates(request, prices);
+    const rebuildUsd = rebuildCost(request, rates);
+    this.hasParts ||= parts !== null;
+    if (parts?.rebuilt) this.addRebuilds({ ...parts.rebuilt, count: 1, costUsd: rebuildUsd });
+    if (!costUsd) return;
+    const whole = wholeCauseOf(request);
+    if (!usage || !rates) {
+      this.byKind = null;
+      this.addTo(whole ?? "unexplained", costUsd, basis);
+      return;
+    }
+    const usd = usdByTokenKind(usage, rates);
+    if (this.byKind) addTokens(this.byKind, usd);
+    if (whole) {
+      this.addTo(whole, costUsd, basis);
+      return;
+    }
+    const { carryingUsd, beyondTokens, promptBasis } = divide(request, rates, usd, rebuildUsd);
+    this.addTo("output", usd.output, weakest(basis, rates.basis));
+    this.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
+    this.addTo("unexplained", beyondTokens + (parts ? 0 : carryingUsd), promptBasis);
+    if (parts) this.addCarrying(parts, usage, rates, carryingUsd, promptBasis);
+  }
+
+  merge(other: Plain<CauseSum>): void {
+    for (const [cause, { usd, basis }] of other.causes) this.addTo(cause, usd, basis);
+    for (const [, rebuilds] of other.rebuilds) this.addRebuilds(rebuilds);
+    this.byKind = this.byKind && other.byKind && addTokens(this.byKind, other.byKind);
+    this.hasParts ||= other.hasParts;
+  }
+
+  /** `totalUsd` is the sum of the same requests. */
+  result(totalUsd: number | null): Pick<Account, "byCause" | "costByTokenKind" | "cacheRebuilds"> {
+    const byCause = [...this.causes].map(([cause, { usd, basis }]) => ({
+      cause,
+      costUsd: tidy(usd),
+      share: Math.min(1, tidy(usd / (totalUsd || 1))),
+      basis: basis ?? "estimated",
+    }));
+    const rebuilds = [...this.rebuilds.values()].map((row) => ({ ...row, costUsd: row.costUsd && tidy(row.costUsd) }));
+    const byKind = totalUsd === null ? null : this.byKind && { ...this.byKind };
+    if (byKind) for (const kind of TOKEN_KINDS) byKind[kind] = tidy(byKind[kind]);
+    return {
+      byCause: byCause
+        .filter(({ costUsd }) => costUsd !== 0)
+        .sort((a, b) => costliestFirst(a, b) || compareText(a.cause, b.cause)),
+      costByTokenKind: byKind,
+      cacheRebuilds: this.hasParts
+        ? rebuilds.sort((a, b) => costliestFirst(a, b) || compareText(a.reason, b.reason))
+        : null,
+    };
+  }
+
+  private addCarrying(parts: PromptParts, usage: Usage, rates: PaidRates, usd: number, basis: Basis | null): void {
+    const { startup, replies, incoming } = parts;
+    const { oldStartup, oldReplies, oldIncoming, perOld, perNew } = carryingPrices(parts, usage, rates, usd);
+    this.addTo("startup", oldStartup * perOld + (startup - oldStartup) * perNew, basis);
+    this.addTo("replies", oldReplies * perOld + (replies - oldReplies) * perNew, basis);
+    this.addTo("incoming", oldIncoming * perOld + (incoming - oldIncoming) * perNew, basis);
+    if (startup + replies + incoming === 0) this.addTo("unexplained", usd, basis);
+  }
+
+  private addTo(cause: CostCause, usd: number, basis: Basis | null): void {
+    if (usd === 0) return;
+    const row = this.causes.get(cause);
+    if (!row) this.causes.set(cause, { usd, basis });
+    else {
+      row.usd += usd;
+      row.basis = weakest(row.basis, basis);
+    }
+  }
+
+  private addRebuilds({ reason, count, tokens, costUsd }: CacheRebuilds): void {
+    const row = getOrAdd(this.rebuilds, reason, () => ({ reason, count: 0, tokens: 0, costUsd: null }));
+    row.count += count;
+    row.tokens += tokens;
+    row.costUsd = addKnown(row.costUsd, costUsd);
+  }
+}
