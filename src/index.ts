@@ -45,8 +45,7 @@ export async function analyze(paths: string[] = [], options: AnalyzeOptions = {}
 
 /** What filled the context, and what carrying it cost. With no paths, of the latest session. */
 export async function context(paths: string[] = [], options: ContextOptions = {}): Promise<ContextReport> {
-  const { runContext, unpackContextReport } = await import("./api/context.js");
-  return unpackContextReport((await runContext(paths, options)).report);
+  return (await (await import("./api/context.js")).runContext(paths, options, ({ report }) => report)).report;
 }
 
 /** Holds the inputs against budgets. */

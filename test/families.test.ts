@@ -7,8 +7,8 @@ import { dedupe } from "../src/ledger/dedupe/index.js";
 import { familiesOf } from "../src/ledger/families.js";
 import { join } from "../src/ledger/join/index.js";
 import { reconcile } from "../src/ledger/reconcile/index.js";
-import { Redactor } from "../src/ledger/redact.js";
-import { selectPeriod } from "../src/ledger/select.js";
+import { Redactor } from "../src/profile/redact.js";
+import { selectPeriod } from "../src/profile/select.js";
 import { factsOf } from "../src/sources/file-facts.js";
 import { Calendar } from "../src/util/calendar.js";
 import {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { buildReport } from "../src/analysis/cost/report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { buildLedger } from "../src/ledger/build.js";
-import { selectPeriod } from "../src/ledger/select.js";
+import { selectPeriod } from "../src/profile/select.js";
 import { GROUP_KEYS } from "../src/report/group-keys.js";
 import { Calendar } from "../src/util/calendar.js";
 import {

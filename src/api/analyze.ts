@@ -1,39 +1,63 @@
-import { buildReport, type CostParts, type ReportOptions, reportOf } from "../analysis/cost/report.js";
+import type { ReportCharts } from "../analysis/cost/charts.js";
+import { buildReport, type ReportOptions } from "../analysis/cost/report.js";
+import { sourcesOf } from "../analysis/sums/groups.js";
 import { dimensionOf } from "../claude/dimensions.js";
-import { GROUP_KEYS, NO_KEY, ownKey, WINDOW } from "../report/group-keys.js";
+import type { Depth } from "../load/packed.js";
+import type { Profiles } from "../profile/profiles.js";
+import { GROUP_KEYS, ownKey } from "../report/group-keys.js";
+import type { Group, Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
-import { type Analysis, analysisOf } from "./analysis.js";
-import { type LedgerOptions, readLedger, readSelectedDigest, redactorOf, type SelectedLedger } from "./ledger.js";
 import type { AnalyzeOptions } from "./options.js";
+import { type ProfileOptions, readProfiles, type Selection } from "./profiles.js";
 
-export interface AnalysisOptions extends AnalyzeOptions, LedgerOptions, Pick<ReportOptions, "mostSessions"> {
-  /** The format needs `Analysis.charts` or `Analysis.sources`. */
-  needsRequests?: boolean | undefined;
+export interface AnalysisOptions extends AnalyzeOptions, ProfileOptions, Pick<ReportOptions, "mostSessions"> {
+  /** For a format that shows more than the report does. */
+  depth?: Depth | undefined;
+  /** Default: true. */
+  titles?: boolean;
+}
+
+/** All that the views of `analyze`, `ci`, `run` and `receive` are given. */
+export interface Analysis {
+  report: Report;
+  /** For the page. It needs the depth `items`. */
+  charts(): Promise<ReportCharts>;
+  /** For the CSV format. It needs the depth `requests`. */
+  sources(): Group[];
+  /** The files that were read, which no output may replace. */
+  files: string[];
 }
 
 export async function runAnalysis(paths: string[], options: AnalysisOptions): Promise<Analysis> {
-  const { by, clickhouse, mostSessions } = options;
-  if (clickhouse !== undefined) return (await import("./clickhouse.js")).analyzeClickHouse(clickhouse, paths, options);
-  // Stand-ins and windows depend on all sessions, and whether `--by Model` is an attribute on all events.
-  const needsLedger =
-    options.needsRequests || redactorOf(options) || by === WINDOW || (by && (ownKey(by) ?? by) !== by);
-  if (needsLedger) return analyzeLedger(await readLedger(paths, options), options);
-  const read = await readSelectedDigest<CostParts>(paths, { report: "cost", by }, options);
-  const report = reportOf(read.digest, { ...read, by, mostSessions }, by === undefined ? by : { ...read, by });
-  // A store can hold attributes that this run was not told to keep.
-  if (report.groups?.every(({ key }) => key === NO_KEY)) checkGroupKey(by, options.keepAttributes ?? []);
-  if (options.titles === false) for (const session of report.sessions) session.title = null;
-  return { report, files: read.files };
+  const { by, clickhouse, depth = by === undefined ? "summary" : "requests" } = options;
+  if (clickhouse === undefined) return analyzeSelection(await readProfiles(paths, depth, options), options);
+  const read = await (await import("./clickhouse.js")).readClickHouseProfiles(clickhouse, paths, options);
+  return analysisOf(read, { by: read.by });
 }
 
-export function analyzeLedger(selected: SelectedLedger, options: AnalyzeOptions): Analysis {
-  const isStored =
-    options.by !== undefined &&
-    selected.ledger.sessions.some(({ requests }) =>
-      requests.some((request) => request.attributes?.some(([key]) => key === options.by)),
-    );
-  const by = isStored ? options.by : checkGroupKey(options.by, options.keepAttributes ?? []);
-  return analysisOf(buildReport(selected.ledger, { ...selected, by }), selected);
+export function analyzeSelection(selection: Selection, options: AnalysisOptions): Analysis {
+  const { by, keepAttributes = [] } = options;
+  // A store can hold attributes that this run was not told to keep.
+  const isStored = by !== undefined && !GROUP_KEYS.includes(by) && hasAttribute(selection.profiles, by);
+  return analysisOf(selection, { ...options, by: isStored ? by : checkGroupKey(by, keepAttributes) });
+}
+
+export function analysisOf(selection: Selection, { by, mostSessions, titles }: AnalysisOptions): Analysis {
+  const { profiles, calendar, files } = selection;
+  const report = buildReport(profiles, { ...selection, by, mostSessions });
+  if (titles === false) for (const session of report.sessions) session.title = null;
+  return {
+    report,
+    files,
+    charts: async () => (await import("../analysis/cost/charts.js")).chartsOf(report, profiles, calendar),
+    sources: () => sourcesOf(profiles),
+  };
+}
+
+function hasAttribute({ sessions }: Profiles, name: string): boolean {
+  return sessions.some(({ open }) =>
+    open().requests.some(({ attributes }) => attributes?.some(([key]) => key === name)),
+  );
 }
 
 /** The key as reports spell it. */

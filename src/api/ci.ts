@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type Budgets, checkBudgets, type Verdict } from "../analysis/budgets/budgets.js";
 import { UserError } from "../util/errors.js";
-import type { Analysis } from "./analysis.js";
+import type { Analysis } from "./analyze.js";
 import { type AnalysisOptions, runAnalysis } from "./analyze.js";
 import { CONFIG_FILE, type Config, checkConfig, parseIncrease, parseLimits } from "./budget-config.js";
 import { readJsonFile } from "./json-file.js";
-import { type Redaction, redactorOf } from "./ledger.js";
 import type { CiOptions } from "./options.js";
+import type { Redaction } from "./profiles.js";
+import { redactorOf } from "./profiles.js";
 import { readSavedReport } from "./saved-report.js";
 
 export async function runGate(

@@ -1,19 +1,19 @@
+import { profilesOfSums } from "../ledger/from-sums.js";
 import { readClickHouse } from "../sources/clickhouse/read.js";
 import { Calendar, DAY } from "../util/calendar.js";
 import { UserError } from "../util/errors.js";
-import type { Analysis } from "./analysis.js";
-import type { Redaction } from "./ledger.js";
 import type { AnalyzeOptions } from "./options.js";
 import { loadPrices } from "./prices.js";
-import { summedAnalysis } from "./summed-analysis.js";
+import type { Redaction, Selection } from "./profiles.js";
+import { redactorOf } from "./profiles.js";
 
 const USUAL_PERIOD = 7 * DAY;
 
-export async function analyzeClickHouse(
+export async function readClickHouseProfiles(
   url: string,
   paths: string[],
   options: AnalyzeOptions & Redaction,
-): Promise<Analysis> {
+): Promise<Selection & { by: string | undefined }> {
   if (paths.length > 0) {
     throw new UserError(
       "--clickhouse cannot be mixed with files: ClickHouse returns sums, which cannot be joined to the files' requests, so some would count twice. Use one or the other, or `export` the files first.",
@@ -39,5 +39,6 @@ export async function analyzeClickHouse(
       session,
     },
   );
-  return summedAnalysis(sums, prices, { clickhouse: 1 }, { ...options, calendar, period, by, files: [] });
+  const profiles = profilesOfSums(sums, prices, { clickhouse: 1 }, by);
+  return { profiles: redactorOf(options)?.profiles(profiles, by) ?? profiles, calendar, period, by, files: [] };
 }

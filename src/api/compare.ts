@@ -2,17 +2,20 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Comparison, compareReports } from "../analysis/compare/comparison.js";
 import { warning } from "../facts/warnings.js";
+import type { Loaded } from "../load/load.js";
+import type { Profiles } from "../profile/profiles.js";
 import { ownKey } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { factsOf } from "../sources/file-facts.js";
 import { firstChunk } from "../sources/io/bytes.js";
 import { Calendar, DAY, type Period } from "../util/calendar.js";
-import { concat, earliest, latest } from "../util/collections.js";
+import { earliest, groupBy, latest } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
-import { analyzeLedger, runAnalysis } from "./analyze.js";
-import { type Redaction, readWholeLedger, redactorOf, selectFrom, type WholeLedger } from "./ledger.js";
+import { analyzeSelection, runAnalysis } from "./analyze.js";
 import type { CompareOptions } from "./options.js";
 import { looksLikePeriod, overlapOf, parsePeriod, periodsAround, spanOf } from "./periods.js";
+import type { Redaction } from "./profiles.js";
+import { readWhole, redactorOf, selectFrom } from "./profiles.js";
 import { readSavedReport } from "./saved-report.js";
 
 export interface Compared {
@@ -47,7 +50,7 @@ export async function runComparison(before: string, after: string, given: Compar
       `with ${options.clickhouse ? "--clickhouse" : "--input"}, give at least one side as a period, such as 2026-12-01..2026-12-07 or 7d..`,
     );
   const isLocal = periods.length > 0 && !options.clickhouse;
-  const read = isLocal ? await readWholeLedger(options.inputs ?? [], spanOf(periods), calendar, options) : null;
+  const read = isLocal ? await readWhole(options.inputs ?? [], spanOf(periods), "requests", options) : null;
   return compareSides(sides, [before, after], read, options);
 }
 
@@ -56,10 +59,9 @@ export async function runComparisonAt(day: string, given: CompareOptions): Promi
   const options = { ...given, redactor: redactorOf(given) };
   const [calendar, now] = [new Calendar(options.timezone), Date.now()];
   const [at, limits] = [calendar.bound("--at", day, now), calendar.period(options.since, options.until, now)];
-  const read = options.clickhouse ? null : await readWholeLedger(options.inputs ?? [], limits, calendar, options);
-  const sessions = read && selectFrom(read, limits, { session: options.session }).ledger.sessions;
-  const times = sessions
-    ? concat(sessions.map(({ requests }) => requests.flatMap(({ endedAt }) => endedAt ?? [])))
+  const read = options.clickhouse ? null : await readWhole(options.inputs ?? [], limits, "requests", options);
+  const times = read
+    ? outerTimes(selectFrom(read, calendar, limits, { session: options.session }).profiles, at)
     : [limits.since ?? at - CLICKHOUSE_DAYS * DAY, at - 1, at, (limits.until ?? now) - 1];
   const [first, last] = [times.reduce(earliest, null), times.reduce(latest, null)];
   if (first === null || last === null || first >= at || last < at) {
@@ -72,10 +74,24 @@ export async function runComparisonAt(day: string, given: CompareOptions): Promi
   return compareSides(periodsAround(at, times, limits), [`before ${day}`, `after ${day}`], read, options);
 }
 
+/** Of each session: the first and the last time on either side of `at`. */
+function outerTimes({ sessions }: Profiles, at: number): number[] {
+  return sessions.flatMap(({ open }) => {
+    const sides = groupBy(
+      open().requests.flatMap(({ endedAt }) => endedAt ?? []),
+      (time) => time < at,
+    );
+    return [...sides.values()].flatMap((times) => [
+      times.reduce(earliest, null) ?? at,
+      times.reduce(latest, null) ?? at,
+    ]);
+  });
+}
+
 async function compareSides(
   sides: (string | Period)[],
   names: string[],
-  read: WholeLedger | null,
+  read: Loaded | null,
   options: Options,
 ): Promise<Compared> {
   const reports: Side[] = [];
@@ -105,7 +121,7 @@ async function compareSides(
 }
 
 /** Without `read`, from ClickHouse. */
-async function sideOfPeriod(period: Period, name: string, read: WholeLedger | null, options: Options): Promise<Side> {
+async function sideOfPeriod(period: Period, name: string, read: Loaded | null, options: Options): Promise<Side> {
   const stamp = (time: number | null): string | undefined => (time === null ? undefined : new Date(time).toISOString());
   if (!read)
     return runAnalysis(options.inputs ?? [], {
@@ -113,7 +129,7 @@ async function sideOfPeriod(period: Period, name: string, read: WholeLedger | nu
       since: stamp(period.since ?? 0),
       until: stamp(period.until),
     });
-  const analysis = analyzeLedger(selectFrom(read, period, options), options);
+  const analysis = analyzeSelection(selectFrom(read, new Calendar(options.timezone), period, options), options);
   if (analysis.report.scope.sessions > 0) return analysis;
   throw new UserError(
     `${name}: the period holds no requests, so there is nothing to compare. See which days do with ccunseen --by day.`,

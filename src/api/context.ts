@@ -1,53 +1,88 @@
-import {
-  type ContextParts,
-  contextDigester,
-  contextReportOf,
-  type PackedContextReport,
-} from "../analysis/context/report.js";
-import type { CostParts } from "../analysis/cost/report.js";
-import { digestOf } from "../analysis/digest.js";
+import { type ContextReportOf, contextReportOf } from "../analysis/context/report.js";
+import type { ContextSubject } from "../analysis/context/session.js";
+import { summaryOf } from "../analysis/cost/summary.js";
+import { nameOf } from "../facts/detail.js";
+import type { Loaded } from "../load/load.js";
+import type { ContextReport, ContextSession } from "../report/context-report.js";
+import { costliestPrompts, largestItems, SCREEN_ROWS, shortSession } from "../report/short-context.js";
 import { ALL_TIME } from "../util/calendar.js";
-import { maxBy } from "../util/collections.js";
-import { type LedgerOptions, readLedger, readSelectedDigest } from "./ledger.js";
+import { groupBy, maxBy } from "../util/collections.js";
 import type { ContextOptions } from "./options.js";
+import { type ProfileOptions, readProfiles } from "./profiles.js";
 
-export { unpackContextReport } from "../analysis/context/report.js";
+type Options = ContextOptions & Pick<ProfileOptions, "text">;
+type Read<Session> = { report: ContextReportOf<Session> } & Pick<Loaded, "files" | "transcripts">;
 
-/** `isShort` cuts each session's lists to what a screen shows. */
-export async function runContext(
+/** `keep` says what to hold of each session. */
+export async function runContext<Kept>(
   paths: string[],
-  options: ContextOptions & Pick<LedgerOptions, "text">,
-  isShort = false,
-): Promise<{ report: PackedContextReport; files: string[] }> {
+  options: Options,
+  keep: (subject: ContextSubject) => Kept,
+): Promise<Read<Kept>> {
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   const one = wantsOne && (await oneSession(options));
   const text = options.withText ? "all" : options.text;
-  const { digest, files, ...read } = await readContext(paths, { ...options, ...one, detail: true, text }, isShort);
+  const { profiles, calendar, period, files, transcripts } = await readProfiles(paths, "items", {
+    ...options,
+    ...one,
+    text,
+  });
   const isOverview = paths.length === 0 && !wantsOne && options.session === undefined;
-  return { report: contextReportOf(digest, { ...read, period: wantsOne ? ALL_TIME : read.period }, isOverview), files };
+  const report = contextReportOf(profiles, { calendar, period: wantsOne ? ALL_TIME : period, isOverview }, keep);
+  return { report, files, transcripts };
 }
 
-async function readContext(
+/**
+ * For a table or a page. `isShort` cuts each session's lists to what a screen shows. With the text `prompts`, the rows
+ * that are shown get their prompts' first words.
+ */
+export async function contextToShow(
   paths: string[],
-  options: LedgerOptions,
+  options: Options,
   isShort: boolean,
-): ReturnType<typeof readSelectedDigest<ContextParts>> {
-  if (!options.redact)
-    return readSelectedDigest(paths, { report: "context", session: options.session, isShort }, options);
-  const { ledger, calendar, period, files } = await readLedger(paths, options);
-  return { digest: digestOf(ledger, contextDigester(ledger.prices, calendar, isShort)), calendar, period, files };
+): Promise<{ report: ContextReport; files: string[] }> {
+  const lines = new WeakMap<object, string>();
+  const { report, files, transcripts } = await runContext(
+    paths,
+    options,
+    ({ report: session, promptLines }): ContextSession => {
+      for (const [row, line] of promptLines) lines.set(row, line);
+      return isShort ? shortSession(session) : session;
+    },
+  );
+  if (options.text !== "prompts" || options.withText) return { report, files };
+  const most = isShort ? SCREEN_ROWS : undefined;
+  const shown = [...largestItems(report.sessions).slice(0, most), ...costliestPrompts(report.sessions).slice(0, most)];
+  const { promptWordsIn } = await import("../sources/transcript/prompt-words.js");
+  for (const [{ id }, own] of groupBy(
+    shown.filter(({ row }) => lines.has(row)),
+    ({ session }) => session,
+  )) {
+    const words = await promptWordsIn(
+      transcripts.get(id) ?? [],
+      new Set(own.map(({ row }) => lines.get(row) as string)),
+    );
+    for (const { row } of own) {
+      const target = words.get(lines.get(row) as string);
+      if (target) Object.assign(row, "text" in row ? { text: target } : { target, name: nameOf({ ...row, target }) });
+    }
+  }
+  return { report, files };
 }
 
-/** The named or the latest session. A quick pass finds it, so that the thorough one can leave older files closed. */
+/** The named or the latest session. The summaries find it, so that older files need not be read for their items. */
 async function oneSession(options: ContextOptions): Promise<ContextOptions> {
-  const { sessions } = (await readSelectedDigest<CostParts>([], { report: "cost" }, options)).digest;
-  const all = sessions.map((session) => ({ key: session.key, ...session.sums() }));
-  const latest = maxBy(
-    all.filter(({ hasThread }) => hasThread),
-    ({ totals }) => totals.end ?? 0,
-  );
+  const { sessions, prices } = (await readProfiles([], "summary", { ...options, redact: false })).profiles;
+  const withSizes = sessions.flatMap((closed) => {
+    const { totals, details } = summaryOf(closed, prices);
+    return details.activity ? { closed, start: totals.start, end: totals.end } : [];
+  });
+  const latest = maxBy(withSizes, ({ end }) => end ?? 0);
   if (!latest) return {};
-  const { start } = latest.totals;
-  return { session: latest.key, since: start !== null && latest.isDated ? new Date(start).toISOString() : undefined };
+  const { closed, start } = latest;
+  return {
+    session: closed.session.key,
+    since: start !== null && closed.range ? new Date(start).toISOString() : undefined,
+  };
 }

@@ -1,11 +1,12 @@
-import { overviewOf, totalsOf } from "../analysis/cost/report.js";
+import { totalsOf } from "../analysis/cost/summary.js";
+import { overviewOf } from "../analysis/sums/overview.js";
 import { warning } from "../facts/warnings.js";
 import { recordsOf } from "../ledger/export-records.js";
 import { destinationOf, resourceAttributesOf } from "../otlp/destination.js";
-import { sum } from "../util/collections.js";
+import { opened } from "../profile/profiles.js";
 import { UserError } from "../util/errors.js";
-import { readLedger } from "./ledger.js";
 import type { ExportOptions, ExportResult } from "./options.js";
+import { readProfiles } from "./profiles.js";
 
 export async function runExport(paths: string[], options: ExportOptions): Promise<ExportResult> {
   const { dryRun = false, keepAttributes = [], onSent, onWait, env = process.env } = options;
@@ -14,13 +15,20 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   if (!destination && !dryRun)
     throw new UserError("there is nowhere to send to. Give --endpoint URL, or set OTEL_EXPORTER_OTLP_ENDPOINT.");
   const writingNothing = { cache: false, history: options.history === false ? false : undefined };
-  const selected = await readLedger(paths, dryRun ? { ...options, ...writingNothing } : options);
-  const { sessions } = selected.ledger;
-  const { totals, warnings } = overviewOf(selected.ledger, totalsOf(selected.ledger));
-  const records = sum(sessions, ({ requests }) => requests.filter((request) => request.endedAt !== null).length);
-  const undated = sum(sessions, ({ requests }) => requests.length) - records;
+  const { profiles, period } = await readProfiles(
+    paths,
+    "requests",
+    dryRun ? { ...options, ...writingNothing } : options,
+  );
+  const { sessions } = profiles;
+  const { totals, warnings } = overviewOf(profiles, totalsOf(profiles));
+  let [records, undated] = [0, 0];
+  for (const { requests } of opened(profiles))
+    for (const { endedAt } of requests)
+      if (endedAt === null) undated++;
+      else records++;
   if (undated > 0) warnings.push(warning("undated-requests:export", { count: undated }));
-  const unnamed = sessions.filter((session) => session.id === null && session.anchor === null).length;
+  const unnamed = sessions.filter(({ session }) => session.id === null && session.anchor === null).length;
   if (unnamed > 0) warnings.push(warning("unnamed-session", { count: unnamed }));
   const result: ExportResult = {
     schemaVersion: 1,
@@ -35,8 +43,8 @@ export async function runExport(paths: string[], options: ExportOptions): Promis
   };
   if (!destination || dryRun || records === 0) return result;
 
-  const context = { exportedAt: Date.now(), period: selected.period, keepAttributes };
+  const context = { exportedAt: Date.now(), period, keepAttributes };
   const { sendRecords } = await import("../otlp/exporter.js");
   const listeners = { onSent: (delivered: number): void => onSent?.(delivered, records), onWait };
-  return { ...result, ...(await sendRecords(recordsOf(sessions, context), destination, resource, listeners)) };
+  return { ...result, ...(await sendRecords(recordsOf(profiles, context), destination, resource, listeners)) };
 }

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { scopeOf, totalsOf } from "../analysis/cost/report.js";
+import { totalsOf } from "../analysis/cost/summary.js";
+import { scopeOf } from "../analysis/sums/overview.js";
 import { PriceTable } from "../claude/prices.js";
-import { buildLedger } from "../ledger/build.js";
-import { refuseEmptySession } from "../ledger/select.js";
+import { buildProfiles } from "../ledger/build.js";
 import { clearCache } from "../load/cache.js";
-import { joinLogParts } from "../sources/debug-log/parts.js";
+import { loadProfiles } from "../load/load.js";
+import { refuseEmptySession } from "../profile/select.js";
+import { listWarnings } from "../profile/warnings.js";
 import { type Forgetting, forget } from "../sources/history/forget.js";
-import { readHistory } from "../sources/history/named.js";
 import { type Environment, locationsFor, withHome } from "../sources/locations.js";
 import { HistoryFile } from "../store/history-file.js";
 import { ALL_TIME, Calendar } from "../util/calendar.js";
@@ -17,13 +18,15 @@ export async function describeHistory({ timezone, env = process.env }: HistoryOp
   const calendar = new Calendar(timezone);
   const history = new HistoryFile(locationsFor(env).historyFile);
   const { path } = history;
-  const { inputs, warnings, ...read } = await naming(path, async () =>
-    history.exists ? readHistory(path) : { folders: [], inputs: [], warnings: [] },
-  );
-  const ledger = buildLedger(joinLogParts(inputs), { prices: new PriceTable() });
-  const totals = totalsOf(ledger);
-  const { sessions, from, to } = scopeOf(ledger, totals, { calendar, period: ALL_TIME });
-  const folders = read.folders.map(({ path: folder, records }) => {
+  const kept = history.exists ? await naming(path, () => history.read((records) => records.folders())) : [];
+  const wanted = { period: ALL_TIME, prices: new PriceTable(), depth: "summary" } as const;
+  const profiles = history.exists
+    ? (await loadProfiles([path], wanted, { env, cache: false, discover: false })).profiles
+    : buildProfiles([], wanted);
+  const totals = totalsOf(profiles);
+  const { sessions, from, to } = scopeOf(profiles, totals, { calendar, period: ALL_TIME });
+  const warnings = listWarnings(profiles.warnings).filter(({ code }) => code === "history-unread");
+  const folders = kept.map(({ path: folder, records }) => {
     const files = [...new Set(records.map(({ file }) => `${folder}/${file}`))];
     return { path: folder, files: files.length, goneFiles: files.filter((each) => !isThere(each, env)).length };
   });

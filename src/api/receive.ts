@@ -1,19 +1,18 @@
 import { resolve } from "node:path";
-import { buildReport } from "../analysis/cost/report.js";
 import { warning } from "../facts/warnings.js";
-import { buildLedger } from "../ledger/build.js";
+import { buildProfiles } from "../ledger/build.js";
+import { profilesOfSums } from "../ledger/from-sums.js";
 import { checkExposure, startReceiver } from "../otlp/receiver.js";
 import type { Report } from "../report/report.js";
 import { locationsFor } from "../sources/locations.js";
 import { Store } from "../store/store.js";
 import { ALL_TIME, Calendar, HOUR, parseDuration } from "../util/calendar.js";
 import { errorText, UserError } from "../util/errors.js";
-import { type Analysis, analysisOf } from "./analysis.js";
-import { checkGroupKey } from "./analyze.js";
-import { redactorOf } from "./ledger.js";
+import type { Analysis } from "./analyze.js";
+import { analysisOf, checkGroupKey } from "./analyze.js";
 import type { ReceiveOptions, RunningReceiver } from "./options.js";
 import { loadPrices } from "./prices.js";
-import { summedAnalysis } from "./summed-analysis.js";
+import { redactorOf } from "./profiles.js";
 
 /** With more events than this, the report is added up in SQL, so that memory stays flat. */
 const MOST_ITEMISED_EVENTS = 20_000;
@@ -29,7 +28,7 @@ export interface Reception extends RunningReceiver {
 }
 
 export async function startReception(options: ReceiveOptions): Promise<Reception> {
-  const { host = "127.0.0.1", httpPort = 4318, grpcPort = 4317, token, keepAttributes, redact, onProblem } = options;
+  const { host = "127.0.0.1", httpPort = 4318, grpcPort = 4317, token, keepAttributes, onProblem } = options;
   checkExposure({ host, token });
   const by = checkGroupKey(options.by, keepAttributes ?? []);
   const retention = retentionOf(options.retention);
@@ -59,19 +58,18 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   };
   await sweep();
   const sweeper = setInterval(sweep, HOUR).unref();
-  const context = { calendar, period: ALL_TIME, files: [path] };
   const analysis = (): Analysis => {
-    if (store.added > MOST_ITEMISED_EVENTS) {
-      const summed = summedAnalysis(store.newSums(prices.tiers()), prices, { store: 1 }, { ...context, redact });
-      if (by !== undefined) summed.report.warnings.push(warning("groups-left-out"));
-      return summed;
-    }
-    const ledger = buildLedger(
-      [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
-      { prices },
-    );
-    const selected = { ...context, ledger: redactorOf(options)?.ledger(ledger) ?? ledger };
-    return analysisOf(buildReport(selected.ledger, { ...context, by }), selected);
+    const isSummed = store.added > MOST_ITEMISED_EVENTS;
+    const all = isSummed
+      ? profilesOfSums(store.newSums(prices.tiers()), prices, { store: 1 })
+      : buildProfiles(
+          [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
+          { prices },
+        );
+    const profiles = redactorOf(options)?.profiles(all) ?? all;
+    const made = analysisOf({ profiles, calendar, period: ALL_TIME, files: [path] }, { by: isSummed ? undefined : by });
+    if (isSummed && by !== undefined) made.report.warnings.push(warning("groups-left-out"));
+    return made;
   };
   let closed: Promise<void> | undefined;
   return {

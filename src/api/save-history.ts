@@ -1,14 +1,19 @@
+import { PriceTable } from "../claude/prices.js";
 import { type Warning, warning } from "../facts/warnings.js";
-import { FactsReader } from "../load/facts-reader.js";
-import { type JobOptions, withPool } from "../load/read.js";
+import { FamilyReader } from "../load/family-reader.js";
+import type { Setup } from "../load/job.js";
+import type { LoadOptions } from "../load/load.js";
+import { Pool } from "../load/pool.js";
+import { Spool } from "../load/spool.js";
 import { FileFinder } from "../sources/find-files.js";
 import { HistoryKeeper } from "../sources/history/keeper.js";
 import { locationsFor } from "../sources/locations.js";
+import { readOptionsOf } from "../sources/reader.js";
 import type { Source } from "../sources/source.js";
 import { UserError } from "../util/errors.js";
 
 /** Brings the history up to date, and opens no file that it has already. Resolves to the warnings. */
-export async function saveHistory(options: JobOptions): Promise<Warning[]> {
+export async function saveHistory(options: LoadOptions): Promise<Warning[]> {
   const { env = process.env, cwd = process.cwd() } = options;
   const { claudeFolders, historyFile } = locationsFor(env);
   const warnings: Warning[] = [];
@@ -19,9 +24,16 @@ export async function saveHistory(options: JobOptions): Promise<Warning[]> {
   await history.verify();
   const lacking = found.filter((file) => history.lacks(file));
   const sources = lacking.map((file): Source => ({ ...file, use: "history", keep: true }));
-  const read = await withPool(null, options, warnings, (pool) =>
-    new FactsReader(pool, null).read(sources, history.keep),
-  );
+  const setup: Setup = {
+    read: readOptionsOf({}),
+    prices: new PriceTable().fingerprint,
+    depth: "summary",
+    isCached: false,
+  };
+  const pool = new Pool(setup, options, warnings);
+  const read = await new FamilyReader(pool, null, new Spool(), warnings)
+    .read(sources, history.keep)
+    .finally(() => pool.close());
   if (await history.save()) options.onHistoryStarted?.(historyFile);
   const fault = warnings.find(({ code }) => code.startsWith("history-"));
   if (fault) throw new UserError(`${fault.file}: ${fault.message}`);

@@ -10,7 +10,7 @@ import { COST_CAUSES } from "../report/causes.js";
 import type { AgentReport, Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
 import { readJsonFile } from "./json-file.js";
-import type { Redaction } from "./ledger.js";
+import type { Redaction } from "./profiles.js";
 
 const SCHEMA_VERSION = 1;
 

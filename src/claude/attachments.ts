@@ -57,5 +57,8 @@ export const COMMAND_OUTPUT = "output of your own command";
 export const TASK = "task";
 export const TASK_NOTIFICATION = "task notification";
 export const AGENT_MESSAGE = "message from an agent";
+export const CHANGED_SYSTEM_PROMPT = "changes to the system prompt";
+/** The part of a start-up that a compaction replaces. */
+export const AFTER_FIRST_PROMPT = "summary in place of the first prompt";
 export const IMAGE = "image";
 export const PDF = "PDF";

@@ -4,6 +4,7 @@ import { STARTUP_PARTS } from "../claude/attachments.js";
 
 export const ITEM_KINDS = [
   "startup",
+  "earlier-conversation",
   "tool-definitions",
   "skill",
   "hook",
@@ -21,15 +22,17 @@ export type ItemKind = (typeof ITEM_KINDS)[number];
 /** As `mostTokens`, for what can be of any size. Facts travel as JSON, which has no infinity. */
 export const ANY_SIZE = 1e7;
 
-/** One thing that the inputs show entering a context. Billed tokens give its size later. */
-export interface Addition {
+/** One thing that the inputs show entering a context. The ledger makes an `Item` of it, with a size from the billed tokens. */
+export interface SeenItem {
   kind: ItemKind;
   /** Set where several requests list it: on sibling branches, or on both sides of a compaction. */
   sharedId: string | null;
   /** The client's word for it: the tool, the attachment's type, the hook's event. */
   type: string | null;
-  /** The user's text: a file, a command, a skill's name, a prompt's first words. */
+  /** The user's text: a file, a command, a skill's name. A prompt's first words only if they are asked for. */
   target: string | null;
+  /** Of a prompt: the id of its line, by which a report can look up its first words. */
+  line: string | null;
   /** Of its text, in UTF-8. */
   bytes: number;
   /** What it usually holds beyond that text, such as an image. */
@@ -55,32 +58,28 @@ export type FileAccess =
   | { action: "write"; path: string };
 
 /** A response's place in its thread's context. */
-export interface StepDetail {
+export interface RequestDetail {
   /** What came between the response that it continues and its own request. Null without a transcript. */
-  incoming: Addition[] | null;
+  incoming: SeenItem[] | null;
   /** Its own thinking, text and tool input. */
-  reply: Addition[];
+  reply: SeenItem[];
   thinkingTokens: number | null;
   /** The results of its calls that are in no other response's `incoming`. */
-  leftOver: Addition[];
+  leftOver: SeenItem[];
 }
 
-export function detailOf(step: { detail: StepDetail | null }): StepDetail {
+export function detailOf(step: { detail: RequestDetail | null }): RequestDetail {
   step.detail ??= { incoming: null, reply: [], thinkingTokens: null, leftOver: [] };
   return step.detail;
 }
 
-export function newAddition(
-  kind: ItemKind,
-  type: string | null,
-  bytes: number,
-  target: string | null = null,
-): Addition {
+export function seenItem(kind: ItemKind, type: string | null, bytes: number, target: string | null = null): SeenItem {
   return {
     kind,
     sharedId: null,
     type,
     target,
+    line: null,
     bytes,
     usualTokens: 0,
     mostTokens: 0,
@@ -95,11 +94,15 @@ export function newAddition(
 }
 
 /** Something whose size no length shows. It takes the growth that the text around it leaves. */
-export function unsizedAddition(kind: ItemKind, type: string | null, target: string | null = null): Addition {
-  return { ...newAddition(kind, type, 0, target), mostTokens: ANY_SIZE };
+export function unsizedItem(kind: ItemKind, type: string | null, target: string | null = null): SeenItem {
+  return { ...seenItem(kind, type, 0, target), mostTokens: ANY_SIZE };
+}
+
+export function nameOf({ type, target }: Pick<SeenItem, "type" | "target">): string | null {
+  return type !== null && target !== null ? `${type} ${target}` : (type ?? target);
 }
 
 /** Before a thread's first response, this shows that the thread began earlier than its file does. */
-export function isOfEarlierConversation({ kind, type }: Addition): boolean {
+export function isOfEarlierConversation({ kind, type }: Pick<SeenItem, "kind" | "type">): boolean {
   return kind === "result" || kind === "compaction-summary" || type === STARTUP_PARTS.earlier;
 }

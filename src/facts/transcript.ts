@@ -4,7 +4,7 @@ import type { RebuildReason } from "../claude/cache.js";
 import { type Labels, NO_LABELS } from "../claude/dimensions.js";
 import type { Usage } from "../claude/usage.js";
 import type { LimitKind } from "../claude/usage-limits.js";
-import type { StepDetail } from "./detail.js";
+import type { RequestDetail } from "./detail.js";
 import type { CostState, HeadlessResult } from "./totals.js";
 
 export interface ToolCall {
@@ -68,7 +68,7 @@ export class ApiResponse {
   /** Made by `claude -p` or the SDK. */
   headless = false;
   tools: ToolCall[] | null = null;
-  detail: StepDetail | null = null;
+  detail: RequestDetail | null = null;
 }
 
 /** The client's notice that the API refused a request for a limit. */

@@ -1,6 +1,7 @@
 /** An exported record says what its inputs covered, as words: `watched total=reported share=priced`. */
 import { asBasis, type Basis } from "../claude/usage.js";
-import type { JoinedRequest, Request } from "./ledger.js";
+import type { Request } from "../profile/profile.js";
+import type { JoinedRequest } from "./ledger.js";
 
 /** The released word for `complete`. */
 export const COMPLETE_WORD = "watched";

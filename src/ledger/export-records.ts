@@ -1,15 +1,16 @@
-/** The ledger's requests as the attributes of `claude_code.api_request` log records. */
+/** The profiles' requests as the attributes of `claude_code.api_request` log records. */
 
 import { createHash } from "node:crypto";
 import { labelsAsAttributes } from "../claude/dimensions.js";
 import { isSubagent } from "../claude/query-source.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
+import { withoutAgentNames } from "../profile/agent-names.js";
+import type { Request, Session } from "../profile/profile.js";
+import type { Profiles } from "../profile/profiles.js";
 import type { Period } from "../util/calendar.js";
-import { earliest } from "../util/collections.js";
-import { withoutAgentNames } from "./agent-names.js";
+import { firstPlaceWhere } from "../util/collections.js";
 import { coverageWords } from "./coverage-words.js";
 import { SEAM_MS } from "./dedupe/overlaps.js";
-import type { Request, Session } from "./ledger.js";
 
 /** Above any number of the client's, so that ours never collide with them. */
 const FIRST_OWN_SEQUENCE = 1e9;
@@ -21,25 +22,37 @@ export interface ExportContext {
   keepAttributes: string[];
 }
 
-type Dated = Request & { endedAt: number };
+type Dated = Request & { endedAt: number; spanStart: number };
 type Values = Record<string, string | number | null | undefined>;
 
 /**
  * In order of time, so that a batch touches few of a table's daily partitions.
  * Requests without a time are left out: a log record needs one.
  */
-export function* recordsOf(sessions: readonly Session[], context: ExportContext): Generator<OutgoingRecord> {
-  const turns = sessions.flatMap((session) => {
+export function* recordsOf({ sessions }: Profiles, context: ExportContext): Generator<OutgoingRecord> {
+  let waiting: { endedAt: number; records: Generator<OutgoingRecord> }[] = [];
+  let leftWaiting = 0;
+  for (const [place, closed] of sessions.entries()) {
+    const { session, requests: all } = closed.open();
     const unnamed = withoutAgentNames(session);
-    const requests = session.requests
-      .filter((request): request is Dated => request.endedAt !== null)
-      .map((request) =>
-        isSubagent(request.source) || request.agentId !== null ? { ...request, ...unnamed(request) } : request,
-      );
+    const requests = all.flatMap((request): Dated[] => {
+      const { endedAt, among, source, agentId } = request;
+      if (endedAt === null) return [];
+      const spanStart = (among ?? []).reduce((start, index) => Math.min(start, all[index]?.endedAt ?? start), endedAt);
+      return [{ ...request, ...((isSubagent(source) || agentId !== null) && unnamed(request)), endedAt, spanStart }];
+    });
     const records = recordsOfSession(session, requests, context);
-    return requests.map(({ endedAt }) => ({ endedAt, records }));
-  });
-  for (const { records } of turns.sort((a, b) => a.endedAt - b.endedAt)) yield records.next().value as OutgoingRecord;
+    for (const { endedAt } of requests) waiting.push({ endedAt, records });
+    const next = sessions[place + 1];
+    // Sorting after every session would be slow beside one that lasts very long.
+    if (next && waiting.length < 2 * leftWaiting) continue;
+    waiting.sort((a, b) => a.endedAt - b.endedAt);
+    // No later session has a request before its first.
+    const due = next ? firstPlaceWhere(waiting, ({ endedAt }) => endedAt > (next.firstEndedAt ?? 0)) : waiting.length;
+    for (const turn of waiting.slice(0, due)) yield turn.records.next().value as OutgoingRecord;
+    waiting = waiting.slice(due);
+    leftWaiting = waiting.length;
+  }
 }
 
 function* recordsOfSession(
@@ -50,7 +63,7 @@ function* recordsOfSession(
   const hash = createHash("sha256");
   for (const request of requests) hash.update(JSON.stringify(attributesOf(request)));
   const began = requests.reduce(
-    (time, request) => Math.min(time, request.sentAt ?? spanStart(request)),
+    (time, request) => Math.min(time, request.sentAt ?? request.spanStart),
     Number.POSITIVE_INFINITY,
   );
   const shared: Values = {
@@ -77,10 +90,6 @@ function* recordsOfSession(
   }
 }
 
-function spanStart({ among, endedAt }: Dated): number {
-  return (among ?? []).reduce<number | null>((start, request) => earliest(start, request.endedAt), endedAt) ?? endedAt;
-}
-
 function attributesOf(request: Dated): Values {
   const { endedAt, usage, sentAt } = request;
   const hour =
@@ -103,6 +112,6 @@ function attributesOf(request: Dated): Values {
     "ccunseen.basis": request.basis,
     "ccunseen.requests": request.count,
     "ccunseen.coverage": coverageWords(request),
-    "ccunseen.span_start": spanStart(request),
+    "ccunseen.span_start": request.spanStart,
   };
 }

@@ -1,23 +1,23 @@
-/** Warnings know their sessions, so that a report has only those about what was selected. */
+/** Finds the sessions that each input's warnings are about. */
 
 import { UUID } from "../claude/uuid.js";
 import { eventKey } from "../facts/events.js";
 import type { Facts, Input } from "../facts/input.js";
-import { type Warning, Warnings, warning } from "../facts/warnings.js";
-import { compareText, groupBy, sum } from "../util/collections.js";
+import { type Warning, warning } from "../facts/warnings.js";
+import type { SessionWarning } from "../profile/warnings.js";
+import { groupBy } from "../util/collections.js";
 import type { JoinedSession } from "./join/joined.js";
-import type { LedgerWarning } from "./ledger.js";
 
 /** The client names a session's transcript, its folder and its debug log after it. */
 const SESSION_IN_PATH = new RegExp(String.raw`(${UUID})(?:\.[^/\\]*$|[/\\]subagents[/\\])`);
 
 /** For a file that gave no facts, or none that name a session. */
-export function byFileName(about: Warning): LedgerWarning {
+export function byFileName(about: Warning): SessionWarning {
   const id = SESSION_IN_PATH.exec(about.file ?? "")?.[1];
   return { warning: about, sessionKeys: id === undefined ? [] : [id] };
 }
 
-export function warningsOfInputs(inputs: readonly Input[], joined: readonly JoinedSession[]): LedgerWarning[] {
+export function warningsOfInputs(inputs: readonly Input[], joined: readonly JoinedSession[]): SessionWarning[] {
   const segments = joined.flatMap(({ session, segments: own }) =>
     own.map(({ start }) => ({ start, key: session.key })),
   );
@@ -47,18 +47,4 @@ function recordIdsIn(facts: Facts): (string | null)[] {
   if ("events" in facts)
     return facts.events.filter((event) => event.name === "api_request" && !event.usage).map(eventKey);
   return "parts" in facts ? facts.parts.flatMap(({ responses }) => responses.map(({ messageId }) => messageId)) : [];
-}
-
-/** The slices of one file get one warning of each kind. */
-export function listWarnings(warnings: readonly LedgerWarning[]): Warning[] {
-  const counted = new Warnings();
-  for (const each of warnings) if ("key" in each) counted.add(each.key, each.count);
-  const worded = warnings.flatMap((each) => ("warning" in each ? [each.warning] : []));
-  // Families come in any order.
-  worded.sort((a, b) => compareText(a.file ?? null, b.file ?? null));
-  const alike = groupBy(worded, (each) => (each.file && each.count ? `${each.message} ${each.file}` : each));
-  const added = [...alike.values()].map(([first, ...more]) =>
-    more.length > 0 ? { ...first, count: sum([first, ...more], (each) => each?.count) } : first,
-  );
-  return [...(added as Warning[]), ...counted.list()];
 }

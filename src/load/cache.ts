@@ -1,104 +1,111 @@
-/** What earlier runs made of files that have not changed since. A damaged or unwritable cache is only slower. */
+/** The cache's files. A damaged or unwritable cache is only slower. */
 
-import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { CACHE_VERSION } from "../sources/cache-version.js";
-import { NEWLINE } from "../sources/io/lines.js";
 import { replacePrivateFile } from "../sources/io/private-file.js";
-import type { Source } from "../sources/source.js";
 import { STATUS_FOLDER } from "../sources/status/memory.js";
 import { DAY } from "../util/calendar.js";
 import { hashOf } from "../util/strings.js";
 
 const KEPT_MS = 7 * DAY;
-const MOST_FILES = 40;
-const CHECKSUM_BYTES = 4;
-const OWN_FILE = /\.(?:cache|facts|tmp)$/;
+const MOST_FOLDERS = 40;
+const OWN_NAME = /\.(?:cache|facts|tmp)$/;
+const ENDING = ".profiles";
+const SECTIONS = 3;
+/** A file starts with the length and the checksum of each section. */
+const TABLE_BYTES = SECTIONS * 8;
 
-/** What was made of some files together. `lines` have no newline, and are not parsed here. */
-export interface CacheEntry<Head> {
-  files: { path: string; identity: string }[];
-  head: Head;
-  lines: string[];
-}
+/**
+ * One folder for each key, with one file for each entry, so that a changed session rewrites only its own. A file has
+ * sections of lines, and a run reads only those that it needs.
+ */
+export class Cache {
+  private readonly folder: string;
+  /** Seeds the checksums, so that the files of another key or build count as damaged. */
+  private readonly seed: number;
 
-/** Changes with all that a source brings to a ledger. Empty if nothing of it may be cached. */
-export function identityOf({ stamp, use, shownAs, path }: Source): string {
-  return stamp && `${stamp} ${use} ${shownAs === path ? "" : shownAs}`;
-}
-
-/** One file for each key, which must have all that the entries depend on beside their own files. */
-export class Cache<Head> {
-  private readonly path: string;
-  private readonly title: string;
-  /** Of the entries that were loaded, most of which are saved again as they are. */
-  private readonly bytesOf = new Map<CacheEntry<Head>, Buffer>();
-
+  /** `key` must have all that the entries depend on beside their own files. */
   constructor(
-    private readonly folder: string,
+    private readonly root: string,
     key: unknown[],
   ) {
-    this.path = join(folder, `${hashOf(JSON.stringify(key)).toString(36)}.cache`);
-    // Digests depend on most of the code, which can change under one version number in an install from git.
-    this.title = JSON.stringify([CACHE_VERSION, statSync(new URL(import.meta.url)).ctimeMs, ...key]);
+    this.folder = join(root, `${hashOf(JSON.stringify(key)).toString(36)}.cache`);
+    // Profiles depend on most of the code, which can change under one version number in an install from git.
+    this.seed = crc32(JSON.stringify([CACHE_VERSION, statSync(new URL(import.meta.url)).ctimeMs, ...key]));
   }
 
-  load(): CacheEntry<Head>[] {
-    try {
-      const bytes = readFileSync(this.path);
-      let at = CHECKSUM_BYTES;
-      const nextLine = (): string => {
-        const start = at;
-        at = bytes.indexOf(NEWLINE, start) + 1;
-        return bytes.toString("utf8", start, at - 1);
-      };
-      if (bytes.readUInt32LE() !== crc32(bytes.subarray(at)) || nextLine() !== this.title) return [];
-      while (at < bytes.length) {
-        const start = at;
-        const [files, head, count] = JSON.parse(nextLine()) as [CacheEntry<Head>["files"], Head, number];
-        const entry = { files, head, lines: Array.from({ length: count }, nextLine) };
-        this.bytesOf.set(entry, bytes.subarray(start, at));
-      }
-    } catch {
-      // Starts empty.
-    }
-    return [...this.bytesOf.keys()];
+  names(): string[] {
+    return attempt(() => readdirSync(this.folder))?.filter((name) => name.endsWith(ENDING)) ?? [];
   }
 
-  save(entries: readonly CacheEntry<Head>[]): void {
-    const encode = ({ files, head, lines }: CacheEntry<Head>): Buffer =>
-      Buffer.from([JSON.stringify([files, head, lines.length]), ...lines, ""].join("\n"));
-    try {
-      const bytes = Buffer.concat([
-        Buffer.alloc(CHECKSUM_BYTES),
-        Buffer.from(`${this.title}\n`),
-        ...entries.map((entry) => this.bytesOf.get(entry) ?? encode(entry)),
-      ]);
-      bytes.writeUInt32LE(crc32(bytes.subarray(CHECKSUM_BYTES)));
-      if (entries.length > 0) replacePrivateFile(this.path, bytes);
-      else rmSync(this.path, { force: true });
-      dropFiles(this.folder, MOST_FILES);
-    } catch {
-      // Only slower next time.
-    }
+  static nameFor(id: string): string {
+    return hashOf(id).toString(36) + ENDING;
+  }
+
+  /** The first `count` sections. Null if one of them is missing or damaged. */
+  read(name: string, count: number): string[][] | null {
+    const fd = attempt(() => openSync(join(this.folder, name), "r"));
+    if (fd === null) return null;
+    const next = (length: number): Buffer => {
+      const bytes = Buffer.allocUnsafe(length);
+      return bytes.subarray(0, readSync(fd, bytes));
+    };
+    const sections = attempt(() => {
+      const table = next(TABLE_BYTES);
+      return Array.from({ length: count }, (_, place) => {
+        const bytes = next(table.readUInt32LE(place * 8));
+        if (bytes.length === 0 || crc32(bytes, this.seed) !== table.readUInt32LE(place * 8 + 4))
+          throw new Error("damaged");
+        return bytes.toString().split("\n").slice(1);
+      });
+    });
+    closeSync(fd);
+    return sections;
+  }
+
+  write(name: string, sections: readonly string[][]): void {
+    const table = Buffer.alloc(TABLE_BYTES);
+    const parts = sections.map((lines, place) => {
+      // The heading tells a section without lines from a missing one.
+      const bytes = Buffer.from([`section ${place + 1}`, ...lines].join("\n"));
+      table.writeUInt32LE(bytes.length, place * 8);
+      table.writeUInt32LE(crc32(bytes, this.seed), place * 8 + 4);
+      return bytes;
+    });
+    attempt(() => replacePrivateFile(join(this.folder, name), Buffer.concat([table, ...parts])));
+  }
+
+  remove(name: string): void {
+    attempt(() => rmSync(join(this.folder, name)));
+  }
+
+  dropOldFolders(): void {
+    attempt(() => dropFolders(this.root, MOST_FOLDERS));
   }
 }
 
-export function clearCache(folder: string): void {
-  try {
-    rmSync(join(folder, STATUS_FOLDER), { recursive: true, force: true });
-    dropFiles(folder, 0);
-  } catch {
-    // There is none.
-  }
+export function clearCache(root: string): void {
+  attempt(() => {
+    rmSync(join(root, STATUS_FOLDER), { recursive: true, force: true });
+    dropFolders(root, 0);
+  });
 }
 
-function dropFiles(folder: string, mostKept: number): void {
-  const files = readdirSync(folder)
-    .filter((name) => OWN_FILE.test(name))
-    .map((name) => ({ path: join(folder, name), writtenAt: statSync(join(folder, name)).mtimeMs }))
+function dropFolders(root: string, mostKept: number): void {
+  const folders = readdirSync(root)
+    .filter((name) => OWN_NAME.test(name))
+    .map((name) => ({ path: join(root, name), writtenAt: statSync(join(root, name)).mtimeMs }))
     .sort((a, b) => b.writtenAt - a.writtenAt);
-  for (const [rank, { path, writtenAt }] of files.entries())
-    if (rank >= mostKept || writtenAt < Date.now() - KEPT_MS) rmSync(path, { force: true });
+  for (const [rank, { path, writtenAt }] of folders.entries())
+    if (rank >= mostKept || writtenAt < Date.now() - KEPT_MS) rmSync(path, { recursive: true, force: true });
+}
+
+function attempt<T>(action: () => T): T | null {
+  try {
+    return action();
+  } catch {
+    return null;
+  }
 }

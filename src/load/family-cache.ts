@@ -1,41 +1,61 @@
-/** The cache of digests during one run. A family's digest stands if the run asks for just its files, unchanged. */
+/**
+ * The cache of profiles during one run. It has one entry for each family, made from a list of files. The entry is used if
+ * the run reads all of those files and none has changed. If a subagent's file has grown, for example, the main transcript
+ * is read again too.
+ */
 
 import type { Ties } from "../ledger/ties/ties.js";
 import { sessionPath } from "../sources/discover.js";
 import type { FileOutline, Source } from "../sources/source.js";
-import type { Period } from "../util/calendar.js";
 import { getOrAdd } from "../util/collections.js";
-import { type Cache, type CacheEntry, identityOf } from "./cache.js";
-import type { Member, Outcome } from "./job.js";
-import { holdsFor, type PackedDigest } from "./task.js";
+import { Cache } from "./cache.js";
+import { type Family, isCacheable, type Member } from "./job.js";
+import type { Depth, PackedFamily } from "./packed.js";
+import type { Spool } from "./spool.js";
 
-export interface FamilyHead {
-  /** One list for each file. */
-  outlines: FileOutline[][];
+/** The first line of an entry's file. The sessions' summaries follow it. */
+interface Head {
+  files: { path: string; identity: string; outlines: FileOutline[] }[];
   ties: Omit<Ties, "ids" | "eventIds"> & { ids: string; eventIds: string };
-  digest: PackedDigest["head"];
+  profiles: PackedFamily["head"];
 }
 
-type Entry = CacheEntry<FamilyHead>;
+interface Entry extends Head {
+  name: string;
+  packed: PackedFamily;
+}
+
 type Placed = Member & { source: Source };
 
+const SECTIONS_FOR: Record<Depth, number> = { summary: 1, requests: 2, items: 3 };
+
 export class FamilyCache {
+  private readonly names: string[];
   private readonly entries: Entry[];
   private readonly byFile = new Map<string, { entry: Entry; outlines: FileOutline[] }>();
   private readonly byPath = new Map<string, Entry>();
-  /** Those of which a file has changed, and those that stood in for files. */
+  /** Those that must be made again. */
   private readonly outdated = new Set<Entry>();
+  /** Those whose files this run reads, with those files. */
   private readonly used = new Map<Entry, Member[]>();
-  private readonly entryOfOutcome = new Map<Outcome, Entry>();
+  private readonly entryOfFamily = new Map<Family, Entry>();
 
   constructor(
-    private readonly cache: Cache<FamilyHead>,
-    private readonly period: Period,
+    private readonly cache: Cache,
+    private readonly depth: Depth,
+    private readonly spool: Spool,
   ) {
-    this.entries = cache.load();
+    this.names = cache.names();
+    this.entries = this.names.flatMap((name) => {
+      const [[line, ...summaries] = []] = cache.read(name, 1) ?? [];
+      const head: Head | undefined = line && JSON.parse(line);
+      return head
+        ? Object.assign(head, { name, packed: { head: head.profiles, summaries, requests: null, items: null } })
+        : [];
+    });
     for (const entry of this.entries)
-      for (const [place, { path, identity }] of entry.files.entries()) {
-        this.byFile.set(`${identity} ${path}`, { entry, outlines: entry.head.outlines[place] ?? [] });
+      for (const { path, identity, outlines } of entry.files) {
+        this.byFile.set(`${identity} ${path}`, { entry, outlines });
         this.byPath.set(path, entry);
       }
   }
@@ -44,10 +64,12 @@ export class FamilyCache {
   outlinesOf(members: readonly Placed[]): Map<Placed, FileOutline[]> {
     const hits = members.flatMap((member) => {
       const { path, keep, use } = member.source;
-      const hit = use === "history" ? undefined : this.byFile.get(`${identityOf(member.source)} ${path}`);
-      if (hit && !keep && holdsFor(digestIn(hit.entry), this.period)) return { member, ...hit };
+      if (use === "history") return [];
+      const hit = this.byFile.get(`${identityOf(member.source)} ${path}`);
+      // The history needs the file's facts, which no profile has.
+      if (hit && !keep && this.loadRest(hit.entry)) return { member, ...hit };
       const entry = hit?.entry ?? this.byPath.get(path);
-      if (entry && use !== "history") this.outdated.add(entry);
+      if (entry) this.outdated.add(entry);
       return [];
     });
     const current = hits.filter(({ entry }) => !this.outdated.has(entry));
@@ -55,49 +77,66 @@ export class FamilyCache {
     return new Map(current.map(({ member, outlines }) => [member, outlines]));
   }
 
-  /** A name for the family that the file's session was in, since it is likely to be in the same again. */
+  /** A name for the family that the file was in last time. Reading those files in one job saves reading them twice. */
   familyOf(path: string): string | undefined {
     const first = this.byPath.get(path)?.files[0];
     return first && sessionPath(first.path);
   }
 
-  /** Once all sources are known. A family that lacks some of its files has no digest. */
-  outcomes(): Outcome[] {
+  /** Call it once all sources are known. A family of which the run reads only some files has no profiles yet. */
+  families(): Family[] {
     return [...this.used].map(([entry, members]) => {
-      const kept = entry.head.ties;
-      const ties = { ...kept, ids: hashesOf(kept.ids), eventIds: hashesOf(kept.eventIds) };
+      const ties = { ...entry.ties, ids: hashesOf(entry.ties.ids), eventIds: hashesOf(entry.ties.eventIds) };
       const isWhole = members.length === entry.files.length && !this.outdated.has(entry);
-      const outcome = { members, ties, digest: isWhole ? digestIn(entry) : null };
-      this.entryOfOutcome.set(outcome, entry);
-      return outcome;
+      const family = { members, ties, packed: isWhole ? entry.packed : null };
+      this.entryOfFamily.set(family, entry);
+      return family;
     });
   }
 
-  /** Keeps the families of other periods too, if `paths` shows that their files are still there. */
-  save(outcomes: Outcome[], fileAt: (place: number) => [Source, FileOutline[]], paths: ReadonlySet<string>): void {
+  /** An entry that this run did not need, as with `--since`, stays while `paths` has all its files. */
+  save(families: Family[], fileAt: (place: number) => [Source, FileOutline[]], paths: ReadonlySet<string>): void {
     const unasked = this.entries.filter(
       (entry) => !this.used.has(entry) && !this.outdated.has(entry) && entry.files.every(({ path }) => paths.has(path)),
     );
-    const entries = [
-      ...unasked,
-      ...outcomes.flatMap((each) => this.entryOfOutcome.get(each) ?? entryOf(each, fileAt) ?? []),
-    ];
-    const known = new Set(this.entries);
-    if (entries.length !== known.size || entries.some((entry) => !known.has(entry))) this.cache.save(entries);
+    const kept = new Set(unasked.map(({ name }) => name));
+    for (const family of families) kept.add(this.entryOfFamily.get(family)?.name ?? this.write(family, fileAt));
+    for (const name of this.names) if (!kept.has(name)) this.cache.remove(name);
+    if (families.some((family) => !this.entryOfFamily.has(family))) this.cache.dropOldFolders();
+  }
+
+  /** Loads the requests and the items, if the report needs them. False if the entry lacks them. */
+  private loadRest({ name, files, packed }: Entry): boolean {
+    if (this.depth === "summary" || packed.requests) return true;
+    const [[line] = [], requests, items] = this.cache.read(name, SECTIONS_FOR[this.depth]) ?? [];
+    // Another run can have replaced the file since its first section was read.
+    if (!requests || !line?.startsWith(JSON.stringify({ files }).slice(0, -1))) return false;
+    packed.requests = requests.map((text) => this.spool.put(text));
+    packed.items = items?.map((text) => this.spool.put(text)) ?? null;
+    return true;
+  }
+
+  /** Returns the entry's name, or an empty one if the family cannot be cached. */
+  private write({ members, ties, packed }: Family, fileAt: (place: number) => [Source, FileOutline[]]): string {
+    const own = members.map(({ place, range }) => ({ range, source: fileAt(place)[0], outlines: fileAt(place)[1] }));
+    if (!packed?.requests || !own.every(isCacheable)) return "";
+    const head: Head = {
+      files: own.map(({ source, outlines }) => ({ path: source.path, identity: identityOf(source), outlines })),
+      ties: { ...ties, ids: textOf(ties.ids), eventIds: textOf(ties.eventIds) },
+      profiles: packed.head,
+    };
+    const rest = [packed.requests, packed.items].flatMap((lines) =>
+      lines ? [lines.map((line) => this.spool.get(line))] : [],
+    );
+    const name = Cache.nameFor(JSON.stringify(head.files.map(({ path }) => path)));
+    this.cache.write(name, [[JSON.stringify(head), ...packed.summaries], ...rest]);
+    return name;
   }
 }
 
-function digestIn({ head, lines }: Entry): PackedDigest {
-  return { head: head.digest, lines };
-}
-
-function entryOf({ members, ties, digest }: Outcome, fileAt: (place: number) => [Source, FileOutline[]]): Entry | null {
-  const own = members.map(({ place }) => fileAt(place));
-  const files = own.map(([source]) => ({ path: source.path, identity: identityOf(source) }));
-  if (!digest || members.some(({ range }) => range) || !files.every(({ identity }) => identity)) return null;
-  const kept = { ...ties, ids: textOf(ties.ids), eventIds: textOf(ties.eventIds) };
-  const head = { outlines: own.map(([, outlines]) => outlines), ties: kept, digest: digest.head };
-  return { files, head, lines: digest.lines };
+/** Changes with all that a source brings to a ledger. */
+function identityOf({ stamp, use, shownAs, path }: Source): string {
+  return `${stamp} ${use} ${shownAs === path ? "" : shownAs}`;
 }
 
 function textOf({ buffer, byteOffset, byteLength }: Float64Array): string {

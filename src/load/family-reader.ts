@@ -1,6 +1,6 @@
 /**
- * Reads sources into digests, family by family. Each job digests what it has read as if nothing else were tied to it,
- * which is mostly so. Where the ties then show otherwise, those sources are read again as one job.
+ * Reads sources into profiles, family by family. Each job takes what it has read to have no tie to anything else, which
+ * is mostly so. Where the ties then show otherwise, as between a session and its fork, both are read again as one job.
  */
 
 import type { Warning } from "../facts/warnings.js";
@@ -11,25 +11,27 @@ import { reportFault } from "../sources/results.js";
 import { type FileOutline, inputOf, type Source, type SourceReader } from "../sources/source.js";
 import { concat, getOrAdd } from "../util/collections.js";
 import type { FamilyCache } from "./family-cache.js";
-import { byPlace, type Job, type Member, type Outcome } from "./job.js";
+import { byPlace, type Family, type Job, type Member } from "./job.js";
+import type { PackedFamily } from "./packed.js";
 import { JOB_BYTES, planJobs } from "./plan.js";
 import { type Pool, sizeOf } from "./pool.js";
-import type { PackedDigest } from "./task.js";
+import type { Spool, Spooled } from "./spool.js";
 
 const CHANGED = "it changed while it was read. Run again.";
 
-const hasLaunches = ({ members }: Outcome): boolean => members.some(({ range }) => range);
+const hasLaunches = ({ members }: Family): boolean => members.some(({ range }) => range);
 
 export class FamilyReader implements SourceReader {
   private readonly sources: Source[] = [];
   private readonly outlines: FileOutline[][] = [];
   /** Of small sources, so that they are never read twice. */
   private readonly held = new Map<number, FileFacts[]>();
-  private outcomes: Outcome[] = [];
+  private families: Family[] = [];
 
   constructor(
     private readonly pool: Pool,
     private readonly cache: FamilyCache | null,
+    private readonly spool: Spool,
     private readonly warnings: Warning[],
     private readonly jobBytes: number = JOB_BYTES,
   ) {}
@@ -44,8 +46,8 @@ export class FamilyReader implements SourceReader {
     const unread = members.filter((member) => !cached?.has(member));
     const makes = sizeOf({ members: unread }) < this.jobBytes ? "facts" : "families";
     const jobs = planJobs(unread, makes, this.jobBytes, ({ source }) => this.cache?.familyOf(source.path));
-    await this.pool.run(jobs, async ({ files, outcomes }) => {
-      for (const outcome of outcomes) this.outcomes.push(outcome);
+    await this.pool.run(jobs, async ({ files, families }) => {
+      this.take(families);
       for (const { place, outline, facts, kept } of files) {
         this.outlines[place]?.push(outline);
         if (facts) this.hold(place, facts);
@@ -58,15 +60,15 @@ export class FamilyReader implements SourceReader {
   }
 
   /** Once all sources are known. `paths` are those of the files that are still there. */
-  async digests(paths: ReadonlySet<string>): Promise<PackedDigest[]> {
-    this.outcomes = this.outcomes.concat(this.cache?.outcomes() ?? []);
+  async finish(paths: ReadonlySet<string>): Promise<PackedFamily[]> {
+    this.families = this.families.concat(this.cache?.families() ?? []);
     for (let groups = this.unfinished(); groups.length > 0; groups = this.unfinished()) {
       const redone = new Set(concat(groups));
-      this.outcomes = this.outcomes.filter((outcome) => !redone.has(outcome));
+      this.families = this.families.filter((family) => !redone.has(family));
       await this.pool.run(
         groups.map((group) => this.jobOf(group)),
-        ({ files, outcomes }) => {
-          for (const outcome of outcomes) this.outcomes.push(outcome);
+        ({ files, families }) => {
+          this.take(families);
           for (const { place, outline } of files)
             if (outline.kind !== "facts")
               reportFault(
@@ -77,29 +79,49 @@ export class FamilyReader implements SourceReader {
         },
       );
     }
-    const outcomes = this.outcomes.filter(({ members }) => members.length > 0);
-    outcomes.sort((a, b) => byPlace(a.members[0] as Member, b.members[0] as Member));
-    this.cache?.save(outcomes, (place) => [this.sources[place] as Source, this.outlines[place] ?? []], paths);
-    return outcomes.map(({ digest }) => digest as PackedDigest);
+    const families = this.families.filter(({ members }) => members.length > 0);
+    families.sort((a, b) => byPlace(a.members[0] as Member, b.members[0] as Member));
+    this.cache?.save(families, (place) => [this.sources[place] as Source, this.outlines[place] ?? []], paths);
+    return families.map(({ packed }) => packed as PackedFamily);
+  }
+
+  /** The files that hold each session's lines, by its id. A main transcript comes before its subagents'. */
+  transcripts(): Map<string | null, string[]> {
+    const paths = new Map<string | null, string[]>();
+    for (const [place, { path, loader }] of this.sources.entries())
+      for (const file of loader ? [] : (this.outlines[place] ?? []))
+        if (file.kind === "facts" && file.outline.kind === "transcript")
+          for (const { id } of file.outline.sessions) getOrAdd(paths, id, () => []).push(path);
+    for (const own of paths.values()) own.sort((a, b) => a.length - b.length);
+    return paths;
+  }
+
+  private take(families: Family[]): void {
+    for (const family of families) {
+      for (const lines of [family.packed?.requests, family.packed?.items])
+        for (const [place, text] of lines?.entries() ?? [])
+          (lines as Spooled[])[place] = this.spool.put(text as string);
+      this.families.push(family);
+    }
   }
 
   private hold(place: number, facts: FileFacts): void {
     const input = inputOf(this.sources[place] as Source, facts);
     if (!input) return;
     getOrAdd(this.held, place, () => []).push(facts);
-    this.outcomes.push({ members: [{ place }], ties: tiesOf(input), digest: null });
+    this.families.push({ members: [{ place }], ties: tiesOf(input), packed: null });
   }
 
-  /** The groups of outcomes that must be digested as one. */
-  private unfinished(): Outcome[][] {
-    const ofCutLogs = this.outcomes.filter(hasLaunches);
-    if (ofCutLogs.some(({ digest }) => !digest)) return [ofCutLogs];
-    return allGroups(this.outcomes).filter(([first, second]) => second || !first?.digest);
+  /** The groups of families that must be read again as one. */
+  private unfinished(): Family[][] {
+    const ofCutLogs = this.families.filter(hasLaunches);
+    if (ofCutLogs.some(({ packed }) => !packed)) return [ofCutLogs];
+    return allGroups(this.families).filter(([first, second]) => second || !first?.packed);
   }
 
-  private jobOf(group: Outcome[]): Job {
+  private jobOf(group: Family[]): Job {
     // Where launches cannot be read apart, the logs are read whole.
-    const isEntangled = group.some((outcome) => !outcome.digest && hasLaunches(outcome));
+    const isEntangled = group.some((family) => !family.packed && hasLaunches(family));
     const all = concat(group.map(({ members }) => members)).map(({ place, range }) => ({
       place,
       range: isEntangled ? undefined : range,

@@ -3,7 +3,6 @@
 import { availableParallelism } from "node:os";
 import type { Worker } from "node:worker_threads";
 import { type Warning, warning } from "../facts/warnings.js";
-import { unpack } from "../sources/packed.js";
 import { sum } from "../util/collections.js";
 import { errorCode } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
@@ -31,8 +30,8 @@ export interface Queue {
   counters: Int32Array;
 }
 
-/** A job's result with each file's facts packed, or null once the queue is empty. */
-export type Message = { place: number; result: JobResult; packed: (string | null)[] } | null;
+/** A job's result, or null once the queue is empty. */
+export type Message = { place: number; result: JobResult } | null;
 
 /** Takes jobs from the queue until it is empty. */
 export async function work(
@@ -66,7 +65,9 @@ export class Pool {
 
   /** `onResult` gets each job's result once, in any order, and is awaited before it gets the next. */
   async run(all: Job[], onResult: (result: JobResult) => Promise<void> | void): Promise<void> {
-    const isLocal = ({ members }: Job): boolean => members.some(({ source }) => source.loader);
+    // Facts do not cross threads, and only this one has loaders.
+    const isLocal = ({ members, makes }: Job): boolean =>
+      makes === "facts" || members.some(({ source }) => source.loader);
     // The largest first, so that no thread is left alone with one at the end.
     const shared = all.filter((job) => !isLocal(job)).sort((a, b) => sizeOf(b) - sizeOf(a));
     const queue: Queue = { jobs: shared, counters: new Int32Array(new SharedArrayBuffer(8)) };
@@ -81,7 +82,7 @@ export class Pool {
     const busy = new Set(shared.length > 1 ? this.workers : []);
     for (const worker of busy)
       this.lend(worker, queue, (message) => {
-        if (message) inbox.push([message.place, unpacked(message)]);
+        if (message) inbox.push([message.place, message.result]);
         else busy.delete(worker);
         wake();
       });
@@ -155,9 +156,4 @@ export class Pool {
     };
     worker.on("message", listener).on("exit", onExit).postMessage(queue);
   }
-}
-
-function unpacked({ result, packed }: NonNullable<Message>): JobResult {
-  const files = result.files.map((file, place) => ({ ...file, facts: packed[place] ? unpack(packed[place]) : null }));
-  return { ...result, files };
 }

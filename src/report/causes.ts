@@ -29,6 +29,7 @@ export const REASON_NAMES: Record<RebuildReason, string> = {
 
 export const KIND_NAMES: Record<ItemKind, { one: string; all: string }> = {
   startup: { one: "Start-up", all: "Start-up" },
+  "earlier-conversation": { one: "Earlier conversation", all: "Earlier conversation" },
   result: { one: "Tool result", all: "Tool results" },
   reply: { one: "Reply", all: "Replies' text" },
   thinking: { one: "Thinking", all: "Thinking" },

@@ -59,7 +59,7 @@ export interface Instruction {
   reasons: { name: string | null; cases: number; tokens: number; savingUsd: number | null; basis: Basis }[];
 }
 
-/** A tool result with the short reminders that came with it. Its cost is at the cache's prices. */
+/** An item of the kind `result`, with the same figures. */
 export interface ResultReport extends CarryingCost {
   tool: string;
   target: string | null;
@@ -67,8 +67,8 @@ export interface ResultReport extends CarryingCost {
   /** The full size of an output that was saved to a file; only its preview was added. */
   spilledChars: number | null;
   timesReread: number;
-  /** The number, from 1, of the thread's request that called the tool. */
-  afterRequest: number;
+  /** The number, from 1, of the thread's request that called the tool. Null where the inputs lack that request. */
+  afterRequest: number | null;
 }
 
 export interface Cause extends CarryingCost {
@@ -146,7 +146,7 @@ export interface ContextSession {
   continued: boolean;
   startupTokens: number;
   startupParts: StartupPartReport[] | null;
-  /** Of the main thread. Subagents have theirs in `threads`. */
+  /** The largest prompt of any thread, as in `analyze`. Each thread has its own in `threads`. */
   peakTokens: number;
   threads: ThreadReport[];
   /** Costliest first. Their dollars add up to the causes `startup`, `replies` and `incoming`. */

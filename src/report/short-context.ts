@@ -1,8 +1,8 @@
 /** A session of `context` with only the rows that a screen can show. Whole ones take a hundred times the memory. */
 
 import type { ItemKind } from "../facts/detail.js";
-import { getOrAdd } from "../util/collections.js";
-import type { ContextSession } from "./context-report.js";
+import { concat, getOrAdd } from "../util/collections.js";
+import type { ContextSession, ItemReport, PromptReport } from "./context-report.js";
 
 /** No screen shows more rows of one list. */
 export const SCREEN_ROWS = 8;
@@ -53,4 +53,20 @@ export function shortSession(session: ContextSession): ShownSession {
     results: [],
     listTotals: listTotalsOf(session),
   };
+}
+
+/** Of several sessions, without the start-ups: each has one of much the same size, which would crowd out the rest. */
+export function largestItems(sessions: readonly ContextSession[]): { session: ContextSession; row: ItemReport }[] {
+  const isListed = ({ kind }: ItemReport): boolean => sessions.length === 1 || kind !== "startup";
+  const all = concat(sessions.map((session) => session.items.filter(isListed).map((row) => ({ session, row }))));
+  return all.sort((a, b) => b.row.addedTokens - a.row.addedTokens);
+}
+
+/** Of the sessions whose inputs show a prompt. */
+export function costliestPrompts(
+  sessions: readonly ContextSession[],
+): { session: ContextSession; row: PromptReport }[] {
+  const prompted = sessions.filter(({ prompts }) => prompts.some(({ time, text }) => (time ?? text) !== null));
+  const all = concat(prompted.map((session) => session.prompts.map((row) => ({ session, row }))));
+  return all.sort((a, b) => (b.row.costUsd ?? 0) - (a.row.costUsd ?? 0));
 }

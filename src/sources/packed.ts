@@ -1,5 +1,5 @@
 /**
- * Facts as JSON text, for the cache, the history and for crossing threads. Responses become arrays, which halves their
+ * Facts as JSON text, for the history. Responses become arrays, which halves their
  * size. The text names the arrays' fields, so a later release can read it: a field that it lacks gets its default.
  */
 
@@ -11,7 +11,6 @@ import type { FileFacts } from "./file-facts.js";
 
 export type Field = keyof ApiResponse;
 
-const FIELDS = Object.keys(new ApiResponse()) as Field[];
 const USAGE_KINDS = [...TOKEN_KINDS, "cacheWrite1h"] as const;
 const intern = createInterner();
 
@@ -33,7 +32,7 @@ function unpackResponse(row: unknown[], fields: readonly Field[]): ApiResponse {
 }
 
 /** `fields` are those of each response to keep. */
-export function pack(file: FileFacts, fields: readonly Field[] = FIELDS): string {
+export function pack(file: FileFacts, fields: readonly Field[]): string {
   if (file.kind !== "facts" || file.facts.kind !== "transcript") return JSON.stringify(file);
   const parts = file.facts.parts.map((part) => ({
     ...part,

@@ -1,92 +1,116 @@
-/** What it costs to keep one token in a context, from a given request on. */
+/** What each request paid for a token of each layer of its prompt, and what keeping that token cost from then on. */
 
 import type { PriceTable } from "../../claude/prices.js";
+import { isMain } from "../../claude/query-source.js";
 import { type Basis, weakest } from "../../claude/usage.js";
-import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
-import { sum } from "../../util/collections.js";
-import { carryingCharge } from "../sums/causes.js";
-import type { Contents, Pair } from "./contents.js";
-import type { TreeNode } from "./requests.js";
+import { CAUSE_OF_LAYER, heldBy, LAYERS, type Layers, layersOf } from "../../profile/layers.js";
+import { type PaidRates, paidRates } from "../../profile/paid-rates.js";
+import { CARRIED, type Item, type Profile, type Request } from "../../profile/profile.js";
+import { type TreeNode, treeOf } from "../../profile/tree.js";
+import { groupBy, sum } from "../../util/collections.js";
+import { type CarryingCharge, carryingCharge } from "../sums/causes.js";
 
-/** At the cache's prices, with the read by the compaction that ends it. Savings are reckoned so. */
-export interface WarmCost {
+export interface Carrying {
+  readonly node: TreeNode;
+  readonly previous: Carrying | null;
+  /** Its index in its thread. Null where events do not tell the threads apart. */
+  step: number | null;
+  /** The first request since the context was last emptied. */
+  readonly epoch: TreeNode;
+  /** All that the profile lists for it. */
+  readonly items: readonly Item[];
+  /** The tokens of its prompt, and those of them that are not new. */
+  readonly held: Layers;
+  readonly old: Layers;
+  readonly rates: PaidRates | null;
+  /** For each token. These three are parts of the dollars of `analyze`'s causes. */
+  readonly newUsd: Layers;
+  readonly oldUsd: Layers;
+  readonly laterUsd: Layers;
+  /** How many later requests held its conversation, with the compaction that ended that. */
   timesReread: number;
-  writeUsd: number | null;
-  rereadUsd: number | null;
-  basis: Basis | null;
-}
-
-/** Its part of what the requests really paid for carrying, so that all items add up to `analyze`'s causes. */
-export interface PaidCost {
-  /** In this request, if it is new there and if it is not. */
-  newUsd: number;
-  oldUsd: number;
-  laterUsd: Pair;
-  /** Null if none of these requests has a cost. */
+  /** Of this and the later requests. Null if none of them has a cost. */
   basis: Basis | null;
   lacksCost: boolean;
 }
 
-export interface Carrying {
-  rates: PaidRates | null;
-  warm: WarmCost;
-  paid: PaidCost;
+export function isOfThread({ parts, agentId, source }: Request): boolean {
+  return parts !== null && (agentId !== null || isMain(source));
 }
 
-/** A context that loses half its size was compacted or cleared, whether or not an input says so. */
-export function isEmptied({ isCompacted, step, previous }: TreeNode): boolean {
-  return isCompacted || step.promptTokens < (previous?.step.promptTokens ?? 0) / 2;
-}
-
-/** By each request's place. */
-export function carryingsOf(requests: TreeNode[], contents: Contents[], prices: PriceTable): Carrying[] {
-  const all = new Array<Carrying>(requests.length);
-  for (const request of requests.toReversed()) {
-    const rates = paidRates(request.step, prices);
-    const warm = warmCostOf(request, rates);
-    const paid = paidCostOf(request, contents[request.place] as Contents, rates);
-    for (const next of request.next) {
-      const later = all[next.place] as Carrying;
-      if (!isEmptied(next)) addWarm(warm, later);
-      addPaid(paid, later.paid, (contents[next.place] as Contents).kept);
-    }
-    all[request.place] = { rates, warm, paid };
+/** In the order of the tree. */
+export function carryingsOf({ requests, items }: Profile, prices: PriceTable): Carrying[] {
+  const byRequest = groupBy(items ?? [], ({ request }) => request);
+  const all: Carrying[] = [];
+  for (const node of treeOf(requests)) {
+    const previous = node.previous && (all[node.previous.place] as Carrying);
+    all.push(carryingOf(node, previous, byRequest.get(node.index) ?? [], prices));
   }
+  for (const each of all.toReversed()) if (each.previous) addLater(each.previous, each);
   return all;
 }
 
-function warmCostOf({ step, next }: TreeNode, rates: PaidRates | null): WarmCost {
-  const compactions = next.length === 0 ? Number(step.compactedAfter) : sum(next, (each) => Number(each.isCompacted));
+/** The fraction of one layer of the previous prompt that a request still holds. */
+export function keptOf({ old, previous }: Carrying, layer: number): number {
+  return (old[layer] as number) / (previous?.held[layer] || 1);
+}
+
+/** A context that loses half its size was compacted or cleared, whether or not an input says so. */
+function isEmptied({ isCompacted, request, previous }: TreeNode): boolean {
+  return isCompacted || request.promptTokens < (previous?.request.promptTokens ?? 0) / 2;
+}
+
+function carryingOf(node: TreeNode, previous: Carrying | null, items: readonly Item[], prices: PriceTable): Carrying {
+  const { request, next } = node;
+  const { all: held, old } = heldBy(request.parts, items, previous?.held ?? layersOf(request.parts.before));
+  const rates = paidRates(request, prices);
+  const charge = carryingCharge(request, rates);
+  const [newUsd, oldUsd] = tokenPrices(node, old, charge);
   return {
-    timesReread: compactions,
-    writeUsd: rates && rates.cacheWrite / 1e6,
-    rereadUsd: compactions === 0 ? 0 : rates && (compactions * rates.cacheRead) / 1e6,
-    basis: rates?.basis ?? null,
+    node,
+    previous,
+    step: null,
+    epoch: !previous || isEmptied(node) ? node : previous.epoch,
+    items,
+    held,
+    old,
+    rates,
+    newUsd,
+    oldUsd,
+    laterUsd: [0, 0, 0, 0, 0],
+    timesReread: next.length === 0 ? Number(request.compactedAfter) : sum(next, (each) => Number(each.isCompacted)),
+    basis: charge?.basis ?? null,
+    lacksCost: charge === null,
   };
 }
 
-function addWarm(warm: WarmCost, { rates, warm: later }: Carrying): void {
-  warm.timesReread += later.timesReread + 1;
-  warm.rereadUsd =
-    warm.rereadUsd === null || later.rereadUsd === null || !rates
-      ? null
-      : warm.rereadUsd + later.rereadUsd + rates.cacheRead / 1e6;
-  warm.basis = weakest(warm.basis, later.basis);
+/**
+ * Each cause's dollars go to its tokens in full. Items can show more or fewer old tokens than the counts alone do, as
+ * after a compaction. The new ones then make up the difference.
+ */
+function tokenPrices({ request }: TreeNode, old: Layers, charge: CarryingCharge | null): [Layers, Layers] {
+  const [newUsd, oldUsd]: [Layers, Layers] = [
+    [0, 0, 0, 0, 0],
+    [0, 0, 0, 0, 0],
+  ];
+  if (!charge) return [newUsd, oldUsd];
+  for (const cause of CARRIED) {
+    const layers = LAYERS.filter((layer) => CAUSE_OF_LAYER[layer] === cause);
+    const usdOf = (tokens: number): number =>
+      Math.min(tokens, charge.old[cause]) * charge.perOld + Math.max(0, tokens - charge.old[cause]) * charge.perNew;
+    const [size, kept] = [request.parts[cause], sum(layers, (layer) => old[layer])];
+    for (const layer of layers) {
+      oldUsd[layer] = usdOf(kept) / (kept || 1);
+      newUsd[layer] = (usdOf(size) - usdOf(kept)) / (size - kept || 1);
+    }
+  }
+  return [newUsd, oldUsd];
 }
 
-function paidCostOf({ step }: TreeNode, { reply, incoming }: Contents, rates: PaidRates | null): PaidCost {
-  const charge = carryingCharge(step, rates);
-  const { usd = 0, perOld = 0, basis = null } = charge ?? {};
-  const added = sum(reply, ({ tokens }) => tokens) + sum(incoming, ({ tokens }) => tokens);
-  const old = step.promptTokens - added;
-  const oldUsd = added === 0 ? usd / (old || 1) : perOld;
-  const newUsd = (usd - old * oldUsd) / (added || 1);
-  return { newUsd, oldUsd, laterUsd: { lasting: 0, rest: 0 }, basis, lacksCost: charge === null };
-}
-
-function addPaid(paid: PaidCost, later: PaidCost, kept: Pair): void {
-  paid.laterUsd.lasting += kept.lasting * (later.oldUsd + later.laterUsd.lasting);
-  paid.laterUsd.rest += kept.rest * (later.oldUsd + later.laterUsd.rest);
-  paid.basis = weakest(paid.basis, later.basis);
-  paid.lacksCost ||= later.lacksCost;
+function addLater(own: Carrying, later: Carrying): void {
+  for (const layer of LAYERS)
+    own.laterUsd[layer] += keptOf(later, layer) * (later.oldUsd[layer] + later.laterUsd[layer]);
+  if (!isEmptied(later.node)) own.timesReread += later.timesReread + 1;
+  own.basis = weakest(own.basis, later.basis);
+  own.lacksCost ||= later.lacksCost;
 }

@@ -1,35 +1,35 @@
 /** Each request's prompt by kind of item, for the stacked curve. */
 
 import { ITEM_KINDS, type ItemKind } from "../../facts/detail.js";
+import { LAYERS, layerOf, REPLIES } from "../../profile/layers.js";
 import { apportion } from "../../util/collections.js";
-import { sideOf } from "./contents.js";
-import type { Followed } from "./items.js";
-import type { Sized } from "./sizes.js";
+import { type Carrying, keptOf } from "./carrying.js";
+import { inheritedBy } from "./items.js";
 
 const KINDS = ITEM_KINDS.length;
+const CELLS = LAYERS.length * KINDS;
 
-/** By each request's place: its tokens, in the order of `ITEM_KINDS`. */
-export function kindsHeld(followed: Followed[]): number[][] {
-  // For each request, two figures for each kind: what outlives a compaction, then the rest.
-  const held = new Float64Array(followed.length * 2 * KINDS);
-  const add = (start: number, parts: Sized[]): void => {
-    for (const { addition, tokens } of parts) {
-      const index = start + ITEM_KINDS.indexOf(addition.kind) + (sideOf(addition) === "lasting" ? 0 : KINDS);
-      held[index] = (held[index] as number) + tokens;
+/** By each request's place in the tree: its tokens, in the order of `ITEM_KINDS`. */
+export function kindsHeld(carryings: readonly Carrying[]): number[][] {
+  // For each request, a cell for each layer and kind.
+  const held = new Float64Array(carryings.length * CELLS);
+  return carryings.map((each) => {
+    const { place, previous, request } = each.node;
+    const byKind = new Array<number>(KINDS).fill(0);
+    const add = (layer: number, kind: number, tokens: number): void => {
+      (held[place * CELLS + layer * KINDS + kind] as number) += tokens;
+      (byKind[kind] as number) += tokens;
+    };
+    for (const layer of LAYERS) {
+      const kept = keptOf(each, layer);
+      for (let kind = 0; previous && kept > 0 && kind < KINDS; kind++)
+        add(layer, kind, (held[previous.place * CELLS + layer * KINDS + kind] as number) * kept);
     }
-  };
-  const weights = new Array<number>(KINDS).fill(0);
-  return followed.map(({ request: { place, previous, step }, kept, inherited, reply, incoming }) => {
-    const start = place * 2 * KINDS;
-    for (let index = 0; previous && index < 2 * KINDS; index++)
-      held[start + index] =
-        (held[previous.place * 2 * KINDS + index] as number) * (index < KINDS ? kept.lasting : kept.rest);
-    add(start, inherited);
-    add(start, reply);
-    add(start, incoming);
-    for (let index = 0; index < KINDS; index++)
-      weights[index] = (held[start + index] as number) + (held[start + KINDS + index] as number);
-    return apportion(step.promptTokens, weights);
+    for (const item of [...inheritedBy(each), ...each.items]) {
+      add(REPLIES, ITEM_KINDS.indexOf(item.kind), item.replyTokens);
+      add(layerOf(item), ITEM_KINDS.indexOf(item.kind), item.tokens - item.replyTokens);
+    }
+    return apportion(request.promptTokens, byKind);
   });
 }
 

@@ -1,106 +1,78 @@
-/** Everything that entered a session's contexts, each with what carrying it cost. */
+/** Each item with what carrying it cost. Every other figure about an item is a sum of these. */
 
-import type { PriceTable } from "../../claude/prices.js";
 import { type Basis, weakest } from "../../claude/usage.js";
-import type { Addition } from "../../facts/detail.js";
-import type { Session } from "../../ledger/ledger.js";
-import type { CarryingCost, ItemReport, KindReport } from "../../report/context-report.js";
-import { compareText, groupBy, sum } from "../../util/collections.js";
+import { seenItem } from "../../facts/detail.js";
+import { INCOMING, LASTING_STARTUP, layerOf, outlivesCompaction, REPLIES } from "../../profile/layers.js";
+import type { Item } from "../../profile/profile.js";
+import type { CarryingCost, ItemKind, ItemReport, KindReport } from "../../report/context-report.js";
+import { addKnown, compareText, groupBy, sum } from "../../util/collections.js";
 import { costliestFirst, knownSum, tidy } from "../sums/spend.js";
-import type { Step } from "../threads.js";
-import { type Carrying, carryingsOf } from "./carrying.js";
-import { type Contents, contentsOf, sideOf } from "./contents.js";
-import { requestsOf, type TreeNode } from "./requests.js";
-import type { Sized } from "./sizes.js";
+import type { Carrying } from "./carrying.js";
 
-/** A request with all that is known of it. */
-export interface Followed extends Contents, Carrying {
-  request: TreeNode;
-}
-
-export interface Item {
-  addition: Addition;
-  /** The first request that held it. */
-  request: TreeNode;
-  /** The request that wrote it, or else the first that held it. */
-  owner: Step;
-  addedTokens: number;
-  isEstimate: boolean;
+export interface CostedItem {
+  readonly item: Item;
+  /** Of the first request that held it. */
+  readonly first: Carrying;
   timesReread: number;
   costUsd: number | null;
+  /** The part of that which the later requests paid. */
+  laterUsd: number | null;
   basis: Basis | null;
 }
 
-/** Each request comes before those that go on from it. */
-export function follow(session: Session, prices: PriceTable): Followed[] {
-  const requests = requestsOf(session);
-  const contents = contentsOf(requests);
-  return carryingsOf(requests, contents, prices).map(({ rates, warm, paid }, place) => {
-    const { size, kept, inherited, reply, incoming, uncounted } = contents[place] as Contents;
-    return {
-      request: requests[place] as TreeNode,
-      size,
-      kept,
-      inherited,
-      reply,
-      incoming,
-      uncounted,
-      rates,
-      warm,
-      paid,
-    };
-  });
-}
-
-export function itemsOf(followed: Followed[]): Item[] {
-  const items: Item[] = [];
-  const shared = new Map<string | null, Item>();
-  const add = (item: Item, id: string | null): void => {
-    if (item.addedTokens === 0) return;
-    const known = id === null ? undefined : shared.get(id);
-    if (known) addBranch(known, item);
-    else items.push(item);
-    if (!known && id !== null) shared.set(id, item);
+/** Those that have tokens, each once. */
+export function costedItemsOf(carryings: readonly Carrying[]): CostedItem[] {
+  const all: CostedItem[] = [];
+  const shared = new Map<string | null, CostedItem>();
+  const add = (item: Item, first: Carrying, isNew: boolean): void => {
+    if (item.tokens === 0) return;
+    const [costed, known] = [costOf(item, first, isNew), shared.get(item.sharedId)];
+    if (known) addBranch(known, costed);
+    else all.push(costed);
+    if (!known && item.sharedId !== null) shared.set(item.sharedId, costed);
   };
-  for (const each of followed) {
-    const { request, inherited, reply, incoming, paid } = each;
-    const { step, previous } = request;
-    const forksAt = previous && previous.next.length > 1 ? previous.place : null;
-    for (const part of inherited) add(itemOf(part, each, paid.oldUsd, step), null);
-    for (const [index, part] of reply.entries())
-      add(
-        itemOf(part, each, paid.newUsd, previous?.step ?? step),
-        forksAt === null ? null : `reply ${forksAt} ${index}`,
-      );
-    for (const part of incoming) add(itemOf(part, each, paid.newUsd, step), part.addition.sharedId);
+  for (const each of carryings) {
+    for (const item of inheritedBy(each)) add(item, each, false);
+    for (const item of each.items) add(item, each, true);
   }
-  return items;
+  return all;
 }
 
-function itemOf(
-  { addition, tokens, isEstimate }: Sized,
-  { request, warm, paid }: Followed,
-  firstUsd: number,
-  owner: Step,
-): Item {
-  const side = sideOf(addition);
+/** What a request of another session or period held before it. */
+export function inheritedBy({ node, previous, old }: Carrying): Item[] {
+  if (previous) return [];
+  const itemOf = (kind: ItemKind, tokens: number, replyTokens: number): Item => ({
+    ...seenItem(kind, null, 0),
+    ...{ request: node.index, role: "incoming", tokens, replyTokens, isEstimate: false, isUnsized: false },
+  });
+  return [
+    itemOf("startup", old[LASTING_STARTUP], 0),
+    itemOf("earlier-conversation", old[REPLIES] + old[INCOMING], old[REPLIES]),
+  ];
+}
+
+function costOf(item: Item, first: Carrying, isNew: boolean): CostedItem {
+  const { node, basis, lacksCost } = first;
+  const layer = layerOf(item);
+  const usdAt = (prices: Carrying["newUsd"]): number =>
+    item.replyTokens * prices[REPLIES] + (item.tokens - item.replyTokens) * prices[layer];
+  const laterUsd = usdAt(first.laterUsd);
   return {
-    addition,
-    request,
-    owner,
-    addedTokens: tokens,
-    isEstimate,
-    timesReread: side === "lasting" ? request.lastPlace - request.place : warm.timesReread,
-    costUsd: paid.basis && tokens * (firstUsd + paid.laterUsd[side]),
-    basis: paid.basis && (isEstimate || paid.lacksCost ? "estimated" : paid.basis),
+    item,
+    first,
+    timesReread: outlivesCompaction(item) ? node.lastPlace - node.place : first.timesReread,
+    costUsd: basis && usdAt(isNew ? first.newUsd : first.oldUsd) + laterUsd,
+    laterUsd: basis && laterUsd,
+    basis: basis && (item.isEstimate || lacksCost ? "estimated" : basis),
   };
 }
 
 /** It was added once. Another branch only carries it further. */
-function addBranch(item: Item, again: Item): void {
-  item.timesReread += again.timesReread + 1;
-  item.basis = (item.basis === null) === (again.basis === null) ? weakest(item.basis, again.basis) : "estimated";
-  if (again.costUsd !== null) item.costUsd = (item.costUsd ?? 0) + again.costUsd;
+function addBranch(known: CostedItem, again: CostedItem): void {
+  known.timesReread += again.timesReread + 1;
+  known.basis = (known.basis === null) === (again.basis === null) ? weakest(known.basis, again.basis) : "estimated";
+  known.costUsd = addKnown(known.costUsd, again.costUsd);
+  known.laterUsd = addKnown(known.laterUsd, again.costUsd);
 }
 
 export function totalOf(parts: readonly CarryingCost[]): CarryingCost {

@@ -20,14 +20,13 @@ export function narrowEditsOf(threads: Thread[]): { count: number; savedTokens: 
   const editing = threads.filter(({ accesses }) => accesses.some(({ file }) => file.action === "edit"));
   const total = { count: 0, savedTokens: 0 };
   if (editing.length === 0) return total;
-  const reads = threads.flatMap(({ carried }) => carried.filter(({ addition }) => addition.file?.action === "read"));
-  const sampleBytes = sum(reads, ({ addition }) => addition.bytes);
+  const reads = threads.flatMap(({ incoming }) => incoming.filter(({ item }) => item.file?.action === "read"));
+  const sampleBytes = sum(reads, ({ item }) => item.bytes);
   const tokensPerByte =
-    sampleBytes >= LEAST_SAMPLE_BYTES ? sum(reads, (read) => read.addedTokens) / sampleBytes : 1 / CHARS_PER_TOKEN;
-  for (const { accesses, carried } of editing) {
+    sampleBytes >= LEAST_SAMPLE_BYTES ? sum(reads, (read) => read.item.tokens) / sampleBytes : 1 / CHARS_PER_TOKEN;
+  for (const { accesses } of editing) {
     const files = new Map<string, KnownFile>();
-    const tokensOf = new Map(carried.map(({ addition, addedTokens }) => [addition, addedTokens]));
-    for (const { addition, file } of accesses) {
+    for (const { item, file } of accesses) {
       const known = files.get(file.path) ?? {
         seenWhole: false,
         totalLines: null,
@@ -39,8 +38,8 @@ export function narrowEditsOf(threads: Thread[]): { count: number; savedTokens: 
       if (file.action === "write" || (file.action === "read" && file.whole)) known.seenWhole = true;
       else if (file.action === "read") {
         known.totalLines = file.totalLines ?? known.totalLines;
-        known.readTokens += tokensOf.get(addition) ?? 0;
-        known.readLineBytes = addition.bytes / Math.max(1, file.lines);
+        known.readTokens += item.tokens;
+        known.readLineBytes = item.bytes / Math.max(1, file.lines);
       } else if (!known.seenWhole) {
         total.count++;
         const lineBytes = file.lineBytes === null ? known.readLineBytes : file.lineBytes + LINE_NUMBER_BYTES;

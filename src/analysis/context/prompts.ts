@@ -2,44 +2,49 @@
 
 import { TASK_NOTIFICATION } from "../../claude/attachments.js";
 import { isMain } from "../../claude/query-source.js";
-import type { Addition } from "../../facts/detail.js";
-import { type PromptParts, type Request, type Session, startOf } from "../../ledger/ledger.js";
-import { splitRemainder } from "../../ledger/select.js";
+import { type Item, type Profile, type Request, startOf } from "../../profile/profile.js";
+import { splitRemainder } from "../../profile/remainders.js";
 import type { PromptReport } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { getOrAdd, groupBy, sum } from "../../util/collections.js";
 import { spendOf } from "../sums/spend.js";
-import type { Item } from "./items.js";
+import type { CostedItem } from "./items.js";
 
 /** Null for what was spent before the first prompt that the inputs show. */
-type Prompt = Addition | null;
+type Prompt = Item | null;
 
 /** In order of time. Only transcripts show prompts. */
-export function promptsOf(session: Session, items: Item[], calendar: Calendar): PromptReport[] {
-  if (!session.requests.some(({ inTranscript, detail }) => inTranscript && detail)) return [];
-  const promptOf = promptsByRequest(session.requests);
+export function promptsOf(
+  profile: Profile,
+  items: readonly CostedItem[],
+  calendar: Calendar,
+): [Prompt, PromptReport][] {
+  const { requests } = profile;
+  if (!requests.some(({ hasLines }) => hasLines)) return [];
+  const promptOf = promptsByRequest(profile);
   const spent = new Map<Prompt, Request[]>();
   const keyOf = (request: Request): Prompt => promptOf.get(request) ?? null;
-  for (const request of session.requests)
-    for (const [prompt, part] of splitRemainder(request, keyOf)) getOrAdd(spent, prompt, () => []).push(part);
+  for (const request of requests)
+    for (const [prompt, part] of splitRemainder(request, requests, keyOf)) getOrAdd(spent, prompt, () => []).push(part);
   const added = groupBy(
-    items.filter(({ addition }) => addition.kind !== "startup"),
-    ({ owner }) => keyOf(owner),
+    items.filter(({ item }) => item.kind !== "startup" && item.kind !== "earlier-conversation"),
+    ({ item, first: { node } }) => keyOf(((item.role === "reply" && node.previous) || node).request),
   );
   const timeOf = (prompt: Prompt): number | null => prompt?.asked?.time ?? null;
   return [...spent]
     .sort(([a], [b]) => (timeOf(a) ?? 0) - (timeOf(b) ?? 0))
-    .map(([prompt, requests]) => {
-      const { costUsd, basis } = spendOf(requests);
+    .map(([prompt, own]) => {
+      const { costUsd, basis } = spendOf(own);
       const time = timeOf(prompt);
-      return {
+      const report = {
         time: time === null ? null : calendar.stamp(time),
         text: prompt?.target ?? null,
-        requests: sum(requests, ({ count }) => count),
-        addedTokens: sum(added.get(prompt) ?? [], ({ addedTokens }) => addedTokens),
+        requests: sum(own, ({ count }) => count),
+        addedTokens: sum(added.get(prompt) ?? [], ({ item }) => item.tokens),
         costUsd,
         basis,
       };
+      return [prompt, report];
     });
 }
 
@@ -47,15 +52,24 @@ export function promptsOf(session: Session, items: Item[], calendar: Calendar): 
  * A request of the main thread serves the latest prompt on its branch. A subagent serves the prompt during which it
  * got its task, however long it runs. Other requests go by their time.
  */
-function promptsByRequest(requests: readonly Request[]): Map<Request, Prompt> {
+function promptsByRequest({ requests, items }: Profile): Map<Request, Prompt> {
+  const asked = new Map<Request | undefined, Item>();
+  const givenTask = new Set<Request | undefined>();
+  const firstListed = new Map<unknown, Item>();
+  for (const item of items ?? []) {
+    const request = requests[item.request];
+    if (item.asked)
+      asked.set(
+        request,
+        getOrAdd(firstListed, item.line ?? item, () => item),
+      );
+    if (item.kind === "prompt" && item.type !== TASK_NOTIFICATION && request?.hasLines) givenTask.add(request);
+  }
   const found = new Map<Request, Prompt>();
-  const byParts = new Map<PromptParts | null | undefined, Prompt>();
-  const main = requests.filter(({ source }) => isMain(source));
   const starts: { time: number; prompt: Prompt }[] = [];
-  for (const request of main) {
-    const own = request.detail?.incoming?.findLast(({ asked }) => asked);
-    const prompt = own ?? byParts.get(request.parts?.previous) ?? starts.at(-1)?.prompt ?? null;
-    if (request.parts) byParts.set(request.parts, prompt);
+  for (const request of requests.filter(({ source }) => isMain(source))) {
+    const [own, previous] = [asked.get(request), requests[request.previous ?? -1]];
+    const prompt = own ?? (previous && found.get(previous)) ?? starts.at(-1)?.prompt ?? null;
     if (prompt !== starts.at(-1)?.prompt) starts.push({ time: own?.asked?.time ?? startOf(request), prompt });
     found.set(request, prompt);
   }
@@ -63,10 +77,7 @@ function promptsByRequest(requests: readonly Request[]): Map<Request, Prompt> {
   let current = -1;
   for (const request of requests.filter((each) => !found.has(each)).sort((a, b) => startOf(a) - startOf(b))) {
     while ((starts[current + 1]?.time ?? Number.POSITIVE_INFINITY) <= startOf(request)) current++;
-    const hasNewTask = request.detail?.incoming?.some(
-      ({ kind, type }) => kind === "prompt" && type !== TASK_NOTIFICATION,
-    );
-    const prompt = (hasNewTask ? null : ofAgents.get(request.agentId)) ?? starts[current]?.prompt ?? null;
+    const prompt = (givenTask.has(request) ? null : ofAgents.get(request.agentId)) ?? starts[current]?.prompt ?? null;
     if (request.agentId !== null) ofAgents.set(request.agentId, prompt);
     found.set(request, prompt);
   }

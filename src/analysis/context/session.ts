@@ -1,68 +1,72 @@
+import { STARTUP_PARTS } from "../../claude/attachments.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { COMPACT } from "../../claude/query-source.js";
-import { mcpServerOf } from "../../claude/tool-names.js";
-import { isOfEarlierConversation } from "../../facts/detail.js";
-import type { Agent, Request, Session } from "../../ledger/ledger.js";
+import { nameOf } from "../../facts/detail.js";
+import type { Agent, Profile, Request } from "../../profile/profile.js";
+import type { SizedRequest } from "../../profile/tree.js";
 import type {
-  Cause,
   CompactionReport,
   ContextSession,
   ItemReport,
-  ResultReport,
+  PromptReport,
   StartupPartReport,
   ThreadReport,
 } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { compareText, concat, groupBy, sum } from "../../util/collections.js";
+import { groupBy } from "../../util/collections.js";
 import { sliceBetween } from "../../util/searches.js";
-import { usualModel } from "../cost/sessions.js";
-import { costliestFirst, spendOf, tidy } from "../sums/spend.js";
+import { costliestFirst, spendOf, tidy, usualModel } from "../sums/spend.js";
 import type { Totals } from "../sums/totals.js";
-import { threadsOf } from "../threads.js";
+import type { Carrying } from "./carrying.js";
+import { carryingsOf } from "./carrying.js";
 import { kindsHeld, seriesByKind } from "./curve.js";
 import { delegationsOf } from "./delegation.js";
-import { byKindOf, type Followed, follow, type Item, itemsOf, totalOf } from "./items.js";
+import type { CostedItem } from "./items.js";
+import { byKindOf, costedItemsOf } from "./items.js";
 import { narrowEditsOf } from "./narrow-edits.js";
 import { promptsOf } from "./prompts.js";
-import { UNCOUNTED_REPLY } from "./sizes.js";
-import { nameOf } from "./startup.js";
-import { type Thread, threadOf } from "./thread.js";
+import { causesOf, resultOf } from "./results.js";
+import { stepBefore, type Thread, threadsOf } from "./thread.js";
 
 export interface ContextSubject {
   /** The main thread first, if the inputs have it. */
   threads: Thread[];
-  items: Item[];
+  items: CostedItem[];
   report: ContextSession;
+  /** For the report's rows that are prompts: the lines of the transcript that hold their words. */
+  promptLines: Map<ItemReport | PromptReport, string>;
 }
 
 /** Null for a session without a request of known size, as from a debug log alone. */
 export function contextOf(
-  session: Session,
+  profile: Profile,
   { sums, start, end }: Totals,
   prices: PriceTable,
   calendar: Calendar,
 ): ContextSubject | null {
-  const followed = follow(session, prices);
-  const byStep = new Map(followed.map((each) => [each.request.step, each]));
-  const threads = [...threadsOf(session)].map(([agentId, steps]) =>
-    threadOf(
-      agentId,
-      steps.map((step) => byStep.get(step)).filter((each) => each !== undefined),
-    ),
-  );
-  threads.sort((a, b) => Number(a.agentId !== null) - Number(b.agentId !== null));
-  const held = kindsHeld(followed);
+  const { session, requests } = profile;
+  const carryings = carryingsOf(profile, prices);
+  const items = costedItemsOf(carryings);
+  const threads = threadsOf(carryings, items);
+  const held = kindsHeld(carryings);
   const agents = new Map<string | null, Agent>(session.agents.map((agent) => [agent.id, agent]));
   const reports = threads.map((thread) => threadReport(thread, agents.get(thread.agentId), held));
   const [first] = reports;
   if (!first) return null;
-  const items = itemsOf(followed);
-  const itemReports = itemReportsOf(items, threads);
-  const { costUsd, basis, costIsFloor, byCause } = sums.account();
-  const results = concat(threads.map(resultsOf)).sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
-  const hasTranscript = threads.some(({ steps }) => steps.some((step) => step.detail?.incoming));
+  const rows = items.map((costed) => ({ costed, row: itemReport(costed) }));
+  rows.sort(({ row: a }, { row: b }) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
+  const itemReports = rows.map(({ row }) => row);
+  const results = rows
+    .filter(({ row }) => row.kind === "result")
+    .map(({ costed, row }) => resultOf(row, numberOf(stepBefore(costed.first))));
+  const prompts = promptsOf(profile, items, calendar);
+  const promptLines: ContextSubject["promptLines"] = new Map();
+  for (const { costed, row } of rows) if (costed.item.line !== null) promptLines.set(row, costed.item.line);
+  for (const [item, row] of prompts) if (item?.line) promptLines.set(row, item.line);
+  const { costUsd, basis, costIsFloor, byCause, peakTokens } = sums.account();
+  const hasTranscript = threads.some((thread) => thread.requests.some(({ hasLines }) => hasLines));
   const compacting = groupBy(
-    session.requests.filter(({ source }) => source === COMPACT),
+    requests.filter(({ source }) => source === COMPACT),
     ({ agentId }) => agentId,
   );
   const report: ContextSession = {
@@ -77,126 +81,86 @@ export function contextOf(
     costIsFloor,
     byCause,
     hasTranscript,
-    continued: session.continued,
+    continued: session.continued || (first.agentId === null && startsLate(threads[0]?.carryings[0] as Carrying)),
     startupTokens: first.startupTokens,
     startupParts: first.startupParts,
-    peakTokens: first.peakTokens,
+    peakTokens: peakTokens ?? 0,
     threads: reports,
     items: itemReports,
     byKind: byKindOf(itemReports),
-    prompts: promptsOf(session, items, calendar),
+    prompts: prompts.map(([, row]) => row),
     results,
     ...causesOf(results),
     compactions: threads.flatMap((thread) => compactionsOf(thread, compacting.get(thread.agentId) ?? [])),
-    agents: delegationsOf(threads, agents, session),
+    agents: delegationsOf(threads, agents, requests),
     narrowEdits: hasTranscript ? narrowEditsOf(threads) : { count: null, savedTokens: null },
   };
-  return { threads, items, report };
+  return { threads, items, report, promptLines };
+}
+
+/** Reports number a thread's requests from 1. */
+const numberOf = (step: number | null): number | null => (step === null ? null : step + 1);
+
+/** Its thread began before its transcript does. */
+function startsLate({ items }: Carrying): boolean {
+  return items.some(({ type }) => type === STARTUP_PARTS.unseenEarlier);
 }
 
 function threadReport(
-  { agentId, steps, followed, growth }: Thread,
+  { agentId, requests, carryings, growth }: Thread,
   agent: Agent | undefined,
   held: number[][],
 ): ThreadReport {
-  const promptTokens = steps.map((step) => step.promptTokens);
+  const promptTokens = requests.map((request) => request.promptTokens);
   return {
     agentId,
     type: agent?.type ?? null,
-    model: usualModel(steps),
+    model: usualModel(requests),
     startupTokens: promptTokens[0] ?? 0,
-    startupParts: startupPartsOf(followed[0] as Followed),
+    startupParts: startupPartsOf(carryings[0] as Carrying),
     peakTokens: promptTokens.reduce((most, tokens) => Math.max(most, tokens), 0),
     promptTokens,
-    tokensByKind: seriesByKind(followed.map(({ request }) => held[request.place] as number[])),
+    tokensByKind: seriesByKind(carryings.map(({ node }) => held[node.place] as number[])),
     growth,
   };
 }
 
-function startupPartsOf({ request, incoming }: Followed): StartupPartReport[] | null {
-  if (request.parts.previous || request.additions.some(isOfEarlierConversation)) return null;
-  const parts = incoming.map(({ addition, tokens }) => ({ name: nameOf(addition), tokens }));
+function startupPartsOf(first: Carrying): StartupPartReport[] | null {
+  if (first.node.request.parts.before || startsLate(first)) return null;
+  const parts = first.items
+    .filter(({ tokens }) => tokens > 0)
+    .map((item) => ({ name: nameOf(item), tokens: item.tokens }));
   if (!parts.every((part): part is StartupPartReport => part.name !== null)) return null;
-  return parts.filter(({ tokens }) => tokens > 0).sort((a, b) => b.tokens - a.tokens);
+  return parts.sort((a, b) => b.tokens - a.tokens);
 }
 
-function itemReportsOf(items: Item[], threads: Thread[]): ItemReport[] {
-  const indexes = new Map(threads.map((thread) => [thread.agentId, thread.indexes]));
-  const reports = items.map((item): ItemReport => {
-    const { addition } = item;
-    const { step } = item.request;
-    const index = indexes.get(step.agentId)?.get(step);
-    return {
-      kind: addition.kind,
-      name: nameOf(addition),
-      type: addition.type,
-      target: addition.target,
-      agentId: step.agentId,
-      request: index === undefined ? null : index + 1,
-      addedTokens: item.addedTokens,
-      sizeIsEstimate: item.isEstimate,
-      timesReread: item.timesReread,
-      rereadTokens: item.addedTokens * item.timesReread,
-      spilledChars: addition.spilledChars,
-      costUsd: item.costUsd && tidy(item.costUsd),
-      basis: item.basis,
-    };
-  });
-  return reports.sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens);
-}
-
-function resultsOf({ agentId, carried }: Thread): ResultReport[] {
-  return carried
-    .filter(({ addition: { kind, type } }) => kind === "result" || type === UNCOUNTED_REPLY)
-    .map(({ addition, addedTokens, timesReread, step, costUsd, basis }) => ({
-      tool: addition.type ?? "unknown",
-      target: addition.target,
-      agentId,
-      spilledChars: addition.spilledChars,
-      addedTokens,
-      rereadTokens: addedTokens * timesReread,
-      timesReread,
-      afterRequest: step + 1,
-      costUsd: costUsd && tidy(costUsd),
-      basis,
-    }));
-}
-
-function causesOf(results: ResultReport[]): { byTool: Cause[]; byServer: Cause[] } {
-  const byTool = [...groupBy(results, ({ tool }) => tool)].map(([name, alike]) => ({
-    name,
-    calls: alike.length,
-    ...totalOf(alike),
-  }));
-  return mergedCauses(byTool);
-}
-
-/** From the rows of tools, of one session or of several. */
-export function mergedCauses(tools: Cause[]): { byTool: Cause[]; byServer: Cause[] } {
-  const totalsBy = (keyOf: (tool: Cause) => string | null): Cause[] =>
-    [...groupBy(tools, keyOf)]
-      .flatMap(([name, alike]) =>
-        name === null ? [] : { name, calls: sum(alike, ({ calls }) => calls), ...totalOf(alike) },
-      )
-      .sort((a, b) => costliestFirst(a, b) || b.addedTokens - a.addedTokens || compareText(a.name, b.name));
-  return { byTool: totalsBy(({ name }) => name), byServer: totalsBy(({ name }) => mcpServerOf(name)) };
+function itemReport({ item, first, timesReread, costUsd, basis }: CostedItem): ItemReport {
+  return {
+    kind: item.kind,
+    name: nameOf(item),
+    type: item.type,
+    target: item.target,
+    agentId: first.node.request.agentId,
+    request: numberOf(first.step),
+    addedTokens: item.tokens,
+    sizeIsEstimate: item.isEstimate,
+    timesReread,
+    rereadTokens: item.tokens * timesReread,
+    spilledChars: item.spilledChars,
+    costUsd: costUsd && tidy(costUsd),
+    basis,
+  };
 }
 
 /** Sizes come from the billed prompts on either side: the client's own figures for a compaction are rough. */
-function compactionsOf({ agentId, followed, indexes }: Thread, compacting: Request[]): CompactionReport[] {
-  return followed
-    .filter(({ request }) => request.isCompacted)
-    .flatMap(({ request: { step, previous } }) => {
-      const index = previous ? indexes.get(previous.step) : undefined;
-      if (!previous || index === undefined) return [];
-      const requests = sliceBetween(
-        compacting,
-        ({ endedAt }) => endedAt ?? 0,
-        previous.step.endedAt ?? 0,
-        step.endedAt ?? 0,
-      );
-      const { costUsd, basis } = spendOf(requests);
-      const [beforeTokens, afterTokens] = [previous.step.promptTokens, step.promptTokens];
-      return [{ agentId, afterRequest: index + 1, beforeTokens, afterTokens, costUsd, basis }];
-    });
+function compactionsOf({ agentId, carryings, requests }: Thread, compacting: Request[]): CompactionReport[] {
+  return carryings.flatMap((each) => {
+    const step = each.node.isCompacted ? stepBefore(each) : null;
+    if (step === null) return [];
+    const [before, after] = [requests[step] as SizedRequest, each.node.request];
+    const between = sliceBetween(compacting, ({ endedAt }) => endedAt ?? 0, before.endedAt ?? 0, after.endedAt ?? 0);
+    const { costUsd, basis } = spendOf(between);
+    const [beforeTokens, afterTokens] = [before.promptTokens, after.promptTokens];
+    return [{ agentId, afterRequest: step + 1, beforeTokens, afterTokens, costUsd, basis }];
+  });
 }

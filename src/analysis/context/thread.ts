@@ -1,173 +1,94 @@
-/** One conversation, request by request: what came in after each reply, and what keeping it costs at the cache's prices. */
+/** One conversation, request by request. */
 
-import { COMMAND_OUTPUT } from "../../claude/attachments.js";
-import type { Addition, FileAccess } from "../../facts/detail.js";
-import type { CarryingCost, Growth } from "../../report/context-report.js";
-import { apportion, sum } from "../../util/collections.js";
-import type { Step } from "../threads.js";
-import { isEmptied, type WarmCost } from "./carrying.js";
-import type { Followed } from "./items.js";
-import type { TreeNode } from "./requests.js";
-import { isUnsized, type Sized, UNCOUNTED_REPLY } from "./sizes.js";
-
-export interface Carried extends Omit<CarryingCost, "rereadTokens"> {
-  addition: Addition;
-  /** The index of the request that it followed. */
-  step: number;
-  /** The first request that held it. */
-  request: TreeNode;
-  /** The first request since the context was last emptied. */
-  epoch: TreeNode;
-  timesReread: number;
-  /** For each token. */
-  rereadUsd: number | null;
-}
+import type { FileAccess } from "../../facts/detail.js";
+import type { Item } from "../../profile/profile.js";
+import type { SizedRequest } from "../../profile/tree.js";
+import type { Growth } from "../../report/context-report.js";
+import { groupBy, sum } from "../../util/collections.js";
+import { type Carrying, isOfThread } from "./carrying.js";
+import type { CostedItem } from "./items.js";
 
 export interface Thread {
   agentId: string | null;
-  /** In order of time, like `steps`. */
-  followed: Followed[];
-  steps: Step[];
-  /** Each step's index. */
-  indexes: Map<Step, number>;
-  carried: Carried[];
-  /** Also those of the last request, whose results no prompt holds. `step` is the index of the caller. */
-  accesses: { addition: Addition; file: FileAccess; step: number }[];
+  /** In order of time. A step is an index here. */
+  requests: SizedRequest[];
+  carryings: Carrying[];
+  /** What came in between two of its requests, in order. */
+  incoming: CostedItem[];
+  /** Also those of the last request, whose results no prompt holds. `step` is the caller's. */
+  accesses: { item: Item; file: FileAccess; step: number }[];
   growth: Growth;
   /** Results that came when the context shrank, so that no billed growth shows their size. */
   unmeasured: number;
 }
 
-/** Smaller attachments without a file are reminders. */
-const LONGEST_REMINDER_BYTES = 2000;
+/** The main thread first, if the inputs have it. This numbers the steps of `carryings`. */
+export function threadsOf(carryings: readonly Carrying[], items: readonly CostedItem[]): Thread[] {
+  const byTime = carryings.filter(({ node }) => isOfThread(node.request)).sort((a, b) => a.node.index - b.node.index);
+  const byFirst = groupBy(items, ({ first }) => first);
+  const threads = [...groupBy(byTime, ({ node }) => node.request.agentId)].map(([agentId, own]) => {
+    for (const [step, each] of own.entries()) each.step = step;
+    return threadOf(agentId, own, byFirst);
+  });
+  return threads.sort((a, b) => Number(a.agentId !== null) - Number(b.agentId !== null));
+}
 
-export function threadOf(agentId: string | null, followed: Followed[]): Thread {
-  const steps = followed.map(({ request }) => request.step);
+/** The step that a request continues. Null at its thread's start. */
+export function stepBefore({ node, previous }: Carrying): number | null {
+  return previous?.node.request.agentId === node.request.agentId ? previous.step : null;
+}
+
+/** For an item of `Thread.incoming`: the step that it followed. */
+export const stepOf = ({ first }: CostedItem): number => stepBefore(first) as number;
+
+export function stepsWithResults(incoming: readonly CostedItem[]): Set<number> {
+  return new Set(incoming.filter(({ item }) => item.kind === "result").map(stepOf));
+}
+
+function threadOf(agentId: string | null, carryings: Carrying[], byFirst: Map<Carrying, CostedItem[]>): Thread {
   const thread: Thread = {
     agentId,
-    followed,
-    steps,
-    indexes: new Map(steps.map((step, index) => [step, index])),
-    carried: [],
+    requests: carryings.map(({ node }) => node.request),
+    carryings,
+    incoming: [],
     accesses: [],
     growth: { billed: 0, results: 0, prompts: 0, replies: 0, dropped: 0 },
     unmeasured: 0,
   };
-  const epochs = new Map<TreeNode | null, TreeNode>();
-  const shared = new Map<string | null, Carried>();
   const accessed = new Set<string | null>();
-  for (const [index, each] of followed.entries()) {
-    const { request } = each;
-    const epoch = isEmptied(request) ? request : (epochs.get(request.previous) ?? request);
-    const before = request.previous ? thread.indexes.get(request.previous.step) : undefined;
-    epochs.set(request, epoch);
-    if (before !== undefined) {
-      const carried = carriedOf(each, before, epoch);
-      const isMeasured = request.isCompacted || addGrowth(thread, request, carried, before);
-      if (isMeasured) for (const part of carried) addOnce(thread, part, each, shared);
+  for (const [step, each] of carryings.entries()) {
+    const before = stepBefore(each);
+    for (const item of each.items) {
+      const { file, sharedId, role } = item;
+      if (!file || accessed.has(sharedId)) continue;
+      thread.accesses.push({ item, file, step: role === "left-over" ? step : (before ?? step) });
+      if (sharedId !== null) accessed.add(sharedId);
     }
-    addAccesses(thread, request.additions, before ?? index, accessed);
-    addAccesses(thread, request.step.detail?.leftOver ?? [], index, accessed);
+    if (before === null) continue;
+    const { isCompacted } = each.node;
+    // After a compaction, all but the results are the client's own choice.
+    for (const costed of byFirst.get(each) ?? [])
+      if (costed.item.role === "incoming" && (!isCompacted || costed.item.kind === "result"))
+        thread.incoming.push(costed);
+    if (!isCompacted) addGrowth(thread, each, thread.requests[before] as SizedRequest);
   }
   return thread;
 }
 
-/** What a second branch holds too is re-read there, and not added again. */
-function addOnce(thread: Thread, carried: Carried, { rates }: Followed, shared: Map<string | null, Carried>): void {
-  const { sharedId } = carried.addition;
-  const known = shared.get(sharedId);
-  if (!known) {
-    thread.carried.push(carried);
-    if (sharedId !== null) shared.set(sharedId, carried);
-    return;
-  }
-  const moreUsd = rates && carried.rereadUsd !== null ? rates.cacheRead / 1e6 + carried.rereadUsd : null;
-  known.timesReread += carried.timesReread + 1;
-  known.rereadUsd = moreUsd === null || known.rereadUsd === null ? null : known.rereadUsd + moreUsd;
-  known.costUsd = moreUsd === null || known.costUsd === null ? null : known.costUsd + known.addedTokens * moreUsd;
-  if (known.costUsd === null) known.basis = null;
-}
-
-export function stepsWithResults(carried: Carried[]): Set<number> {
-  return new Set(carried.filter(({ addition }) => addition.kind === "result").map(({ step }) => step));
-}
-
-export function isReminder(addition: Addition): boolean {
-  const { kind, type, target, bytes } = addition;
-  const isPlain = kind === "attachment" && type !== COMMAND_OUTPUT && target === null && !isUnsized(addition);
-  return isPlain && bytes <= LONGEST_REMINDER_BYTES;
-}
-
-function addAccesses({ accesses }: Thread, additions: Addition[], step: number, seen: Set<string | null>): void {
-  for (const addition of additions) {
-    const { file, sharedId } = addition;
-    if (!file || seen.has(sharedId)) continue;
-    accesses.push({ addition, file, step });
-    if (sharedId !== null) seen.add(sharedId);
-  }
-}
-
-/** False if the prompt grew by less than the reply before it, which hides what came in. */
-function addGrowth(thread: Thread, request: TreeNode, carried: Carried[], step: number): boolean {
+function addGrowth(thread: Thread, { node, items }: Carrying, previous: SizedRequest): void {
   const { growth } = thread;
-  const previous = thread.steps[step] as Step;
-  const output = previous.usage?.output ?? 0;
-  const added = request.step.promptTokens - previous.promptTokens - output;
-  growth.billed += added + output;
-  growth.replies += output;
-  if (added < 0) {
-    growth.dropped += added;
-    thread.unmeasured += request.additions.filter(({ kind }) => kind === "result").length;
-    return false;
-  }
-  const results = sum(carried, ({ addition, addedTokens }) => (addition.kind === "result" ? addedTokens : 0));
-  const uncounted = sum(carried, ({ addition, addedTokens }) => (addition.type === UNCOUNTED_REPLY ? addedTokens : 0));
-  growth.results += results;
-  growth.replies += uncounted;
-  growth.prompts += added - results - uncounted;
-  return true;
-}
-
-function carriedOf({ request, incoming, uncounted, warm }: Followed, step: number, epoch: TreeNode): Carried[] {
-  const { timesReread, rereadUsd } = warm;
-  const parts = request.isCompacted
-    ? incoming.filter(({ addition }) => addition.kind === "result")
-    : withReminders(uncounted ? [...incoming, uncounted] : incoming);
-  return parts.map(({ addition, tokens }) => {
-    const costUsd = costOfCarrying(tokens, warm);
-    return {
-      addition,
-      step,
-      request,
-      epoch,
-      addedTokens: tokens,
-      timesReread,
-      rereadUsd,
-      costUsd,
-      basis: costUsd === null ? null : uncounted ? "estimated" : warm.basis,
-    };
-  });
-}
-
-/** In `results`, a short reminder counts with the results that it came with. */
-function withReminders(parts: Sized[]): Sized[] {
-  const results = parts.filter(({ addition }) => addition.kind === "result");
-  if (results.length === 0 || results.length === parts.length) return parts;
-  const reminderTokens = sum(parts, ({ addition, tokens }) => (isReminder(addition) ? tokens : 0));
-  const shares = apportion(
-    reminderTokens,
-    results.map(({ tokens }) => tokens),
+  const results = items.filter(({ kind, role }) => kind === "result" && role === "incoming");
+  const billed = node.request.promptTokens - previous.promptTokens;
+  const resultTokens = sum(results, ({ tokens }) => tokens);
+  // What the client dropped of a reply was written all the same.
+  const replyTokens = Math.max(
+    previous.usage?.output ?? 0,
+    sum(items, ({ role, tokens }) => (role === "reply" ? tokens : 0)),
   );
-  const shareOf = new Map(results.map((result, index) => [result, shares[index]]));
-  return parts
-    .filter(({ addition }) => !isReminder(addition))
-    .map((part) => ({
-      addition: part.addition,
-      tokens: part.tokens + (shareOf.get(part) ?? 0),
-      isEstimate: part.isEstimate,
-    }));
-}
-
-function costOfCarrying(tokens: number, { writeUsd, rereadUsd }: WarmCost): number | null {
-  return writeUsd === null || rereadUsd === null ? null : tokens * (writeUsd + rereadUsd);
+  const rest = billed - replyTokens - resultTokens;
+  growth.billed += billed;
+  growth.replies += replyTokens;
+  growth.results += resultTokens;
+  growth[rest < 0 ? "dropped" : "prompts"] += rest;
+  if (rest < 0) thread.unmeasured += results.length;
 }

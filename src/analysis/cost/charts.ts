@@ -1,16 +1,17 @@
 /** The data behind each chart. */
 
 import { isConversation, isMain, SUMMARY } from "../../claude/query-source.js";
-import type { Ledger, Request, Session } from "../../ledger/ledger.js";
+import type { Profile, Request } from "../../profile/profile.js";
+import type { Profiles } from "../../profile/profiles.js";
 import type { ContextSession, ItemKind } from "../../report/context-report.js";
 import { NO_KEY } from "../../report/group-keys.js";
 import type { Account, Report } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { compareText, groupBy } from "../../util/collections.js";
+import { groupBy } from "../../util/collections.js";
 import { contextOf } from "../context/session.js";
 import { groupsOf } from "../sums/groups.js";
-import { costliestFirst, spendOf } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
+import { rankedSessions } from "./summary.js";
 
 /** Dollars, with the part that no transcript lists set apart. */
 export interface SplitBar {
@@ -71,33 +72,28 @@ export interface ReportCharts {
 /** This keeps a page under 2 MB. */
 const SESSIONS_CHARTED = 12;
 
-export function chartsOf(report: Report, ledger: Ledger, calendar: Calendar): ReportCharts {
-  const isItemised = ledger.sessions.every((session) => session.itemised);
-  const days =
-    report.by === "day" ? (report.groups ?? []) : isItemised ? groupsOf(ledger, { by: "day", calendar }) : [];
+export function chartsOf(report: Report, profiles: Profiles, calendar: Calendar): ReportCharts {
+  const { prices, summed } = profiles;
+  const days = report.by === "day" ? (report.groups ?? []) : summed ? [] : groupsOf(profiles, "day", calendar);
   return {
     days: days.filter(({ key }) => key !== NO_KEY),
-    sessions: ledger.sessions
-      .map((session) => ({ session, spend: spendOf(session.requests) }))
-      .sort((a, b) => costliestFirst(a.spend, b.spend) || compareText(a.session.key, b.session.key))
+    sessions: rankedSessions(profiles)
       .slice(0, SESSIONS_CHARTED)
-      .map(({ session }) => {
-        const totals = Totals.of(session, ledger.prices);
-        const context = contextOf(session, totals, ledger.prices, calendar)?.report ?? null;
-        return { timeline: timelineOf(session, totals), context };
+      .map(({ closed }) => {
+        const profile = closed.open();
+        const totals = Totals.of(profile, prices);
+        const context = contextOf(profile, totals, prices, calendar)?.report ?? null;
+        return { timeline: timelineOf(profile, totals), context };
       }),
   };
 }
 
-function timelineOf(session: Session, { start, end }: Totals): Timeline | null {
+function timelineOf({ session, requests, ticks }: Profile, { start, end }: Totals): Timeline | null {
   if (start === null || end === null || end <= start || !session.itemised) return null;
-  const dated = session.requests.filter((request) => request.count === 1 && request.endedAt !== null);
-  const timesOf = (requests: Request[]): number[] => requests.map((request) => request.endedAt ?? start);
+  const dated = requests.filter((request) => request.count === 1 && request.endedAt !== null);
+  const timesOf = (some: Request[]): number[] => some.map((request) => request.endedAt ?? start);
   const byAgent = groupBy(dated, (request) => request.agentId);
-  const skips = groupBy(
-    session.ticks?.filter((tick) => tick.outcome.startsWith("skipped")) ?? [],
-    (tick) => tick.agentId,
-  );
+  const skips = groupBy(ticks?.filter((tick) => tick.outcome.startsWith("skipped")) ?? [], (tick) => tick.agentId);
   const main: Lane = {
     label: "main thread",
     start,

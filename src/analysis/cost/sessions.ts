@@ -1,12 +1,12 @@
 import { SUMMARY } from "../../claude/query-source.js";
 import { noTokens } from "../../claude/usage.js";
 import type { SummaryTick } from "../../facts/log.js";
-import type { Agent, Request, Session } from "../../ledger/ledger.js";
+import type { Agent, Profile, Request } from "../../profile/profile.js";
 import type { Account, AgentReport, SessionReport, Spend } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { groupBy, maxBy, sum } from "../../util/collections.js";
+import { groupBy } from "../../util/collections.js";
 import { minutesOf, tickCounts } from "../sums/account.js";
-import { spendOf, tidy } from "../sums/spend.js";
+import { spendOf, tidy, usualModel } from "../sums/spend.js";
 import type { Totals } from "../sums/totals.js";
 import { activityOf } from "./activity.js";
 
@@ -29,12 +29,13 @@ export function sessionReport(
   };
 }
 
-export function detailsOf(session: Session): SessionDetails {
-  const requests = groupBy(session.requests, (request) => request.agentId);
-  const ticks = session.ticks && groupBy(session.ticks, (tick) => tick.agentId);
+export function detailsOf(profile: Profile): SessionDetails {
+  const { session } = profile;
+  const requests = groupBy(profile.requests, (request) => request.agentId);
+  const ticks = profile.ticks && groupBy(profile.ticks, (tick) => tick.agentId);
   // If a summary names no agent, an agent without any may still have had some.
   const knowsSummaries =
-    session.requests.some((request) => request.complete) &&
+    profile.requests.some((request) => request.complete) &&
     !requests.get(null)?.some((request) => request.source === SUMMARY && request.count !== 0);
   return {
     id: session.id,
@@ -47,7 +48,7 @@ export function detailsOf(session: Session): SessionDetails {
     agents: session.agents.map((agent) =>
       agentReport(agent, requests.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),
     ),
-    activity: activityOf(session),
+    activity: activityOf(profile),
   };
 }
 
@@ -78,15 +79,4 @@ function agentReport(
       tickCounts(ticks),
     ),
   };
-}
-
-export function usualModel(requests: readonly Request[]): string | null {
-  const model = requests[0]?.model ?? null;
-  if (requests.every((request) => request.model === model)) return model;
-  return (
-    maxBy(
-      groupBy(requests, (request) => request.model),
-      ([, ofModel]) => sum(ofModel, (request) => request.count),
-    )?.[0] ?? null
-  );
 }

@@ -1,5 +1,5 @@
 import type { PriceTable } from "../../claude/prices.js";
-import type { Session } from "../../ledger/ledger.js";
+import type { Profile } from "../../profile/profile.js";
 import type { Account, Finding } from "../../report/report.js";
 import type { Setup } from "./cost/setup.js";
 
@@ -24,9 +24,9 @@ export interface CostRule<Case = Evidence> extends Pick<Rule<never>, "code" | "h
   check(subject: CostSubject): Case[];
   advise(cases: Case[], setup: Setup): Evidence[];
   /** Whether a session shows the advice at work, so that earlier cases need none. */
-  isFollowedIn?(session: Session): boolean;
+  isFollowedIn?(profile: Profile): boolean;
   /** If so, that counts only for sessions with the same value of this. */
-  followedFor?(session: Session): string | null;
+  followedFor?(profile: Profile): string | null;
 }
 
 /** For a rule whose advice is the same for everyone. */
@@ -36,7 +36,7 @@ export const asFound = (cases: Evidence[]): Evidence[] => cases;
 export const LEAST_SHARE = 0.05;
 
 export interface CostSubject {
-  session: Session;
+  profile: Profile;
   account: Account;
   prices: PriceTable;
 }

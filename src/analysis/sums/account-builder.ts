@@ -1,6 +1,7 @@
 import { isConversation, SUMMARY, UNATTRIBUTED } from "../../claude/query-source.js";
 import { type Basis, weakest } from "../../claude/usage.js";
-import { isUncosted, type Request } from "../../ledger/ledger.js";
+import type { Request } from "../../profile/profile.js";
+import { isUncosted } from "../../profile/profile.js";
 import type { SourceSpend } from "../../report/report.js";
 import { addKnown, compareText, latest } from "../../util/collections.js";
 import { type Plain, PlainMap } from "../../util/plain-data.js";

@@ -1,7 +1,7 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { isSubagent, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { SummaryTick } from "../../facts/log.js";
-import type { Agent, Request } from "../../ledger/ledger.js";
+import type { Agent, Request } from "../../profile/profile.js";
 import type { Account, SummaryCounts } from "../../report/report.js";
 import { MINUTE } from "../../util/calendar.js";
 import { addKnown, sum } from "../../util/collections.js";
@@ -11,7 +11,7 @@ import { CauseSum } from "./causes.js";
 import { InferredSum } from "./inferred.js";
 import { tidy } from "./spend.js";
 
-/** A part of the ledger: a session, a group, or all of it. */
+/** A session, or its part of a group. */
 export interface Slice {
   requests: readonly Request[];
   ticks: readonly SummaryTick[] | null;

@@ -13,8 +13,8 @@ import {
   type Usage,
   weakest,
 } from "../../claude/usage.js";
-import type { PromptParts, Request } from "../../ledger/ledger.js";
-import { type PaidRates, paidRates } from "../../ledger/paid-rates.js";
+import { type PaidRates, paidRates } from "../../profile/paid-rates.js";
+import type { PromptParts, PromptSizes, Request } from "../../profile/profile.js";
 import type { Account, CacheRebuilds, CostCause } from "../../report/report.js";
 import { addKnown, compareText, getOrAdd } from "../../util/collections.js";
 import { type Plain, PlainMap } from "../../util/plain-data.js";
@@ -64,54 +64,55 @@ function divide(
   return { carryingUsd: restUsd - beyondTokens - (rebuildUsd ?? 0), beyondTokens, promptBasis };
 }
 
-/** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest. */
-function carryingPrices(
-  { startup, replies, incoming, previous, compaction, rebuilt }: PromptParts,
-  usage: Usage,
-  rates: PaidRates,
-  usd: number,
-): Record<"oldStartup" | "oldReplies" | "oldIncoming" | "perOld" | "perNew", number> {
-  const size = startup + replies + incoming;
-  const oldStartup = previous ? startup : 0;
-  const oldReplies = previous && !compaction ? Math.min(replies, previous.replies) : 0;
-  const oldIncoming = previous && !compaction ? Math.min(incoming, previous.incoming) : 0;
-  const old = oldStartup + oldReplies + oldIncoming;
-  // A request of several iterations sends its prompt several times.
-  const oldSent = (old * promptTokens(usage)) / (size || 1);
-  const cached = Math.min(oldSent, usage.cacheRead + (rebuilt?.tokens ?? 0));
-  const oldUsd =
-    old === size
-      ? usd
-      : Math.min(usd, (cached * rates.cacheRead) / 1e6 + (oldSent - cached) * uncachedPrice(usage, rates));
-  return {
-    oldStartup,
-    oldReplies,
-    oldIncoming,
-    perOld: oldUsd / (old || 1),
-    perNew: (usd - oldUsd) / (size - old || 1),
-  };
-}
-
 export interface CarryingCharge {
-  /** The request's part of `startup`, `replies` and `incoming`. */
-  usd: number;
-  /** For each token that the request before it held too. */
+  /** The tokens that the request before it held too. */
+  old: PromptSizes;
+  /** Dollars for each of those, and for each other token. */
   perOld: number;
+  perNew: number;
   basis: Basis | null;
 }
 
-/** Null where the request's cost is unknown. */
+const NOTHING_OLD: PromptSizes = { startup: 0, replies: 0, incoming: 0 };
+
+/** What was in the prompt before pays the read price, as far as it was cached. What is new shares the rest of `usd`. */
+function chargeOf(
+  parts: PromptParts,
+  usage: Usage,
+  rates: PaidRates,
+  usd: number,
+  basis: Basis | null,
+): CarryingCharge {
+  const { startup, replies, incoming, before, compaction, rebuilt } = parts;
+  const kept = (!compaction && before) || NOTHING_OLD;
+  const old = {
+    startup: before ? startup : 0,
+    replies: Math.min(replies, kept.replies),
+    incoming: Math.min(incoming, kept.incoming),
+  };
+  const [size, oldSize] = [startup + replies + incoming, old.startup + old.replies + old.incoming];
+  // A request of several iterations sends its prompt several times.
+  const oldSent = (oldSize * promptTokens(usage)) / (size || 1);
+  const cached = Math.min(oldSent, usage.cacheRead + (rebuilt?.tokens ?? 0));
+  const oldUsd =
+    oldSize === size
+      ? usd
+      : Math.min(usd, (cached * rates.cacheRead) / 1e6 + (oldSent - cached) * uncachedPrice(usage, rates));
+  return { old, perOld: oldUsd / (oldSize || 1), perNew: (usd - oldUsd) / (size - oldSize || 1), basis };
+}
+
+/** What a request paid for the causes `startup`, `replies` and `incoming`. Null where its cost is unknown. */
 export function carryingCharge(request: Request, rates: PaidRates | null): CarryingCharge | null {
   const { parts, usage, costUsd } = request;
   if (!parts || !usage || !rates || costUsd === null) return null;
-  if (costUsd === 0) return { usd: 0, perOld: 0, basis: request.basis };
-  const { carryingUsd: usd, promptBasis: basis } = divide(
+  if (costUsd === 0) return { old: NOTHING_OLD, perOld: 0, perNew: 0, basis: request.basis };
+  const { carryingUsd, promptBasis } = divide(
     request,
     rates,
     usdByTokenKind(usage, rates),
     rebuildCost(request, rates),
   );
-  return { usd, perOld: carryingPrices(parts, usage, rates, usd).perOld, basis };
+  return chargeOf(parts, usage, rates, carryingUsd, promptBasis);
 }
 
 export class CauseSum {
@@ -177,10 +178,10 @@ export class CauseSum {
 
   private addCarrying(parts: PromptParts, usage: Usage, rates: PaidRates, usd: number, basis: Basis | null): void {
     const { startup, replies, incoming } = parts;
-    const { oldStartup, oldReplies, oldIncoming, perOld, perNew } = carryingPrices(parts, usage, rates, usd);
-    this.addTo("startup", oldStartup * perOld + (startup - oldStartup) * perNew, basis);
-    this.addTo("replies", oldReplies * perOld + (replies - oldReplies) * perNew, basis);
-    this.addTo("incoming", oldIncoming * perOld + (incoming - oldIncoming) * perNew, basis);
+    const { old, perOld, perNew } = chargeOf(parts, usage, rates, usd, basis);
+    this.addTo("startup", old.startup * perOld + (startup - old.startup) * perNew, basis);
+    this.addTo("replies", old.replies * perOld + (replies - old.replies) * perNew, basis);
+    this.addTo("incoming", old.incoming * perOld + (incoming - old.incoming) * perNew, basis);
     if (startup + replies + incoming === 0) this.addTo("unexplained", usd, basis);
   }
 

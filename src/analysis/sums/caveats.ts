@@ -1,6 +1,7 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { type Warning, type WarningKey, warning } from "../../facts/warnings.js";
-import { isUncosted, type Request } from "../../ledger/ledger.js";
+import type { Request } from "../../profile/profile.js";
+import { isUncosted } from "../../profile/profile.js";
 import { formatShare } from "../../report/format.js";
 import type { Account } from "../../report/report.js";
 import { type Plain, PlainMap, PlainSet } from "../../util/plain-data.js";

@@ -1,21 +1,15 @@
-import { dimensionOf, isOfOneRequest } from "../../claude/dimensions.js";
+import { dimensionOf, isOfOneRequest, NO_LABELS } from "../../claude/dimensions.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY } from "../../claude/query-source.js";
 import type { SummaryTick } from "../../facts/log.js";
-import {
-  type Agent,
-  type JoinedRequest,
-  type Ledger,
-  newRequest,
-  type Request,
-  type Session,
-} from "../../ledger/ledger.js";
-import { splitRemainder } from "../../ledger/select.js";
+import type { Agent, Profile, Request, Session } from "../../profile/profile.js";
+import type { Profiles } from "../../profile/profiles.js";
+import { opened } from "../../profile/profiles.js";
+import { splitRemainder } from "../../profile/remainders.js";
 import { isTimeKey, keyWithoutValue, NO_KEY, WINDOW } from "../../report/group-keys.js";
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { compareText, getOrAdd } from "../../util/collections.js";
-import type { Plain } from "../../util/plain-data.js";
+import { compareText, getOrAdd, groupBy } from "../../util/collections.js";
 import { AccountSums, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 import { Windows } from "./windows.js";
@@ -25,79 +19,67 @@ function cutsAcrossTotals(by: string): boolean {
   return ["source", "agent", "model"].includes(by) || dimensionOf(by)?.ofSession === false || isOfOneRequest(by);
 }
 
-type KeyFunction = (request: JoinedRequest) => string;
+/** What a group's key can depend on. */
+type Keyed = Pick<Request, "source" | "endedAt" | "agentId" | "model" | "version" | "labels" | "attributes">;
 type NewSlice = { requests: Request[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
 
-/** How a report's requests are put into the groups of `--by`. */
-export interface Grouping {
-  by: string;
-  calendar: Calendar;
-  /** With `--by window`. */
-  windows?: Windows | undefined;
-}
+const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: null };
 
-/** `whole` is the ledger before a session or a period was selected, since windows and limits are the account's. */
-export function groupingOf(by: string, calendar: Calendar, whole: Ledger): Grouping {
-  return { by, calendar, windows: by === WINDOW ? new Windows(whole) : undefined };
-}
-
-export class GroupSums {
-  private readonly sums = new Map<string, AccountSums>();
-
-  constructor(private readonly grouping: Grouping) {}
-
-  merge(more: Iterable<readonly [string, Plain<AccountSums>]>): this {
-    const whole = !cutsAcrossTotals(this.grouping.by);
-    for (const [key, sums] of more) getOrAdd(this.sums, key, () => new AccountSums(whole)).merge(sums);
-    return this;
+/** `whole` is before a session or a period was selected, since windows and limits are the account's. */
+export function groupsOf(profiles: Profiles, by: string, calendar: Calendar, whole = profiles): Group[] {
+  const windows = by === WINDOW ? new Windows(whole) : null;
+  function* slices(): Generator<readonly [string, Slice]> {
+    for (const [key, requests] of profiles.summed?.groups ?? []) yield [key, { requests, ticks: null, agents: null }];
+    for (const profile of profiles.summed ? [] : opened(profiles))
+      yield* slicesOf(profile, by, keyFunction(by, calendar, windows, profile.session));
   }
+  const groups = groupsOfSlices(slices(), by, profiles.prices);
+  return windows?.describe(groups, calendar) ?? groups;
+}
 
-  groups(): Group[] {
-    const { by, calendar, windows } = this.grouping;
-    const groups = [...this.sums]
-      .map(([key, sums]) => ({ key, ...sums.account() }))
-      .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
-    return windows?.describe(groups, calendar) ?? groups;
+/** Each source's whole account, also from a database's sums. */
+export function sourcesOf(profiles: Profiles): Group[] {
+  function* slices(): Generator<[string, Slice]> {
+    for (const profile of profiles.summed ? [profiles.summed.all] : opened(profiles))
+      for (const [source, requests] of groupBy(profile.requests, (request) => request.source))
+        yield [source, { requests, ticks: null, agents: null }];
   }
+  return groupsOfSlices(slices(), "source", profiles.prices);
 }
 
-export function groupsOf({ sessions, prices }: Ledger, grouping: Grouping): Group[] {
-  const all = new GroupSums(grouping);
-  for (const session of sessions) all.merge(sumsByGroup(session, grouping, prices));
-  return all.groups();
+function groupsOfSlices(slices: Iterable<readonly [string, Slice]>, by: string, prices: PriceTable): Group[] {
+  const whole = !cutsAcrossTotals(by);
+  const sums = new Map<string, AccountSums>();
+  for (const [key, slice] of slices)
+    getOrAdd(sums, key, () => new AccountSums(whole)).merge(AccountSums.of(slice, whole, prices));
+  return [...sums]
+    .map(([key, own]) => ({ key, ...own.account() }))
+    .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
 }
 
-export function sumsByGroup(session: Session, grouping: Grouping, prices: PriceTable): [string, AccountSums][] {
-  const { by } = grouping;
-  const keyOf = keyFunction(grouping, session);
+function slicesOf(
+  { session, requests, ticks }: Profile,
+  by: string,
+  keyOf: (request: Keyed) => string,
+): Map<string, Slice> {
   const slices = new Map<string, NewSlice>();
   const agents = by === "session" || by === "project" ? session.agents : null;
   const sliceOf = (key: string): NewSlice =>
-    getOrAdd(slices, key, () => ({ requests: [], ticks: session.ticks && [], agents }));
+    getOrAdd(slices, key, () => ({ requests: [], ticks: ticks && [], agents }));
   const cutsAcross = cutsAcrossTotals(by);
-  for (const request of session.requests) {
+  for (const request of requests) {
     if (cutsAcross || !request.among) sliceOf(keyOf(request)).requests.push(request);
-    else for (const [key, part] of splitRemainder(request, keyOf)) sliceOf(key).requests.push(part);
+    else for (const [key, part] of splitRemainder(request, requests, keyOf)) sliceOf(key).requests.push(part);
   }
-  const lastOfAgent = new Map(
-    session.ticks?.length ? session.requests.map((request) => [request.agentId, request]) : [],
-  );
-  for (const tick of session.ticks ?? []) {
-    const like = lastOfAgent.get(tick.agentId) ?? newRequest(SUMMARY, null);
+  const lastOfAgent = new Map(ticks?.length ? requests.map((request) => [request.agentId, request]) : []);
+  for (const tick of ticks ?? []) {
+    const like = lastOfAgent.get(tick.agentId) ?? UNLABELLED;
     sliceOf(keyOf({ ...like, source: SUMMARY, endedAt: tick.time, agentId: tick.agentId })).ticks?.push(tick);
   }
-  return sumsOfSlices(slices, by, prices);
+  return slices;
 }
 
-export function sumsOfSlices(
-  slices: Iterable<readonly [string, Slice]>,
-  by: string,
-  prices: PriceTable,
-): [string, AccountSums][] {
-  return [...slices].map(([key, slice]) => [key, AccountSums.of(slice, !cutsAcrossTotals(by), prices)]);
-}
-
-function agentKey(request: JoinedRequest, typeOf: (agentId: string) => string | null | undefined): string {
+function agentKey(request: Keyed, typeOf: (agentId: string) => string | null | undefined): string {
   if (isMain(request.source)) return "(main thread)";
   return (
     (request.agentId === null ? null : typeOf(request.agentId)) ??
@@ -107,7 +89,12 @@ function agentKey(request: JoinedRequest, typeOf: (agentId: string) => string | 
   );
 }
 
-function keyFunction({ by, calendar, windows }: Grouping, session: Session): KeyFunction {
+function keyFunction(
+  by: string,
+  calendar: Calendar,
+  windows: Windows | null,
+  session: Session,
+): (request: Keyed) => string {
   if (windows)
     return ({ endedAt }) => {
       const window = endedAt === null ? undefined : windows.at(endedAt);

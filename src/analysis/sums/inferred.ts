@@ -1,7 +1,7 @@
 /** Side requests that transcripts do not list, but leave traces of. */
 
 import { RECAP, UNKNOWN_SOURCE } from "../../claude/query-source.js";
-import type { Request } from "../../ledger/ledger.js";
+import type { Request } from "../../profile/profile.js";
 import type { Account } from "../../report/report.js";
 import { addKnown } from "../../util/collections.js";
 import type { Plain } from "../../util/plain-data.js";

@@ -1,7 +1,7 @@
 import { addTokens, type Basis, noTokens, type Tokens, weakest, weakestOf } from "../../claude/usage.js";
-import type { Request } from "../../ledger/ledger.js";
+import type { Request } from "../../profile/profile.js";
 import type { Spend } from "../../report/report.js";
-import { addKnown, sum } from "../../util/collections.js";
+import { addKnown, groupBy, maxBy, sum } from "../../util/collections.js";
 import type { Plain } from "../../util/plain-data.js";
 
 /** Sums of many small prices carry binary noise; a billionth of a dollar is far below any price. */
@@ -87,4 +87,16 @@ export function knownSum<Part extends { basis: Basis | null }>(
 
 export function costliestFirst(a: { costUsd: number | null }, b: { costUsd: number | null }): number {
   return Math.sign((b.costUsd ?? -1) - (a.costUsd ?? -1));
+}
+
+/** The model of most of the requests. */
+export function usualModel(requests: readonly Request[]): string | null {
+  const model = requests[0]?.model ?? null;
+  if (requests.every((request) => request.model === model)) return model;
+  return (
+    maxBy(
+      groupBy(requests, (request) => request.model),
+      ([, ofModel]) => sum(ofModel, (request) => request.count),
+    )?.[0] ?? null
+  );
 }

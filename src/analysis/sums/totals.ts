@@ -1,8 +1,9 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { isConversation } from "../../claude/query-source.js";
+import type { Profile } from "../../profile/profile.js";
 import { earliest, latest } from "../../util/collections.js";
 import { type Plain, PlainSet } from "../../util/plain-data.js";
-import { AccountSums, type Slice } from "./account.js";
+import { AccountSums } from "./account.js";
 import { Caveats } from "./caveats.js";
 
 /** What a report says of all its requests together. Each session has its own, and they merge. */
@@ -15,9 +16,9 @@ export class Totals {
 
   constructor(readonly sums: AccountSums = new AccountSums(true)) {}
 
-  static of(slice: Slice, prices: PriceTable): Totals {
-    const totals = new Totals(AccountSums.of(slice, true, prices));
-    for (const request of slice.requests) {
+  static of({ session, requests, ticks }: Profile, prices: PriceTable): Totals {
+    const totals = new Totals(AccountSums.of({ requests, ticks, agents: session.agents }, true, prices));
+    for (const request of requests) {
       const { model, source, sentAt, endedAt } = request;
       totals.caveats.add(request);
       if (model !== null && !totals.models.has(model) && isConversation(source)) totals.models.add(model);

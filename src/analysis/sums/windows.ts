@@ -1,7 +1,8 @@
 /** The five-hour windows in which a subscription counts its usage. */
 
 import { WINDOW_MS, WINDOW_STEP_MS } from "../../claude/usage-limits.js";
-import type { Ledger, LimitHit } from "../../ledger/ledger.js";
+import type { LimitHit, Profiles } from "../../profile/profiles.js";
+import { opened } from "../../profile/profiles.js";
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { firstPlaceWhere, groupBy } from "../../util/collections.js";
@@ -18,12 +19,14 @@ export class Windows {
   private readonly limitHits: readonly LimitHit[];
 
   /** Give it all sessions and times: a window that one session opened holds the others' requests too. */
-  constructor({ sessions, limitHits }: Ledger) {
+  constructor(profiles: Profiles) {
+    const { limitHits } = profiles;
     const known = knownWindows(limitHits);
-    const times = sessions.flatMap(({ requests, ticks }) => [
-      ...requests.flatMap(({ endedAt }) => endedAt ?? []),
-      ...(ticks ?? []).flatMap(({ time }) => time ?? []),
-    ]);
+    const times: number[] = [];
+    for (const { requests, ticks } of opened(profiles)) {
+      for (const { endedAt } of requests) if (endedAt !== null) times.push(endedAt);
+      for (const { time } of ticks ?? []) if (time !== null) times.push(time);
+    }
     this.limitHits = limitHits;
     this.all = [];
     let next = 0;

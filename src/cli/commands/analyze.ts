@@ -1,4 +1,4 @@
-import type { Analysis } from "../../api/analysis.js";
+import type { Analysis } from "../../api/analyze.js";
 import { type AnalysisOptions, runAnalysis } from "../../api/analyze.js";
 import { type ReadingFlags, reading } from "../flags.js";
 import { EXIT, type Host } from "../host.js";
@@ -8,11 +8,7 @@ import { formatOf, type Presentation, present } from "../output/present.js";
 const SESSIONS_ON_A_SCREEN = 50;
 
 export async function analyzeCommand(host: Host, paths: string[], flags: ReadingFlags): Promise<number> {
-  // The page labels the context's jumps with the results that caused them.
-  const detail = formatOf(flags) === "html";
-  const analysis = await reading(host, flags, (options) =>
-    runAnalysis(paths, { ...options, ...needsOf(flags), detail }),
-  );
+  const analysis = await reading(host, flags, (options) => runAnalysis(paths, { ...options, ...needsOf(flags) }));
   await present(host, flags, analysisPresentation(analysis));
   return EXIT.done;
 }
@@ -21,7 +17,8 @@ export async function analyzeCommand(host: Host, paths: string[], flags: Reading
 export function needsOf(flags: ReadingFlags): AnalysisOptions {
   const format = formatOf(flags);
   return {
-    needsRequests: format === "html" || (format === "csv" && flags.by === undefined),
+    // The page labels the context's jumps with the items that caused them.
+    depth: format === "html" ? "items" : format === "csv" ? "requests" : undefined,
     mostSessions: format === "json" || flags.all ? undefined : SESSIONS_ON_A_SCREEN,
   };
 }
@@ -34,9 +31,9 @@ export function analysisPresentation(analysis: Analysis): Presentation {
       (await import("../../render/views/analyze.js")).analyzeView(
         report,
         options,
-        options.charts ? await analysis.charts?.() : undefined,
+        options.charts ? await analysis.charts() : undefined,
       ),
-    sheet: (sheets) => sheets.reportSheet(report, () => analysis.sources?.() ?? []),
+    sheet: (sheets) => sheets.reportSheet(report, () => analysis.sources()),
     warnings: report.warnings,
     files,
   };

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Status, Verdict } from "../../analysis/budgets/budgets.js";
-import type { Analysis } from "../../api/analysis.js";
+import type { Analysis } from "../../api/analyze.js";
 import { runGate } from "../../api/ci.js";
 import type { CiOptions } from "../../api/options.js";
 import { renderJunit, renderJunitError } from "../../render/junit.js";
@@ -29,7 +29,7 @@ export function ciPresentation(gate: Analysis & { verdict: Verdict }): Presentat
   const { verdict, report, files } = gate;
   return {
     json: verdict,
-    view: async (options) => ciView(verdict, options, options.charts ? await gate.charts?.() : undefined),
+    view: async (options) => ciView(verdict, options, options.charts ? await gate.charts() : undefined),
     sheet: (sheets) => sheets.verdictSheet(verdict),
     warnings: report.warnings,
     files,
@@ -42,18 +42,21 @@ export async function ciCommand(host: Host, paths: string[], flags: CiFlags): Pr
   }
   // The runner reads commands on both streams; only a table can share stdout with them.
   const commands = formatOf(flags) === "table" || flags.output ? host.stdout : host.stderr;
-  const detail = formatOf(flags) === "html";
-  const gate = await reading(host, flags, (options) =>
-    runGate(paths, { ...options, detail, needsRequests: detail }),
-  ).catch((error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-    const message = flags.redact ? REDACTED_FAILURE : error.message;
-    announceFailure(host, commands, message);
-    // Which files are inputs is not known here, so only an earlier JUnit file is replaced.
-    if (flags.junit && (firstChunk(resolve(host.cwd(), flags.junit))?.toString("latin1", 0, 5) ?? "<?xml") === "<?xml")
-      writeWholeFile(flags.junit, host.cwd(), [renderJunitError(message)]);
-    throw error;
-  });
+  const depth = formatOf(flags) === "html" ? "items" : undefined;
+  const gate = await reading(host, flags, (options) => runGate(paths, { ...options, depth })).catch(
+    (error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      const message = flags.redact ? REDACTED_FAILURE : error.message;
+      announceFailure(host, commands, message);
+      // Which files are inputs is not known here, so only an earlier JUnit file is replaced.
+      if (
+        flags.junit &&
+        (firstChunk(resolve(host.cwd(), flags.junit))?.toString("latin1", 0, 5) ?? "<?xml") === "<?xml"
+      )
+        writeWholeFile(flags.junit, host.cwd(), [renderJunitError(message)]);
+      throw error;
+    },
+  );
   const { verdict, files } = gate;
   const presentation = ciPresentation(gate);
   if (flags.junit) refuseToOverwrite(flags.junit, host.cwd(), files);

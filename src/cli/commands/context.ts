@@ -1,5 +1,7 @@
-import { runContext, unpackContextReport } from "../../api/context.js";
+import { contextToShow, runContext } from "../../api/context.js";
+import { renderJson } from "../../render/json.js";
 import { reasonsOfRules, rulesBlock } from "../../render/rules.js";
+import { JsonText } from "../../util/json-text.js";
 import { type ReadingFlags, reading } from "../flags.js";
 import { EXIT, type Host, say } from "../host.js";
 import { deliver, fileOf, formatOf, present } from "../output/present.js";
@@ -11,25 +13,38 @@ export interface ContextFlags extends ReadingFlags {
 }
 
 export async function contextCommand(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
-  const isShort = !flags.all && ["table", "markdown"].includes(formatOf(flags));
+  const format = formatOf(flags);
+  if (format === "json") return contextAsJson(host, paths, flags);
+  const isShort = !flags.all && (format === "table" || format === "markdown");
   // Files get shared.
-  const text = formatOf(flags) === "table" && fileOf(flags) === undefined ? "prompts" : "none";
-  const { report, files } = await reading(host, flags, (options) => runContext(paths, { ...options, text }, isShort));
-  const { warnings, instructions } = report;
-  const rules = flags.rules ? rulesBlock(instructions) : undefined;
-  if (rules !== undefined && formatOf(flags) !== "json") {
+  const text = format === "table" && fileOf(flags) === undefined && !flags.rules ? "prompts" : "none";
+  const { report, files } = await reading(host, flags, (options) =>
+    contextToShow(paths, { ...options, text }, isShort),
+  );
+  const { warnings } = report;
+  if (flags.rules) {
+    const rules = rulesBlock(report.instructions);
     await deliver(host, rules === "" ? {} : flags, [rules], { warnings, files });
     // On stderr, so that `>> CLAUDE.md` gets the block alone.
     for (const line of reasonsOfRules(report)) say(host, line);
     return EXIT.done;
   }
   await present(host, flags, {
-    json: rules === undefined ? report : { ...report, rules },
-    view: async (options) =>
-      (await import("../../render/views/context.js")).contextView(unpackContextReport(report), options),
-    sheet: (sheets) => sheets.contextSheet(unpackContextReport(report)),
+    json: report,
+    view: async (options) => (await import("../../render/views/context.js")).contextView(report, options),
+    sheet: (sheets) => sheets.contextSheet(report),
     warnings,
     files,
   });
+  return EXIT.done;
+}
+
+/** Each session is held as its text, which takes far less memory. */
+async function contextAsJson(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
+  const { report, files } = await reading(host, flags, (options) =>
+    runContext(paths, options, (subject) => new JsonText(JSON.stringify(subject.report))),
+  );
+  const json = flags.rules ? { ...report, rules: rulesBlock(report.instructions) } : report;
+  await deliver(host, flags, renderJson(json), { warnings: report.warnings, files });
   return EXIT.done;
 }

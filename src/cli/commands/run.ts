@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Analysis } from "../../api/analysis.js";
+import type { Analysis } from "../../api/analyze.js";
 import { checkGroupKey, runAnalysis } from "../../api/analyze.js";
 import { loadPrices } from "../../api/prices.js";
 import type { TelemetryEvent } from "../../facts/events.js";

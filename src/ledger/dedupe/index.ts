@@ -4,7 +4,7 @@ import type { TelemetryEvent } from "../../facts/events.js";
 import type { Input } from "../../facts/input.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { AgentMeta } from "../../facts/transcript.js";
-import type { LimitHit } from "../ledger.js";
+import type { LimitHit } from "../../profile/profiles.js";
 import { distinctEvents } from "./events.js";
 import { limitHitsOf } from "./limit-hits.js";
 import { type Gap, gapsOf } from "./lost-events.js";

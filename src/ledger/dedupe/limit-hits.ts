@@ -1,7 +1,7 @@
 import type { TelemetryEvent } from "../../facts/events.js";
+import type { LimitHit } from "../../profile/profiles.js";
 import { compareText, groupBy } from "../../util/collections.js";
 import { onceEach, SortedIndex } from "../../util/searches.js";
-import type { LimitHit } from "../ledger.js";
 import type { InputPart, RecordedSession } from "./sessions.js";
 
 const TOO_MANY_REQUESTS = 429;

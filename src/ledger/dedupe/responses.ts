@@ -50,7 +50,8 @@ function addHolder(known: Writable<SeenResponse>, session: string, copies: Set<S
 }
 
 function merged(known: SeenResponse, again: SeenResponse, sessions: Sessions): SeenResponse {
-  const [kept, other] = compareClaims(again, known, sessions) < 0 ? [again, known] : [known, again];
+  const claim = compareClaims(again, known, sessions);
+  const [kept, other] = claim < 0 ? [again, known] : [known, again];
   const { holders } = known;
   const response: ApiResponse = Object.assign(new ApiResponse(), kept.response);
   mergeUsage(response, other.response);
@@ -58,6 +59,7 @@ function merged(known: SeenResponse, again: SeenResponse, sessions: Sessions): S
   if (holders.length === 1) response.compactedAfter ||= other.response.compactedAfter;
   if ((other.response.tools?.length ?? 0) > (response.tools?.length ?? 0)) response.tools = other.response.tools;
   response.compaction ??= other.response.compaction;
+  if (claim === 0 && detailCount(other.response) > detailCount(response)) response.detail = other.response.detail;
   return { response, owner: kept.owner, holders, previous: known.previous };
 }
 
@@ -71,8 +73,7 @@ function compareClaims(first: SeenResponse, second: SeenResponse, sessions: Sess
     Number(a.sidechain) - Number(b.sidechain) ||
     Number(a.copied) - Number(b.copied) ||
     closedAt(first) - closedAt(second) ||
-    compareText(first.owner, second.owner) ||
-    detailCount(b) - detailCount(a)
+    compareText(first.owner, second.owner)
   );
 }
 

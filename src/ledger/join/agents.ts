@@ -3,8 +3,9 @@ import { isReadingTool } from "../../claude/tool-names.js";
 import type { TelemetryEvent } from "../../facts/events.js";
 import type { LogAgent } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
+import type { Agent } from "../../profile/profile.js";
 import { compareText, earliest, getOrAdd, groupBy, latest, type Writable } from "../../util/collections.js";
-import type { Agent, JoinedRequest } from "../ledger.js";
+import type { JoinedRequest } from "../ledger.js";
 
 /** A session's subagents, from every input that shows one at work. */
 export class AgentList {

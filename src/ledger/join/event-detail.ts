@@ -2,10 +2,11 @@
 
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { isReadingTool } from "../../claude/tool-names.js";
-import { type Addition, detailOf, type ItemKind, newAddition, unsizedAddition } from "../../facts/detail.js";
+import { detailOf, type ItemKind, type SeenItem, seenItem, unsizedItem } from "../../facts/detail.js";
 import type { TelemetryEvent, ToolEvent } from "../../facts/events.js";
+import { startOf } from "../../profile/profile.js";
 import { firstPlaceWhere, getOrAdd, groupBy, maxBy } from "../../util/collections.js";
-import { type NewRequest, startOf } from "../ledger.js";
+import type { NewRequest } from "../ledger.js";
 import { threadOf } from "./predecessors.js";
 
 /** An event's duration can start a little before the result that it carries was logged. */
@@ -26,7 +27,7 @@ export function addEventDetail(events: readonly TelemetryEvent[], requests: NewR
   const results = new Map<NewRequest, ToolEvent[]>();
   for (const event of events) {
     const thread = threads.get(event.agentId) ?? [];
-    if (event.name === "compaction" && detail) {
+    if (event.name === "compaction") {
       const last = thread[firstPlaceWhere(thread, ({ endedAt }) => (endedAt ?? 0) > event.time) - 1];
       if (last && !last.inTranscript && (hasAgentIds || threads.size === 1)) last.compactedAfter = true;
     } else if (event.name === "tool_result") {
@@ -45,18 +46,15 @@ function addResults(caller: NewRequest, results: ToolEvent[], detail: boolean): 
     const { toolUseId: id, tool: name } = result;
     if (id === null || !ids.has(id)) tools.push({ id, name, onlyRead: isReadingTool(name) });
     ids.add(id);
-    if (detail) detailOf(caller).leftOver.push(...additionsOf(result));
+    if (detail) detailOf(caller).leftOver.push(...itemsOf(result));
   }
   caller.tools = tools;
 }
 
-function additionsOf({ tool, resultBytes }: ToolEvent): Addition[] {
-  const result = resultBytes === null ? unsizedAddition("result", tool) : newAddition("result", tool, resultBytes);
+function itemsOf({ tool, resultBytes }: ToolEvent): SeenItem[] {
+  const result = resultBytes === null ? unsizedItem("result", tool) : seenItem("result", tool, resultBytes);
   const loaded = LOADED_BY.get(tool);
-  return [
-    { ...result, onlyRead: isReadingTool(tool) },
-    ...(loaded ? [unsizedAddition(loaded, `loaded by ${tool}`)] : []),
-  ];
+  return [{ ...result, onlyRead: isReadingTool(tool) }, ...(loaded ? [unsizedItem(loaded, `loaded by ${tool}`)] : [])];
 }
 
 /** A result sets off its thread's next request, so the caller is the request before that one. */

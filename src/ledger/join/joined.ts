@@ -3,11 +3,11 @@
 import type { EngineTotal, LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import type { RecordedSession } from "../dedupe/sessions.js";
-import type { JoinedRequest, Session } from "../ledger.js";
+import type { JoinedRequest, LedgerSession } from "../ledger.js";
 
 /** A session's priced requests, beside the running totals that they have not been held against yet. */
 export interface JoinedSession extends RecordedSession {
-  readonly session: Session<JoinedRequest>;
+  readonly session: LedgerSession;
   readonly hasEvents: boolean;
   /** Some of its events did not arrive, and no debug log stands in for them. */
   readonly lostEvents: boolean;

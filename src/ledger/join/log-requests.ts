@@ -3,9 +3,10 @@
 import { areOtherModels } from "../../claude/model-id.js";
 import { isConversation, kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
+import { startOf } from "../../profile/profile.js";
 import { differ, groupBy, maxBy } from "../../util/collections.js";
 import { SortedIndex } from "../../util/searches.js";
-import { byEnd, type NewRequest, startOf } from "../ledger.js";
+import { byEnd, type NewRequest } from "../ledger.js";
 
 /** Two inputs log one moment a few milliseconds apart. */
 const CLOCK_SLACK_MS = 50;

@@ -3,9 +3,10 @@
 import { SHORT_LIFETIME } from "../../claude/cache.js";
 import { canonicalModel } from "../../claude/model-id.js";
 import type { PriceTable } from "../../claude/prices.js";
+import { lifetimeOf } from "../../profile/paid-rates.js";
+import type { PromptParts } from "../../profile/profile.js";
 import { differ } from "../../util/collections.js";
-import type { NewRequest, PromptParts } from "../ledger.js";
-import { lifetimeOf } from "../paid-rates.js";
+import type { NewRequest } from "../ledger.js";
 import { cachedTokens, isSized, type Link } from "./predecessors.js";
 
 /** A request as the next one of its thread sees it. */
@@ -50,12 +51,14 @@ function follow(request: NewRequest, link: Link, before: Before | null, prices: 
     before && !compaction ? Math.min(prompt, cachedTokens(before.request)) - (request.usage?.cacheRead ?? 0) : 0;
   const missReason = before && hasOtherModel(request, before.request) ? "model-changed" : link.missReason;
   const reason = (pauseMs ?? 0) > lifetimeMs ? "expired" : (missReason ?? "unknown");
+  const last = before?.parts ?? null;
   const parts: PromptParts = {
     startup,
     replies,
     incoming: prompt - startup - replies,
-    previous: before?.parts ?? null,
+    before: last && { startup: last.startup, replies: last.replies, incoming: last.incoming },
     compaction,
+    compactedTo: last && (last.compaction ? last.replies + last.incoming : last.compactedTo),
     pauseMs,
     lifetimeMs,
     rebuilt: tokens > 0 ? { tokens, reason } : null,
@@ -63,6 +66,7 @@ function follow(request: NewRequest, link: Link, before: Before | null, prices: 
     isGuess,
   };
   request.parts = parts;
+  request.previousParts = last;
   return { request, parts, startedAt, lifetimeMs: lifetimeOf(request, prices) ?? lifetimeMs, compaction: null };
 }
 

@@ -2,7 +2,6 @@ import { isOfOneRequest, labelsOf } from "../../claude/dimensions.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { agentTypeOf, isMain, SUMMARY, UNATTRIBUTED } from "../../claude/query-source.js";
 import { notesSummaryUsage } from "../../claude/summary-usage.js";
-import { isOfEarlierConversation } from "../../facts/detail.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../../facts/events.js";
 import type { LogSegment } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
@@ -10,7 +9,8 @@ import { concat, earliest, firstPlaceWhere } from "../../util/collections.js";
 import type { DistinctFacts } from "../dedupe/index.js";
 import type { SeenResponse } from "../dedupe/responses.js";
 import { type RecordedSession, recordedSession } from "../dedupe/sessions.js";
-import { compareRequests, type JoinedRequest, type NewRequest, newRequest, type Session } from "../ledger.js";
+import type { LedgerSession } from "../ledger.js";
+import { compareRequests, type NewRequest, newRequest } from "../ledger.js";
 import { isStandIn } from "../session-keys.js";
 import { missesAgentFile } from "./agent-files.js";
 import { AgentList } from "./agents.js";
@@ -135,8 +135,7 @@ export class SessionBuilder {
     const lostEvents = this.markGaps(requests, segments);
     const showsTicks = segments.length > 0 && segments.every((each) => each.showsTicks);
     const first = requests.find((request) => isMain(request.source));
-    const startsLate = first?.detail?.incoming?.some(isOfEarlierConversation);
-    const session: Session<JoinedRequest> = {
+    const session: LedgerSession = {
       id: isStandIn(key) ? null : key,
       key,
       version: requests.findLast((request) => request.version !== null)?.version ?? this.version,
@@ -150,7 +149,7 @@ export class SessionBuilder {
       ticks: showsTicks ? concat(segments.map((each) => each.ticks)) : null,
       agents: this.agents.inOrder(),
       summariesOff: segments.some((each) => each.summariesOff),
-      continued: Boolean(copies[0] || startsLate || (!first?.inTranscript && segments[0]?.resumed)),
+      continued: Boolean(copies[0] || (!first?.inTranscript && segments[0]?.resumed)),
       itemised: true,
       anchor: this.anchor,
     };

@@ -4,9 +4,10 @@ import { areOtherModels } from "../../claude/model-id.js";
 import { isConversation, isMain, kindOfSource, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import type { LogRequest, LogSegment } from "../../facts/log.js";
 import { TURN_END_MS } from "../../facts/log.js";
+import { startOf } from "../../profile/profile.js";
 import { MINUTE } from "../../util/calendar.js";
 import { firstPlaceWhere, groupBy, maxBy } from "../../util/collections.js";
-import { type JoinedRequest, startOf } from "../ledger.js";
+import type { JoinedRequest } from "../ledger.js";
 import type { SessionBuilder } from "./session-builder.js";
 
 export const SAME_MOMENT_MS = 250;

@@ -6,10 +6,10 @@ import { runsAgents } from "../../claude/tool-names.js";
 import { promptKey } from "../../facts/response-index.js";
 import type { TranscriptGain } from "../../facts/status.js";
 import type { ApiResponse } from "../../facts/transcript.js";
+import { lifetimeOf } from "../../profile/paid-rates.js";
 import { sumIfKnown } from "../../util/collections.js";
 import { priceExtras, priceRequest } from "../join/pricing.js";
 import { requestOfResponse, requestsOfOtherModels } from "../join/requests.js";
-import { lifetimeOf } from "../paid-rates.js";
 
 /** `open`: it still streams, or was interrupted. `unknown`: it has no price, or an old client's placeholder. */
 export type Quality = "exact" | "guessed" | "open" | "unknown";

@@ -4,9 +4,11 @@ import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { isConversation, isSubagent, SUMMARY, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { type Basis, promptTokens, usageOf, weakestOf } from "../../claude/usage.js";
 import type { WarningKey } from "../../facts/warnings.js";
+import type { Coverage } from "../../profile/profile.js";
+import { isUncosted } from "../../profile/profile.js";
 import { concat, sum } from "../../util/collections.js";
 import type { JoinedSession } from "../join/joined.js";
-import { type Coverage, isUncosted, type JoinedRequest, type NewRequest, type Request } from "../ledger.js";
+import type { JoinedRequest, NewRequest, ReconciledRequest } from "../ledger.js";
 import { basisOf } from "./client-total.js";
 import type { PriceFit } from "./remainders.js";
 import type { Span } from "./spans.js";
@@ -23,9 +25,9 @@ export interface FittedSpan extends Span<NewRequest> {
 
 export function withCoverage(
   spans: FittedSpan[],
-  exported: Request[],
+  exported: ReconciledRequest[],
   joined: JoinedSession,
-): { requests: Request[]; warnings: WarningKey[] } {
+): { requests: ReconciledRequest[]; warnings: WarningKey[] } {
   const { hasTranscript, hasEvents, segments } = joined;
   const requests = concat<JoinedRequest>([...spans.map((span) => span.requests), exported]);
   const share = shareBasis(requests, spans, hasEvents);
@@ -58,7 +60,7 @@ export function withCoverage(
     segments.some((segment) => segment.sharedTotals) && "shared-log",
     segments.some((segment) => segment.showsRequests && !segment.showsTicks) && "summary-lines-hidden",
   ];
-  return { requests: requests as Request[], warnings: warnings.filter((key) => key !== false) };
+  return { requests: requests as ReconciledRequest[], warnings: warnings.filter((key) => key !== false) };
 }
 
 function isMissing({ inTranscript, basis, source }: JoinedRequest): boolean {

@@ -4,7 +4,8 @@ import type { PriceTable } from "../../claude/prices.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
-import { compareRequests, type NewRequest, type Session } from "../ledger.js";
+import type { LedgerSession, ReconciledRequest } from "../ledger.js";
+import { compareRequests, type NewRequest } from "../ledger.js";
 import { inheritedStates, parentsRequestsAfter, statesOf } from "./cost-states.js";
 import { type FittedSpan, withCoverage } from "./coverage.js";
 import { searchInheritedResult } from "./headless-totals.js";
@@ -13,7 +14,7 @@ import { fitToTotal } from "./model-shares.js";
 import { type Span, spansOf } from "./spans.js";
 
 export interface ReconciledSession {
-  readonly session: Session;
+  readonly session: LedgerSession<ReconciledRequest>;
   readonly warnings: readonly WarningKey[];
 }
 

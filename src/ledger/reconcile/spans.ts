@@ -4,10 +4,11 @@ import { UNATTRIBUTED } from "../../claude/query-source.js";
 import { TURN_END_MS } from "../../facts/log.js";
 import type { HeadlessResult } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
+import { startOf } from "../../profile/profile.js";
 import { concat, earliest, latest, sum } from "../../util/collections.js";
 import { firstAbove, lastUpTo } from "../../util/searches.js";
 import type { JoinedSegment, JoinedSession } from "../join/joined.js";
-import { type JoinedRequest, newRequest, type Request, startOf } from "../ledger.js";
+import { type JoinedRequest, newRequest, type ReconciledRequest } from "../ledger.js";
 import { addTotals, type ClientTotal, canHold } from "./client-total.js";
 import { type InheritedStates, launchesOf } from "./cost-states.js";
 import { type HeadlessTotal, headlessTotal } from "./headless-totals.js";
@@ -36,8 +37,9 @@ interface Division {
 }
 
 /** `exported` are the requests of no span: an export reconciled them, and they bring their coverage along. */
-export function spansOf(joined: JoinedSession, inherited: Inherited): Division & { exported: Request[] } {
-  const isExported = (request: JoinedRequest): request is Request => request.coverage !== null && !request.inTranscript;
+export function spansOf(joined: JoinedSession, inherited: Inherited): Division & { exported: ReconciledRequest[] } {
+  const isExported = (request: JoinedRequest): request is ReconciledRequest =>
+    request.coverage !== null && !request.inTranscript;
   const open = joined.session.requests.filter((request) => !isExported(request));
   const launches = divideByLaunch(joined, open, inherited);
   const fromLog = logTotalsOf(joined, inherited, launches.spans);

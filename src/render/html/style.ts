@@ -49,7 +49,7 @@ svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
 .startup { --kind: #8c96a3; } .tool-definitions { --kind: #566170; } .skill { --kind: #9a5fc7; } .hook { --kind: #e58bc0; }
 .compaction-summary { --kind: #8a6a45; } .prompt { --kind: #2f9e6e; } .attachment { --kind: #9bd3b0; }
 .result { --kind: #3572c6; } .tool-input { --kind: #e08a1e; } .reply { --kind: #f2cf5b; } .thinking { --kind: #7cc4ea; }
-.unexplained { --kind: #d1403f; }
+.unexplained { --kind: #d1403f; } .earlier-conversation { --kind: #c3c9d1; }
 .ticks { stroke: var(--seen); stroke-width: 2; }
 .skipped { fill: var(--page); stroke: var(--unseen); stroke-width: 1.5; }
 .cut { stroke: var(--unseen); stroke-width: 1.5; stroke-dasharray: 4 3; }

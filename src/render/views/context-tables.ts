@@ -1,7 +1,7 @@
 /** The tables that `context` prints for one session and for many. */
 
 import { KIND_NAMES } from "../../report/causes.js";
-import type { Cause, ContextSession, ItemReport, KindReport } from "../../report/context-report.js";
+import type { Cause, ContextSession, ItemReport, KindReport, PromptReport } from "../../report/context-report.js";
 import {
   formatCount,
   formatMinute,
@@ -11,8 +11,8 @@ import {
   shortened,
   shortId,
 } from "../../report/format.js";
-import { listTotalsOf } from "../../report/short-context.js";
-import { apportion, concat, getOrAdd, maxBy, sum } from "../../util/collections.js";
+import { costliestPrompts, largestItems, listTotalsOf } from "../../report/short-context.js";
+import { apportion, getOrAdd, maxBy, sum } from "../../util/collections.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { itemLabel, toolLabel, typeLabel } from "./labels.js";
 
@@ -68,31 +68,28 @@ function more(left: number): Block[] {
 
 export function itemTable(sessions: ContextSession[], most: number): Block[] {
   const isOne = sessions.length === 1;
-  // Every session has a start-up of much the same size, which would crowd out the rest.
-  const isListed = ({ kind }: ItemReport): boolean => isOne || kind !== "startup";
-  const all = concat(sessions.map((session) => session.items.filter(isListed).map((item) => ({ session, item }))));
-  all.sort((a, b) => b.item.addedTokens - a.item.addedTokens);
+  const all = largestItems(sessions);
   // A spill is small, so it seldom ranks; that it was one is worth seeing all the same.
-  const spills = isOne ? all.slice(most).filter(({ item }) => item.spilledChars !== null) : [];
+  const spills = isOne ? all.slice(most).filter(({ row }) => row.spilledChars !== null) : [];
   const shown = [...all.slice(0, most), ...spills.slice(0, SPILLS_SHOWN)];
   if (shown.length === 0) return [];
-  const hasAgents = shown.some(({ item }) => item.agentId !== null);
+  const hasAgents = shown.some(({ row }) => row.agentId !== null);
   const table = tableOf(shown, [
     {
       title: "Largest items",
       holds: "text",
-      cell: ({ item, session }) => labelOf(item, session),
+      cell: ({ row, session }) => labelOf(row, session),
     },
     sessionField(sessions),
     {
       title: "In",
       holds: "text",
       spare: 1,
-      cell: ({ item }) => (!hasAgents ? "" : item.agentId === null ? "main" : "agent"),
+      cell: ({ row }) => (!hasAgents ? "" : row.agentId === null ? "main" : "agent"),
     },
-    { title: "Added", cell: ({ item }) => (item.sizeIsEstimate ? "~" : "") + formatTokens(item.addedTokens) },
-    { title: "Re-read", cell: ({ item }) => `${formatCount(item.timesReread)}×` },
-    { title: "Cost", cell: ({ item }) => formatUsd(item.costUsd, item.basis) },
+    { title: "Added", cell: ({ row }) => (row.sizeIsEstimate ? "~" : "") + formatTokens(row.addedTokens) },
+    { title: "Re-read", cell: ({ row }) => `${formatCount(row.timesReread)}×` },
+    { title: "Cost", cell: ({ row }) => formatUsd(row.costUsd, row.basis) },
   ]);
   const count = sum(sessions.map(listTotalsOf), ({ items, startupItems }) => items - (isOne ? 0 : startupItems));
   return [table, ...more(count - shown.length)];
@@ -106,19 +103,19 @@ function labelOf(item: ItemReport, { project }: ContextSession): string {
 }
 
 export function promptTable(sessions: ContextSession[], most: number): Block[] {
-  const prompted = sessions.filter(({ prompts }) => prompts.some(({ time, text: words }) => (time ?? words) !== null));
-  const all = concat(prompted.map((session) => session.prompts.map((prompt) => ({ session, ...prompt }))));
-  const shown = all.sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, most);
+  const all = costliestPrompts(sessions);
+  const shown = all.slice(0, most);
   if (shown.length === 0) return [];
-  const wordsOf = ({ text: words, time }: (typeof all)[number]): string =>
+  const wordsOf = ({ text: words, time }: PromptReport): string =>
     words ?? (time === null ? "(before the first prompt)" : `(at ${formatMinute(time)})`);
   const table = tableOf(shown, [
-    { title: "Costliest prompts", holds: "text", cell: wordsOf },
+    { title: "Costliest prompts", holds: "text", cell: ({ row }) => wordsOf(row) },
     sessionField(sessions),
-    { title: "Requests", cell: ({ requests }) => formatCount(requests) },
-    { title: "Added", cell: ({ addedTokens }) => formatTokens(addedTokens) },
-    { title: "Spent", cell: ({ costUsd, basis }) => formatUsd(costUsd, basis) },
+    { title: "Requests", cell: ({ row }) => formatCount(row.requests) },
+    { title: "Added", cell: ({ row }) => formatTokens(row.addedTokens) },
+    { title: "Spent", cell: ({ row }) => formatUsd(row.costUsd, row.basis) },
   ]);
+  const prompted = [...new Set(all.map(({ session }) => session))];
   return [table, ...more(sum(prompted, (session) => listTotalsOf(session).prompts) - shown.length)];
 }
 

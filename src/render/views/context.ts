@@ -62,7 +62,7 @@ function viewIn(room: Room, report: ContextReport, options: ViewOptions): Docume
     ? sessionHeading(only)
     : sessions.length === 0
       ? "No requests of known size found"
-      : plural(sessions.length, "session");
+      : `${sessions.length < scope.sessions ? `${formatCount(sessions.length)} of ` : ""}${plural(scope.sessions, "session")}`;
   const detailed = only || !options.charts ? [] : sessions.slice(0, PAGE_SESSIONS_DETAILED);
   const blocks: Block[] = [
     { kind: "heading", text: heading, detail: [...(only ? [] : periodLine(scope)), readLine(scope)] },
@@ -128,14 +128,15 @@ function startupTable({ startupTokens, startupParts }: ContextSession, most: num
 }
 
 function sessionBlocks(session: ContextSession, room: Room): Block[] {
-  const { agents, narrowEdits, threads, startupTokens, peakTokens } = session;
+  const { agents, narrowEdits, threads, startupTokens } = session;
   const began = session.continued ? "went on from" : "started at";
   const [main, ...others] = threads;
   const charted = [main, ...others.toSorted((a, b) => b.peakTokens - a.peakTokens)]
     .filter((thread) => thread !== undefined)
     .slice(0, room.curves);
-  const agentPeak = maxBy(others, (thread) => thread.peakTokens)?.peakTokens ?? 0;
-  const largerAgent = agentPeak > peakTokens ? `, and a subagent's at ${formatTokens(agentPeak)}` : "";
+  const peakTokens = main?.peakTokens ?? 0;
+  const largerAgent =
+    session.peakTokens > peakTokens ? `, and a subagent's at ${formatTokens(session.peakTokens)}` : "";
   const agentRows = agents
     .toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0))
     .slice(0, room.rows)
@@ -176,7 +177,7 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
   const isCut = sessions.length > room.rows;
   return [
     text(
-      `The largest main-thread context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${carryingSentence(sessions)}`,
+      `The largest context was ${formatTokens(largest.peakTokens)} tokens, in session ${shortId(largest.id)}.${carryingSentence(sessions)}`,
       "strong",
     ),
     kindTable(report.byKind, sessions, room.name),
@@ -197,9 +198,6 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
       { title: "Compactions", spare: 2, cell: ({ compactions }) => formatCount(compactions.length) },
       { title: "Spent", cell: (session) => formatTotal(session) },
     ]),
-    text(
-      `${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID. Peak: of the main thread.`,
-      "dim",
-    ),
+    text(`${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID.`, "dim"),
   ];
 }

@@ -1,11 +1,9 @@
 import type { Input } from "../../facts/input.js";
 import { type Warning, warning } from "../../facts/warnings.js";
-import type { FolderWithRecords } from "../../store/history.js";
 import { HistoryFile } from "../../store/history-file.js";
 import { factsIn } from "./records.js";
 
 export interface WholeHistory {
-  folders: FolderWithRecords[];
   inputs: Input[];
   warnings: Warning[];
 }
@@ -14,14 +12,13 @@ export interface WholeHistory {
 export function readHistory(path: string): Promise<WholeHistory> {
   return new HistoryFile(path).read((records) => {
     const [inputs, warnings]: [Input[], Warning[]] = [[], []];
-    const folders = records.folders();
-    for (const folder of folders)
+    for (const folder of records.folders())
       for (const record of folder.records) {
         const [name, kept] = [`${folder.path}/${record.file}`, factsIn(records, record)];
         if (kept)
           inputs.push({ name, facts: kept.facts, warnings: kept.warnings, discovered: false, fromHistory: true });
         else warnings.push(warning("history-unread:record", { file: name }));
       }
-    return { folders, inputs, warnings };
+    return { inputs, warnings };
   });
 }

@@ -1,18 +1,18 @@
 import { COMMAND_OUTPUT, NOTE, STARTUP_PARTS } from "../../claude/attachments.js";
 import { nameInAgentId } from "../../claude/query-source.js";
-import { type Addition, detailOf, newAddition, unsizedAddition } from "../../facts/detail.js";
+import { detailOf, type SeenItem, seenItem, unsizedItem } from "../../facts/detail.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { asCount, asName, asObject, asObjects, type Json } from "../../facts/values.js";
 import type { Interner } from "../../util/strings.js";
 import type { KeptText } from "../reader.js";
-import { additionsOfAttachment } from "./attachments.js";
+import { itemsOfAttachment } from "./attachments.js";
 import { contentBytes, isMeasuredWhole, jsonBytes } from "./content.js";
 import { type Call, describeCall } from "./file-access.js";
 import { IncomingLines, type SentLine } from "./incoming.js";
 import { knownShape, shapeOf } from "./request-shape.js";
-import { additionsOfResult } from "./tool-results.js";
+import { itemsOfResult } from "./tool-results.js";
 import type { ConversationTree, Place } from "./tree.js";
-import { additionsOfMessage, commandIn } from "./user-messages.js";
+import { commandIn, itemsOfMessage } from "./user-messages.js";
 
 interface Result {
   line: SentLine;
@@ -20,16 +20,16 @@ interface Result {
   outcome: Json | null;
 }
 
-type Identity = Pick<Addition, "kind" | "type" | "target">;
+type Identity = Pick<SeenItem, "kind" | "type" | "target" | "line">;
 
 export const FORK_MARK = "fork-context-ref";
 const SHAPE = "api-request-shape";
 const REPLY_BLOCKS = new Set<unknown>(["thinking", "redacted_thinking", "tool_use"]);
 const USERS_BLOCKS = new Set<unknown>(["tool_result"]);
-const EARLIER_CONVERSATION = newAddition("startup", STARTUP_PARTS.earlier, 0);
-const MORE_OUTPUT: Identity = { kind: "attachment", type: COMMAND_OUTPUT, target: null };
+const EARLIER_CONVERSATION = seenItem("startup", STARTUP_PARTS.earlier, 0);
+const MORE_OUTPUT: Identity = { kind: "attachment", type: COMMAND_OUTPUT, target: null, line: null };
 const bodyOf = (skill: string | null): Identity | null =>
-  skill === null ? null : { kind: "skill", type: null, target: skill };
+  skill === null ? null : { kind: "skill", type: null, target: skill, line: null };
 
 /** Measures what each line added to its thread's context. It keeps sizes, names and paths, and the text that is asked for. */
 export class DetailCollector {
@@ -38,10 +38,10 @@ export class DetailCollector {
   /** By their call's id. A result can be written before its call. */
   private readonly early = new Map<string, Result>();
   /** What a thread's first request holds beside its lines. */
-  private readonly openings = new Map<ApiResponse, Addition[]>();
+  private readonly openings = new Map<ApiResponse, SeenItem[]>();
   /** By name, which is all that a teammate's messages give. */
   private readonly agentIds = new Map<string | null, string>();
-  private shape: Addition[] = [];
+  private shape: SeenItem[] = [];
   /** False until a thread's first response, and again when another thread begins in the same file. */
   private hasStarted = false;
   /** The thread goes on from lines that are not in this file. */
@@ -74,32 +74,32 @@ export class DetailCollector {
     const counted = asCount(asObject(asObject(message.usage)?.output_tokens_details)?.thinking_tokens);
     if (counted) detail.thinkingTokens = Math.max(counted, detail.thinkingTokens ?? 0);
     const blocks = typeof message.content === "string" ? [{ text: message.content }] : asObjects(message.content);
-    const additions = blocks.map((block) => this.takeBlock(block, response, asName(record.cwd)));
-    for (const addition of additions) detail.reply.push(addition);
-    this.lines.addReply(response, { uuid: asName(record.uuid), additions, owner: null }, thread);
+    const items = blocks.map((block) => this.takeBlock(block, response, asName(record.cwd)));
+    for (const item of items) detail.reply.push(item);
+    this.lines.addReply(response, { uuid: asName(record.uuid), items, owner: null }, thread);
   }
 
   /** Any other line that is not a repeat. */
   take(record: Json, thread: string, threadHasResponse: boolean): void {
     const uuid = asName(record.uuid);
-    const add = (additions: Addition[]): void => this.lines.add({ uuid, additions, owner: undefined }, thread);
+    const add = (items: SeenItem[]): void => this.lines.add({ uuid, items, owner: undefined }, thread);
     if (record.type === "user") {
       this.hasStarted &&= threadHasResponse;
       this.startsLate ||=
         !this.hasStarted && typeof record.parentUuid === "string" && !this.tree.has(record.parentUuid);
       this.takeUser(record, thread);
-    } else if (record.type === "attachment") add(this.kept(additionsOfAttachment(record)));
+    } else if (record.type === "attachment") add(this.kept(itemsOfAttachment(record)));
     else if (record.type === FORK_MARK) this.startsLate = true;
     else if (record.type === SHAPE && !this.hasStarted) this.shape = knownShape(record) ?? shapeOf(record);
     else if (record.subtype === "local_command" && record.isDisplayOnly !== true) {
       // The client runs such a command itself, so it starts no request.
-      const [text] = this.kept(additionsOfMessage(record.content, record)) as [Addition];
+      const [text] = this.kept(itemsOfMessage(record.content, record)) as [SeenItem];
       add([{ ...text, asked: null, ...(commandIn(record.content) === null && MORE_OUTPUT) }]);
       this.expected = MORE_OUTPUT;
     } else if (record.subtype === "compact_boundary") {
       const kept = asObject(asObject(record.compactMetadata)?.preservedMessages)?.uuids;
       const preserved = Array.isArray(kept) ? kept.flatMap((id) => asName(id) ?? []) : [];
-      this.lines.add({ uuid, additions: [], owner: uuid, preserved }, thread);
+      this.lines.add({ uuid, items: [], owner: uuid, preserved }, thread);
     }
   }
 
@@ -113,17 +113,15 @@ export class DetailCollector {
     this.lines.keepLeftOvers();
   }
 
-  private kept(additions: Addition[]): Addition[] {
-    if (this.text === "none") for (const each of additions) if (each.kind === "prompt") each.target = null;
-    return additions;
+  private kept(items: SeenItem[]): SeenItem[] {
+    if (this.text === "none") for (const each of items) if (each.kind === "prompt") each.target = null;
+    return items;
   }
 
-  private takeBlock(block: Json, response: ApiResponse, cwd: string | null): Addition {
+  private takeBlock(block: Json, response: ApiResponse, cwd: string | null): SeenItem {
     if (block.type === "thinking" || block.type === "redacted_thinking")
-      return block.thinking
-        ? newAddition("thinking", null, contentBytes(block.thinking))
-        : unsizedAddition("thinking", null);
-    if (block.type !== "tool_use") return newAddition("reply", null, contentBytes([block]));
+      return block.thinking ? seenItem("thinking", null, contentBytes(block.thinking)) : unsizedItem("thinking", null);
+    if (block.type !== "tool_use") return seenItem("reply", null, contentBytes([block]));
     const call = {
       ...describeCall(this.intern(asName(block.name) ?? "unknown"), asObject(block.input), cwd, this.text === "all"),
       response,
@@ -134,14 +132,14 @@ export class DetailCollector {
     this.calls.set(id, call);
     if (early) this.resolve(early, call);
     this.early.delete(id);
-    return newAddition("tool-input", call.tool, jsonBytes(block.input), call.target);
+    return seenItem("tool-input", call.tool, jsonBytes(block.input), call.target);
   }
 
   private takeUser(record: Json, thread: string): void {
     const content = asObject(record.message)?.content;
     const blocks = asObjects(content);
     const results = blocks.filter(({ type }) => type === "tool_result");
-    const line: SentLine = { uuid: asName(record.uuid), additions: [], owner: undefined };
+    const line: SentLine = { uuid: asName(record.uuid), items: [], owner: undefined };
     this.lines.add(line, thread);
     for (const block of results) {
       const result = { line, block, outcome: results.length === 1 ? asObject(record.toolUseResult) : null };
@@ -153,13 +151,13 @@ export class DetailCollector {
     if (results.length === 0) this.takeMessage(line, content, record);
     else if (results.length < blocks.length) {
       const rest = blocks.filter(({ type }) => type !== "tool_result");
-      line.additions = line.additions.concat(additionsOfMessage(rest, { ...record, isMeta: true }));
+      line.items = line.items.concat(itemsOfMessage(rest, { ...record, isMeta: true }));
     }
   }
 
   private takeMessage(line: SentLine, content: unknown, record: Json): void {
-    line.additions = this.kept(additionsOfMessage(content, record));
-    const text = line.additions[0] as Addition;
+    line.items = this.kept(itemsOfMessage(content, record));
+    const text = line.items[0] as SeenItem;
     const source = this.calls.get(asName(record.sourceToolUseID) ?? "");
     const expected = source ? bodyOf(source.tool === "Skill" ? source.target : null) : this.expected;
     this.expected = text.type === COMMAND_OUTPUT ? MORE_OUTPUT : bodyOf(commandIn(content));
@@ -169,7 +167,7 @@ export class DetailCollector {
   }
 
   private resolve({ line, block, outcome }: Result, call: (Call & { response: ApiResponse }) | undefined): void {
-    for (const addition of additionsOfResult(block, outcome, call)) line.additions.push(addition);
+    for (const item of itemsOfResult(block, outcome, call)) line.items.push(item);
     line.owner ??= call?.response;
     const agentId = asName(outcome?.agentId);
     if (agentId) this.agentIds.set(nameInAgentId(agentId) ?? agentId, agentId);

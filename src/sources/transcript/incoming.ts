@@ -1,6 +1,6 @@
 /** Decides which request was the first to hold each line. */
 
-import { type Addition, detailOf } from "../../facts/detail.js";
+import { detailOf, type SeenItem } from "../../facts/detail.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { concat, getOrAdd, groupBy } from "../../util/collections.js";
 import type { ConversationTree, Place } from "./tree.js";
@@ -8,7 +8,7 @@ import type { ConversationTree, Place } from "./tree.js";
 /** A line that put something into a context. */
 export interface SentLine {
   uuid: string | null;
-  additions: Addition[];
+  items: SeenItem[];
   /**
    * Parallel results, and what hangs on them, lie beside the way from one response to the next. So a result belongs to
    * the response that called for it, a boundary to its own id, and a prompt to nothing. Other lines follow their parent.
@@ -46,7 +46,7 @@ export class IncomingLines {
   }
 
   /** Once the file is read. */
-  before(response: ApiResponse, { previous, way, boundaryId }: Place): Addition[] {
+  before(response: ApiResponse, { previous, way, boundaryId }: Place): SeenItem[] {
     this.byOwner ??= this.groupByOwner();
     const onTheWay = way?.toReversed().flatMap((uuid) => this.byId.get(uuid) ?? []) ?? this.byOrder.get(response) ?? [];
     const beside = this.byOwner.get(response.compaction ? (boundaryId ?? undefined) : (previous ?? undefined)) ?? [];
@@ -58,18 +58,18 @@ export class IncomingLines {
     ]);
     for (const line of lines) {
       if (this.carried.has(line))
-        for (const [index, addition] of line.additions.entries()) addition.sharedId ??= `${line.uuid} ${index}`;
+        for (const [index, item] of line.items.entries()) item.sharedId ??= `${line.uuid} ${index}`;
       this.carried.add(line);
     }
-    return concat([...lines].map(({ additions }) => additions));
+    return concat([...lines].map(({ items }) => items));
   }
 
   /** After `before` of every response. */
   keepLeftOvers(): void {
     for (const line of this.all) {
-      const { owner, additions } = line;
+      const { owner, items } = line;
       if (!owner || typeof owner === "string" || this.carried.has(line)) continue;
-      for (const addition of additions) detailOf(owner).leftOver.push(addition);
+      for (const item of items) detailOf(owner).leftOver.push(item);
     }
   }
 

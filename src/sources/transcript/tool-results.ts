@@ -1,6 +1,6 @@
 /** What a tool's result put into the context. */
 
-import { type Addition, newAddition } from "../../facts/detail.js";
+import { type SeenItem, seenItem } from "../../facts/detail.js";
 import { asCount, asName, asObjects, type Json, MAX_TOTAL_TOKENS } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
 import { contentBytes, textOf, UNSIZED_BLOCKS } from "./content.js";
@@ -10,11 +10,11 @@ const MCP_SPILL = /^Error: result \(([\d,]+) characters/;
 const SPILL_NOTICE = /^<persisted-output>\s*[^(\n]*\(([\d.]+)\s?([KM]?)B\)/;
 
 /** The result comes first, and then each tool definition that it loaded. `outcome` is the client's own record. */
-export function additionsOfResult(block: Json, outcome: Json | null, call: Call | undefined): Addition[] {
+export function itemsOfResult(block: Json, outcome: Json | null, call: Call | undefined): SeenItem[] {
   const text = textOf(block.content);
   const spilledChars = asCount(outcome?.persistedOutputSize, MAX_TOTAL_TOKENS) ?? spilledSize(text);
   // What the model saw: for a spilled output that is the preview, however much `outcome` holds.
-  const result = newAddition("result", call?.tool ?? "unknown", contentBytes(block.content), call?.target);
+  const result = seenItem("result", call?.tool ?? "unknown", contentBytes(block.content), call?.target);
   result.agentId = asName(outcome?.agentId);
   result.spilledChars = spilledChars;
   result.onlyRead = call?.onlyRead ?? false;
@@ -28,7 +28,7 @@ export function additionsOfResult(block: Json, outcome: Json | null, call: Call 
   const loaded = blocks
     .filter(({ type }) => type === "tool_reference")
     .map((each) => ({
-      ...newAddition("tool-definitions", asName(each.tool_name), 0),
+      ...seenItem("tool-definitions", asName(each.tool_name), 0),
       ...UNSIZED_BLOCKS.get(each.type),
     }));
   return [result, ...loaded];

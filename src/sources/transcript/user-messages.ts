@@ -1,7 +1,7 @@
 /** A `user` line without a tool result: a prompt, or one of the many things that the client sends in the user's name. */
 
 import { AGENT_MESSAGE, COMMAND_OUTPUT, IMAGE, NOTE, PDF, TASK, TASK_NOTIFICATION } from "../../claude/attachments.js";
-import { type Addition, newAddition } from "../../facts/detail.js";
+import { type SeenItem, seenItem } from "../../facts/detail.js";
 import { asName, asObject, asObjects, asTime, type Json } from "../../facts/values.js";
 import { detached } from "../../util/strings.js";
 import { contentBytes, hasToolResult, textOf, UNSIZED_BLOCKS } from "./content.js";
@@ -38,17 +38,30 @@ export function isUsersPrompt(record: Json): boolean {
 }
 
 /** The text comes first, and then each image or PDF. */
-export function additionsOfMessage(content: unknown, record: Json): Addition[] {
-  const files = asObjects(content).flatMap(({ type }): Addition[] => {
+export function itemsOfMessage(content: unknown, record: Json, line = lineIdOf(record)): SeenItem[] {
+  const files = asObjects(content).flatMap(({ type }): SeenItem[] => {
     const size = UNSIZED_BLOCKS.get(type);
-    return size ? [{ ...newAddition("attachment", type === "image" ? IMAGE : PDF, 0), ...size }] : [];
+    return size ? [{ ...seenItem("attachment", type === "image" ? IMAGE : PDF, 0), ...size }] : [];
   });
   const [text, bytes] = [textOf(content), contentBytes(content)];
-  const typed = (): Addition => ({
-    ...newAddition("prompt", null, bytes, firstWords(text)),
+  const typed = (): SeenItem => ({
+    ...seenItem("prompt", null, bytes, firstWords(text)),
+    line,
     asked: { time: asTime(record.timestamp) },
   });
   return [notTyped(text, bytes, record) ?? typed(), ...files];
+}
+
+/** A line without an id of its own goes by its time. */
+export function lineIdOf({ uuid, timestamp }: Json): string | null {
+  return asName(uuid) ?? asName(timestamp);
+}
+
+/** Of a line that the user typed. Undefined for any other. */
+export function firstWordsOf(record: Json): string | null | undefined {
+  if (record.subtype === "local_command") return firstWords(textOf(record.content));
+  if (!isUsersPrompt(record)) return undefined;
+  return firstWords(textOf(isQueued(record) ? (record.attachment as Json).prompt : asObject(record.message)?.content));
 }
 
 /** What a queued message says of itself outranks its line. */
@@ -57,18 +70,18 @@ export function withQueued(record: Json, queued: Json): Json {
 }
 
 /** Null for a prompt that the user gave the main thread. */
-function notTyped(text: string, bytes: number, record: Json): Addition | null {
+function notTyped(text: string, bytes: number, record: Json): SeenItem | null {
   const head = text.slice(0, HEAD_CHARS);
   const origin = asName(asObject(record.origin)?.kind) ?? "human";
   const [report, message] = [TASK_REPORT.exec(head), TEAMMATE_MESSAGE.exec(head)];
   const sender = report?.[1] ?? message?.[1];
   const agentId = sender ? detached(sender) : null;
-  if (record.isCompactSummary === true) return newAddition("compaction-summary", null, bytes);
-  if (report || origin === "task-notification") return { ...newAddition("prompt", TASK_NOTIFICATION, bytes), agentId };
-  if (message || origin !== "human") return { ...newAddition("prompt", AGENT_MESSAGE, bytes), agentId };
-  if (PRINTED.test(head)) return newAddition("attachment", COMMAND_OUTPUT, bytes);
-  if (record.isMeta === true || NOTICE.test(head)) return newAddition("attachment", NOTE, bytes);
-  if (record.isSidechain === true || record.agentId !== undefined) return newAddition("prompt", TASK, bytes);
+  if (record.isCompactSummary === true) return seenItem("compaction-summary", null, bytes);
+  if (report || origin === "task-notification") return { ...seenItem("prompt", TASK_NOTIFICATION, bytes), agentId };
+  if (message || origin !== "human") return { ...seenItem("prompt", AGENT_MESSAGE, bytes), agentId };
+  if (PRINTED.test(head)) return seenItem("attachment", COMMAND_OUTPUT, bytes);
+  if (record.isMeta === true || NOTICE.test(head)) return seenItem("attachment", NOTE, bytes);
+  if (record.isSidechain === true || record.agentId !== undefined) return seenItem("prompt", TASK, bytes);
   return null;
 }
 

@@ -1,12 +1,12 @@
 import { type Basis, weakest } from "../../../claude/usage.js";
 import { sum, sumIfKnown } from "../../../util/collections.js";
-import type { Carried } from "../../context/thread.js";
+import type { CostedItem } from "../../context/items.js";
 import type { Evidence } from "../rule.js";
 
 /** What these results added, and all that carrying them cost. */
-export function costOfAll(results: Carried[]): Pick<Evidence, "savingUsd" | "basis"> & { tokens: number } {
+export function costOfAll(results: CostedItem[]): Pick<Evidence, "savingUsd" | "basis"> & { tokens: number } {
   return {
-    tokens: sum(results, (result) => result.addedTokens),
+    tokens: sum(results, (result) => result.item.tokens),
     savingUsd: sumIfKnown(results, (result) => result.costUsd),
     basis:
       results.reduce<Basis | null>((basis, result) => weakest(basis, result.basis ?? "estimated"), null) ?? "estimated",
@@ -14,10 +14,10 @@ export function costOfAll(results: Carried[]): Pick<Evidence, "savingUsd" | "bas
 }
 
 /** The same file with the same content; null for what is not a read. */
-export function readKey({ addition: { file } }: Carried): string | null {
+export function readKey({ item: { file } }: CostedItem): string | null {
   return file?.action === "read" ? `${file.path}\n${file.fingerprint}` : null;
 }
 
-export function pathOf({ addition }: Carried): string {
-  return addition.file?.path ?? "";
+export function pathOf({ item }: CostedItem): string {
+  return item.file?.path ?? "";
 }

@@ -1,7 +1,7 @@
 import { STARTUP_PARTS } from "../../../claude/attachments.js";
 import { formatTokens, lastPathPart, listOf } from "../../../report/format.js";
 import { groupBy, maxBy, sum, sumIfKnown } from "../../../util/collections.js";
-import type { Item } from "../../context/items.js";
+import type { CostedItem } from "../../context/items.js";
 import type { ContextRule } from "./instructions.js";
 
 const MOST_TOKENS = 30_000;
@@ -31,7 +31,7 @@ const ADVICE = new Map<string | null, string>([
   [STARTUP_PARTS.prompt, "Put long pasted text in a file and give its path, so that Claude reads only what it needs."],
 ]);
 
-function adviceFor({ addition: { type } }: Item): string {
+function adviceFor({ item: { type } }: CostedItem): string {
   return type?.startsWith(STARTUP_PARTS.server) ? SERVERS : (ADVICE.get(type) ?? OTHER);
 }
 
@@ -40,25 +40,23 @@ export const heavyStartup: ContextRule = {
   headline: "The first request was large",
   check({ threads: [main], items, report: { startupTokens, startupParts, continued } }) {
     if (main?.agentId !== null || continued || startupTokens <= MOST_TOKENS) return [];
-    const parts = items.filter(
-      ({ request, addition }) => request.step === main.steps[0] && addition.kind === "startup",
-    );
-    const tokensOf = (some: Item[]): number => sum(some, ({ addedTokens }) => addedTokens);
+    const parts = items.filter(({ first, item }) => first === main.carryings[0] && item.kind === "startup");
+    const tokensOf = (some: CostedItem[]): number => sum(some, ({ item }) => item.tokens);
     const [advice, cause] =
       maxBy(groupBy(parts, adviceFor), ([text, some]) => tokensOf(some) - (text === UNKNOWN ? BUILT_IN_TOKENS : 0)) ??
       [];
     if (advice === undefined || !cause) return [];
     const causeUsd = sumIfKnown(cause, ({ costUsd }) => costUsd);
     const largest = parts
-      .toSorted((a, b) => b.addedTokens - a.addedTokens)
+      .toSorted((a, b) => b.item.tokens - a.item.tokens)
       .slice(0, PARTS_NAMED)
       .map(
-        ({ addition: { type, target }, addedTokens }) =>
-          `${type}${target === null ? "" : ` ${lastPathPart(target)}`} (~${formatTokens(addedTokens)})`,
+        ({ item: { type, target, tokens } }) =>
+          `${type}${target === null ? "" : ` ${lastPathPart(target)}`} (~${formatTokens(tokens)})`,
       );
     return [
       {
-        target: maxBy(cause, ({ addedTokens }) => addedTokens)?.addition.type ?? "start-up",
+        target: maxBy(cause, ({ item }) => item.tokens)?.item.type ?? "start-up",
         tokens: startupTokens,
         savingUsd: causeUsd && causeUsd * Math.min(1, (startupTokens - MOST_TOKENS) / tokensOf(cause)),
         basis: "estimated",

@@ -1,11 +1,19 @@
-import { AGENT_MESSAGE, COMMAND_OUTPUT, IMAGE, PDF, TASK, TASK_NOTIFICATION } from "../../../claude/attachments.js";
+import {
+  AGENT_MESSAGE,
+  CHANGED_SYSTEM_PROMPT,
+  COMMAND_OUTPUT,
+  IMAGE,
+  PDF,
+  TASK,
+  TASK_NOTIFICATION,
+} from "../../../claude/attachments.js";
 import { weakestOf } from "../../../claude/usage.js";
-import type { Addition, ItemKind } from "../../../facts/detail.js";
+import type { ItemKind } from "../../../facts/detail.js";
+import { nameOf } from "../../../facts/detail.js";
+import type { Item } from "../../../profile/profile.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../../report/format.js";
 import { groupBy, sum, sumIfKnown } from "../../../util/collections.js";
-import type { Item } from "../../context/items.js";
-import { nameOf } from "../../context/startup.js";
-import { isReminder } from "../../context/thread.js";
+import type { CostedItem } from "../../context/items.js";
 import { type ContextRule, type Lesson, SHORT_REPORTS_LINE } from "./instructions.js";
 
 interface Remedy {
@@ -17,6 +25,8 @@ interface Remedy {
 }
 
 const LEAST_TOKENS = 5000;
+/** Smaller attachments without a file are reminders. */
+const LONGEST_REMINDER_BYTES = 2000;
 /** Long replies and summaries are part of ordinary work, so it takes more to make them worth a change. */
 const LEAST_WRITTEN_TOKENS = 10_000;
 const WRITTEN: ReadonlySet<ItemKind> = new Set(["reply", "thinking", "tool-input", "compaction-summary"]);
@@ -135,19 +145,19 @@ export const largeAddition: ContextRule = {
   headline: "Other large items filled the context",
   check({ items }) {
     const candidates = items.filter(isAvoidable);
-    const groups = groupBy(candidates, (item) =>
-      RECURRING.has(item.addition.kind) ? `${item.addition.kind} ${nameOf(named(item))}` : item,
+    const groups = groupBy(candidates, (each) =>
+      RECURRING.has(each.item.kind) ? `${each.item.kind} ${nameOf(named(each))}` : each,
     );
     return [...groups.values()].flatMap((same) => {
-      const { request, timesReread } = same[0] as Item;
-      const addition = named(same[0] as Item);
-      const { kind, type, target } = addition;
+      const { first, timesReread } = same[0] as CostedItem;
+      const item = named(same[0] as CostedItem);
+      const { kind, type, target } = item;
       const remedy = REMEDIES.get(`${kind} ${type}`) ?? REMEDIES.get(kind);
-      const tokens = sum(same, ({ addedTokens }) => addedTokens);
+      const tokens = sum(same, (each) => each.item.tokens);
       if (!remedy || tokens < (WRITTEN.has(kind) ? LEAST_WRITTEN_TOKENS : LEAST_TOKENS)) return [];
-      const what = remedy.what.replace("{}", () => shortened(shortName(addition), 60));
-      const size = `${same.some(({ isEstimate }) => isEstimate) ? "~" : ""}${formatTokens(tokens)} tokens`;
-      const where = request.step.agentId === null ? "" : " to a subagent";
+      const what = remedy.what.replace("{}", () => shortened(shortName(item), 60));
+      const size = `${same.some((each) => each.item.isEstimate) ? "~" : ""}${formatTokens(tokens)} tokens`;
+      const where = first.node.request.agentId === null ? "" : " to a subagent";
       const when = same.length > 1 ? `, in ${same.length} parts` : `${where}, re-read ${plural(timesReread, "time")}`;
       const teaches: Lesson | undefined = remedy.line === undefined ? undefined : { line: remedy.line, name: null };
       return {
@@ -164,20 +174,27 @@ export const largeAddition: ContextRule = {
   },
 };
 
-function isAvoidable({ addition, addedTokens, request }: Item): boolean {
-  const { kind, type } = addition;
+function isAvoidable({ item, first }: CostedItem): boolean {
+  const { kind, type } = item;
   // The client chooses what it attaches after a compaction, and which of its own tools it loads.
-  if (request.isCompacted && kind !== "compaction-summary" && kind !== "prompt") return false;
+  if (first.node.isCompacted && kind !== "compaction-summary" && kind !== "prompt") return false;
+  if (type === CHANGED_SYSTEM_PROMPT) return false;
   if (kind === "tool-definitions" && /^[A-Z]\w*$/.test(type ?? "")) return false;
-  return RECURRING.has(kind) ? !isReminder(addition) : addedTokens >= LEAST_TOKENS;
+  return RECURRING.has(kind) ? !isReminder(item) : item.tokens >= LEAST_TOKENS;
+}
+
+function isReminder({ kind, type, target, bytes, isUnsized }: Item): boolean {
+  return (
+    kind === "attachment" && type !== COMMAND_OUTPUT && target === null && !isUnsized && bytes <= LONGEST_REMINDER_BYTES
+  );
 }
 
 /** One hook has a name for each tool, such as `PostToolUse:Read`. */
-function named({ addition }: Item): Addition {
-  return addition.kind === "hook" ? { ...addition, type: addition.type?.split(":", 1)[0] ?? null } : addition;
+function named({ item }: CostedItem): Item {
+  return item.kind === "hook" ? { ...item, type: item.type?.split(":", 1)[0] ?? null } : item;
 }
 
-function shortName({ kind, type, target }: Addition): string {
+function shortName({ kind, type, target }: Item): string {
   if (target === null) return type ?? kind;
   if (kind === "tool-input") return `${type} ${type === "Write" || type === "Edit" ? lastPathPart(target) : target}`;
   return kind === "skill" ? target : lastPathPart(target);

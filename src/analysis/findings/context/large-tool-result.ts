@@ -1,6 +1,6 @@
 import { isReadingTool, isShell, launchesAgent, mcpServerOf, READ } from "../../../claude/tool-names.js";
 import { programOf } from "../../../facts/call-names.js";
-import type { Addition } from "../../../facts/detail.js";
+import type { Item } from "../../../profile/profile.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../../report/format.js";
 import { costOfAll } from "./carried.js";
 import { type ContextRule, type Lesson, lessonOfFile, SHORT_REPORTS_LINE } from "./instructions.js";
@@ -13,23 +13,21 @@ export const largeToolResult: ContextRule = {
   headline: "Large tool results filled the context",
   check({ threads, report }) {
     return threads.flatMap((thread) => {
-      const large = thread.carried.filter(
-        ({ addition, addedTokens }) => addition.kind === "result" && addedTokens >= LEAST_TOKENS,
-      );
+      const large = thread.incoming.filter(({ item }) => item.kind === "result" && item.tokens >= LEAST_TOKENS);
       // Those have a finding of their own, with the same saving.
       const wholeReads = new Set(large.length > 0 ? needlessWholeReads(thread).map(({ read }) => read) : []);
       return large
         .filter((result) => !wholeReads.has(result))
         .map((result) => {
-          const { target } = result.addition;
-          const tool = result.addition.type ?? "unknown";
+          const { target } = result.item;
+          const tool = result.item.type ?? "unknown";
           const what =
             target === null ? tool : `${tool} ${shortened(tool === READ ? lastPathPart(target) : target, 60)}`;
           return {
             target: target ?? tool,
             ...costOfAll([result]),
-            message: `${what} added ${formatTokens(result.addedTokens)} tokens${thread.agentId === null ? "" : " to a subagent"}, re-read ${plural(result.timesReread, "time")}.`,
-            ...remedyFor(tool, result.addition, report.project),
+            message: `${what} added ${result.item.isEstimate ? "~" : ""}${formatTokens(result.item.tokens)} tokens${thread.agentId === null ? "" : " to a subagent"}, re-read ${plural(result.timesReread, "time")}.`,
+            ...remedyFor(tool, result.item, report.project),
           };
         });
     });
@@ -41,7 +39,7 @@ interface Remedy {
   teaches?: Lesson | undefined;
 }
 
-function remedyFor(tool: string, result: Addition, project: string | null): Remedy {
+function remedyFor(tool: string, result: Item, project: string | null): Remedy {
   if (tool === READ) return remedyForRead(result, project);
   if (isShell(tool)) return remedyForCommand(tool, result);
   if (launchesAgent(tool))
@@ -61,9 +59,9 @@ function remedyFor(tool: string, result: Addition, project: string | null): Reme
   };
 }
 
-function remedyForRead({ target, isLimited, mostTokens }: Addition, project: string | null): Remedy {
+function remedyForRead({ target, isLimited, isUnsized }: Item, project: string | null): Remedy {
   const lesson = (line: string): Lesson | undefined => lessonOfFile(line, target, project);
-  if (mostTokens > 0) return { advice: "Hand long PDFs and large images to a subagent that reports what they show." };
+  if (isUnsized) return { advice: "Hand long PDFs and large images to a subagent that reports what they show." };
   if (!isLimited)
     return { advice: "Search first, and Read only the range that matters.", teaches: lesson(READ_IN_RANGES) };
   return {
@@ -72,7 +70,7 @@ function remedyForRead({ target, isLimited, mostTokens }: Addition, project: str
   };
 }
 
-function remedyForCommand(shell: string, { target, isLimited, isCompound }: Addition): Remedy {
+function remedyForCommand(shell: string, { target, isLimited, isCompound }: Item): Remedy {
   const name = isCompound ? null : programOf(target ?? "");
   const lesson = (line: string): Lesson => ({ line, name, unnamed: "commands" });
   if (isLimited)

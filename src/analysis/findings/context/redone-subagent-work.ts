@@ -1,5 +1,7 @@
 import { formatTokens, lastPathPart, listOf, plural } from "../../../report/format.js";
-import type { Carried, Thread } from "../../context/thread.js";
+import type { CostedItem } from "../../context/items.js";
+import type { Thread } from "../../context/thread.js";
+import { stepOf } from "../../context/thread.js";
 import { costOfAll, pathOf, readKey } from "./carried.js";
 import type { ContextRule } from "./instructions.js";
 
@@ -11,10 +13,10 @@ export const redoneSubagentWork: ContextRule = {
   headline: "The main agent read what a subagent had read",
   check({ threads: [main, ...agents] }) {
     if (main?.agentId !== null || agents.length === 0) return [];
-    const timeOf = (thread: Thread, read: Carried): number => thread.steps[read.step]?.endedAt ?? 0;
+    const timeOf = (thread: Thread, read: CostedItem): number => thread.requests[stepOf(read)]?.endedAt ?? 0;
     const firstRead = new Map<string | null, number>();
     for (const agent of agents) {
-      for (const read of agent.carried.filter(readKey))
+      for (const read of agent.incoming.filter(readKey))
         firstRead.set(
           readKey(read),
           Math.min(timeOf(agent, read), firstRead.get(readKey(read)) ?? Number.POSITIVE_INFINITY),
@@ -22,7 +24,7 @@ export const redoneSubagentWork: ContextRule = {
     }
     // A file that the main agent goes on to change, it had to read.
     const changed = new Set(main.accesses.flatMap(({ file }) => (file.action === "read" ? [] : file.path)));
-    const redone = main.carried.filter(
+    const redone = main.incoming.filter(
       (read) =>
         (firstRead.get(readKey(read)) ?? Number.POSITIVE_INFINITY) < timeOf(main, read) && !changed.has(pathOf(read)),
     );

@@ -1,6 +1,6 @@
 import { formatTokens, lastPathPart, plural } from "../../../report/format.js";
 import { groupBy } from "../../../util/collections.js";
-import type { Carried } from "../../context/thread.js";
+import type { CostedItem } from "../../context/items.js";
 import { costOfAll, pathOf, readKey } from "./carried.js";
 import { type ContextRule, lessonOfFile } from "./instructions.js";
 
@@ -10,9 +10,9 @@ export const repeatedRead: ContextRule = {
   code: "repeated-read",
   headline: "Unchanged files were read again",
   check({ threads, report }) {
-    return threads.flatMap(({ carried }) => {
+    return threads.flatMap(({ incoming }) => {
       // After a compaction the earlier copy is gone, so reading again is no waste.
-      const alike = groupBy(carried.filter(readKey), (read) => `${read.epoch.place} ${readKey(read)}`);
+      const alike = groupBy(incoming.filter(readKey), (read) => `${read.first.epoch.place} ${readKey(read)}`);
       const repeats = [...alike.values()].flatMap(onOneBranch);
       return [...groupBy(repeats, pathOf)].flatMap(([path, reads]) => {
         const cost = costOfAll(reads);
@@ -32,13 +32,13 @@ export const repeatedRead: ContextRule = {
 };
 
 /** The reads whose context held one of the others already. A rewind drops a read. */
-function onOneBranch(reads: Carried[]): Carried[] {
+function onOneBranch(reads: CostedItem[]): CostedItem[] {
   let heldUpTo = -1;
   return reads
-    .toSorted((a, b) => a.request.place - b.request.place)
-    .filter(({ request }) => {
-      const isHeld = request.place <= heldUpTo;
-      if (!isHeld) heldUpTo = request.lastPlace;
+    .toSorted((a, b) => a.first.node.place - b.first.node.place)
+    .filter(({ first: { node } }) => {
+      const isHeld = node.place <= heldUpTo;
+      if (!isHeld) heldUpTo = node.lastPlace;
       return isHeld;
     });
 }

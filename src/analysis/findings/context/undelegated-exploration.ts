@@ -1,6 +1,7 @@
 import { formatTokens } from "../../../report/format.js";
 import { sumIfKnown } from "../../../util/collections.js";
-import { type Carried, stepsWithResults } from "../../context/thread.js";
+import type { CostedItem } from "../../context/items.js";
+import { stepOf, stepsWithResults } from "../../context/thread.js";
 import { costOfAll } from "./carried.js";
 import type { ContextRule } from "./instructions.js";
 
@@ -14,14 +15,14 @@ export const undelegatedExploration: ContextRule = {
     if (main?.agentId !== null) return [];
     // Not every client has it.
     const helper = report.agents.some(({ type }) => type === "Explore") ? "an Explore subagent" : "a subagent";
-    return runsOfReading(main.carried).flatMap((run) => {
+    return runsOfReading(main.incoming).flatMap((run) => {
       const { tokens, basis } = costOfAll(run);
       if (run.length < LEAST_CALLS || tokens < LEAST_TOKENS) return [];
       return [
         {
           tokens,
           // A subagent would pay to read the same text; what it spares is carrying it.
-          savingUsd: sumIfKnown(run, ({ rereadUsd, addedTokens }) => rereadUsd && rereadUsd * addedTokens),
+          savingUsd: sumIfKnown(run, ({ laterUsd }) => laterUsd),
           basis,
           message: `${run.length} reads and searches in a row added ${formatTokens(tokens)} tokens to the main thread.`,
           advice: `Hand such a search to ${helper}, so that only its answer stays in the context.`,
@@ -33,14 +34,14 @@ export const undelegatedExploration: ContextRule = {
 };
 
 /** Any other tool ends a run, and so does a new prompt or a compaction. */
-function runsOfReading(carried: Carried[]): Carried[][] {
-  const withResults = stepsWithResults(carried);
-  const runs: Carried[][] = [[]];
-  for (const each of carried) {
-    const run = runs.at(-1) as Carried[];
-    if (each.addition.kind !== "result" && withResults.has(each.step)) continue;
-    if (!each.addition.onlyRead) runs.push([]);
-    else if ((run[0]?.epoch ?? each.epoch) === each.epoch) run.push(each);
+function runsOfReading(incoming: CostedItem[]): CostedItem[][] {
+  const withResults = stepsWithResults(incoming);
+  const runs: CostedItem[][] = [[]];
+  for (const each of incoming) {
+    const run = runs.at(-1) as CostedItem[];
+    if (each.item.kind !== "result" && withResults.has(stepOf(each))) continue;
+    if (!each.item.onlyRead) runs.push([]);
+    else if ((run[0] ?? each).first.epoch === each.first.epoch) run.push(each);
     else runs.push([each]);
   }
   return runs;

@@ -1,7 +1,9 @@
 import { formatCount, formatTokens, lastPathPart, plural } from "../../../report/format.js";
 import { firstPlaceWhere, groupBy } from "../../../util/collections.js";
 import { onceEach } from "../../../util/searches.js";
-import type { Carried, Thread } from "../../context/thread.js";
+import type { CostedItem } from "../../context/items.js";
+import type { Thread } from "../../context/thread.js";
+import { stepOf } from "../../context/thread.js";
 import { costOfAll, pathOf } from "./carried.js";
 import { type ContextRule, lessonOfFile } from "./instructions.js";
 
@@ -32,22 +34,22 @@ export const wholeFileRead: ContextRule = {
 };
 
 export function needlessWholeReads({
-  carried,
+  incoming,
   accesses,
-}: Thread): { read: Carried; lines: number; editedLines: number }[] {
-  const longReads = carried.filter(
-    ({ addition: { file }, addedTokens }) =>
-      file?.action === "read" && file.whole && file.lines > LONG_FILE_LINES && addedTokens > EXCERPT_TOKENS,
+}: Thread): { read: CostedItem; lines: number; editedLines: number }[] {
+  const longReads = incoming.filter(
+    ({ item: { file, tokens } }) =>
+      file?.action === "read" && file.whole && file.lines > LONG_FILE_LINES && tokens > EXCERPT_TOKENS,
   );
   if (longReads.length === 0) return [];
   const changes = accesses.filter(({ file }) => file.action !== "read");
   const byPath = groupBy(changes, ({ file }) => file.path);
   const changesTo = onceEach((path: string) => linesToChange(byPath.get(path) ?? []));
   return longReads.flatMap((read) => {
-    const { file } = read.addition;
+    const { file } = read.item;
     if (file?.action !== "read") return [];
     const ofFile = changesTo(file.path);
-    const editedLines = ofFile[firstPlaceWhere(ofFile, ({ step }) => step >= read.step)]?.lines ?? 0;
+    const editedLines = ofFile[firstPlaceWhere(ofFile, ({ step }) => step >= stepOf(read))]?.lines ?? 0;
     return editedLines > 0 && editedLines <= FEW_LINES ? [{ read, lines: file.lines, editedLines }] : [];
   });
 }

@@ -2,8 +2,8 @@ import { LONG_LIFETIME, SHORT_LIFETIME } from "../../../claude/cache.js";
 import { isAtLeast, RELEASE } from "../../../claude/client-version.js";
 import type { PriceTable } from "../../../claude/prices.js";
 import { isMain } from "../../../claude/query-source.js";
-import type { Session } from "../../../ledger/ledger.js";
-import { lifetimeOf, paidRates } from "../../../ledger/paid-rates.js";
+import { lifetimeOf, paidRates } from "../../../profile/paid-rates.js";
+import type { Profile } from "../../../profile/profile.js";
 import { formatUsd, plural } from "../../../report/format.js";
 import { maxBy, sum } from "../../../util/collections.js";
 import { type Evidence, LEAST_SHARE, type Rule } from "../rule.js";
@@ -79,7 +79,7 @@ function totalOf(subjects: Subject[], wasLong: boolean): Total {
   };
 }
 
-export function balancesOf({ requests }: Session, prices: PriceTable): Balance[] {
+export function balancesOf({ requests }: Profile, prices: PriceTable): Balance[] {
   const balances: Balance[] = [];
   for (const request of requests) {
     const { usage, parts, costUsd } = request;

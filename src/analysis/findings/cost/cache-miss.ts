@@ -18,8 +18,8 @@ export const cacheMiss: CostRule = {
   code: "cache-miss",
   headline: "The cache was written again without a pause",
   advise: asFound,
-  check({ session, prices }) {
-    const misses = largeRebuilds(session.requests, prices, (reason) => reason !== "expired");
+  check({ profile, prices }) {
+    const misses = largeRebuilds(profile.requests, prices, (reason) => reason !== "expired");
     return [...groupBy(misses, (miss) => `${miss.reason} ${adviceFor(miss)}`).values()].map((rebuilds) => {
       const [first] = rebuilds as [Rebuild];
       const { reason } = first;

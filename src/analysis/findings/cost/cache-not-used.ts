@@ -1,6 +1,6 @@
 import { SHORT_LIFETIME } from "../../../claude/cache.js";
-import type { PromptParts, Request } from "../../../ledger/ledger.js";
-import { paidRates } from "../../../ledger/paid-rates.js";
+import { paidRates } from "../../../profile/paid-rates.js";
+import type { Request } from "../../../profile/profile.js";
 import { formatTokens, plural } from "../../../report/format.js";
 import { asFound, type CostRule, LEAST_SHARE } from "../rule.js";
 
@@ -11,9 +11,9 @@ export const cacheNotUsed: CostRule = {
   code: "cache-not-used",
   headline: "Requests did not use the prompt cache",
   advise: asFound,
-  check({ session, account, prices }) {
+  check({ profile, account, prices }) {
     let [savingUsd, tokens, count] = [0, 0, 0];
-    for (const [request, read] of readableTokens(session.requests)) {
+    for (const [request, read] of readableTokens(profile.requests)) {
       const rates = request.costUsd === null ? null : paidRates(request, prices);
       if (!rates) continue;
       const prompt = request.promptTokens ?? 0;
@@ -35,15 +35,15 @@ export const cacheNotUsed: CostRule = {
 /** The requests of threads that went on without the cache, each with what it could have read from there. */
 function readableTokens(requests: readonly Request[]): Map<Request, number> {
   const readable = new Map<Request, number>();
-  const uncached = new Map<PromptParts | null, Request>();
+  const uncached = new Map<number | null, Request>();
   const latestOfSource = new Map<string, Request>();
-  for (const request of requests) {
+  for (const [index, request] of requests.entries()) {
     const { usage, parts, source } = request;
     const prompt = request.promptTokens ?? 0;
     if (!usage || !parts || usage.cacheRead + usage.cacheWrite > 0 || prompt < LEAST_TOKENS) continue;
     // Where events do not name the thread, the cache counts would have shown it.
-    const before = uncached.get(parts.previous) ?? (parts.isGuess ? latestOfSource.get(source) : undefined);
-    uncached.set(parts, request);
+    const before = uncached.get(request.previous) ?? (parts.isGuess ? latestOfSource.get(source) : undefined);
+    uncached.set(index, request);
     latestOfSource.set(source, request);
     if (!before) continue;
     const earlier = before.promptTokens ?? 0;

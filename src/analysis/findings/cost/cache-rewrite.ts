@@ -1,6 +1,6 @@
 import { LONG_LIFETIME } from "../../../claude/cache.js";
 import { HEADLESS_MAIN, isMain } from "../../../claude/query-source.js";
-import type { PromptParts } from "../../../ledger/ledger.js";
+import type { PromptParts } from "../../../profile/profile.js";
 import { formatDuration, formatTokens, plural } from "../../../report/format.js";
 import { groupBy } from "../../../util/collections.js";
 import type { CostRule } from "../rule.js";
@@ -10,13 +10,12 @@ import { lifetimeFor, type Setup } from "./setup.js";
 const OUTLASTED = "Your cache now lasts an hour, which covers such pauses.";
 /** A context that has grown by less than this since a compaction has little to lose in another. */
 const LEAST_GROWTH = 20_000;
-const MOST_STEPS_BACK = 50;
 
 export const cacheRewrite: CostRule<Rebuild> = {
   code: "cache-rewrite",
   headline: "The cache expired in pauses and was written again",
-  check: ({ session, prices }) =>
-    largeRebuilds(session.requests, prices, (reason, parts) => reason === "expired" && !wasJustCompacted(parts)),
+  check: ({ profile, prices }) =>
+    largeRebuilds(profile.requests, prices, (reason, parts) => reason === "expired" && !wasJustCompacted(parts)),
   advise(expired, setup) {
     return [...groupBy(expired, (rebuild) => adviceFor(rebuild, setup))].map(([advice, rebuilds]) => {
       const cost = costOfRebuilds(rebuilds);
@@ -35,11 +34,8 @@ export const cacheRewrite: CostRule<Rebuild> = {
   },
 };
 
-function wasJustCompacted(parts: PromptParts): boolean {
-  const grown = ({ replies, incoming }: PromptParts): number => replies + incoming;
-  let before = parts.previous;
-  for (let count = 0; before && !before.compaction && count < MOST_STEPS_BACK; count++) before = before.previous;
-  return Boolean(before?.compaction && grown(parts) - grown(before) < LEAST_GROWTH);
+function wasJustCompacted({ replies, incoming, compactedTo }: PromptParts): boolean {
+  return compactedTo !== null && replies + incoming - compactedTo < LEAST_GROWTH;
 }
 
 function adviceFor({ source, pauseMs, lifetimeMs: thenMs }: Rebuild, setup: Setup): string {

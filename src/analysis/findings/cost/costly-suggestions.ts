@@ -18,17 +18,17 @@ export const costlySuggestions: CostRule = {
   code: "costly-suggestions",
   headline: "Suggestions, recaps or memory extraction were costly",
   advise: asFound,
-  check({ session, account }) {
+  check({ profile, account }) {
     const kinds = account.bySource.flatMap(({ source }) => CONVENIENCES.get(source) ?? []);
     if (kinds.length === 0 || !account.costUsd) return [];
     // Without the dollars of the work itself, any convenience would look like all of the cost.
     if (
-      session.requests.filter((request) => request.costUsd === null && request.coverage.total === null).length >
-      session.requests.length / 10
+      profile.requests.filter((request) => request.costUsd === null && request.coverage.total === null).length >
+      profile.requests.length / 10
     )
       return [];
     const { requests, tokens, costUsd, basis } = spendOf(
-      session.requests.filter((request) => CONVENIENCES.has(request.source)),
+      profile.requests.filter((request) => CONVENIENCES.has(request.source)),
     );
     if (costUsd === null || basis === null || costUsd / account.costUsd < LEAST_SHARE) return [];
     return [

@@ -17,8 +17,9 @@ interface Case {
 export const costlySummaries: CostRule<Case> = {
   code: "costly-summaries",
   headline: "Progress summaries of subagents were costly",
-  isFollowedIn: (session) => session.summariesOff,
-  check({ session: { version }, account }) {
+  isFollowedIn: ({ session }) => session.summariesOff,
+  check({ profile, account }) {
+    const { version } = profile.session;
     const measure = counted(account) ?? inferred(account);
     return measure ? [{ measure, version, isUnsure: account.inferredSummaries?.atMost ?? false }] : [];
   },

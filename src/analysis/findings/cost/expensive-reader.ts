@@ -1,10 +1,10 @@
 import { isAtLeast, RELEASE } from "../../../claude/client-version.js";
 import { costOf, type PriceTable } from "../../../claude/prices.js";
 import { allTokens } from "../../../claude/usage.js";
-import type { Agent, Request } from "../../../ledger/ledger.js";
+import type { Agent, Request } from "../../../profile/profile.js";
 import { formatUsd } from "../../../report/format.js";
 import { groupBy, sum, sumIfKnown } from "../../../util/collections.js";
-import { usualModel } from "../../cost/sessions.js";
+import { usualModel } from "../../sums/spend.js";
 import type { CostRule, Evidence } from "../rule.js";
 
 /** Dollars per million input tokens: Opus and above. */
@@ -16,10 +16,12 @@ type Case = Record<"older" | "newer", Evidence | null>;
 export const expensiveReader: CostRule<Case> = {
   code: "expensive-reader",
   headline: "Subagents that only read ran on a costly model",
-  check({ session, prices }) {
-    const readers = session.agents.filter(({ toolCalls, readingCalls }) => toolCalls > 0 && readingCalls >= toolCalls);
+  check({ profile, prices }) {
+    const readers = profile.session.agents.filter(
+      ({ toolCalls, readingCalls }) => toolCalls > 0 && readingCalls >= toolCalls,
+    );
     // An agent's summaries run on its model, so they would get cheaper too.
-    const costed = readers.length > 0 ? session.requests.filter(({ costUsd }) => costUsd !== null) : [];
+    const costed = readers.length > 0 ? profile.requests.filter(({ costUsd }) => costUsd !== null) : [];
     const byAgent = groupBy(costed, ({ agentId }) => agentId);
     return readers.flatMap((agent) => {
       const on = (haiku: string): Evidence | null => savingOn(haiku, agent, byAgent.get(agent.id) ?? [], prices);

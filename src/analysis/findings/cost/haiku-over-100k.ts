@@ -11,8 +11,8 @@ export const haikuOver100k: CostRule = {
   code: "haiku-over-100k",
   headline: "Haiku 5.5 paid its higher price for long prompts",
   advise: asFound,
-  check({ session, prices }) {
-    const crossed = session.requests.filter(
+  check({ profile, prices }) {
+    const crossed = profile.requests.filter(
       ({ model, promptTokens }) =>
         (promptTokens ?? 0) > TIER_TOKENS && model !== null && prices.identify(model).canonical === MODEL,
     );

@@ -45,21 +45,21 @@ export interface Cases {
 }
 
 export function casesOf(subject: CostSubject): Cases {
-  const { session, account, prices } = subject;
+  const { profile, account, prices } = subject;
   const rules: Cases["rules"] = {};
   for (const rule of SESSION_RULES) {
-    const [cases, isFollowed] = [rule.check(subject), rule.isFollowedIn?.(session) ?? false];
+    const [cases, isFollowed] = [rule.check(subject), rule.isFollowedIn?.(profile) ?? false];
     if (cases.length > 0 || isFollowed)
-      rules[rule.code] = { cases, isFollowed, followedFor: rule.followedFor?.(session) ?? null };
+      rules[rule.code] = { cases, isFollowed, followedFor: rule.followedFor?.(profile) ?? null };
   }
   return {
-    id: session.id,
+    id: profile.session.id,
     costUsd: account.costUsd,
-    isLocal: isLocal(session),
-    lastEndedAt: session.requests.at(-1)?.endedAt ?? 0,
-    setup: setupOf(session, prices),
+    isLocal: isLocal(profile),
+    lastEndedAt: profile.requests.at(-1)?.endedAt ?? 0,
+    setup: setupOf(profile, prices),
     rules,
-    balances: balancesOf(session, prices),
+    balances: balancesOf(profile, prices),
   };
 }
 

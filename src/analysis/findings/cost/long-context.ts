@@ -2,10 +2,10 @@ import { isAtLeast, RELEASE } from "../../../claude/client-version.js";
 import { costOf, type PriceTable, usualRatios } from "../../../claude/prices.js";
 import { isMain } from "../../../claude/query-source.js";
 import { noUsage, promptTokens, type Usage } from "../../../claude/usage.js";
-import type { PromptParts, Request, Session } from "../../../ledger/ledger.js";
-import { hourShareOf } from "../../../ledger/paid-rates.js";
+import { hourShareOf } from "../../../profile/paid-rates.js";
+import type { Profile, PromptParts, Request } from "../../../profile/profile.js";
 import { formatTokens, formatUsd, plural } from "../../../report/format.js";
-import { usualModel } from "../../cost/sessions.js";
+import { usualModel } from "../../sums/spend.js";
 import { type CostRule, LEAST_SHARE, type Measure } from "../rule.js";
 
 const WINDOW = 200_000;
@@ -21,9 +21,9 @@ export const longContext: CostRule<Measure> = {
   isFollowedIn: compactsInTime,
   // A model with a smaller window compacts early without any setting.
   followedFor: ({ requests }) => usualModel(requests.filter(({ source }) => isMain(source))),
-  check({ session, account, prices }) {
+  check({ profile, account, prices }) {
     if ((account.peakTokens ?? 0) <= WINDOW || !account.costUsd) return [];
-    const { savingUsd, tokens, compactions, compactionUsd } = replay(session.requests, prices);
+    const { savingUsd, tokens, compactions, compactionUsd } = replay(profile.requests, prices);
     if (savingUsd < account.costUsd * LEAST_SHARE) return [];
     return [
       {
@@ -44,7 +44,7 @@ export const longContext: CostRule<Measure> = {
 };
 
 /** The client compacted the main thread by itself, and never let it pass the window. */
-function compactsInTime({ requests }: Session): boolean {
+function compactsInTime({ requests }: Profile): boolean {
   const main = requests.filter(({ source }) => isMain(source));
   return (
     main.some(({ parts }) => parts?.compaction === "auto") &&
@@ -58,14 +58,14 @@ function replay(
   prices: PriceTable,
 ): { savingUsd: number; tokens: number; compactions: number; compactionUsd: number } {
   const total = { savingUsd: 0, tokens: 0, compactions: 0, compactionUsd: 0 };
-  const droppedAt = new Map<PromptParts | null, number>();
-  for (const request of requests) {
+  const droppedAt = new Map<number | null, number>();
+  for (const [index, request] of requests.entries()) {
     const { parts, usage, costUsd, promptTokens: size } = request;
     if (!parts || !usage || size === null || parts.startup > MOST_STARTUP) continue;
     const compacted = Math.min(size, parts.startup + SUMMARY_TOKENS);
-    const dropped = parts.compaction ? 0 : Math.min(droppedAt.get(parts.previous) ?? 0, size - compacted);
+    const dropped = parts.compaction ? 0 : Math.min(droppedAt.get(request.previous) ?? 0, size - compacted);
     const isFull = size - dropped > WINDOW;
-    droppedAt.set(parts, isFull ? size - compacted : dropped);
+    droppedAt.set(index, isFull ? size - compacted : dropped);
     if (!costUsd || (dropped === 0 && !isFull)) continue;
 
     const cost = pricer(request, usage, prices);

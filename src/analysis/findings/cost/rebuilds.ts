@@ -1,7 +1,7 @@
 import type { RebuildReason } from "../../../claude/cache.js";
 import type { PriceTable } from "../../../claude/prices.js";
-import type { PromptParts, Request } from "../../../ledger/ledger.js";
-import { paidRates } from "../../../ledger/paid-rates.js";
+import { paidRates } from "../../../profile/paid-rates.js";
+import type { PromptParts, Request } from "../../../profile/profile.js";
 import { sum, sumIfKnown } from "../../../util/collections.js";
 import { rebuildCost } from "../../sums/causes.js";
 import type { Evidence } from "../rule.js";

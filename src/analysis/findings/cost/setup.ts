@@ -2,8 +2,8 @@
 
 import type { PriceTable } from "../../../claude/prices.js";
 import { isMain } from "../../../claude/query-source.js";
-import type { Session } from "../../../ledger/ledger.js";
-import { lifetimeOf } from "../../../ledger/paid-rates.js";
+import { lifetimeOf } from "../../../profile/paid-rates.js";
+import type { Profile } from "../../../profile/profile.js";
 
 export interface Setup {
   version: string | null;
@@ -17,11 +17,11 @@ export function lifetimeFor(setup: Setup, isOfMain: boolean): number | null {
 }
 
 /** Its transcript or its log was read. Events alone can be of a whole team, where one session says nothing of another. */
-export function isLocal({ project, ticks }: Session): boolean {
-  return project !== null || ticks !== null;
+export function isLocal({ session, ticks }: Profile): boolean {
+  return session.project !== null || ticks !== null;
 }
 
-export function setupOf({ requests, version }: Session, prices: PriceTable): Setup {
+export function setupOf({ requests, session: { version } }: Profile, prices: PriceTable): Setup {
   const lastLifetime = (isOfMain: boolean): number | null => {
     const last = requests.findLast(
       ({ source, parts, usage }) => parts && usage?.cacheWrite && isMain(source) === isOfMain,

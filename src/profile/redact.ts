@@ -3,17 +3,17 @@
  * leak. Equal names get equal stand-ins, so grouping, findings and comparisons work as before.
  */
 
+import { IMAGE, PDF, STARTUP_PARTS } from "../claude/attachments.js";
 import { dimensionOf, type Labels, labelsOf } from "../claude/dimensions.js";
 import { agentTypeOf, nameInAgentId } from "../claude/query-source.js";
 import { isShell } from "../claude/tool-names.js";
-import type { Addition, StepDetail } from "../facts/detail.js";
 import type { Attributes } from "../facts/events.js";
-import type { RequestGroup, Sums } from "../facts/sums.js";
 import { GROUP_KEYS, isPlaceholderKey } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
 import { getOrAdd } from "../util/collections.js";
 import { isMadeUpAgentId, namesAmong } from "./agent-names.js";
-import type { Agent, Ledger, Request, Session } from "./ledger.js";
+import type { Agent, Item, Profile, Request, Session } from "./profile.js";
+import { changed, type Profiles } from "./profiles.js";
 
 /** Session ids that the client or we made up. Any other can hold a name. */
 const MADE_UP_ID = /^(?:[0-9a-f-]+|unnamed-(?:\d+\+*|events))$/;
@@ -23,39 +23,27 @@ export class Redactor {
   /** A teammate's name is also its type. */
   private readonly teammates = new Set<string>();
 
-  ledger(ledger: Ledger): Ledger {
-    for (const { agents } of ledger.sessions) this.learnTeammates(agents);
-    const warnings = ledger.warnings.map((each) =>
+  profiles(profiles: Profiles, by = "source"): Profiles {
+    const { summed } = profiles;
+    for (const { session } of profiles.sessions) this.learnTeammates(session.agents);
+    const warnings = profiles.warnings.map((each) =>
       "warning" in each && each.warning.file
         ? { ...each, warning: { ...each.warning, file: this.hide("input", each.warning.file) } }
         : each,
     );
-    const sessions = ledger.sessions.map((session) => this.session(session));
-    const limitHits = ledger.limitHits.map((hit) => ({ ...hit, sessionId: this.id("session", hit.sessionId) }));
-    return { ...ledger, sessions, limitHits, warnings };
-  }
-
-  sums(sums: Sums, by: string | undefined): Sums {
-    this.learnTeammates(
-      sums.bySession.map(({ agentId, source }) => ({ id: agentId ?? "", type: agentTypeOf(source) })),
+    const sessions = profiles.sessions.map((each) =>
+      changed(each, this.session(each.session), (profile) => this.profile(profile)),
     );
-    const hideAll = (groups: RequestGroup[], keyedBy: string): RequestGroup[] =>
-      groups.map((group) => ({
-        ...group,
-        key: group.key && this.groupKey(keyedBy, group.key),
-        agentId: this.id("agent", group.agentId),
-        source: this.source(group.source),
-      }));
     return {
-      ...sums,
-      all: hideAll(sums.all, "source"),
-      bySession: hideAll(sums.bySession, "session"),
-      byKey: sums.byKey && hideAll(sums.byKey, by ?? "source"),
-      agentTools: sums.agentTools.map((row) => ({
-        ...row,
-        sessionId: this.id("session", row.sessionId),
-        agentId: this.id("agent", row.agentId),
-      })),
+      ...profiles,
+      sessions,
+      limitHits: profiles.limitHits.map((hit) => ({ ...hit, sessionId: this.id("session", hit.sessionId) })),
+      warnings,
+      summed: summed && {
+        ...summed,
+        all: { ...summed.all, requests: this.requests(summed.all.requests) },
+        groups: summed.groups.map(([key, requests]) => [this.groupKey(by, key), this.requests(requests)]),
+      },
     };
   }
 
@@ -116,18 +104,16 @@ export class Redactor {
     return { ...account, bySource: account.bySource.map((row) => ({ ...row, source: this.source(row.source) })) };
   }
 
+  private profile({ session, requests, ticks, items }: Profile): Profile {
+    return {
+      session: this.session(session),
+      requests: this.requests(requests),
+      ticks: ticks?.map((tick) => ({ ...tick, agentId: this.id("agent", tick.agentId) })) ?? null,
+      items: items?.map((item) => this.item(item)) ?? null,
+    };
+  }
+
   private session(session: Session): Session {
-    const copies = new Map<Request, Request>();
-    const hideRequest = (request: Request): Request =>
-      getOrAdd(copies, request, () => ({
-        ...request,
-        source: this.source(request.source),
-        agentId: this.id("agent", request.agentId),
-        labels: this.labels(request.labels),
-        attributes: this.attributes(request.attributes),
-        detail: request.detail && this.detail(request.detail),
-        among: request.among?.map(hideRequest) ?? null,
-      }));
     return {
       ...session,
       id: this.id("session", session.id),
@@ -136,14 +122,22 @@ export class Redactor {
       title: this.hide("title", session.title),
       labels: this.labels(session.labels),
       attributes: this.attributes(session.attributes),
-      requests: session.requests.map(hideRequest),
       agents: session.agents.map((each) => ({
         ...each,
         id: this.id("agent", each.id),
         type: this.agentType(each.type),
       })),
-      ticks: session.ticks?.map((tick) => ({ ...tick, agentId: this.id("agent", tick.agentId) })) ?? null,
     };
+  }
+
+  private requests(requests: readonly Request[]): Request[] {
+    return requests.map((request) => ({
+      ...request,
+      source: this.source(request.source),
+      agentId: this.id("agent", request.agentId),
+      labels: this.labels(request.labels),
+      attributes: this.attributes(request.attributes),
+    }));
   }
 
   private labels(labels: Labels): Labels {
@@ -154,30 +148,25 @@ export class Redactor {
     return attributes?.map(([key, value]) => [key, this.hide(key, value)]) ?? null;
   }
 
-  private detail({ incoming, reply, leftOver, thinkingTokens }: StepDetail): StepDetail {
-    const hideOne = (addition: Addition): Addition => ({
-      ...addition,
-      target: this.target(addition),
-      agentId: this.id("agent", addition.agentId),
-      file: addition.file && { ...addition.file, path: this.hide("file", addition.file.path) },
-    });
+  private item(item: Item): Item {
     return {
-      incoming: incoming?.map(hideOne) ?? null,
-      reply: reply.map(hideOne),
-      leftOver: leftOver.map(hideOne),
-      thinkingTokens,
+      ...item,
+      target: this.target(item),
+      // With it, a report could look up the prompt's words.
+      line: null,
+      agentId: this.id("agent", item.agentId),
+      file: item.file && { ...item.file, path: this.hide("file", item.file.path) },
     };
   }
 
-  private target({ kind, type, target, file }: Addition): string | null {
+  private target({ kind, type, target, file }: Item): string | null {
     if (kind === "prompt") return null;
     if (isShell(type)) return this.hide("command", target);
-    if (kind === "skill" || type === "Skill") return this.hide("skill", target);
-    return file || kind === "attachment" ? this.hide("file", file?.path ?? target) : this.hide("target", target);
+    if (kind === "skill" || type === "Skill" || type === STARTUP_PARTS.skill) return this.hide("skill", target);
+    // These are the client's words, or ours.
+    if (kind === "startup" && (type === STARTUP_PARTS.hook || target === `(${IMAGE})` || target === `(${PDF})`))
+      return target;
+    const isFile = file || kind === "attachment" || kind === "startup";
+    return isFile ? this.hide("file", file?.path ?? target) : this.hide("target", target);
   }
-}
-
-/** For reports that others read. */
-export function withoutTitles(ledger: Ledger): Ledger {
-  return { ...ledger, sessions: ledger.sessions.map((session) => ({ ...session, title: null })) };
 }

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { agentTypeOf, isBuiltInAgent, nameInAgentId } from "../claude/query-source.js";
-import type { Agent, Request, Session } from "./ledger.js";
+import type { Agent, Request, Session } from "./profile.js";
 
 /** Ids that the client made up. Any other can hold a name. */
 export function isMadeUpAgentId(id: string): boolean {

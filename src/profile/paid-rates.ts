@@ -1,7 +1,7 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../claude/cache.js";
 import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../claude/prices.js";
 import type { Basis } from "../claude/usage.js";
-import type { JoinedRequest } from "./ledger.js";
+import type { RequestFigures } from "./profile.js";
 
 export interface PaidRates extends Rates {
   /** For the cache lifetime that the request wrote with. */
@@ -10,7 +10,7 @@ export interface PaidRates extends Rates {
 }
 
 /** The rates that a request paid: the table's, scaled to its dollars where the client's prices differ. */
-export function paidRates(request: JoinedRequest, prices: PriceTable): PaidRates | null {
+export function paidRates(request: RequestFigures, prices: PriceTable): PaidRates | null {
   const { usage, costUsd } = request;
   const listed = prices.ratesFor(request);
   if (!usage || (!listed && !costUsd)) return null;
@@ -31,7 +31,7 @@ export function paidRates(request: JoinedRequest, prices: PriceTable): PaidRates
 }
 
 /** The part of its cache write that was kept for an hour. Where the counts do not say, the dollars can. */
-export function hourShareOf(request: JoinedRequest, prices: PriceTable): number {
+export function hourShareOf(request: RequestFigures, prices: PriceTable): number {
   const { usage } = request;
   if (!usage?.cacheWrite) return 0;
   if (usage.cacheWrite1h !== null) return Math.min(1, Math.max(0, usage.cacheWrite1h / usage.cacheWrite));
@@ -41,11 +41,11 @@ export function hourShareOf(request: JoinedRequest, prices: PriceTable): number 
 }
 
 /** Of its own cache write, or else of its thread's last one. */
-export function lifetimeOf(request: JoinedRequest, prices: PriceTable): number | null {
+export function lifetimeOf(request: RequestFigures, prices: PriceTable): number | null {
   if (!request.usage?.cacheWrite) return request.parts?.lifetimeMs ?? null;
   return hourShareOf(request, prices) > 0 ? LONG_LIFETIME : SHORT_LIFETIME;
 }
 
-function matches({ costUsd, basis }: JoinedRequest, usd: number): boolean {
+function matches({ costUsd, basis }: RequestFigures, usd: number): boolean {
   return costUsd === null || basis === "priced" || Math.abs(usd - costUsd) <= costUsd * 0.001;
 }

@@ -1,0 +1,39 @@
+/** What every report starts with: its scope, its totals and its warnings. */
+
+import type { Profiles } from "../../profile/profiles.js";
+import { listWarnings } from "../../profile/warnings.js";
+import type { Report, Scope } from "../../report/report.js";
+import type { Calendar, Period } from "../../util/calendar.js";
+import type { Totals } from "./totals.js";
+
+export interface ScopeOptions {
+  calendar: Calendar;
+  period: Period;
+  by?: string | undefined;
+}
+
+export function overviewOf(
+  { warnings, prices }: Profiles,
+  { sums, caveats }: Totals,
+): Pick<Report, "totals" | "warnings"> {
+  const totals = sums.account();
+  return { totals, warnings: [...listWarnings(warnings), ...caveats.ofTotals(totals, prices)] };
+}
+
+export function scopeOf(
+  { inputs, sessions, summed }: Profiles,
+  { start, end }: Totals,
+  { calendar, period, by }: ScopeOptions,
+): Scope {
+  const stamp = (time: number | null): string | null => (time === null ? null : calendar.stamp(time));
+  const dependsOnZone = by !== undefined || period.since !== null || period.until !== null;
+  return {
+    from: stamp(start),
+    to: stamp(end),
+    since: stamp(period.since),
+    until: stamp(period.until),
+    timezone: dependsOnZone ? calendar.zoneLabel() : calendar.offsetLabel(end ?? Date.now()),
+    inputs,
+    sessions: summed?.sessionCount ?? sessions.length,
+  };
+}

@@ -1,0 +1,67 @@
+/** From a command's paths and options to the profiles that it reports on. */
+
+import { type Loaded, type LoadOptions, loadProfiles } from "../load/load.js";
+import type { Depth } from "../load/packed.js";
+import type { Profiles } from "../profile/profiles.js";
+import { Redactor } from "../profile/redact.js";
+import { selectPeriod, selectSession } from "../profile/select.js";
+import { ownKey, WINDOW } from "../report/group-keys.js";
+import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
+import type { ReadingOptions } from "./options.js";
+import { loadPrices } from "./prices.js";
+
+export interface Redaction extends Pick<ReadingOptions, "redact"> {
+  /** Shared by the reports that are compared, so that a name has one stand-in in both. */
+  redactor?: Redactor | undefined;
+}
+
+export interface ProfileOptions extends ReadingOptions, LoadOptions, Redaction {
+  by?: string | undefined;
+}
+
+/** The profiles that the options ask for. */
+export interface Selection extends Pick<Loaded, "profiles" | "files"> {
+  /** Before anything was selected or hidden. */
+  whole?: Profiles;
+  calendar: Calendar;
+  period: Period;
+}
+
+export function redactorOf({ redact, redactor }: Redaction): Redactor | undefined {
+  return redactor ?? (redact ? new Redactor() : undefined);
+}
+
+export async function readProfiles(
+  paths: string[],
+  depth: Depth,
+  options: ProfileOptions,
+): Promise<Selection & Loaded> {
+  const calendar = new Calendar(options.timezone);
+  const period = calendar.period(options.since, options.until, Date.now());
+  // A profile that is cut or hidden needs a new summary.
+  const isChanged = period.since !== null || period.until !== null || redactorOf(options);
+  const loaded = await readWhole(paths, period, depth === "summary" && isChanged ? "requests" : depth, options);
+  return { ...loaded, ...selectFrom(loaded, calendar, period, options) };
+}
+
+/** All that the period needs, which can be more than it holds. */
+export async function readWhole(
+  paths: string[],
+  period: Period,
+  depth: Depth,
+  options: ProfileOptions,
+): Promise<Loaded> {
+  // Where a window starts depends on all requests before it, and on the notices after them.
+  const wanted = ownKey(options.by ?? "") === WINDOW ? ALL_TIME : period;
+  return loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
+}
+
+export function selectFrom(
+  { profiles: whole, files }: Loaded,
+  calendar: Calendar,
+  period: Period,
+  options: ProfileOptions,
+): Selection {
+  const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
+  return { profiles: redactorOf(options)?.profiles(selected) ?? selected, whole, files, calendar, period };
+}

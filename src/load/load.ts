@@ -1,0 +1,63 @@
+/** The one way from paths to profiles. */
+
+import { resolve } from "node:path";
+import type { PriceTable } from "../claude/prices.js";
+import type { Warning } from "../facts/warnings.js";
+import { byFileName } from "../ledger/warnings.js";
+import type { Profiles } from "../profile/profiles.js";
+import { type InputOptions, readInputs } from "../sources/inputs.js";
+import { locationsFor } from "../sources/locations.js";
+import type { Period } from "../util/calendar.js";
+import { Cache } from "./cache.js";
+import { FamilyCache } from "./family-cache.js";
+import { FamilyReader } from "./family-reader.js";
+import { type Depth, unpackFamilies } from "./packed.js";
+import { Pool, type ThreadOptions } from "./pool.js";
+import { Spool } from "./spool.js";
+
+export interface LoadOptions extends Omit<InputOptions, "detail">, ThreadOptions {
+  cache?: boolean | undefined;
+  /** For tests, which need small inputs to fill many jobs and the spool. */
+  jobBytes?: number | undefined;
+}
+
+export interface Loaded {
+  profiles: Profiles;
+  /** The files that were read, or left closed as too old. No output may replace them. */
+  files: string[];
+  /** With the items: the files that hold each session's lines, by its id. */
+  transcripts: Map<string | null, string[]>;
+}
+
+/** It can give more than `period`, which only lets it leave old files closed. */
+export async function loadProfiles(
+  paths: string[],
+  { period, prices, depth }: { period: Period; prices: PriceTable; depth: Depth },
+  options: LoadOptions,
+): Promise<Loaded> {
+  const { keepAttributes = [], text, jobBytes } = options;
+  const [detail, spool] = [depth === "items", new Spool(jobBytes)];
+  const cache = cacheFor(paths, prices, options);
+  const warnings: Warning[] = [];
+  // Prompts' words are looked up later, but for a pipe, which can be read only once.
+  const read = { detail, text: text === "all" ? text : undefined, keepAttributes };
+  const pool = new Pool({ read, prices: prices.fingerprint, depth, isCached: cache !== null }, options, warnings);
+  try {
+    const reader = new FamilyReader(pool, cache && new FamilyCache(cache, depth, spool), spool, warnings, jobBytes);
+    const files = await readInputs(paths, period, { ...options, detail }, reader, warnings);
+    const all = unpackFamilies(await reader.finish(new Set(files)), prices, spool);
+    const profiles = { ...all, warnings: [...warnings.map(byFileName), ...all.warnings] };
+    return { profiles, files, transcripts: detail ? reader.transcripts() : new Map() };
+  } finally {
+    await pool.close();
+  }
+}
+
+function cacheFor(paths: string[], prices: PriceTable, options: LoadOptions): Cache | null {
+  const { cwd = process.cwd(), env = process.env } = options;
+  // Commands' arguments are the user's text, and attributes can be people's addresses.
+  if (options.cache === false || options.given || options.text === "all" || options.keepAttributes?.length) return null;
+  const { cacheFolder, claudeFolders } = locationsFor(env);
+  const inputs = (paths.length > 0 ? paths : claudeFolders).map((path) => resolve(cwd, path));
+  return new Cache(cacheFolder, [prices.fingerprint, inputs]);
+}

@@ -1,0 +1,73 @@
+/** All that a run has read. A report opens one profile at a time, so its memory does not grow with the requests. */
+
+import type { PriceTable } from "../claude/prices.js";
+import type { LimitNotice } from "../facts/transcript.js";
+import type { Scope } from "../report/report.js";
+import type { Profile, Request, Session } from "./profile.js";
+import type { SessionWarning } from "./warnings.js";
+
+export interface Profiles {
+  /** By `firstEndedAt`. */
+  readonly sessions: readonly ClosedProfile[];
+  /** By time. Their sessions need not have any request. */
+  readonly limitHits: readonly LimitHit[];
+  readonly prices: PriceTable;
+  readonly inputs: Scope["inputs"];
+  readonly warnings: readonly SessionWarning[];
+  /** Where a database did the sums. `sessions` then has only the costliest. */
+  readonly summed?: Summed | undefined;
+}
+
+/** What is known of a profile without opening it. */
+export interface ProfileHead {
+  readonly session: Session;
+  /** Of the session's first request, also if that is before the selected period. */
+  readonly firstEndedAt: number | null;
+  /** A period that holds this range selects all of the profile. Null if one of its times is unknown. */
+  readonly range: readonly [first: number, last: number] | null;
+}
+
+export interface ClosedProfile extends ProfileHead {
+  open(): Profile;
+  /** The `Summary` that was stored with it, so that a total need not open it. A changed profile has none. */
+  readonly summary?: (() => unknown) | undefined;
+}
+
+export interface Summed {
+  readonly sessionCount: number;
+  /** All sessions as one. */
+  readonly all: Profile;
+  /** By the key of `--by`. */
+  readonly groups: readonly (readonly [key: string, requests: readonly Request[]])[];
+}
+
+export interface LimitHit extends Readonly<LimitNotice> {
+  readonly sessionId: string | null;
+}
+
+export function* opened({ sessions }: Pick<Profiles, "sessions">): Generator<Profile> {
+  for (const each of sessions) yield each.open();
+}
+
+/** The profile as `change` makes it, each time that it is opened. */
+export function changed(
+  { firstEndedAt, range, open }: ClosedProfile,
+  session: Session,
+  change: (profile: Profile) => Profile,
+): ClosedProfile {
+  return { session, firstEndedAt, range, open: () => change(open()) };
+}
+
+export function closed(profile: Profile): ClosedProfile {
+  const { session, requests, ticks } = profile;
+  let [first, last] = [Number.MAX_SAFE_INTEGER, 0];
+  const widen = (time: number | null): void => {
+    first = Math.min(first, time ?? Number.NaN);
+    last = Math.max(last, time ?? 0);
+  };
+  for (const { endedAt } of requests) widen(endedAt);
+  for (const { time } of ticks ?? []) widen(time);
+  for (const { start, end } of session.agents) for (const time of [start, end]) widen(time);
+  const range = Number.isNaN(first) ? null : ([first, last] as const);
+  return { session, firstEndedAt: requests[0]?.endedAt ?? null, range, open: () => profile };
+}
