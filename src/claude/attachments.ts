@@ -58,7 +58,7 @@ export const TASK = "task";
 export const TASK_NOTIFICATION = "task notification";
 export const AGENT_MESSAGE = "message from an agent";
 export const CHANGED_SYSTEM_PROMPT = "changes to the system prompt";
-/** The part of a start-up that a compaction replaces. */
-export const AFTER_FIRST_PROMPT = "summary in place of the first prompt";
+/** The part of a start-up that a compaction has replaced. */
+export const AFTER_FIRST_PROMPT = "compaction summary, in place of the first prompt";
 export const IMAGE = "image";
 export const PDF = "PDF";

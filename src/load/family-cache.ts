@@ -12,12 +12,16 @@ import { Cache } from "./cache.js";
 import { type Family, isCacheable, type Member } from "./job.js";
 import type { Depth, PackedFamily } from "./packed.js";
 import type { Spool } from "./spool.js";
+import type { TitlePlace } from "./titles.js";
+import { placeOfTitle, titleAt } from "./titles.js";
 
 /** The first line of an entry's file. The sessions' summaries follow it. */
 interface Head {
   files: { path: string; identity: string; outlines: FileOutline[] }[];
   ties: Omit<Ties, "ids" | "eventIds"> & { ids: string; eventIds: string };
   profiles: PackedFamily["head"];
+  /** For each session. Where there is one, `profiles` lacks the title. */
+  titles: (TitlePlace | null)[];
 }
 
 interface Entry extends Head {
@@ -87,7 +91,7 @@ export class FamilyCache {
   families(): Family[] {
     return [...this.used].map(([entry, members]) => {
       const ties = { ...entry.ties, ids: hashesOf(entry.ties.ids), eventIds: hashesOf(entry.ties.eventIds) };
-      const isWhole = members.length === entry.files.length && !this.outdated.has(entry);
+      const isWhole = members.length === entry.files.length && !this.outdated.has(entry) && restoreTitles(entry);
       const family = { members, ties, packed: isWhole ? entry.packed : null };
       this.entryOfFamily.set(family, entry);
       return family;
@@ -120,10 +124,18 @@ export class FamilyCache {
   private write({ members, ties, packed }: Family, fileAt: (place: number) => [Source, FileOutline[]]): string {
     const own = members.map(({ place, range }) => ({ range, source: fileAt(place)[0], outlines: fileAt(place)[1] }));
     if (!packed?.requests || !own.every(isCacheable)) return "";
+    const paths = own.flatMap(({ source }) => (source.loader ? [] : source.path)).sort((a, b) => a.length - b.length);
+    const titles = packed.head.sessions.map(({ session: { title } }) =>
+      title === null ? null : placeOfTitle(title, paths),
+    );
+    const sessions = packed.head.sessions.map((each, place) =>
+      titles[place] ? { ...each, session: { ...each.session, title: null } } : each,
+    );
     const head: Head = {
       files: own.map(({ source, outlines }) => ({ path: source.path, identity: identityOf(source), outlines })),
       ties: { ...ties, ids: textOf(ties.ids), eventIds: textOf(ties.eventIds) },
-      profiles: packed.head,
+      profiles: { ...packed.head, sessions },
+      titles,
     };
     const rest = [packed.requests, packed.items].flatMap((lines) =>
       lines ? [lines.map((line) => this.spool.get(line))] : [],
@@ -132,6 +144,14 @@ export class FamilyCache {
     this.cache.write(name, [[JSON.stringify(head), ...packed.summaries], ...rest]);
     return name;
   }
+}
+
+/** False if one cannot be read. */
+function restoreTitles({ titles, profiles }: Head): boolean {
+  return profiles.sessions.every(({ session }, index) => {
+    const place = titles[index];
+    return !place || Object.assign(session, { title: titleAt(place) }).title !== null;
+  });
 }
 
 /** Changes with all that a source brings to a ledger. */

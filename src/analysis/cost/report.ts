@@ -33,7 +33,7 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
       .filter(({ closed }, rank) => rank < mostSessions || worst.has(closed.session.key))
       .map(({ closed }) => {
         const summary = summaryOf(closed, prices);
-        return sessionReport(summary.details, new Totals().merge(summary.totals), calendar);
+        return sessionReport(closed.session, summary.details, new Totals().merge(summary.totals), calendar);
       }),
     ...(by !== undefined && { by, groups: groupsOf(profiles, by, calendar, whole) }),
     models: [...totals.models].sort(),

@@ -1,8 +1,8 @@
 import { SUMMARY } from "../../claude/query-source.js";
 import { noTokens } from "../../claude/usage.js";
 import type { SummaryTick } from "../../facts/log.js";
-import type { Agent, Profile, Request } from "../../profile/profile.js";
-import type { Account, AgentReport, SessionReport, Spend } from "../../report/report.js";
+import type { Agent, Profile, Request, Session } from "../../profile/profile.js";
+import type { AgentReport, SessionReport, Spend } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { groupBy } from "../../util/collections.js";
 import { minutesOf, tickCounts } from "../sums/account.js";
@@ -10,20 +10,26 @@ import { spendOf, tidy, usualModel } from "../sums/spend.js";
 import type { Totals } from "../sums/totals.js";
 import { activityOf } from "./activity.js";
 
-/** What a session's report has beside its account and its times. */
-export type SessionDetails = Omit<SessionReport, keyof Account | "start" | "end">;
+/** What a session's report needs of its requests, beside its account and its times. */
+export type SessionDetails = Pick<SessionReport, "agents" | "activity">;
 
 export function sessionReport(
-  { summariesOff, agents, activity, ...names }: SessionDetails,
+  session: Session,
+  { agents, activity }: SessionDetails,
   { sums, start, end }: Totals,
   calendar: Calendar,
 ): SessionReport {
   return {
-    ...names,
+    id: session.id,
+    clientVersion: session.version,
+    title: session.title,
+    project: session.project,
+    branch: session.labels.branch ?? null,
+    attributes: session.attributes?.length ? Object.fromEntries(session.attributes) : null,
     start: start === null ? null : calendar.stamp(start),
     end: end === null ? null : calendar.stamp(end),
     ...sums.account(),
-    summariesOff,
+    summariesOff: session.summariesOff,
     agents,
     activity,
   };
@@ -38,13 +44,6 @@ export function detailsOf(profile: Profile): SessionDetails {
     profile.requests.some((request) => request.complete) &&
     !requests.get(null)?.some((request) => request.source === SUMMARY && request.count !== 0);
   return {
-    id: session.id,
-    clientVersion: session.version,
-    title: session.title,
-    project: session.project,
-    branch: session.labels.branch ?? null,
-    attributes: session.attributes?.length ? Object.fromEntries(session.attributes) : null,
-    summariesOff: session.summariesOff,
     agents: session.agents.map((agent) =>
       agentReport(agent, requests.get(agent.id) ?? [], ticks && (ticks.get(agent.id) ?? []), knowsSummaries),
     ),

@@ -1,6 +1,6 @@
 /** Gives each thing that entered a context its size, from what the billed prompts grew by. docs/context.md has the method. */
 
-import { AFTER_FIRST_PROMPT, CHANGED_SYSTEM_PROMPT } from "../../claude/attachments.js";
+import { CHANGED_SYSTEM_PROMPT } from "../../claude/attachments.js";
 import { isConversation } from "../../claude/query-source.js";
 import { type RequestDetail, type SeenItem, unsizedItem } from "../../facts/detail.js";
 import {
@@ -26,7 +26,7 @@ import {
   uncountedReply,
   usualTokensOf,
 } from "./sizes.js";
-import { reopened, startupParts } from "./startup.js";
+import { refillStartup, startupParts } from "./startup.js";
 
 /** A request's new tokens: the previous reply, and what came in after it. */
 interface Growth {
@@ -83,23 +83,17 @@ function started({ node: { request }, seen }: SeenNode, density: Density): Growt
   };
 }
 
-/** The cause `startup` keeps its size, so something must stand in the place of the first prompt. */
 function compacted({ node: { request }, seen }: SeenNode, density: Density, before: Layers): Growth {
   const { startup, replies, incoming } = request.parts;
-  const startupRoom = Math.max(0, startup - before[LASTING_STARTUP]);
-  const [opening, shown] = reopened(seen, startupRoom, density.incoming);
+  const shown = [...seen];
   if (!shown.some(({ kind }) => kind === "compaction-summary")) shown.push(unsizedItem("compaction-summary", null));
   const usual = Math.round(sum(shown, (item) => usualTokensOf(item, density.incoming)));
-  const room = replies + incoming - Math.min(incoming, before[LASTING_INCOMING]);
-  // Too little room means that the tools which were added later have gone too.
-  const tokens = room >= usual / 2 ? room : Math.max(room, Math.min(replies + incoming, usual));
-  return {
-    reply: [],
-    incoming: [
-      ...shareOut(startupRoom, [...opening, unsizedItem("startup", AFTER_FIRST_PROMPT)], density.incoming),
-      ...shareOut(tokens, shown, density.incoming, "after a compaction"),
-    ],
-  };
+  const startupRoom = Math.max(0, startup - before[LASTING_STARTUP]);
+  const room = startupRoom + replies + Math.max(0, incoming - before[LASTING_INCOMING]);
+  // Too little room means that the system prompt or the tools have shrunk too.
+  const tokens = room >= usual / 2 ? room : Math.max(room, Math.min(request.promptTokens, usual));
+  const shares = shareOut(tokens, shown, density.incoming, "after a compaction");
+  return { reply: [], incoming: refillStartup(shares, Math.max(startupRoom, tokens - replies - incoming)) };
 }
 
 function grown(each: SeenNode, density: Density, before: Layers): Growth {

@@ -1,14 +1,12 @@
 /** Names the parts of a thread's first prompt. */
 
-import { IMAGE, OPENING_ATTACHMENTS, PDF, STARTUP_PARTS } from "../../claude/attachments.js";
+import { AFTER_FIRST_PROMPT, IMAGE, OPENING_ATTACHMENTS, PDF, STARTUP_PARTS } from "../../claude/attachments.js";
 import { isOfEarlierConversation, nameOf, type SeenItem, seenItem, unsizedItem } from "../../facts/detail.js";
 import { groupBy, sum } from "../../util/collections.js";
-import { usualTokensOf } from "./sizes.js";
+import type { Share } from "./sizes.js";
 
 /** A larger attachment stands under its own name. */
 const LONGEST_ENVIRONMENT_BYTES = 4000;
-/** Usual sizes are estimates, so they may exceed the room by this factor. */
-const ROOM_SLACK = 1.5;
 
 /** One for each name. Where no line records the system prompt and the tools, they are what the others leave. */
 export function startupParts(items: SeenItem[], isInTranscript: boolean): SeenItem[] {
@@ -24,18 +22,30 @@ export function startupParts(items: SeenItem[], isInTranscript: boolean): SeenIt
   return [...parts, unsizedItem("startup", isInTranscript && parts.length > 0 ? STARTUP_PARTS.unrecorded : null)];
 }
 
-/** After a compaction, the client attaches some parts again. Gives those that the start-up has room for, and all else. */
-export function reopened(items: SeenItem[], room: number, density: number): [opening: SeenItem[], others: SeenItem[]] {
-  const [opening, others]: [SeenItem[], SeenItem[]] = [[], []];
-  let left = room * ROOM_SLACK;
-  for (const item of items) {
-    const tokens = usualTokensOf(item, density);
-    if (OPENING_ATTACHMENTS.has(item.type) && tokens <= left) {
-      opening.push(startupPart(item));
-      left -= tokens;
-    } else others.push(item);
+/**
+ * The cause `startup` keeps its size through a compaction, though the first prompt and its attachments are gone. So
+ * `tokens` of what came with the summary count as start-up: first what opens every context, then the summary, then the rest.
+ */
+export function refillStartup(shares: Share[], tokens: number): Share[] {
+  const rankOf = ({ item: { kind, type } }: Share): number =>
+    OPENING_ATTACHMENTS.has(type) ? 0 : kind === "compaction-summary" ? 1 : kind === "result" ? 3 : 2;
+  const taken = new Map<Share, number>();
+  let left = tokens;
+  for (const share of shares.toSorted((a, b) => rankOf(a) - rankOf(b))) {
+    taken.set(share, Math.min(left, share.tokens));
+    left -= Math.min(left, share.tokens);
   }
-  return [opening, others];
+  return shares.flatMap((share): Share[] => {
+    const own = taken.get(share) ?? 0;
+    if (own === 0) return [share];
+    const part = startupPart(share.item);
+    const item = part.type === STARTUP_PARTS.prompt ? { ...part, type: AFTER_FIRST_PROMPT } : part;
+    const isEstimate = share.isEstimate || own < share.tokens;
+    return [
+      { item, tokens: own, isEstimate },
+      { item: share.item, tokens: share.tokens - own, isEstimate },
+    ];
+  });
 }
 
 function startupPart(item: SeenItem): SeenItem {
