@@ -18,7 +18,7 @@ const MISMATCH = 1e9;
 const MOST_WAITING = 256;
 const LONGEST_REQUEST_MS = 120 * SENDING_SLACK_MS;
 
-/** A search for the requests that can be of a segment's requests, in order of their ends. */
+/** A search for the requests that can match a segment's request lines, in order of their ends. */
 export function searchNear(requests: readonly NewRequest[]): (segment: LogSegment) => NewRequest[] {
   const single = requests.filter(({ count }) => count === 1).sort(byEnd);
   const byStart = new SortedIndex(single, startOf);
@@ -31,7 +31,7 @@ export function searchNear(requests: readonly NewRequest[]): (segment: LogSegmen
 }
 
 /**
- * In order of their ends, each request takes the best of the requests sent before, so none is left out needlessly.
+ * In order of their ends, each request takes the best of the lines logged before it ended, so none is left out needlessly.
  * `nextStart` is that of the session's next segment.
  */
 export function matchLogRequests(

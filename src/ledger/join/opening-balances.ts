@@ -1,6 +1,11 @@
 /**
- * A resumed or forked launch starts from an earlier total, and a fork's log does not say so. The engine line's
- * `api=` time gives it away: it is the earlier launch's time plus that of this launch's own requests.
+ * Finds the running total that each log segment started from, so that it can be subtracted.
+ *
+ * A resume or a fork goes on counting from an earlier launch's total, and a fork's log does not say that it is one.
+ * But each engine line also has `api=`, the time spent waiting for the API, which carries over like the dollars.
+ *
+ * Example: launch A ends at $1 and api=60 s. Launch B makes one request of 2 s, then prints $3 and api=62 s.
+ * B cannot have waited 62 s by itself, and 62 - 2 is A's 60. So B started from A's $1, and cost $2.
  */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
@@ -11,14 +16,14 @@ import { differ, maxBy, sum } from "../../util/collections.js";
 import type { JoinedRequest } from "../ledger.js";
 import type { Balance, OpeningBalance } from "./joined.js";
 
-/** An opening balance, named by the segment that ended with it. */
+/** `from` is the earlier segment whose closing total this one started from. */
 export type Opening = OpeningBalance<LogSegment>;
 
 export const MOST_CANDIDATES = 100;
 
 export function openingsOf(segments: readonly LogSegment[]): Map<LogSegment, Opening> {
   const openings = new Map<LogSegment, Opening>();
-  // Once one session has gone on from a segment, no other can.
+  // A segment without a session id belongs to the first session that resumes it. No other can resume it after that.
   const claims = new Map<LogSegment, string | null>();
   const idOf = (earlier: LogSegment): string | null => earlier.sessionId ?? claims.get(earlier) ?? null;
   for (const [index, segment] of segments.entries()) {
@@ -31,7 +36,7 @@ export function openingsOf(segments: readonly LogSegment[]): Map<LogSegment, Ope
   return openings;
 }
 
-/** The earlier segment of the same session that it goes on from. A fork goes on from another session's. */
+/** The earlier segment of the same session that this one continues. Null for a fork, which is a new session. */
 export function continuedBy(segment: LogSegment, { from, midRun }: Opening): LogSegment | null {
   return (segment.resumed || midRun) && typeof from === "object" ? from : null;
 }
@@ -51,6 +56,7 @@ function openingOf(
       : undefined;
   if (!first) return { from: sameLaunch() ?? "nothing", sure: true, midRun: beginning === "unknown" };
   if (segment.sharedTotals) return { from: "nothing", sure: false };
+  // "Alone": the segment's own requests can explain all of the API time, so it may have started from $0.
   const fitsAlone = first.apiMs <= longestOwnMs(segment, true);
   const mayFitAlone = fitsAlone || first.apiMs <= longestOwnMs(segment, false);
   if (
@@ -68,7 +74,7 @@ function openingOf(
   const sameSession = fitting.find((each) => sessionId !== null && idOf(each) === sessionId);
   if (sameSession) return { from: sameSession, sure: true };
   const others = resumed ? fitting.filter((each) => idOf(each) === null) : fitting;
-  // Of several, the highest, so that nothing counts twice.
+  // If totals of $1 and $2 both fit, subtract $2: the cost may then be too low, but no dollar counts twice.
   const highest = maxBy(others, (each) => each.lastTotal?.costUsd ?? 0);
   if (highest) return { from: highest, sure: others.length === 1 && !fitsAlone };
   return mayFitAlone || isCleared ? { from: "nothing", sure: !resumed } : { from: "unknown", sure: false };
@@ -78,7 +84,7 @@ function stopsInFirstTurn({ lastTotal, requests }: LogSegment): boolean {
   return lastTotal === null && requests.length > 0;
 }
 
-/** Whether `later`, which begins mid-run, goes on from `earlier` after a gap. */
+/** Whether both are pieces of one launch whose log has a gap: they share a subagent, or turn 4 follows turn 3. */
 function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
   const [before, after] = [earlier.lastTotal, later.firstTotal];
   if ((earlier.end ?? 0) > (later.start ?? 0) || differ(earlier.sessionId, later.sessionId)) return false;
@@ -89,7 +95,10 @@ function isSameLaunch(earlier: LogSegment, later: LogSegment): boolean {
   );
 }
 
-/** Between these lies every balance that a first engine line can be, less the segment's own requests. */
+/**
+ * The totals that a segment can have started from. If its first engine line has $3 and api=62 s, and its own
+ * requests took up to 2 s, it started from at most $3, with 60 to 62 s of API time.
+ */
 export interface Bounds {
   most: Balance;
   leastApiMs: number;
@@ -113,27 +122,30 @@ export function isWithinBounds({ costUsd, input, output, apiMs }: Balance, { mos
   );
 }
 
-/** Whether the segment's first engine line can be `balance` plus the segment's own requests. */
+/** Whether the segment can have started from `balance`. */
 export function canOpenWith(balance: Balance, segment: LogSegment): boolean {
   const first = segment.firstTotal;
   return first !== null && balance.apiMs <= first.apiMs && isWithinBounds(balance, boundsOf(segment, first));
 }
 
-/** Which earlier segments of other sessions `openingOf` can take into account: those that closed within the bounds. */
+/** Which segments of other sessions `openingOf` might pick: all, none, or those that closed within these bounds. */
 export function candidatesOf(segment: LogSegment): Bounds | "all" | "none" {
   const { firstTotal: first, beginning, sharedTotals, resumed } = segment;
   if (beginning === "unknown" || sharedTotals) return "all";
   return first && (resumed || first.apiMs > longestOwnMs(segment, true)) ? boundsOf(segment, first) : "none";
 }
 
-/** Whether a request ended after the last engine line. The next launch's totals hold it all the same. */
+/** Whether a request ended after the segment's last engine line, and so is missing from that line's total. */
 function isLate({ requests, lastTotal }: LogSegment, index: number): boolean {
   return (
     lastTotal !== null && (index >= lastTotal.requestsBefore || (requests[index]?.endedAt ?? 0) > (lastTotal.time ?? 0))
   );
 }
 
-/** Its last engine line, and the late requests. Only the requests, where given, know their tokens and dollars. */
+/**
+ * What a resume or a fork of the segment starts from: a last engine line of $2 and a late request of $1 make $3.
+ * `requests` are the priced requests of the segment's lines. Without them, late requests add only their API time.
+ */
 export function closingBalance(segment: LogSegment, requests: readonly JoinedRequest[] = []): Balance {
   const { costUsd, input, output, apiMs } = segment.lastTotal ?? { costUsd: 0, input: 0, output: 0, apiMs: 0 };
   const late = segment.requests.filter((_, index) => isLate(segment, index));
@@ -146,7 +158,11 @@ export function closingBalance(segment: LogSegment, requests: readonly JoinedReq
   };
 }
 
-/** `inTurn`: the main thread's requests follow each other, so each ended before the next was sent. */
+/**
+ * The most API time that the segment's own requests can have added to its first engine line. A request with no
+ * logged end may have run until that line. With `inTurn`, a main-thread request ran only until the next was sent.
+ * For two sent at 0 s and 8 s, and a line at 10 s, that is 8 + 2 s with `inTurn`, and 10 + 2 s without.
+ */
 function longestOwnMs({ requests, firstTotal, showsRequests }: LogSegment, inTurn: boolean): number {
   if (!showsRequests || !firstTotal?.time) return Number.POSITIVE_INFINITY;
   let nextMain = firstTotal.time;

@@ -20,7 +20,7 @@ export function priceRequest(request: NewRequest, prices: PriceTable): void {
   request.basis = isExact ? "priced" : "estimated";
 }
 
-/** What a response costs beyond its own tokens: web searches, and the work of other models, which has requests of its own. */
+/** What a response costs beyond its own tokens: web searches, and the work of other models, which `others` stand for. */
 export function priceExtras(request: NewRequest, webSearches: number, others: NewRequest[], prices: PriceTable): void {
   if (request.costUsd === null) return;
   if (request.basis !== "reported") {

@@ -91,7 +91,7 @@ function fitShare(share: ModelShare, span: SpanToFit): Fitted {
   return { remainders: placeRest(left(), restUsage, estimates, fit, share, span), fit };
 }
 
-/** Whether the tokens that no request has cost what is left of the total, at any of the prices they can have had. */
+/** Whether the total's leftover tokens cost its leftover dollars, at any of the prices they can have had. */
 function explains(usage: Usage, costUsd: number, share: ModelShare, { prices, total, requests }: SpanToFit): boolean {
   const open = share.requests.filter((request) => request.costUsd === null || request.partial || request.fromNotes);
   const ofRequests = (open.length > 0 ? open : share.requests).map((request) => request.model);

@@ -14,7 +14,7 @@ export interface SpanToFit {
   requests: NewRequest[];
   total: ClientTotal;
   prices: PriceTable;
-  /** Every request of the span has a request, so the rest of the total can only belong to the uncosted ones. */
+  /** `requests` lacks none that the client sent, so the rest of the total can only belong to the uncosted ones. */
   complete: boolean;
 }
 

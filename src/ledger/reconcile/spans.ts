@@ -1,4 +1,10 @@
-/** Divides a session among the client totals that cover it: `cost-state` first, then headless results, then the log. */
+/**
+ * Divides a session's requests into spans: one for each client total, and one for the requests that no total covers.
+ * Totals come from `cost-state` records, or else from headless results. The debug log's cover what is left.
+ *
+ * Example: a launch makes requests of $1 and $2, and exits with a total of $3.50. Its resume makes one of $4, and is
+ * killed before it writes a total. The spans are [$1, $2] with the total $3.50, and [$4] with none.
+ */
 
 import { UNATTRIBUTED } from "../../claude/query-source.js";
 import { TURN_END_MS } from "../../facts/log.js";
@@ -14,20 +20,20 @@ import { type InheritedStates, launchesOf } from "./cost-states.js";
 import { type HeadlessTotal, headlessTotal } from "./headless-totals.js";
 import { type LogTotal, logTotals } from "./log-totals.js";
 
-/** The requests that one client total holds, or those that none does. */
+/** A client total with the requests that it includes. `total` is null for the requests that no total covers. */
 export interface Span<E extends JoinedRequest = JoinedRequest> {
   requests: readonly E[];
   total: ClientTotal | null;
-  /** For a remainder that has no requests to take its time from. */
+  /** When the total was written. It dates the remainder if the span has no requests. */
   endsAt: number | null;
-  /** Its total holds a parent session's spend, which could not be taken out. */
+  /** The total also includes an unknown amount that was spent before a fork or a resume. */
   inherits: boolean;
 }
 
-/** All that a session takes from the rest of its family: the totals that its own go on from. */
+/** The totals of other sessions that a fork's own totals started from. */
 export interface Inherited extends InheritedStates {
   result: HeadlessResult | null;
-  /** Its parents' requests up to the fork that `state` does not hold. */
+  /** The requests that the fork copied from its parents, and that were made after `state` was written. */
   beyondState: JoinedRequest[];
 }
 
@@ -36,7 +42,7 @@ interface Division {
   warnings: WarningKey[];
 }
 
-/** `exported` are the requests of no span: an export reconciled them, and they bring their coverage along. */
+/** `exported` came from `ccunseen export`, which has reconciled them already. They keep that export's coverage. */
 export function spansOf(joined: JoinedSession, inherited: Inherited): Division & { exported: ReconciledRequest[] } {
   const isExported = (request: JoinedRequest): request is ReconciledRequest =>
     request.coverage !== null && !request.inTranscript;
@@ -69,7 +75,7 @@ function outside(groups: readonly Group[], requests: readonly JoinedRequest[]): 
   return requests.filter((request) => !inside.has(request));
 }
 
-/** The session's requests that are in none of its groups, which do not overlap. Mostly there are none. */
+/** The requests that are in no group. Groups do not overlap, so a count shows the usual case, in which none is left. */
 function leftBy(groups: readonly Group[], { session: { requests } }: JoinedSession): readonly JoinedRequest[] {
   return sum(groups, (group) => group.requests.length) === requests.length ? [] : outside(groups, requests);
 }
@@ -87,7 +93,7 @@ function divideByLaunch(
   let postponed: { requests: JoinedRequest[]; total: ClientTotal } | null = null;
   for (const [index, launch] of launches.entries()) {
     const { after } = launch.state;
-    // A log can show a later launch that the transcript does not have yet.
+    // The launch ends where the next begins. The log may show a next launch that the transcript does not have yet.
     const later = after === null ? undefined : openedAfter(after);
     const before = earliest(launch.state.before, later?.openedAt ?? null);
     const from = next;
@@ -95,7 +101,8 @@ function divideByLaunch(
     const own: JoinedRequest[] = [...(postponed?.requests ?? []), ...requests.slice(from, next)];
     const total: ClientTotal = postponed ? addTotals(postponed.total, launch.total) : launch.total;
     postponed = null;
-    // With room for requests that a parent is charged for, it went on from a total of the parent's that is lost.
+    // A fork copied $3 of its parent's replies, spent $1 and wrote a total of $4. If the parent's total is lost, the
+    // $3 cannot be subtracted and would count twice. So a total that is large enough to include them is not used.
     if (index === 0 && beyondState.length > 0 && canHold(total, [...own, ...beyondState])) {
       warnings.push("inherited-total:set-aside");
       continue;
@@ -109,34 +116,36 @@ function divideByLaunch(
       addSpan(own);
       continue;
     }
-    // A launch that was killed wrote no total, and the next one went on from the total before it.
+    // The total is too low for these requests. Some may be of a killed launch, whose dollars no total includes: after
+    // a total of $3, a killed launch of $2 and a launch of $1, the total is $4. So try the last launch's alone.
     const loggedStart = startedBy(after ?? 0)?.openedAt ?? null;
     const sinceThen = own.filter((request) => (request.endedAt ?? 0) >= (latest(launch.notBefore, loggedStart) ?? 0));
     if (sinceThen.length > 0 && canHold(total, sinceThen)) addSpan(sinceThen);
-    // A response that still streamed at the exit is in the next total.
+    // Or a response was still streaming at the exit, and only the next total includes it. So try both as one span.
     else if (index < launches.length - 1) postponed = { requests: own, total };
     else warnings.push("total-too-low");
   }
   return { spans, warnings };
 }
 
+/** Whether the session's first `cost-state` started from an earlier total that is not in the inputs. */
 function lacksEarlierTotal({ responses, lacksStart, segments }: JoinedSession): boolean {
-  // The log may count the lost launches a second time.
+  // The transcript has lost its first launches. Their dollars are in this total, and the log may count them again.
   if (lacksStart && segments.length > 0) return true;
-  // Copied responses beside the session's own: a fork whose parent was not read.
+  // It has both copied responses and its own, so it is a fork whose parent was not read.
   return (
     responses.some(({ copied, sidechain }) => copied && !sidechain) && responses.some(({ sentAt }) => sentAt !== null)
   );
 }
 
-/** Of the segments that no `cost-state` covers. */
+/** The totals of the log segments that no `cost-state` covers. */
 function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, launches: Span[]): LogTotal[] {
   if (joined.segments.length === 0) return [];
   const states = [state ?? parentState, ...joined.costStates].filter((each) => each !== null);
   const covered = new Set(concat(launches.map((span) => span.requests)));
   const isOpen = (request: JoinedRequest): boolean => !covered.has(request);
   const open = joined.session.requests.filter(isOpen);
-  // A scrap of a log, with no request of its own, can lie inside a launch that a `cost-state` covers.
+  // A piece of a log may have an engine line but no request. Only its time shows that a `cost-state` covers it.
   const begunBy = lastUpTo(launches, ({ requests }) => requests[0]?.endedAt ?? 0);
   const isInside = ({ end }: JoinedSegment): boolean => {
     const launch = begunBy(end ?? 0);
@@ -151,7 +160,7 @@ function logTotalsOf(joined: JoinedSession, { state, parentState }: Inherited, l
   return logTotals(segments, joined, states, open);
 }
 
-/** Results that hold less than the log does are of only some of its runs. */
+/** If the results say $1 and the log says $3, the results are of only some runs, and the log's totals are used. */
 function divideByResults(
   headless: HeadlessTotal | "resumed" | null,
   open: JoinedRequest[],
@@ -177,7 +186,7 @@ function divideByLog(totals: LogTotal[], { session }: JoinedSession): Division &
     const requests = claimed.requests.filter((request) => !held.has(request));
     if (!total.sure) warnings.push(doubt);
     if (unknownUntil) warnings.push("carried-total");
-    // With no request to stand for it, the unknown part needs a request of its own, or the total would pass for whole.
+    // The first turn's cost is unknown. If no request shows that turn, add a row without a cost, to make the sum a floor.
     if (unknownUntil && (!first || (first.endedAt ?? 0) > (unknownUntil.time ?? 0)))
       unknown.push({ ...newRequest(UNATTRIBUTED, unknownUntil.time), count: null });
     if (canHold(total, requests)) {
