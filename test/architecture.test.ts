@@ -8,7 +8,9 @@ import { COLUMN_NAMES } from "../src/store/rows.js";
 import { filesIn, ROOT } from "./support/fixtures.js";
 
 const SOURCE = join(ROOT, "src");
-const LAYERS = "util claude facts report store otlp sources ledger analysis jobs api render cli index.ts".split(" ");
+const LAYERS = "util claude facts report store otlp sources profile ledger analysis load api render cli index.ts".split(
+  " ",
+);
 const doc = (name) => readFileSync(join(ROOT, "docs", name), "utf8");
 const textsIn = (folder, isWanted) =>
   filesIn(folder)
@@ -40,8 +42,10 @@ test("a stage of the ledger imports only from those before it", () => {
   expect(importsThat((path, target) => stageOf(path) >= 0 && stageOf(target) > stageOf(path))).toEqual([]);
 });
 
-test("views and commands never go back to the ledger", () => {
-  expect(importsThat((path, target) => /^(render|cli)\//.test(path) && target.startsWith("ledger/"))).toEqual([]);
+test("the analysis, the views and the commands know only profiles, and not the ledger", () => {
+  expect(importsThat((path, target) => /^(analysis|render|cli)\//.test(path) && target.startsWith("ledger/"))).toEqual(
+    [],
+  );
 });
 
 test("no file imports itself through others", () => {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildReport } from "../src/analysis/cost/report.js";
 import { PriceTable } from "../src/claude/prices.js";
-import { buildLedger } from "../src/ledger/build.js";
+import { buildProfiles } from "../src/ledger/build.js";
 import { Calendar } from "../src/util/calendar.js";
 import {
   AGENT,
@@ -231,8 +231,10 @@ const step = fc.record({
 test("property: in any tree the causes add up, none is negative, and the lines between can be anywhere", async () => {
   const reportOn = async (records) => {
     const { facts } = await readChunks([Buffer.from(jsonl(records))]);
-    const ledger = buildLedger([{ name: "t", facts, warnings: [], discovered: false }], { prices: new PriceTable() });
-    return buildReport(ledger, { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "model" });
+    const profiles = buildProfiles([{ name: "t", facts, warnings: [], discovered: false }], {
+      prices: new PriceTable(),
+    });
+    return buildReport(profiles, { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "model" });
   };
   const total = (rows) => rows.reduce((usd, row) => usd + (row.costUsd ?? 0), 0);
   await fc.assert(

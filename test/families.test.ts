@@ -2,11 +2,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildReport } from "../src/analysis/cost/report.js";
 import { PriceTable } from "../src/claude/prices.js";
-import { buildLedger } from "../src/ledger/build.js";
+import { buildProfiles } from "../src/ledger/build.js";
 import { dedupe } from "../src/ledger/dedupe/index.js";
 import { familiesOf } from "../src/ledger/families.js";
 import { join } from "../src/ledger/join/index.js";
+import { profileOf } from "../src/ledger/profiles.js";
 import { reconcile } from "../src/ledger/reconcile/index.js";
+import { closed } from "../src/profile/profiles.js";
 import { Redactor } from "../src/profile/redact.js";
 import { selectPeriod } from "../src/profile/select.js";
 import { factsOf } from "../src/sources/file-facts.js";
@@ -26,8 +28,8 @@ import { expectedOf, recordedFiles, recordingsWith } from "./support/fixtures.js
 
 const prices = new PriceTable();
 const sum = (items, amount) => items.reduce((total, item) => total + (amount(item) ?? 0), 0);
-const reportOn = (ledger) =>
-  buildReport(ledger, { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" });
+const reportOn = (profiles) =>
+  buildReport(profiles, { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" });
 const idsByFamily = (inputs) =>
   familiesOf(join(dedupe(inputs), prices, false))
     .map((family) => family.map(({ session }) => session.id).sort())
@@ -102,8 +104,8 @@ test("property: the report of all families is the merge of their own reports, an
     fc.asyncProperty(fc.array(family, { minLength: 2, maxLength: 4 }), async (given) => {
       const made = given.map(filesOf);
       const inputs = await Promise.all(made.map(({ files }) => inputsOf(files)));
-      const whole = reportOn(buildLedger(inputs.flat(), { prices }));
-      const parts = inputs.map((own) => reportOn(buildLedger(own, { prices })));
+      const whole = reportOn(buildProfiles(inputs.flat(), { prices }));
+      const parts = inputs.map((own) => reportOn(buildProfiles(own, { prices })));
       expect(idsByFamily(inputs.flat())).toEqual(made.flatMap(({ families }) => families).sort());
 
       const byId = (reports) =>
@@ -156,10 +158,11 @@ test.each(recordingsWith("claude-debug", "projects"))("%s: no stage changes what
       ),
     );
     const families = familiesOf(frozen(join(frozen(dedupe(inputs)), prices, true)));
-    const sessions = frozen(families.flatMap((each) => reconcile(each, prices)).map(({ session }) => session));
-    const ledger = new Redactor().ledger(
+    const reconciled = frozen(families.flatMap((each) => reconcile(each, prices)));
+    const sessions = reconciled.map(({ session }) => closed(frozen(profileOf(session, true))));
+    const profiles = new Redactor().profiles(
       selectPeriod({ sessions, limitHits: [], prices, inputs: {}, warnings: [] }, { since: 0, until: null }),
     );
-    expect(reportOn(ledger).totals.requests).toBe(expectedOf(name).requests);
+    expect(reportOn(profiles).totals.requests).toBe(expectedOf(name).requests);
   }
 });

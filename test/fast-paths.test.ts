@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { ApiResponse } from "../src/facts/transcript.js";
 import { asTime } from "../src/facts/values.js";
 import { USED_ATTRIBUTES } from "../src/otlp/events.js";
 import { JsonRecords } from "../src/sources/io/json-records.js";
@@ -239,6 +240,6 @@ test("property: times read as Date.parse reads them", () => {
 test("packing loses nothing", async () => {
   for (const path of [...transcriptsOf("2.1.358-context-bloat"), ...transcriptsOf("2.1.358-resume-inside")]) {
     const reading = await readChunks([readFileSync(path)], { detail: true });
-    expect(unpack(pack(reading))).toStrictEqual(reading);
+    expect(unpack(pack(reading, Object.keys(new ApiResponse())))).toStrictEqual(reading);
   }
 });

@@ -1,9 +1,10 @@
 // The recordings, cut, split, repeated and interleaved: the total is right, or it is marked and warned of.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { overviewOf, totalsOf } from "../src/analysis/cost/report.js";
+import { totalsOf } from "../src/analysis/cost/summary.js";
+import { overviewOf } from "../src/analysis/sums/overview.js";
 import { PriceTable } from "../src/claude/prices.js";
-import { buildLedger } from "../src/ledger/build.js";
+import { buildProfiles } from "../src/ledger/build.js";
 import { joinLogParts } from "../src/sources/debug-log/parts.js";
 import { factsOf } from "../src/sources/file-facts.js";
 import { codes } from "./support/cli.js";
@@ -50,8 +51,8 @@ async function overviewOfFiles(files) {
     const { facts, warnings } = await factsOf([Buffer.from(text)], name, { detail: false, keepAttributes: [] });
     if (facts) inputs.push({ name, facts, warnings, discovered: false });
   }
-  const ledger = buildLedger(joinLogParts(inputs), { prices });
-  return overviewOf(ledger, totalsOf(ledger));
+  const profiles = buildProfiles(joinLogParts(inputs), { prices });
+  return overviewOf(profiles, totalsOf(profiles));
 }
 
 /** A log rounds its totals to $0.0001. */

@@ -4,9 +4,10 @@ import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync }
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { summedReport } from "../src/analysis/summed-report.js";
+import { buildReport } from "../src/analysis/cost/report.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { analyze } from "../src/index.js";
+import { profilesOfSums } from "../src/ledger/from-sums.js";
 import { SqliteFile } from "../src/store/file.js";
 import { StoredSessions } from "../src/store/read.js";
 import { STORE } from "../src/store/schema.js";
@@ -67,7 +68,7 @@ test("sums made in SQL give the figures of the events themselves", async () => {
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
   const prices = new PriceTable();
   const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
-  const { report } = summedReport(sums, prices, {}, options);
+  const report = buildReport(profilesOfSums(sums, prices, {}), options);
   const itemised = await json([running.store, "--timezone", "UTC"]);
   expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
     [itemised.totals, ...itemised.sessions].map(asFarAsSumsShow),
@@ -243,7 +244,7 @@ test("sums made in SQL follow the tiers of the user's prices", async () => {
   const prices = new PriceTable(TIERED_PRICES);
   const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
-  expect(summedReport(sums, prices, {}, options).report.totals.costUsd).toBeCloseTo(0.04 + 0.6, 9);
+  expect(buildReport(profilesOfSums(sums, prices, {}), options).totals.costUsd).toBeCloseTo(0.04 + 0.6, 9);
 });
 
 test("where libsql has no build, the error says so", async () => {

@@ -5,7 +5,13 @@ import { treeOf } from "./tree.js";
 
 const isCount = (value: number): boolean => Number.isInteger(value) && value >= 0;
 
-/** Throws if the profile breaks a promise that reports rely on. The tests run it on every profile that they make. */
+/** With `CCUNSEEN_CHECK=1`, which the tests set, every profile is checked as it is made or changed. */
+export function checked(profile: Profile): Profile {
+  if (process.env.CCUNSEEN_CHECK) checkProfile(profile);
+  return profile;
+}
+
+/** Throws if the profile breaks a promise that reports rely on. */
 export function checkProfile(profile: Profile): void {
   const [fault] = [...faultsOfRequests(profile.requests), ...faultsOfItems(profile)];
   if (fault) throw new Error(`The profile of ${profile.session.key} is not valid: ${fault}.`);

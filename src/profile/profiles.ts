@@ -3,6 +3,7 @@
 import type { PriceTable } from "../claude/prices.js";
 import type { LimitNotice } from "../facts/transcript.js";
 import type { Scope } from "../report/report.js";
+import { checked } from "./check.js";
 import type { Profile, Request, Session } from "./profile.js";
 import type { SessionWarning } from "./warnings.js";
 
@@ -55,11 +56,11 @@ export function changed(
   session: Session,
   change: (profile: Profile) => Profile,
 ): ClosedProfile {
-  return { session, firstEndedAt, range, open: () => change(open()) };
+  return { session, firstEndedAt, range, open: () => checked(change(open())) };
 }
 
 export function closed(profile: Profile): ClosedProfile {
-  const { session, requests, ticks } = profile;
+  const { session, requests, ticks } = checked(profile);
   let [first, last] = [Number.MAX_SAFE_INTEGER, 0];
   const widen = (time: number | null): void => {
     first = Math.min(first, time ?? Number.NaN);

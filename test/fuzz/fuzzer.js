@@ -1,12 +1,12 @@
 // A seeded, mutation-based fuzzer over the built code: detection, every reader, the ledger and the reports.
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { contextDigester, contextReportOf, unpackContextReport } from "../../dist/analysis/context/report.js";
+import { contextReportOf } from "../../dist/analysis/context/report.js";
 import { chartsOf } from "../../dist/analysis/cost/charts.js";
 import { buildReport } from "../../dist/analysis/cost/report.js";
-import { digestOf } from "../../dist/analysis/digest.js";
 import { PriceTable } from "../../dist/claude/prices.js";
-import { buildLedger } from "../../dist/ledger/build.js";
+import { buildProfiles } from "../../dist/ledger/build.js";
+import { checkProfile } from "../../dist/profile/check.js";
 import { renderHtml } from "../../dist/render/html/page.js";
 import { analyzeView } from "../../dist/render/views/analyze.js";
 import { contextView } from "../../dist/render/views/context.js";
@@ -113,11 +113,11 @@ export async function checkCase(files, detail) {
     const { kind, facts, warnings } = await factsOf([bytes], "input", { detail, keepAttributes: [] });
     if (kind === "facts") inputs.push({ name: "input", facts, warnings, discovered: false });
   }
-  const ledger = buildLedger(inputs, { prices: new PriceTable(), detail });
+  const profiles = buildProfiles(inputs, { prices: new PriceTable(), detail });
+  for (const { open } of profiles.sessions) checkProfile(open());
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" };
-  const report = buildReport(ledger, options);
-  const digest = digestOf(ledger, contextDigester(ledger.prices, options.calendar));
-  const context = unpackContextReport(contextReportOf(digest, options));
+  const report = buildReport(profiles, options);
+  const context = contextReportOf(profiles, options, (subject) => subject.report);
   assertSane({ report, context }, "");
   for (const rows of [report.totals.bySource, report.totals.byCause, report.sessions, report.groups]) {
     const sum = rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);
@@ -125,7 +125,7 @@ export async function checkCase(files, detail) {
   }
   const view = { all: true, charts: true };
   for (const page of [
-    analyzeView(report, view, chartsOf(report, ledger, options.calendar)),
+    analyzeView(report, view, chartsOf(report, profiles, options.calendar)),
     contextView(context, view),
   ])
     assert.doesNotMatch(renderHtml(page), /NaN|Infinity/);

@@ -49,7 +49,7 @@ export function copyOf(name) {
 export function environment(env = {}) {
   const home = env.HOME ?? scratch();
   const places = { HOME: home, USERPROFILE: home, CLAUDE_CONFIG_DIR: join(home, ".claude") };
-  return { PATH: process.env.PATH, ...places, TZ: "UTC", ...env };
+  return { PATH: process.env.PATH, ...places, TZ: "UTC", CCUNSEEN_CHECK: "1", ...env };
 }
 
 /** Where this platform keeps our own files in that home. */

@@ -7,8 +7,8 @@
  */
 
 import { UNATTRIBUTED } from "../../claude/query-source.js";
-import { TURN_END_MS } from "../../facts/log.js";
-import type { HeadlessResult } from "../../facts/totals.js";
+import { ROUNDING_USD, TURN_END_MS } from "../../facts/log.js";
+import type { CostState, HeadlessResult } from "../../facts/totals.js";
 import type { WarningKey } from "../../facts/warnings.js";
 import { startOf } from "../../profile/profile.js";
 import { concat, earliest, latest, sum } from "../../util/collections.js";
@@ -87,15 +87,14 @@ function divideByLaunch(
 ): Division {
   const { spans, warnings }: Division = { spans: [], warnings: [] };
   const launches = launchesOf(joined.costStates, inherited);
-  const openedAfter = firstAbove(joined.segments, ({ openedAt }) => openedAt ?? 0);
+  const nextLaunchAt = searchNextLaunch(joined.segments);
   const startedBy = lastUpTo(joined.segments, ({ start }) => start ?? 0);
   let next = 0;
   let postponed: { requests: JoinedRequest[]; total: ClientTotal } | null = null;
   for (const [index, launch] of launches.entries()) {
     const { after } = launch.state;
     // The launch ends where the next begins. The log may show a next launch that the transcript does not have yet.
-    const later = after === null ? undefined : openedAfter(after);
-    const before = earliest(launch.state.before, later?.openedAt ?? null);
+    const before = earliest(launch.state.before, nextLaunchAt(launch.state));
     const from = next;
     while (next < requests.length && (before === null || (requests[next]?.endedAt ?? 0) < before)) next++;
     const own: JoinedRequest[] = [...(postponed?.requests ?? []), ...requests.slice(from, next)];
@@ -126,6 +125,19 @@ function divideByLaunch(
     else warnings.push("total-too-low");
   }
   return { spans, warnings };
+}
+
+/** A search for the time at which the log shows a launch after that of a `cost-state`. */
+function searchNextLaunch(segments: readonly JoinedSegment[]): (state: CostState) => number | null {
+  const openedAfter = firstAbove(segments, ({ openedAt }) => openedAt ?? 0);
+  const startedAfter = firstAbove(segments, ({ start }) => start ?? 0);
+  return ({ after, costUsd }) => {
+    if (after === null) return null;
+    // A log may have lost the launch's first lines. But a total of $5 cannot be of a launch that exited at $3.
+    const next = startedAfter(after);
+    const isHigher = next?.openedAt === null && (next.lastTotal?.costUsd ?? 0) > costUsd + 2 * ROUNDING_USD;
+    return earliest(openedAfter(after)?.openedAt ?? null, isHigher ? next.start : null);
+  };
 }
 
 /** Whether the session's first `cost-state` started from an earlier total that is not in the inputs. */

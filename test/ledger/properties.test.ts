@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { buildReport } from "../src/analysis/cost/report.js";
-import { PriceTable } from "../src/claude/prices.js";
-import { buildLedger } from "../src/ledger/build.js";
-import { selectPeriod } from "../src/profile/select.js";
-import { GROUP_KEYS } from "../src/report/group-keys.js";
-import { Calendar } from "../src/util/calendar.js";
+import { buildReport } from "../../src/analysis/cost/report.js";
+import { PriceTable } from "../../src/claude/prices.js";
+import { buildProfiles } from "../../src/ledger/build.js";
+import { selectPeriod } from "../../src/profile/select.js";
+import { GROUP_KEYS } from "../../src/report/group-keys.js";
+import { Calendar } from "../../src/util/calendar.js";
 import {
   assistant,
   at,
@@ -17,8 +17,8 @@ import {
   requestLine,
   SONNET,
   T0,
-} from "./support/builders.js";
-import { readChunks } from "./support/read.js";
+} from "../support/builders.js";
+import { readChunks } from "../support/read.js";
 
 const HOURS_APART = 5 * 3600;
 const ALL_TIME = { since: null, until: null };
@@ -103,15 +103,15 @@ function filesOf(given, number) {
   };
 }
 
-async function ledgerOf(texts) {
+async function profilesOf(texts) {
   const readings = await Promise.all(texts.map((text) => readChunks([Buffer.from(text)])));
-  return buildLedger(
+  return buildProfiles(
     readings.map(({ facts }) => ({ name: "input", facts, warnings: [], discovered: false })),
     { prices: new PriceTable() },
   );
 }
 
-const reportOn = (ledger, by) => buildReport(ledger, { calendar: new Calendar("UTC"), period: ALL_TIME, by });
+const reportOn = (profiles, by) => buildReport(profiles, { calendar: new Calendar("UTC"), period: ALL_TIME, by });
 const kinds = fc.subarray([0, 1, 2], { minLength: 1 });
 const chosen = (made, wanted) => made.flatMap(({ files }) => wanted.map((kind) => files[kind]));
 
@@ -120,7 +120,7 @@ test("any mix of inputs gives the true total, and its rows add up to it", async 
     fc.asyncProperty(sessions, kinds, async (given, wanted) => {
       const made = given.map(filesOf);
       const all = made.flatMap(({ requests }) => requests);
-      const { totals, sessions: rows } = reportOn(await ledgerOf(chosen(made, wanted)));
+      const { totals, sessions: rows } = reportOn(await profilesOf(chosen(made, wanted)));
       const isTranscriptsOnly = wanted.join() === "0";
       expect(rows).toHaveLength(made.length);
       expect(totals.costUsd).toBeCloseTo(sum(all, costOf), wanted.join() === "2" ? 3 : 8);
@@ -147,7 +147,7 @@ test("order and repeats make no difference", async () => {
     fc.asyncProperty(sessions, kinds, fc.array(fc.nat(), { maxLength: 6 }), async (given, wanted, picks) => {
       const texts = chosen(given.map(filesOf), wanted);
       const shuffled = [...picks.map((pick) => texts[pick % texts.length]), ...texts.toReversed()];
-      const [first, second] = [reportOn(await ledgerOf(texts)), reportOn(await ledgerOf(shuffled))];
+      const [first, second] = [reportOn(await profilesOf(texts)), reportOn(await profilesOf(shuffled))];
       expect([second.totals, second.sessions]).toEqual([first.totals, first.sessions]);
     }),
   );
@@ -157,13 +157,13 @@ test("groups, and the two sides of any moment, add up to the total", async () =>
   const keys = fc.constantFrom(...GROUP_KEYS);
   await fc.assert(
     fc.asyncProperty(sessions, kinds, keys, fc.nat(8 * HOURS_APART), async (given, wanted, by, second) => {
-      const ledger = await ledgerOf(chosen(given.map(filesOf), wanted));
-      const { totals, groups } = reportOn(ledger, by);
+      const profiles = await profilesOf(chosen(given.map(filesOf), wanted));
+      const { totals, groups } = reportOn(profiles, by);
       const moment = T0 + second * 1000;
       const sides = [
         { since: null, until: moment },
         { since: moment, until: null },
-      ].map((period) => reportOn(selectPeriod(ledger, period)).totals);
+      ].map((period) => reportOn(selectPeriod(profiles, period)).totals);
       for (const parts of [groups, sides]) {
         expect(sum(parts, (part) => part.costUsd)).toBeCloseTo(totals.costUsd, 8);
         expect(sum(parts, (part) => part.requests)).toBe(totals.requests);
