@@ -5,18 +5,24 @@ import {
   existsSync,
   readFileSync,
   rmSync,
+  statSync,
   symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { readProfiles } from "../src/api/profiles.js";
+import { PriceTable } from "../src/claude/prices.js";
+import { ApiResponse } from "../src/facts/transcript.js";
+import { Cache } from "../src/load/cache.js";
 import { READER_VERSION } from "../src/sources/cache-version.js";
 import { factsOf } from "../src/sources/file-facts.js";
 import { pack } from "../src/sources/packed.js";
 import { assistant, costState, jsonl, OTHER_SESSION, SESSION, T0 } from "./support/builders.js";
-import { codes, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
+import { Chat, words } from "./support/chat.js";
+import { cli, codes, environment, expectSpend, json, realCli, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES, filesIn, ROOT, recordedFiles, recordingsWith } from "./support/fixtures.js";
 
 const text = [
@@ -40,32 +46,62 @@ function setUp() {
         .map((path) => readFileSync(path, "utf8"))
         .join(""),
     totals: async (...args) => (await json([folder, ...args], { env: { XDG_CACHE_HOME: join(cache, "..") } })).totals,
-    /** Changes the cache, with a valid checksum, so that a use of the cache shows. */
+    /** Changes the cache, with valid checksums, so that a use of the cache shows. */
     forge(change) {
-      for (const path of files()) {
-        const body = Buffer.from(change(readFileSync(path).toString("utf8", 4)));
-        const checksum = Buffer.alloc(4);
-        checksum.writeUInt32LE(crc32(body));
-        writeFileSync(path, Buffer.concat([checksum, body]));
-      }
+      const own = new Cache(cache, [new PriceTable().fingerprint, [folder]]);
+      for (const name of own.names())
+        own.write(
+          name,
+          own.read(name, 2).map((lines) => lines.map(change)),
+        );
     },
   };
 }
 
-test("the cache holds sums and no text, is used, and gives way to a changed file, a new reader and --no-cache", async () => {
+test("the cache is used, and gives way to a changed file and --no-cache", async () => {
   const { folder, cached, totals, forge } = setUp();
   await totals("--no-cache");
   expect(cached()).toBe("");
   expect((await totals()).tokens.input).toBe(1_000_005);
-  expect(cached()).not.toContain("SECRET");
-  const doubled = (body) => body.replaceAll('"input":1000005', '"input":2000005');
-  forge(doubled);
+  forge((line) => line.replaceAll('"input":1000005', '"input":2000005'));
   expect([(await totals()).tokens.input, (await totals("--no-cache")).tokens.input]).toEqual([2_000_005, 1_000_005]);
-  forge((body) => body.replace(`["${READER_VERSION} `, `["${READER_VERSION + 1} `));
-  expect((await totals()).tokens.input).toBe(1_000_005);
-  forge(doubled);
   appendFileSync(join(folder, "a.jsonl"), jsonl(assistant("c", { input: 10 })));
   expect((await totals()).tokens.input).toBe(1_000_015);
+});
+
+test("one cache answers other questions too, without reading a transcript", async () => {
+  const [folder, env] = [recording("2.1.358-context-bloat", "projects"), environment()];
+  // Each reading of a session replaces its file in the cache.
+  const writtenAfter = async (depth, options = {}) => {
+    await readProfiles([folder], depth, { ...options, env });
+    return filesIn(env.HOME).map((path) => statSync(join(env.HOME, path), { bigint: true }).mtimeNs);
+  };
+  const [withoutItems, written] = [await writtenAfter("summary"), await writtenAfter("items")];
+  expect(written).not.toEqual(withoutItems);
+  const questions = [{}, { by: "window" }, { timezone: "Asia/Tokyo" }, { redact: true }, { since: "2026-12-01" }];
+  for (const options of questions)
+    for (const depth of ["summary", "requests", "items"]) expect(await writtenAfter(depth, options)).toEqual(written);
+});
+
+test.each([
+  ["plain", "s.jsonl", (text) => text],
+  ["compressed", "s.jsonl.gz", gzipSync],
+  ["escaped in another way", "s.jsonl", (text) => text.replaceAll("SECRET", "\\u0053ECRET")],
+])("the cache holds no prompt, title or argument, and a screen still shows them: %s", async (_, name, saved) => {
+  const chat = new Chat().start(text).result("t", "SECRET result").reply(9);
+  chat.user(`SECRET prompt ${words(9000)}`).reply(9000);
+  const title = { type: "ai-title", sessionId: SESSION, aiTitle: "SECRET title" };
+  const [folder, home] = [scratch({ [name]: saved(jsonl(chat.records, title)) }), scratch()];
+  const screens = async () => {
+    const run = async (...args) => (await cli([...args, folder], { env: { HOME: home }, tty: true })).stdout;
+    return (await run("analyze")) + (await run("context"));
+  };
+  const first = await screens();
+  for (const shown of ["SECRET title", "SECRET prompt"]) expect(first).toContain(shown);
+  expect(await screens()).toBe(first);
+  const stored = filesIn(home).map((path) => readFileSync(join(home, path), "utf8"));
+  expect(stored.join()).not.toContain("ECRET");
+  expect(stored.length > 0).toBe(_ === "plain");
 });
 
 test("a change of prices takes effect, and the rows of deleted files go", async () => {
@@ -160,7 +196,9 @@ test("READER_VERSION is raised whenever the cached facts change", async () => {
   const hash = createHash("sha256");
   for (const name of recordingsWith("projects").sort())
     for (const [path, bytes] of recordedFiles(name).filter(([path]) => path.startsWith("projects")))
-      hash.update(pack(await factsOf([bytes], path, { detail: false, keepAttributes: [] })));
+      hash.update(
+        pack(await factsOf([bytes], path, { detail: false, keepAttributes: [] }), Object.keys(new ApiResponse())),
+      );
   // After a change of the readers, raise the version in src/sources/cache-version.ts. Then record both here.
   expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([7, "a96391246c6d"]);
 });

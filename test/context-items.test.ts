@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { AFTER_FIRST_PROMPT } from "../src/claude/attachments.js";
 import { AGENT, at, jsonl, OTHER_SESSION, usage } from "./support/builders.js";
 import { Chat, call, contextOf, folderOf, ofKind, sessionOf, tokensOf, total, words } from "./support/chat.js";
 import { cli, expectNear, json, recording, scratch } from "./support/cli.js";
@@ -61,11 +62,11 @@ describe("kinds", () => {
     expect([tokensOf(session, "hook"), tokensOf(session, "result")]).toEqual([0, 900]);
   });
 
-  test("a reminder is an item of its own, and in `results` counts with the result", async () => {
+  test("a reminder is an item of its own, and no part of the result before it", async () => {
     const reminder = { type: "task_reminder", content: [] };
     const session = await sessionOf(new Chat().start(make).result("t", words(890)).attach(reminder).reply(1000));
     expect([tokensOf(session, "attachment"), tokensOf(session, "result")]).toEqual([110, 890]);
-    expect(session.results).toMatchObject([{ addedTokens: 1000 }]);
+    expect(session.results).toMatchObject([{ addedTokens: 890 }]);
   });
 
   test("images, PDFs and loaded tools take what the text leaves", async () => {
@@ -130,7 +131,8 @@ describe("kinds", () => {
     const chat = new Chat().user(words(10_000)).reply(30_000).user("more").reply(1).compact();
     const session = await sessionOf(chat.user(words(2000), { isCompactSummary: true }).reply(22_000));
     const costOf = (name) => session.items.find((item) => item.name === name).costUsd * 1e6;
-    expect(tokensOf(session, "compaction-summary")).toBe(2000);
+    // The summary is smaller than the first prompt, so all of it is within the start-up's size.
+    expect(costOf(AFTER_FIRST_PROMPT)).toBeCloseTo(2000 * 2.5, 3);
     expect(costOf("first prompt and environment")).toBeCloseTo(10_000 * (2.5 + 0.1), 3);
     // The last request read nothing from the cache.
     expect(costOf("tool definitions and system prompt")).toBeCloseTo(20_000 * (2.5 + 0.1 + 2.5), 3);
@@ -169,7 +171,8 @@ describe("the tree", () => {
     const chat = new Chat().start([edit]).result("t", words(9000));
     const fork = chat.last;
     const { sessions, findings } = await contextOf(chat.reply(9000).from(fork).user("").reply(9000));
-    expect(sessions[0].results).toMatchObject([{ addedTokens: 9000, timesReread: 1, costUsd: 0.0234 }]);
+    // Each branch wrote it to the cache, at $2.50.
+    expect(sessions[0].results).toMatchObject([{ addedTokens: 9000, timesReread: 1, costUsd: 0.045 }]);
     expect(["result", "tool-input"].map((kind) => tokensOf(sessions[0], kind))).toEqual([9000, 100]);
     expect([findings.length, sessions[0].narrowEdits.count]).toEqual([1, 1]);
   });
@@ -255,7 +258,8 @@ describe("the tree", () => {
       .records.splice(-2);
     const session = await sessionOf([...chat.records, { ...reply, parentUuid: parent }, summary]);
     expect(session.compactions).toMatchObject([{ beforeTokens: 70_100 }]);
-    expect(tokensOf(session, "compaction-summary")).toBe(900);
+    // One of its tokens takes the place of the first prompt, "go".
+    expect(tokensOf(session, "compaction-summary")).toBe(900 - 1);
   });
 
   test("a retry's notice that is written late starts no branch", async () => {
@@ -291,7 +295,8 @@ describe("the tree", () => {
     const forked = (await contextOf(chat.records.slice(0, 4), fork)).sessions.find(({ id }) => id === OTHER_SESSION);
     const [late] = (await json(["context", folderOf(chat), "--since", at(5)])).sessions;
     for (const session of [forked, late]) {
-      expect(["startup", "reply", "prompt"].map((kind) => tokensOf(session, kind))).toEqual([25_100, 100, 300]);
+      const kinds = ["startup", "earlier-conversation", "reply", "prompt"];
+      expect(kinds.map((kind) => tokensOf(session, kind))).toEqual([20_000, 5100, 100, 300]);
       expect(total(session.items) * 1e6).toBeCloseTo(25_100 * 0.1 + 400 * 2.5, 3);
     }
   });

@@ -3,14 +3,17 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { assistant, entry, jsonl, OTHER_SESSION } from "./support/builders.js";
+import { ofKind } from "./support/chat.js";
 import { cli, codes, copyOf, expectNear, json, recording, scratch } from "./support/cli.js";
 import { bash, conversation, edit, read } from "./support/conversation.js";
 import { filesIn } from "./support/fixtures.js";
 
 const sum = (items, field) => items.reduce((total, item) => total + item[field], 0);
+/** A short reminder can come with a result, and only a transcript tells them apart. */
+const isLessAReminder = (whole) => (tokens) => tokens <= whole && tokens > whole - 50;
 const contextOf = (files, ...args) => json(["context", scratch(files), ...args]);
 
-// Worked out by hand from the recordings' billed prompts: [added, times re-read, dollars].
+// Worked out by hand from the recordings' billed prompts: [what the prompt grew by, times re-read].
 describe.each([
   {
     name: "2.1.312-context-bloat",
@@ -22,10 +25,10 @@ describe.each([
       "memory file /home/dev/shop/CLAUDE.md": 1045,
     },
     results: {
-      pricing: [17_710, 12, 0.0655],
-      logs: [10_259, 5, 0.0308],
-      bash: [6450, 7, 0.0206],
-      spill: [613, 8, 0.00202],
+      pricing: [17_710, 12],
+      logs: [10_259, 5],
+      bash: [6450, 7],
+      spill: [613, 8],
     },
     compaction: [56_396, 19_220, 0.0135],
     agent: { keptOut: 32_742, cost: 0.1196, extra: 0.01 },
@@ -42,10 +45,10 @@ describe.each([
       "memory file /home/dev/shop/CLAUDE.md": 1045,
     },
     results: {
-      pricing: [17_691, 12, 0.0655],
-      logs: [10_240, 5, 0.0307],
-      bash: [6431, 7, 0.0206],
-      spill: [594, 8, 0.00196],
+      pricing: [17_691, 12],
+      logs: [10_240, 5],
+      bash: [6431, 7],
+      spill: [594, 8],
     },
     compaction: [57_711, 16_383, 0.0158],
     agent: { keptOut: 32_698, cost: 0.1203, extra: 0.012 },
@@ -71,16 +74,20 @@ describe.each([
       bash: main[2],
       spill: main.find((result) => result.spilledChars === 116_000),
     };
-    for (const [name, [added, times, usd]] of Object.entries(want.results)) {
-      expect(found[name]).toMatchObject({ addedTokens: added, rereadTokens: added * times });
-      expectNear(found[name].costUsd, usd, 0.02);
+    for (const [name, [growth, times]] of Object.entries(want.results)) {
+      const { addedTokens, rereadTokens, costUsd } = found[name];
+      expect(addedTokens).toSatisfy(isLessAReminder(growth));
+      expect(rereadTokens).toBe(addedTokens * times);
+      // The last of those reads is the compaction's, and part of its cost.
+      expectNear(costUsd, (addedTokens * (2.5 + (times - 1) * 0.1)) / 1e6, 0.02);
     }
     expect(main.flatMap((result) => result.spilledChars ?? []).sort()).toEqual([116_000, 186_000, 326_000]);
     expect(session.byServer).toMatchObject([{ name: "editor", calls: 3 }]);
 
     expect(session.compactions).toMatchObject([{ beforeTokens: want.compaction[0], afterTokens: want.compaction[1] }]);
     expectNear(session.compactions[0].costUsd, want.compaction[2], 0.02);
-    expect(session.agents).toMatchObject([{ keptOutTokens: want.agent.keptOut }]);
+    expect(session.agents).toHaveLength(1);
+    expect(want.agent.keptOut).toSatisfy(isLessAReminder(session.agents[0].keptOutTokens));
     expectNear(session.agents[0].costUsd, want.agent.cost, 0.02);
     expectNear(session.agents[0].savedUsd, -want.agent.extra, 0.15);
     expect(session.narrowEdits.count).toBe(1);
@@ -88,8 +95,8 @@ describe.each([
     expectNear(session.narrowEdits.savedTokens, want.results.pricing[0], 0.02);
 
     expect(findings[0]).toMatchObject({ code: "whole-file-read", target: "/home/dev/shop/src/pricing.js" });
-    expect(findings.find(({ code }) => code === "repeated-read").tokens).toBe(want.repeated);
-    expect(findings.find(({ code }) => code === "redone-subagent-work").tokens).toBe(want.redone);
+    expect(findings.find(({ code }) => code === "repeated-read").tokens).toSatisfy(isLessAReminder(want.repeated));
+    expect(findings.find(({ code }) => code === "redone-subagent-work").tokens).toSatisfy(isLessAReminder(want.redone));
   });
 
   test("events alone give the sizes and the costs, and say what needs transcripts", async () => {
@@ -168,11 +175,8 @@ test("a reply whose output count is a placeholder is not blamed on its tool resu
       assistant("b", { read: 1000, write: 10_001 }, { second: 2 }),
     ),
   });
-  expect(sum(sessions[0].results, "addedTokens")).toBe(10_000);
-  expect(sessions[0].results).toMatchObject([
-    { tool: "(uncounted reply)", basis: "estimated" },
-    { tool: "Write", addedTokens: 1 },
-  ]);
+  expect(sessions[0].results).toMatchObject([{ tool: "Write", addedTokens: 1 }]);
+  expect(ofKind(sessions[0], "tool-input")).toMatchObject([{ addedTokens: 10_000, basis: "estimated" }]);
   expect(findings).toMatchObject([{ code: "large-addition", target: "/a", tokens: 10_000 }]);
 });
 

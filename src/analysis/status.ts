@@ -1,15 +1,13 @@
 import { LONG_LIFETIME } from "../claude/cache.js";
 import type { PriceTable } from "../claude/prices.js";
 import { promptTokens } from "../claude/usage.js";
-import type { StatusInput } from "../facts/status.js";
-import type { Listed } from "../ledger/live/listed.js";
-import type { LiveUnseen } from "../ledger/live/unseen.js";
+import type { LiveUnseen, MainRequest, StatusInput } from "../facts/status.js";
 import type { StatusReport } from "../report/status.js";
 import type { Calendar } from "../util/calendar.js";
 import { tidy } from "./sums/spend.js";
 
 /** What the transcripts add to the client's input. */
-export type Live = { main: Listed["main"]; unseen: LiveUnseen | null };
+export type Live = { main: MainRequest | null; unseen: LiveUnseen | null };
 
 export function statusOf(
   input: StatusInput,
@@ -42,7 +40,7 @@ export function statusOf(
   };
 }
 
-function cacheOf(main: Listed["main"]): StatusInput["cache"] {
+function cacheOf(main: MainRequest | null): StatusInput["cache"] {
   if (!main?.sentAt || !main.lifetimeMs) return null;
   return { isWarm: true, lifetimeMs: main.lifetimeMs, expiresAt: main.sentAt + main.lifetimeMs, rebuildTokens: null };
 }

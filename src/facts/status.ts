@@ -25,3 +25,18 @@ export interface TranscriptGain {
   /** Null if the lines hold neither. */
   lastSpeaker: "user" | "assistant" | null;
 }
+
+export interface LiveUnseen {
+  costUsd: number;
+  share: number;
+  /** Some prices are estimates, or it is of the later part of the session only. */
+  isEstimate: boolean;
+}
+
+/** The main thread's latest request. */
+export interface MainRequest {
+  promptTokens: number;
+  output: number;
+  sentAt: number | null;
+  lifetimeMs: number | null;
+}

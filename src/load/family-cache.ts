@@ -128,6 +128,9 @@ export class FamilyCache {
     const titles = packed.head.sessions.map(({ session: { title } }) =>
       title === null ? null : placeOfTitle(title, paths),
     );
+    // Only a title that the history alone still has may be stored.
+    const lacksPlace = packed.head.sessions.some(({ session }, place) => session.title !== null && !titles[place]);
+    if (lacksPlace && paths.length > 0) return "";
     const sessions = packed.head.sessions.map((each, place) =>
       titles[place] ? { ...each, session: { ...each.session, title: null } } : each,
     );

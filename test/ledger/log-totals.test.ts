@@ -1,6 +1,6 @@
 /** Which requests a debug log's running total covers, and whose the rest of it is. */
 import { describe, expect, test } from "vitest";
-import { assistant, costState, debugLog, jsonl, OTHER_SESSION, SESSION, SONNET } from "../support/builders.js";
+import { costState, debugLog, jsonl, OTHER_SESSION, SESSION } from "../support/builders.js";
 import { reportOf, rowOf } from "../support/cli.js";
 import {
   dispatches,
@@ -10,11 +10,9 @@ import {
   events,
   finishes,
   inSession,
-  launches,
   logTail,
   MAIN,
   names,
-  OF_AGENT,
   OPUS,
   outcomeOf,
   reply,

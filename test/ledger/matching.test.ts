@@ -1,6 +1,6 @@
 /** Which replies, events and log lines are of one request, so that it counts once. */
 import { describe, expect, test } from "vitest";
-import { assistant, at, debugLog, jsonl, OTHER_SESSION, SESSION } from "../support/builders.js";
+import { assistant, at, debugLog, jsonl, OTHER_SESSION } from "../support/builders.js";
 import {
   dispatches,
   EXPLORE,

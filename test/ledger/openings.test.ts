@@ -12,7 +12,6 @@ import {
   outcomeOf,
   resumes,
   sends,
-  worth,
 } from "./inputs.js";
 
 const SUGGESTION = "prompt_suggestion";

@@ -1,22 +1,19 @@
 /** What summaries cost where no input gives their dollars, and when their share can be told. */
 import { describe, expect, test } from "vitest";
-import { AGENT, assistant, costState, debugLog, jsonl, SESSION, SONNET } from "../support/builders.js";
+import { AGENT, costState, debugLog, jsonl, SESSION, SONNET } from "../support/builders.js";
 import { rowOf } from "../support/cli.js";
 import {
   dispatches,
-  endsTurn,
   event,
   events,
   finishes,
   inSession,
-  launches,
   MAIN,
   names,
   OF_AGENT,
   OPUS,
   outcomeOf,
   reply,
-  resumes,
   sends,
   total,
   totalByModel,

@@ -4,7 +4,7 @@ import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { runsAgents } from "../../claude/tool-names.js";
 import { promptKey } from "../../facts/response-index.js";
-import type { TranscriptGain } from "../../facts/status.js";
+import type { MainRequest, TranscriptGain } from "../../facts/status.js";
 import type { ApiResponse } from "../../facts/transcript.js";
 import { lifetimeOf } from "../../profile/paid-rates.js";
 import { sumIfKnown } from "../../util/collections.js";
@@ -28,8 +28,7 @@ export interface Listed {
   threadEnds: Record<string, ThreadEnd>;
   /** By path: a prompt or a tool's result follows that response. */
   unanswered: Record<string, boolean>;
-  /** The main thread's latest request. */
-  main: { promptTokens: number; output: number; sentAt: number | null; lifetimeMs: number | null } | null;
+  main: MainRequest | null;
   launchesAgents: boolean;
   /** The total of the latest `cost-state`, which the client writes at exit. */
   closingUsd: number | null;

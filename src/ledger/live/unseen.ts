@@ -4,7 +4,7 @@
  */
 
 import { promptTokens, type Usage } from "../../claude/usage.js";
-import type { StatusInput, TranscriptGain } from "../../facts/status.js";
+import type { LiveUnseen, StatusInput, TranscriptGain } from "../../facts/status.js";
 import { MINUTE } from "../../util/calendar.js";
 import { concat, sum } from "../../util/collections.js";
 import type { Listed, ListedRequest } from "./listed.js";
@@ -41,13 +41,6 @@ export interface Call {
   gains: readonly TranscriptGain[];
   /** At a session's first call: its files do not hold all that its total does, or hold more. */
   startsLate: boolean;
-}
-
-export interface LiveUnseen {
-  costUsd: number;
-  share: number;
-  /** Some prices are estimates, or it is of the later part of the session only. */
-  isEstimate: boolean;
 }
 
 const usdOf = (requests: readonly ListedRequest[]): number => sum(requests, ([, usd]) => usd);

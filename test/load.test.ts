@@ -3,15 +3,16 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-// Built, since a worker thread cannot load TypeScript.
-import { runAnalysis } from "../dist/api/analyze.js";
+import { contextReportOf } from "../src/analysis/context/report.js";
+import { analyzeSelection } from "../src/api/analyze.js";
+import { readProfiles } from "../src/api/profiles.js";
 import { allGroups } from "../src/ledger/ties/groups.js";
 import { tiesOf } from "../src/ledger/ties/ties.js";
-import { readFacts } from "../src/load/read.js";
 import { GROUP_KEYS } from "../src/report/group-keys.js";
 import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, environment, expectSpend, json, recording, scratch } from "./support/cli.js";
 import { expectedOf, FIXTURES, recordedFiles, recordingsWith, writeFiles } from "./support/fixtures.js";
+import { inputsIn, oneLedger } from "./support/one-ledger.js";
 import { post, receiver } from "./support/receiver.js";
 import { TIERED_PRICES } from "./support/sums.js";
 
@@ -19,12 +20,29 @@ const filesOf = new Map(
   recordingsWith().map((name) => [name, recordedFiles(name).filter(([path]) => path !== "expected.json")]),
 );
 
-async function reportOf(paths, options) {
-  return (await runAnalysis(paths, { env: environment(), cache: false, ...options })).report;
+/** All that the commands work out from profiles of this depth. */
+async function answersOf(selection, { depth, ...options }) {
+  const { report, sources, charts } = analyzeSelection(selection, options);
+  if (depth === "summary") return report;
+  if (depth === "requests") return { ...report, csv: sources() };
+  const context = contextReportOf(selection.profiles, selection, (session) => session.report);
+  return { ...report, charts: await charts(), context };
 }
 
-/** The CSV and the HTML page need all requests at once. */
-const ofOneLedger = (paths, options) => reportOf(paths, { ...options, needsRequests: true });
+const withDepth = ({ depth = "summary", ...options }) => ({
+  ...options,
+  depth: depth === "summary" && options.by ? "requests" : depth,
+});
+
+async function reportOf(paths, given) {
+  const options = withDepth({ env: environment(), cache: false, ...given });
+  return answersOf(await readProfiles(paths, options.depth, options), options);
+}
+
+async function ofOneLedger(paths, given) {
+  const options = withDepth(given);
+  return answersOf(await oneLedger(paths, options.depth, options), options);
+}
 
 /** Some of the files of some recordings, a few of them twice. */
 const someFiles = fc
@@ -39,6 +57,8 @@ const someTime = fc
   .map((seconds) => new Date(Date.parse("2026-12-25T09:00Z") + seconds * 1000).toISOString());
 const someOptions = fc.record(
   {
+    depth: fc.constantFrom("requests", "items", "items"),
+    redact: fc.boolean(),
     since: someTime,
     by: fc.constantFrom(...GROUP_KEYS),
     timezone: fc.constantFrom("UTC", "Pacific/Honolulu", "Pacific/Marquesas", "Asia/Kathmandu"),
@@ -46,25 +66,20 @@ const someOptions = fc.record(
   },
   { requiredKeys: [] },
 );
+const someThreads = fc.integer({ min: 1, max: 3 });
 const jobSizes = fc.constantFrom(1e4, 1e5, 1e6, undefined);
 
 test("property: threads and jobs of any size give the report of one ledger", async () => {
   await fc.assert(
-    fc.asyncProperty(
-      someFiles,
-      someOptions,
-      jobSizes,
-      fc.integer({ min: 1, max: 3 }),
-      async (files, options, jobBytes, threads) => {
-        const paths = [writeFiles(scratch(), files)];
-        expect(await reportOf(paths, { ...options, jobBytes, threads })).toEqual(await ofOneLedger(paths, options));
-      },
-    ),
+    fc.asyncProperty(someFiles, someOptions, jobSizes, someThreads, async (files, options, jobBytes, threads) => {
+      const paths = [writeFiles(scratch(), files)];
+      expect(await reportOf(paths, { ...options, jobBytes, threads })).toEqual(await ofOneLedger(paths, options));
+    }),
     { numRuns: 40 },
   );
 });
 
-test("property: so does the cache, while options change and files grow, shrink and go", async () => {
+test("property: so does the cache, with any threads, while questions change and files grow, shrink and go", async () => {
   const changes = {
     none: () => {},
     grow: (path) => path.includes("projects") && appendFileSync(path, jsonl(assistant("more", { input: 7 }))),
@@ -72,7 +87,7 @@ test("property: so does the cache, while options change and files grow, shrink a
       writeFileSync(path, `${readFileSync(path, "latin1").split("\n").slice(0, 20).join("\n")}\n`, "latin1"),
     go: (path) => rmSync(path),
   };
-  const step = fc.tuple(fc.constantFrom(...Object.keys(changes)), fc.option(someOptions, { freq: 2 }));
+  const step = fc.tuple(fc.constantFrom(...Object.keys(changes)), fc.option(someOptions, { freq: 2 }), someThreads);
   await fc.assert(
     fc.asyncProperty(
       someFiles,
@@ -83,10 +98,10 @@ test("property: so does the cache, while options change and files grow, shrink a
         fc.pre(files.length > steps.length);
         const [folder, env] = [writeFiles(scratch(), files), environment()];
         let options = {};
-        for (const [place, [change, changed]] of steps.entries()) {
+        for (const [place, [change, changed, threads]] of steps.entries()) {
           changes[change](join(folder, files[(first + place) % files.length][0]));
           options = changed ?? options;
-          expect(await reportOf([folder], { ...options, jobBytes, env, cache: true })).toEqual(
+          expect(await reportOf([folder], { ...options, jobBytes, threads, env, cache: true })).toEqual(
             await ofOneLedger([folder], options),
           );
         }
@@ -167,7 +182,7 @@ test("events that share a request id are read apart, unless a transcript has tha
   const eventsOf = (session) => [requestAttributes(1, { "session.id": session, request_id: "req_a" })];
   const files = Object.fromEntries(["s1", "s2"].map((id) => [`${id}.json`, JSON.stringify(logsRequest(eventsOf(id)))]));
   const groupsIn = async (folder) => {
-    const { inputs } = await readFacts([folder], { since: null, until: null }, { env: environment() });
+    const { inputs } = await inputsIn([folder]);
     return allGroups(inputs.map((input) => ({ ties: tiesOf(input) }))).length;
   };
   const withTranscript = scratch({ ...files, "t.jsonl": jsonl(assistant("a", { input: 4000, output: 200 })) });
