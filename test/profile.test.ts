@@ -28,7 +28,7 @@ describe("checkProfile", () => {
     ["no possible size", (profile) => Object.assign(result(profile), { replyTokens: 901 })],
     ["do not add up to its causes", (profile) => result(profile).tokens--],
     ["do not add up to its causes", (profile) => result(profile).tokens++],
-  ])("refuses a profile in which something %s: %#", async (fault, damage) => {
+  ])('finds the fault "%s" (%#)', async (fault, damage) => {
     const profile = await validProfile();
     checkProfile(profile);
     damage(profile);

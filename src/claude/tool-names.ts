@@ -28,7 +28,7 @@ export function mcpServerOf(name: string): string | null {
 }
 
 /** It runs any number of subagents, and its result names none. */
-export const WORKFLOW = "Workflow";
+const WORKFLOW = "Workflow";
 
 export function runsAgents(name: string): boolean {
   return launchesAgent(name) || name === WORKFLOW;

@@ -69,7 +69,7 @@ export function refuseEmptySession(id: string | undefined): void {
 }
 
 /** The key of the session with this id, or with the only id that starts so. */
-export function chooseSession(keys: readonly string[], id: string): string {
+function chooseSession(keys: readonly string[], id: string): string {
   refuseEmptySession(id);
   const [only, ...more] = keys.includes(id) ? [id] : keys.filter((key) => key.startsWith(id));
   if (only !== undefined && more.length === 0) return only;

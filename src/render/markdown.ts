@@ -7,7 +7,7 @@ const MOST_ROWS = 200;
 /** A zero-width space ends what GitHub would make a mention, an issue link or a web link of. */
 const BREAK = "\u200b";
 
-export function escapeMarkdown(text: string): string {
+function escapeMarkdown(text: string): string {
   return (
     inert(text)
       .replace(/[&<>]/g, (character) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[character] as string)

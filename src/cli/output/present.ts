@@ -95,7 +95,7 @@ export async function render(
 }
 
 /** Many files with one problem make one line. Its code leads to docs/warnings.md. */
-export function warningLines(warnings: Warning[]): string[] {
+function warningLines(warnings: Warning[]): string[] {
   return [...groupBy(warnings, (warning) => warning.message)].map(([message, alike]) => {
     const files = alike.flatMap((warning) => warning.file ?? []);
     const named =

@@ -1,7 +1,10 @@
 /**
- * What can tie an input to another, so that the two must be in one ledger. Inputs without a tie give the same sessions
- * apart as together, which lets threads and the cache work on each family alone. A tie too many only costs time.
- * Every rule of `dedupe/`, `join/` or `families.ts` that looks from one input to another needs a tie here.
+ * Tells which inputs must go into one ledger. A fork's transcript, for example, repeats its parent's replies, and read
+ * apart both would count them. Both files have those replies' ids, and that ties them. Inputs without a tie give the same
+ * sessions apart as together, so threads and the cache can work on each group alone.
+ *
+ * Every rule of `dedupe/`, `join/` or `families.ts` that looks from one input to another needs a tie here. A missing tie
+ * gives wrong figures, and a needless one only costs time. `groups.ts` compares the ties.
  */
 
 import { runsAgents } from "../../claude/tool-names.js";
@@ -20,7 +23,10 @@ import { candidatesOf, closingBalance } from "../join/opening-balances.js";
 import { marksBefore, marksOf, openingUsd, SAME_USD } from "../join/result-marks.js";
 import { isStandIn, sessionKeyOf, standInFor } from "../session-keys.js";
 
-/** A time in which it has requests or log lines, or in which it looks for those of others. */
+/**
+ * A stretch of time. One that `seeks` is tied to each that `has` the same thing and overlaps it. For example, a log without
+ * a session id seeks requests from 10:00 to 10:30, and so meets a transcript that has requests at 10:10.
+ */
 export type Span = readonly [
   of: "requests" | "log" | `launches of ${string}`,
   role: "has" | "seeks",
@@ -28,25 +34,36 @@ export type Span = readonly [
   to: number,
 ];
 
+/** The ties of one input, or of a group. Ids are kept as hashes. */
 export interface Ties {
-  /** Hashes, sorted and each once. Inputs that share one are tied. */
+  /** Of sessions, replies, launches and so on, sorted. Two inputs that share one are tied. */
   ids: Float64Array;
-  /** The request ids of events. Each ties it only to inputs with it in `ids`, since a relay can give all events one id. */
+  /**
+   * The request ids of its events. They tie it to a transcript with the same id in `ids`, but not to other events: a
+   * gateway can give all requests one id.
+   */
   eventIds: Float64Array;
-  /** Hashes too. Inputs that want one which none of them has are tied to the first that has it. */
+  /**
+   * What it refers to, such as the transcript of a subagent that it launched. If no input of its group `has` that, it is
+   * tied to the earliest input that does.
+   */
   wants: number[];
   has: number[];
   spans: Span[];
-  /** Of logs: a launch can go on from the total of one before it. */
+  /** A debug log's segments. A resumed launch is tied to the earlier ones whose closing total it may have started from. */
   segments: { start: number; closing: Balance | null; candidates: ReturnType<typeof candidatesOf> }[];
   /** When it first spent something. */
   start: number | null;
+  /** The user asked for it. False for a transcript that was only found through a log or through events. */
   isGiven: boolean;
-  /** It goes on from an unknown total, which is left out if any session began earlier. */
+  /**
+   * Its total may include earlier spend of unknown size, as a resumed run's does. Whether the ledger counts that total
+   * depends on whether any session began before it. So it is tied to the earliest input.
+   */
   needsEarliest: boolean;
 }
 
-/** Wider than any search by time that joining makes. */
+/** No rule of `join/` looks further than this from a request or a line. */
 const REACH_MS = 16 * MINUTE;
 const ALWAYS = [0, Number.MAX_SAFE_INTEGER] as const;
 const ANY_SESSION = hashOf("any session");
@@ -114,7 +131,7 @@ function around(start: number | null, end: number | null): readonly [number, num
   return start && end ? [start - REACH_MS, end + REACH_MS] : ALWAYS;
 }
 
-/** An engine line prints four decimals. */
+/** A debug log prints a total with four decimals, so totals are compared at that precision. */
 const printed = (usd: number): number => Math.round(usd * 1e4);
 
 function addPart(ties: Draft, part: TranscriptPart | HeadlessPart): void {
@@ -167,7 +184,10 @@ function addSegment(ties: Draft, segment: LogSegment): void {
   ties.needsEarliest ||= beginning === "unknown" && firstTotal !== null;
 }
 
-/** Files can be parts or copies of one log. `cutFrom` names the file of a launch that was read apart. */
+/**
+ * Ties a log file to its copies, and to the part before it if it starts in the middle of a launch. `cutFrom` names a
+ * large log that was cut into launches for the threads: those that overlap in time are tied again.
+ */
 function addLogFile({ ids, spans }: Draft, text: LogText, cutFrom: string | undefined): void {
   const { firstAt, lastAt } = text;
   if (!firstAt || !lastAt) return;
