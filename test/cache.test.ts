@@ -16,7 +16,7 @@ import { expect, test } from "vitest";
 import { readProfiles } from "../src/api/profiles.js";
 import { PriceTable } from "../src/claude/prices.js";
 import { ApiResponse } from "../src/facts/transcript.js";
-import { Cache } from "../src/load/cache.js";
+import { Cache, cacheFolderFor } from "../src/load/cache.js";
 import { READER_VERSION } from "../src/sources/cache-version.js";
 import { factsOf } from "../src/sources/file-facts.js";
 import { pack } from "../src/sources/packed.js";
@@ -48,7 +48,7 @@ function setUp() {
     totals: async (...args) => (await json([folder, ...args], { env: { XDG_CACHE_HOME: join(cache, "..") } })).totals,
     /** Changes the cache, with valid checksums, so that a use of the cache shows. */
     forge(change) {
-      const own = new Cache(cache, [new PriceTable().fingerprint, [folder]]);
+      const own = new Cache(cacheFolderFor(cache, [new PriceTable().fingerprint, [folder]]));
       for (const name of own.names())
         own.write(
           name,

@@ -12,7 +12,8 @@ import { pack, unpack } from "../src/sources/packed.js";
 import { scannerFor } from "../src/sources/scanner.js";
 import { TranscriptHandler } from "../src/sources/transcript/handler.js";
 import { COST_KEYS, DETAIL_KEYS } from "../src/sources/transcript/keys.js";
-import { logsRequest, requestAttributes } from "./support/builders.js";
+import { jsonl, logsRequest, requestAttributes } from "./support/builders.js";
+import { Chat, call } from "./support/chat.js";
 import { realCli, recording, scratch } from "./support/cli.js";
 import { filesIn, ROOT, recordingsWith } from "./support/fixtures.js";
 import { context, cut, cuts, plain, readChunks } from "./support/read.js";
@@ -38,7 +39,12 @@ function parseEverything(Handler, text, options) {
 function readFast(Handler, chunks, options) {
   const given = context(options);
   const handler = new Handler(given);
-  const reader = new JsonRecords(handler, given.warnings, null, handler.keys && scannerFor(handler.keys));
+  const reader = new JsonRecords(
+    handler,
+    given.warnings,
+    null,
+    handler.keys && scannerFor(handler.keys, handler.longestText),
+  );
   for (const chunk of chunks) reader.push(chunk);
   return plain([reader.finish(), given.warnings.list()]);
 }
@@ -116,6 +122,33 @@ test.each([false, true])("the handler asks for no key that the scanner drops (de
     handler.finish();
   }
   expect([...missing]).toEqual([]);
+});
+
+test("property: a long text that the scanner cuts keeps its start, whatever escape stands at the cut", () => {
+  const scanner = scannerFor({ text: true }, 400);
+  const piece = fc.constantFrom("a", "abcdefgh", "é", "😀", "\\", '"', "\n", "\u0001");
+  let cutTexts = 0;
+  fc.assert(
+    fc.property(fc.array(piece, { minLength: 200, maxLength: 400 }), (pieces) => {
+      const whole = pieces.join("");
+      scanner.scan(Buffer.from(`${JSON.stringify({ text: whole })}\n`), {
+        takeLine(_block, _start, _end, { text }) {
+          // The cut can spoil the last character.
+          expect(whole.startsWith(text.slice(0, -1))).toBe(true);
+          expect(text.length).toBeGreaterThanOrEqual(Math.floor(400 / 6));
+          cutTexts += Number(text.length < whole.length);
+        },
+      });
+    }),
+  );
+  expect(cutTexts).toBeGreaterThan(0);
+});
+
+test("long prompts and commands give the same facts as when they are read whole", () => {
+  const long = (start) => `${start} ${"\u0001 \\ é".repeat(9000)}`;
+  const chat = new Chat().user(long("go")).reply(9, [call("t", "Bash", { command: long("cat") })]);
+  const text = jsonl(chat.result("t", "").user(long("<task-notification>")).reply(9).records);
+  expect(readFast(TranscriptHandler, [Buffer.from(text)], {})).toEqual(parseEverything(TranscriptHandler, text, {}));
 });
 
 test("without WebAssembly, plain parsing gives the same reports", async () => {

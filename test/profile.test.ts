@@ -54,8 +54,9 @@ test.each(recordingsWith("projects"))("a thing has one cost and one size on ever
 test("property: rows come back from their columns", () => {
   const value = fc.constantFrom(null, 0, 1, "", "a", true, false, [1, 2]);
   const inner = fc.option(fc.record({ a: value, inner: fc.option(fc.record({ b: value }), { freq: 2 }) }), { freq: 2 });
+  const row = fc.oneof(fc.record({ a: value, b: value, inner }), fc.record({ inner, b: value, a: value }));
   fc.assert(
-    fc.property(fc.array(fc.record({ a: value, b: value, inner })), (rows) => {
+    fc.property(fc.array(row), (rows) => {
       expect(fromColumns(JSON.parse(JSON.stringify(toColumns(rows, ["inner"]))))).toEqual(rows);
     }),
   );

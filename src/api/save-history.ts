@@ -28,7 +28,7 @@ export async function saveHistory(options: LoadOptions): Promise<Warning[]> {
     read: readOptionsOf({}),
     prices: new PriceTable().fingerprint,
     depth: "summary",
-    isCached: false,
+    cache: null,
   };
   const pool = new Pool(setup, options, warnings);
   const read = await new FamilyReader(pool, null, new Spool(), warnings)

@@ -61,14 +61,16 @@ let lastLabels = NO_LABELS;
 
 /** Neighbouring requests mostly have the same labels, and then share one object. */
 export function labelsOf(read: (dimension: Dimension, name: string) => string | null | undefined): Labels {
-  const values = LISTED.map(({ name, dimension }) => read(dimension, name) || "");
-  if (LISTED.every(({ last }, place) => last === values[place])) return lastLabels;
-  const labels: Record<string, string> = {};
-  for (const [place, listed] of LISTED.entries()) {
-    listed.last = values[place] as string;
-    if (listed.last) labels[listed.name] = listed.last;
+  let isSame = true;
+  for (let place = 0; place < LISTED.length; place++) {
+    const listed = LISTED[place] as (typeof LISTED)[number];
+    const value = read(listed.dimension, listed.name) || "";
+    isSame &&= value === listed.last;
+    listed.last = value;
   }
-  lastLabels = values.some(Boolean) ? labels : NO_LABELS;
+  if (isSame) return lastLabels;
+  const named = LISTED.filter(({ last }) => last);
+  lastLabels = named.length > 0 ? Object.fromEntries(named.map(({ name, last }) => [name, last])) : NO_LABELS;
   return lastLabels;
 }
 

@@ -67,16 +67,17 @@ function isEstimateOf(early: ApiResponse, final: ApiResponse): boolean {
 
 /** Whose counts of the prompt are the billed ones: those beside a stop reason, and then the largest. */
 function compareCounts(a: ApiResponse, b: ApiResponse): number {
-  const size = ({ usage }: ApiResponse): number => (usage ? promptTokens(usage) : -1);
+  const sizeOfA = a.usage ? promptTokens(a.usage) : -1;
+  const sizeOfB = b.usage ? promptTokens(b.usage) : -1;
   return (
-    Math.sign(size(a)) - Math.sign(size(b)) ||
+    Math.sign(sizeOfA) - Math.sign(sizeOfB) ||
     Number(b.restored) - Number(a.restored) ||
     Number(a.stopped) - Number(b.stopped) ||
-    size(a) - size(b)
+    sizeOfA - sizeOfB
   );
 }
 
-/** Output grows while a response streams, and its entries come in either order: keep the largest. */
+/** Output grows while a response streams, and its lines come in either order: keep the largest. */
 export function mergeUsage(into: ApiResponse, from: ApiResponse): void {
   // After a fallback, the early lines hold the counts of the model that declined.
   const isOfOneModel = !differ(into.model, from.model);

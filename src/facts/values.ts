@@ -47,8 +47,18 @@ export function asCount(value: unknown, limit: number = MAX_REQUEST_TOKENS): num
 
 /** Milliseconds since 1970, from those or from an ISO 8601 text. */
 export function asTime(value: unknown): number | null {
-  const time =
-    typeof value === "string" ? ((value.length === 24 ? isoTimeAt(value, 0) : null) ?? Date.parse(value)) : value;
+  if (typeof value !== "string") return inRange(value);
+  if (value !== lastTime.text) {
+    lastTime.text = value;
+    lastTime.time = inRange((value.length === 24 ? isoTimeAt(value, 0) : null) ?? Date.parse(value));
+  }
+  return lastTime.time;
+}
+
+/** Several readers ask for the time of one line. */
+const lastTime: { text: string; time: number | null } = { text: "", time: null };
+
+function inRange(time: unknown): number | null {
   return typeof time === "number" && time >= YEAR_2000 && time < YEAR_2200 ? time : null;
 }
 

@@ -1,10 +1,9 @@
 /** The cache's files. A damaged or unwritable cache is only slower. */
 
-import { closeSync, openSync, readdirSync, readSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { CACHE_VERSION } from "../sources/cache-version.js";
-import { replacePrivateFile } from "../sources/io/private-file.js";
 import { STATUS_FOLDER } from "../sources/status/memory.js";
 import { DAY } from "../util/calendar.js";
 import { hashOf } from "../util/strings.js";
@@ -17,27 +16,31 @@ const SECTIONS = 3;
 /** A file starts with the length and the checksum of each section. */
 const TABLE_BYTES = SECTIONS * 8;
 
+/** Plain data, since it goes to the threads. */
+export interface CacheFolder {
+  path: string;
+  /** Seeds the checksums, so that the files of another key or build count as damaged. */
+  seed: number;
+}
+
+/** `key` must have all that the entries depend on beside their own files. */
+export function cacheFolderFor(root: string, key: unknown[]): CacheFolder {
+  return {
+    path: join(root, `${hashOf(JSON.stringify(key)).toString(36)}.cache`),
+    // Profiles depend on most of the code, which can change under one version number in an install from git.
+    seed: crc32(JSON.stringify([CACHE_VERSION, statSync(new URL(import.meta.url)).ctimeMs, ...key])),
+  };
+}
+
 /**
- * One folder for each key, with one file for each entry, so that a changed session rewrites only its own. A file has
- * sections of lines, and a run reads only those that it needs.
+ * One file for each entry, so that a changed session rewrites only its own. A file has sections of lines, and a run reads
+ * only those that it needs.
  */
 export class Cache {
-  private readonly folder: string;
-  /** Seeds the checksums, so that the files of another key or build count as damaged. */
-  private readonly seed: number;
-
-  /** `key` must have all that the entries depend on beside their own files. */
-  constructor(
-    private readonly root: string,
-    key: unknown[],
-  ) {
-    this.folder = join(root, `${hashOf(JSON.stringify(key)).toString(36)}.cache`);
-    // Profiles depend on most of the code, which can change under one version number in an install from git.
-    this.seed = crc32(JSON.stringify([CACHE_VERSION, statSync(new URL(import.meta.url)).ctimeMs, ...key]));
-  }
+  constructor(private readonly folder: CacheFolder) {}
 
   names(): string[] {
-    return attempt(() => readdirSync(this.folder))?.filter((name) => name.endsWith(ENDING)) ?? [];
+    return attempt(() => readdirSync(this.folder.path))?.filter((name) => name.endsWith(ENDING)) ?? [];
   }
 
   static nameFor(id: string): string {
@@ -46,7 +49,7 @@ export class Cache {
 
   /** The first `count` sections. Null if one of them is missing or damaged. */
   read(name: string, count: number): string[][] | null {
-    const fd = attempt(() => openSync(join(this.folder, name), "r"));
+    const fd = attempt(() => openSync(join(this.folder.path, name), "r"));
     if (fd === null) return null;
     const next = (length: number): Buffer => {
       const bytes = Buffer.allocUnsafe(length);
@@ -56,7 +59,7 @@ export class Cache {
       const table = next(TABLE_BYTES);
       return Array.from({ length: count }, (_, place) => {
         const bytes = next(table.readUInt32LE(place * 8));
-        if (bytes.length === 0 || crc32(bytes, this.seed) !== table.readUInt32LE(place * 8 + 4))
+        if (bytes.length === 0 || crc32(bytes, this.folder.seed) !== table.readUInt32LE(place * 8 + 4))
           throw new Error("damaged");
         return bytes.toString().split("\n").slice(1);
       });
@@ -71,18 +74,22 @@ export class Cache {
       // The heading tells a section without lines from a missing one.
       const bytes = Buffer.from([`section ${place + 1}`, ...lines].join("\n"));
       table.writeUInt32LE(bytes.length, place * 8);
-      table.writeUInt32LE(crc32(bytes, this.seed), place * 8 + 4);
+      table.writeUInt32LE(crc32(bytes, this.folder.seed), place * 8 + 4);
       return bytes;
     });
-    attempt(() => replacePrivateFile(join(this.folder, name), Buffer.concat([table, ...parts])));
+    // Not atomic, which is quicker: to another run, a file that is half written is only a damaged one.
+    attempt(() => {
+      mkdirSync(this.folder.path, { recursive: true, mode: 0o700 });
+      writeFileSync(join(this.folder.path, name), Buffer.concat([table, ...parts]), { mode: 0o600 });
+    });
   }
 
   remove(name: string): void {
-    attempt(() => rmSync(join(this.folder, name)));
+    attempt(() => rmSync(join(this.folder.path, name)));
   }
 
   dropOldFolders(): void {
-    attempt(() => dropFolders(this.root, MOST_FOLDERS));
+    attempt(() => dropFolders(dirname(this.folder.path), MOST_FOLDERS));
   }
 }
 

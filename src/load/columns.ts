@@ -3,12 +3,17 @@
  * equal values is written once. That takes a fifth of the room, and of the time.
  */
 
+import { onceEach } from "../util/searches.js";
+
 type Row = Record<string, unknown>;
 
-/** `runs` says how many rows each value is for. With `fields`, a value only says whether the row has such an object. */
+/**
+ * `repeats` has two numbers for each value that is for more than one row: its place in `values`, and how many more rows.
+ * With `fields`, a value only says whether the row has such an object.
+ */
 interface Column {
-  runs: number[];
   values: unknown[];
+  repeats: number[];
   fields?: Columns;
 }
 
@@ -17,39 +22,56 @@ export interface Columns {
   byName: Record<string, Column>;
 }
 
+/** A function for each field, since V8 is several times slower with `row[name]`. The names are our own. */
+const readerOf = onceEach(
+  (name: string) => new Function("row", `return row[${JSON.stringify(name)}]`) as (row: object) => unknown,
+);
+
 /** All rows must have the same fields. So must the objects in the fields that `nested` names, at any depth. */
 export function toColumns(rows: readonly object[], nested: readonly string[]): Columns {
   const byName: Columns["byName"] = {};
   for (const name in rows[0]) {
-    const column: Column = { runs: [], values: [] };
-    const inner: object[] | null = nested.includes(name) ? [] : null;
-    let last = -1;
-    for (let index = 0; index < rows.length; index++) {
-      let value = (rows[index] as Row)[name];
-      if (inner && value !== null) value = inner.push(value as object) > 0;
-      if (last >= 0 && value === column.values[last]) (column.runs[last] as number)++;
-      else {
-        last = column.values.push(value) - 1;
-        column.runs.push(1);
-      }
-    }
-    if (inner) column.fields = toColumns(inner, nested);
-    byName[name] = column;
+    const read = readerOf(name);
+    if (nested.includes(name)) {
+      const inner = rows.map(read).filter((value) => value !== null) as object[];
+      byName[name] = columnOf(rows, (row) => (read(row) === null ? null : true));
+      byName[name].fields = toColumns(inner, nested);
+    } else byName[name] = columnOf(rows, read);
   }
   return { rows: rows.length, byName };
+}
+
+function columnOf(rows: readonly object[], read: (row: object) => unknown): Column {
+  // It starts with a null, so that V8 gives the lists of all fields one layout.
+  const values: unknown[] = [null];
+  values.pop();
+  const repeats: number[] = [];
+  for (let index = 0; index < rows.length; ) {
+    const value = read(rows[index] as object);
+    const first = index++;
+    while (index < rows.length && read(rows[index] as object) === value) index++;
+    if (index - first > 1) repeats.push(values.length, index - first - 1);
+    values.push(value);
+  }
+  return { values, repeats };
 }
 
 export function fromColumns<T>({ rows: count, byName }: Columns): T[] {
   const columns = Object.entries(byName);
   const first = Object.fromEntries(columns.map(([name, { values }]) => [name, values[0]]));
   const rows = Array.from({ length: count }, (): Row => ({ ...first }));
-  for (const [name, { runs, values, fields }] of columns) {
-    if (runs.length === 1 && !fields) continue;
+  for (const [name, { values, repeats, fields }] of columns) {
+    if (values.length === 1 && !fields) continue;
     const inner = fields && fromColumns(fields);
-    let [index, used] = [0, 0];
-    for (let run = 0; run < runs.length; run++)
-      for (const end = index + (runs[run] as number); index < end; index++)
-        (rows[index] as Row)[name] = inner && values[run] ? inner[used++] : values[run];
+    let [index, used, repeat] = [0, 0, 0];
+    for (let place = 0; place < values.length; place++) {
+      let end = index + 1;
+      if (repeats[repeat] === place) {
+        end += repeats[repeat + 1] as number;
+        repeat += 2;
+      }
+      for (; index < end; index++) (rows[index] as Row)[name] = inner && values[place] ? inner[used++] : values[place];
+    }
   }
   return rows as T[];
 }

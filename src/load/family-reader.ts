@@ -27,6 +27,7 @@ export class FamilyReader implements SourceReader {
   /** Of small sources, so that they are never read twice. */
   private readonly held = new Map<number, FileFacts[]>();
   private families: Family[] = [];
+  private readonly written: string[] = [];
 
   constructor(
     private readonly pool: Pool,
@@ -81,7 +82,7 @@ export class FamilyReader implements SourceReader {
     }
     const families = this.families.filter(({ members }) => members.length > 0);
     families.sort((a, b) => byPlace(a.members[0] as Member, b.members[0] as Member));
-    this.cache?.save(families, (place) => [this.sources[place] as Source, this.outlines[place] ?? []], paths);
+    this.cache?.tidy(families, this.written, paths);
     return families.map(({ packed }) => packed as PackedFamily);
   }
 
@@ -102,6 +103,7 @@ export class FamilyReader implements SourceReader {
         for (const [place, text] of lines?.entries() ?? [])
           (lines as Spooled[])[place] = this.spool.put(text as string);
       this.families.push(family);
+      if (family.cachedAs) this.written.push(family.cachedAs);
     }
   }
 
@@ -109,7 +111,7 @@ export class FamilyReader implements SourceReader {
     const input = inputOf(this.sources[place] as Source, facts);
     if (!input) return;
     getOrAdd(this.held, place, () => []).push(facts);
-    this.families.push({ members: [{ place }], ties: tiesOf(input), packed: null });
+    this.families.push({ members: [{ place }], ties: tiesOf(input), packed: null, cachedAs: null });
   }
 
   /** The groups of families that must be read again as one. */

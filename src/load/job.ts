@@ -14,8 +14,9 @@ import type { ReadOptions } from "../sources/reader.js";
 import { type FileOutline, inputOf, outlineOf, type Range, type Source } from "../sources/source.js";
 import { groupBy } from "../util/collections.js";
 import { onceEach } from "../util/searches.js";
-import type { Depth, PackedFamily } from "./packed.js";
-import { packFamily } from "./packed.js";
+import { Cache, type CacheFolder } from "./cache.js";
+import { writeEntry } from "./cache-entry.js";
+import { type Depth, type PackedFamily, packFamily } from "./packed.js";
 
 /** A source by its place among all of the run. With a range: the launches of a log that start in it. */
 export interface Member {
@@ -35,7 +36,7 @@ export interface Setup {
   /** A price table's fingerprint. */
   prices: string;
   depth: Depth;
-  isCached: boolean;
+  cache: CacheFolder | null;
 }
 
 /** Sources that are tied to each other, with their profiles. */
@@ -44,6 +45,8 @@ export interface Family {
   ties: Ties;
   /** Null until they are made, and where its launches cannot be read apart from the rest of their log. */
   packed: PackedFamily | null;
+  /** The name of its entry in the cache. */
+  cachedAs: string | null;
 }
 
 export interface JobResult {
@@ -53,6 +56,7 @@ export interface JobResult {
 }
 
 type Read = Job["members"][number] & { result: FileFacts };
+type Tied = Job["members"][number] & { input: Input; ties: Ties };
 
 export async function runJob(
   { members, makes }: Job,
@@ -66,35 +70,40 @@ export async function runJob(
     facts: makes === "facts" && source.use !== "history" ? result : null,
   }));
   if (makes === "facts") return { files, families: [] };
-  const tied = all.flatMap(({ place, range, source, result }) => {
+  const tied = all.flatMap(({ place, range, source, result }): Tied | [] => {
     const input = inputOf(source, result);
-    return input ? { member: { place, range }, range, source, input, ties: tiesOf(input) } : [];
+    return input ? { place, range, source, input, ties: tiesOf(input) } : [];
   });
-  const families: Family[] = [];
-  for (const group of makes === "family" ? [tied] : firstGroups(tied)) {
-    const inputs: Input[] = group.map(({ input }) => input);
-    families.push({
-      // A history's record can give several inputs.
-      members: group
-        .map(({ member }) => member)
-        .filter((each, at, own) => each.range || each.place !== own[at - 1]?.place),
-      ties: allTies(group.map(({ ties }) => ties)),
-      packed: areEntangled(inputs) ? null : profilesOf(inputs, setup, group.every(isCacheable)),
-    });
-  }
-  return { files, families };
+  const filesAt = groupBy(files, ({ place }) => place);
+  const outlinesAt = (place: number): FileOutline[] => filesAt.get(place)?.map(({ outline }) => outline) ?? [];
+  const groups = makes === "family" ? [tied] : firstGroups(tied);
+  return { files, families: groups.map((group) => familyOf(group, setup, outlinesAt)) };
 }
 
 const priceTableOf = onceEach((fingerprint: string) => new PriceTable(JSON.parse(fingerprint)));
 
-function profilesOf(inputs: Input[], { prices, depth, isCached, read }: Setup, canBeCached: boolean): PackedFamily {
+/** This also writes it to the cache, so that the threads share that work. */
+function familyOf(group: Tied[], setup: Setup, outlinesAt: (place: number) => FileOutline[]): Family {
+  const { prices, depth, read } = setup;
+  const inputs = group.map(({ input }) => input);
+  // A history's record can give several inputs.
+  const distinct = group.filter((each, at) => each.range || each.place !== group[at - 1]?.place);
+  const members = distinct.map(({ place, range }) => ({ place, range }));
+  const ties = allTies(group.map((each) => each.ties));
+  if (areEntangled(inputs)) return { members, ties, packed: null, cachedAs: null };
   const profiles = buildProfiles(joinLogParts(inputs), { prices: priceTableOf(prices), detail: read.detail });
+  const cache = group.length > 0 && group.every(isCacheable) && setup.cache;
+  if (!cache) return { members, ties, packed: packFamily(profiles, depth), cachedAs: null };
   // The cache must serve the next question too.
-  return packFamily(profiles, depth === "summary" && isCached && canBeCached ? "requests" : depth);
+  const packed = packFamily(profiles, depth === "summary" ? "requests" : depth);
+  const files = distinct.map(({ place, source }) => ({ source, outlines: outlinesAt(place) }));
+  const cachedAs = writeEntry(new Cache(cache), files, ties, packed);
+  if (depth === "summary") packed.requests = null;
+  return { members, ties, packed, cachedAs };
 }
 
 /** Stores, pipes and the launches of a large log are not. */
-export function isCacheable({ source, range }: Pick<Job["members"][number], "source" | "range">): boolean {
+function isCacheable({ source, range }: Tied): boolean {
   return source.stamp !== "" && !range;
 }
 

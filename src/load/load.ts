@@ -8,7 +8,7 @@ import type { Profiles } from "../profile/profiles.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
 import { locationsFor } from "../sources/locations.js";
 import type { Period } from "../util/calendar.js";
-import { Cache } from "./cache.js";
+import { Cache, type CacheFolder, cacheFolderFor } from "./cache.js";
 import { FamilyCache } from "./family-cache.js";
 import { FamilyReader } from "./family-reader.js";
 import { type Depth, unpackFamilies } from "./packed.js";
@@ -41,9 +41,10 @@ export async function loadProfiles(
   const warnings: Warning[] = [];
   // Prompts' words are looked up later, but for a pipe, which can be read only once.
   const read = { detail, text: text === "all" ? text : undefined, keepAttributes };
-  const pool = new Pool({ read, prices: prices.fingerprint, depth, isCached: cache !== null }, options, warnings);
+  const pool = new Pool({ read, prices: prices.fingerprint, depth, cache }, options, warnings);
   try {
-    const reader = new FamilyReader(pool, cache && new FamilyCache(cache, depth, spool), spool, warnings, jobBytes);
+    const cached = cache && new FamilyCache(new Cache(cache), depth, spool);
+    const reader = new FamilyReader(pool, cached, spool, warnings, jobBytes);
     const files = await readInputs(paths, period, { ...options, detail }, reader, warnings);
     const all = unpackFamilies(await reader.finish(new Set(files)), prices, spool);
     const profiles = { ...all, warnings: [...warnings.map(byFileName), ...all.warnings] };
@@ -53,11 +54,11 @@ export async function loadProfiles(
   }
 }
 
-function cacheFor(paths: string[], prices: PriceTable, options: LoadOptions): Cache | null {
+function cacheFor(paths: string[], prices: PriceTable, options: LoadOptions): CacheFolder | null {
   const { cwd = process.cwd(), env = process.env } = options;
   // Commands' arguments are the user's text, and attributes can be people's addresses.
   if (options.cache === false || options.given || options.text === "all" || options.keepAttributes?.length) return null;
   const { cacheFolder, claudeFolders } = locationsFor(env);
   const inputs = (paths.length > 0 ? paths : claudeFolders).map((path) => resolve(cwd, path));
-  return new Cache(cacheFolder, [prices.fingerprint, inputs]);
+  return cacheFolderFor(cacheFolder, [prices.fingerprint, inputs]);
 }

@@ -13,16 +13,19 @@ import type { Spool, Spooled } from "./spool.js";
 export type Depth = "summary" | "requests" | "items";
 
 /** The profiles of one family. Each list has one line of JSON for each session, or is null if it was not needed. */
-export interface PackedFamily {
+export interface PackedFamily<Line = Spooled> {
   head: Pick<Profiles, "limitHits" | "warnings" | "inputs"> & { sessions: ProfileHead[] };
   summaries: string[];
-  requests: Spooled[] | null;
-  items: Spooled[] | null;
+  requests: Line[] | null;
+  items: Line[] | null;
 }
 
 const NESTED = ["usage", "parts", "before", "calls", "coverage"];
 
-export function packFamily({ sessions, prices, limitHits, warnings, inputs }: Profiles, depth: Depth): PackedFamily {
+export function packFamily(
+  { sessions, prices, limitHits, warnings, inputs }: Profiles,
+  depth: Depth,
+): PackedFamily<string> {
   const heads = sessions.map(({ session, firstEndedAt, range }) => ({ session, firstEndedAt, range }));
   const linesOf = (part: (profile: Profile) => unknown): string[] =>
     sessions.map(({ open }) => JSON.stringify(part(open())));

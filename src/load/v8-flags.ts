@@ -4,6 +4,8 @@
 const FLAGS = [
   // Optimising with inlining takes a third of all processor time.
   ["--no-turbo-inlining", "--turbo-inlining"],
+  // Copying each loop's first round makes the optimiser slower than it makes the code faster.
+  ["--no-turbo-loop-peeling", "--turbo-loop-peeling"],
   // The cores are busy already.
   ["--no-parallel-scavenge", "--parallel-scavenge"],
   // A job's objects die young, so a larger young generation only costs memory.

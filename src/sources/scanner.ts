@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import type { Json } from "../facts/values.js";
+import { BACKSLASH, QUOTE } from "../util/json-shape.js";
 import { textOfBytes } from "./io/lines.js";
 
 /**
@@ -38,10 +39,13 @@ const MARGIN = 64;
 
 const scanners = new Map<Keys, Scanner | null>();
 
-/** Null where Node cannot run it, as on a processor without SIMD. Every line is then parsed whole. */
-export function scannerFor(keys: Keys): Scanner | null {
+/**
+ * A text of over `longestText` bytes may lose its end; the first call for the keys sets that. Null where Node cannot run the scanner, as on a processor without
+ * SIMD. Every line is then parsed whole.
+ */
+export function scannerFor(keys: Keys, longestText = Number.POSITIVE_INFINITY): Scanner | null {
   try {
-    if (!scanners.has(keys)) scanners.set(keys, new Scanner(keys));
+    if (!scanners.has(keys)) scanners.set(keys, new Scanner(keys, longestText));
   } catch {
     scanners.set(keys, null);
   }
@@ -68,7 +72,10 @@ export class Scanner {
   private free: number;
   private lineNote = 0;
 
-  constructor(keys: Keys) {
+  constructor(
+    keys: Keys,
+    private readonly longestText: number,
+  ) {
     const module = new WebAssembly.Module(readFileSync(new URL("./scanner.wasm", import.meta.url)));
     this.engine = new WebAssembly.Instance(module).exports;
     this.free = this.engine.firstFreeByte();
@@ -139,12 +146,19 @@ export class Scanner {
       this.latestNotes[shape] = note;
       return this.latest[shape];
     }
-    if (kind === OTHER_JSON)
-      return JSON.parse(textOfBytes(this.bytes, numbers[at] as number, numbers[at + 1] as number));
+    if (kind === OTHER_JSON) return this.parse(numbers[at] as number, numbers[at + 1] as number);
     const items: unknown[] = [];
     for (let item = numbers[at] as number; item !== 0; item = numbers[item] as number)
       items.push(this.valueFor(numbers[item + 1] as number));
     return items;
+  }
+
+  private parse(start: number, end: number): unknown {
+    const { bytes } = this;
+    let cut = bytes[start] === QUOTE ? start + this.longestText : end;
+    // An escape has up to six bytes, and must stay whole.
+    while (cut < end && bytes.subarray(cut - 6, cut).includes(BACKSLASH)) cut += 6;
+    return JSON.parse(cut < end ? `${textOfBytes(bytes, start, cut)}"` : textOfBytes(bytes, start, end));
   }
 
   private addShape(keys: Keys): number {

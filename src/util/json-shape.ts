@@ -6,7 +6,7 @@ export const OPEN_BRACKET = 0x5b;
 export const CLOSE_BRACKET = 0x5d;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
-const BACKSLASH = 0x5c;
+export const BACKSLASH = 0x5c;
 
 /** The position of the quote that closes the string opened at `open`, or `end`. */
 export function closingQuote(bytes: Buffer, open: number, end: number): number {

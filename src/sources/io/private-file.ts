@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
-/** For the caches. Renaming is atomic, so another run, or the one after a kill, sees the old content or the new. */
+/** For the status line. Renaming is atomic, so another run, or the one after a kill, sees the old content or the new. */
 export function replacePrivateFile(path: string, content: string | Buffer): void {
   const temporary = `${path}.${process.pid}.${Math.random().toString(36).slice(2)}.tmp`;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

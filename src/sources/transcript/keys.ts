@@ -23,6 +23,9 @@ const MESSAGE = {
   content: { ...all("type id name tool_use_id is_error"), input: all("command", LIMIT_KEYS), text: "later" },
 } as const;
 
+/** Costs need at most 2,000 characters of a command or a prompt, and a character can take six bytes. */
+export const LONGEST_COST_TEXT = 16_384;
+
 /** For costs. Texts are read only of prompts and notices. */
 export const COST_KEYS: Keys = {
   ...all(

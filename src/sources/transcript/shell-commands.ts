@@ -6,6 +6,11 @@ const READING_COMMAND =
   /^\s*(?:cat|nl|bat|head|tail|less|grep|egrep|fgrep|rg|ag|ls|tree|find|fd|wc|sort|uniq|cut|jq|file|stat|du|pwd|cd|echo|diff|sed -n|git (?:log|show|diff|status|blame|grep|ls-files))(?:\s|$)/;
 const READING_CMDLET =
   /^\s*(?:Get-(?:Content|ChildItem|Item|Location)|(?:Select|Sort|Measure)-Object|Select-String|Test-Path|Set-Location|Format-\w+|Write-(?:Host|Output)|gc|gci|sls|dir)(?:\s|$)/i;
+/** In double quotes, `$` and a backtick can run a command. */
+const QUOTED = /'[^']*'|"[^"$`]*"/g;
+/** Up to the next `&&`, `||`, `|`, `;` or line end that is not quoted. */
+const PART = new RegExp(String.raw`((?:[^'"&|;\n]+|${QUOTED.source}|['"]|&(?!&))*)(?:&&|\|\|?|[;\n])?`, "y");
+const DROPPED_ERRORS = /2>(?:&1|\/dev\/null|\$null)/g;
 const WRITES = /[>`]|\$\(|\s-(?:delete|exec)\b/;
 const LIMITS =
   /(?:^|[\s|;&("'])(?:head|tail)(?:\s|$|["')])|\bsed -n\b|\| *(?:grep|rg|Select-String)\s|\s--?(?:tail|head|first|last|totalcount|max-count)\b/i;
@@ -28,10 +33,13 @@ const PREAMBLE = new RegExp(
 /** Whether each part of it is a known reader. */
 export function onlyReadsFiles(command: string): boolean {
   if (command.length > LONGEST_CHECKED) return false;
-  const bare = command.replace(/'[^']*'|"[^"$`]*"/g, "''").replace(/2>(?:&1|\/dev\/null|\$null)/g, "");
-  const reads = (part: string): boolean =>
-    part.trim() === "" || READING_COMMAND.test(part) || READING_CMDLET.test(part);
-  return !WRITES.test(bare) && bare.split(/&&|\|\|?|[;\n]/).every(reads);
+  // Most commands fail at their first parts, so the parts are found one by one.
+  for (let from = 0; from < command.length; from = PART.lastIndex) {
+    PART.lastIndex = from;
+    const part = (PART.exec(command) as RegExpExecArray)[1] as string;
+    if (!READING_COMMAND.test(part) && !READING_CMDLET.test(part) && part.trim() !== "") return false;
+  }
+  return !WRITES.test(command.replace(QUOTED, "''").replace(DROPPED_ERRORS, ""));
 }
 
 /** Whether it keeps only some lines of an output. */

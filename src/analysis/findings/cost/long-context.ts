@@ -91,10 +91,11 @@ function without(usage: Usage, dropped: number, { rebuilt }: PromptParts): Usage
 /** Prices other token counts as this request was priced. A shorter prompt can have a lower tier. */
 function pricer(request: Request, paid: Usage, prices: PriceTable): (usage: Usage) => number {
   const hourShare = hourShareOf(request, prices);
+  const { model, fast, usOnly, endedAt } = request;
   const listed = (usage: Usage): number =>
     costOf(
       { ...usage, cacheWrite1h: usage.cacheWrite * hourShare },
-      prices.ratesFor({ ...request, promptTokens: promptTokens(usage) }) ?? usualRatios(),
+      prices.ratesFor({ model, fast, usOnly, endedAt, promptTokens: promptTokens(usage) }) ?? usualRatios(),
     );
   const scale = (request.costUsd ?? 0) / (listed(paid) || 1);
   return (usage) => listed(usage) * scale;
