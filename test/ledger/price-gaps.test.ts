@@ -174,3 +174,16 @@ test("a model that only an earlier launch used leaves the next launch's unseen s
   );
   expect(await outcomeOf({ t })).toMatchObject({ costUsd: 7, ...unseen(1) });
 });
+
+test("behind a gateway that renames the model, a total at half our prices halves the reply and the rest", async () => {
+  const files = { t: jsonl(reply(1, 3.0002), totalByModel({ "my-gateway-model": [2.0001, worth(4.0002).input] })) };
+  const { costUsd, sources } = await outcomeOf(files);
+  expect(costUsd).toBe(2.0001);
+  expect(sources[MAIN]).toBeCloseTo(3.0002 / 2, 6);
+});
+
+test("a reply without a price takes its share of a total by its tokens", async () => {
+  const [model, tokens] = ["house-model", 300_007];
+  const files = { t: jsonl(assistant("a", { input: tokens }, { model }), totalByModel({ [model]: [8, 4 * tokens] })) };
+  expect(await outcomeOf(files)).toMatchObject({ costUsd: 8, sources: { [MAIN]: 2, unattributed: 6 } });
+});

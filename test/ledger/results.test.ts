@@ -1,7 +1,7 @@
 /** What the results of `claude -p` add up to, when each may or may not include the runs before it. */
 import { describe, expect, test } from "vitest";
 import { at, debugLog, jsonl, SESSION, SONNET, usage } from "../support/builders.js";
-import { endsTurn, event, events, inSession, names, outcomeOf, reply, sends, worth } from "./inputs.js";
+import { endsTurn, event, events, inSession, names, OPUS, outcomeOf, reply, sends, worth } from "./inputs.js";
 
 const modelUsage = (costUSD, { input = 0, output = 0, write = 0 }) => ({
   [SONNET]: { costUSD, inputTokens: input, outputTokens: output, cacheCreationInputTokens: write },
@@ -143,4 +143,43 @@ test("a reply after the last result comes on top of it", async () => {
 test("a log that has more than the results is used in their place", async () => {
   const log = debugLog(names(0), sends(1, "sdk"), endsTurn(3, 1, 1), sends(11, "sdk"), endsTurn(13, 3, 2, 2));
   expect(await outcomeOf({ r: jsonl(result(4, 1, worth(1))), log })).toMatchObject({ costUsd: 3, costIsFloor: false });
+});
+
+describe("a stream's replies, whose output counts are placeholders,", () => {
+  const streamed = (id) => ({
+    ...{ type: "assistant", session_id: SESSION, parent_tool_use_id: null },
+    message: { id, model: SONNET, content: [], usage: usage({ input: 500_000, output: 1 }) },
+  });
+  const mainUsdWith = async (own) => {
+    const last = result(20, 9, { input: 2e6, output: 5e5 }, { usage: usage(own) });
+    return (await outcomeOf({ stream: jsonl(streamed("a"), streamed("b"), last) })).sources.sdk;
+  };
+
+  test("get their output from a result that has their prompts", async () => {
+    expect(await mainUsdWith({ input: 1e6, output: 1e5 })).toBe(2 + 1);
+  });
+
+  test.each([
+    ["has other prompts", { input: 1.5e6, output: 1e5 }],
+    ["has less output than they do", { input: 1e6, output: 1 }],
+  ])("keep theirs if the result %s", async (_case, own) => {
+    expect(await mainUsdWith(own)).toBeCloseTo(2 + 2e-5, 8);
+  });
+});
+
+describe("a result alone gives the main thread's cost", () => {
+  const tokens = { outputTokens: 1e5, cacheReadInputTokens: 1e7, cacheCreationInputTokens: 4e5 };
+  const mainUsdBeside = async (other) => {
+    const models = { [SONNET]: { costUSD: 3, ...tokens }, [OPUS]: { costUSD: 6, ...tokens, ...other } };
+    const own = usage({ output: 1e5, read: 1e7, write: 4e5 });
+    return (await outcomeOf({ r: jsonl(result(20, 9, {}, { modelUsage: models, usage: own })) })).sources.sdk;
+  };
+
+  test.each(Object.keys(tokens))("if the other model has too few %s to be its model", async (kind) => {
+    expect(await mainUsdBeside({ [kind]: tokens[kind] - 1 })).toBeCloseTo(1 + 1 + 1, 3);
+  });
+
+  test("but not if both can be", async () => {
+    expect(await mainUsdBeside({})).toBeUndefined();
+  });
 });
