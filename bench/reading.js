@@ -49,8 +49,9 @@ const JSON_FORMAT = ["--format", "json"];
 const CASES = [
   ["`analyze`, no cache", transcripts, ["analyze", "--no-cache"], "ccusage"],
   ["Bare `ccunseen` again, one session changed", transcripts, [], "ccusage"],
-  ["`context`", transcripts, ["context"], "ccusage"],
-  ["`context`, as JSON", transcripts, ["context", ...JSON_FORMAT], "ccusage"],
+  ["`context`, no cache", transcripts, ["context", "--no-cache"], "ccusage"],
+  ["`context` again", transcripts, ["context"], "ccusage"],
+  ["`context` again, as JSON", transcripts, ["context", ...JSON_FORMAT], "ccusage"],
   ["One transcript", corpus("one-transcript", 700), ["analyze", "--no-cache"], "ccusage"],
   ["Debug log", corpus("debug-log", 300), ["analyze", "--no-cache"], "grep twice"],
   ["OTLP JSON", corpus("otlp", 100), ["analyze", "--no-cache"], "jq"],

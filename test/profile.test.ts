@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readProfiles } from "../src/api/profiles.js";
+import { recordsOf } from "../src/ledger/export-records.js";
 import { fromColumns, toColumns } from "../src/load/columns.js";
 import { Spool } from "../src/load/spool.js";
 import { checkProfile } from "../src/profile/check.js";
+import { assistant, T0 } from "./support/builders.js";
 import { Chat, call, folderOf, ofKind, total, words } from "./support/chat.js";
 import { environment, json, recording } from "./support/cli.js";
 import { recordingsWith } from "./support/fixtures.js";
@@ -71,5 +73,21 @@ test("property: the spool gives each text back, and holds no more in memory than
       expect(places.filter((place) => typeof place === "string").join("").length).toBeLessThanOrEqual(room);
     }),
     { numRuns: 50 },
+  );
+});
+
+test("property: an export has each request once and in order of time, though it opens one session at a time", async () => {
+  const seconds = fc.uniqueArray(fc.nat(60), { minLength: 1, maxLength: 6 });
+  await fc.assert(
+    fc.asyncProperty(fc.array(seconds, { minLength: 1, maxLength: 6 }), async (sessions) => {
+      const replies = sessions.map((own, id) =>
+        own.map((second) => assistant(`${id}_${second}`, { input: 1 }, { sessionId: `s${id}`, second })),
+      );
+      const { profiles, period } = await readProfiles([folderOf(...replies)], "requests", { env: environment() });
+      const records = [...recordsOf(profiles, { exportedAt: 0, period, keepAttributes: [] })];
+      expect(records.map(({ time }) => (time - T0) / 1000)).toEqual(sessions.flat().sort((a, b) => a - b));
+      expect(new Set(records.map(({ attributes }) => attributes.request_id)).size).toBe(records.length);
+    }),
+    { numRuns: 30 },
   );
 });
