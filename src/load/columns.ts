@@ -5,8 +5,6 @@
 
 import { onceEach } from "../util/searches.js";
 
-type Row = Record<string, unknown>;
-
 /**
  * `repeats` has two numbers for each value that is for more than one row: its place in `values`, and how many more rows.
  * With `fields`, a value only says whether the row has such an object.
@@ -22,7 +20,7 @@ export interface Columns {
   byName: Record<string, Column>;
 }
 
-/** A function for each field, since V8 is several times slower with `row[name]`. The names are our own. */
+/** A function for each field, since V8 is several times slower with `row[name]`. */
 const readerOf = onceEach(
   (name: string) => new Function("row", `return row[${JSON.stringify(name)}]`) as (row: object) => unknown,
 );
@@ -56,22 +54,31 @@ function columnOf(rows: readonly object[], read: (row: object) => unknown): Colu
   return { values, repeats };
 }
 
-export function fromColumns<T>({ rows: count, byName }: Columns): T[] {
-  const columns = Object.entries(byName);
-  const first = Object.fromEntries(columns.map(([name, { values }]) => [name, values[0]]));
-  const rows = Array.from({ length: count }, (): Row => ({ ...first }));
-  for (const [name, { values, repeats, fields }] of columns) {
-    if (values.length === 1 && !fields) continue;
-    const inner = fields && fromColumns(fields);
-    let [index, used, repeat] = [0, 0, 0];
-    for (let place = 0; place < values.length; place++) {
-      let end = index + 1;
-      if (repeats[repeat] === place) {
-        end += repeats[repeat + 1] as number;
-        repeat += 2;
-      }
-      for (; index < end; index++) (rows[index] as Row)[name] = inner && values[place] ? inner[used++] : values[place];
+/** Only an object literal gives all rows one layout, which keeps the reports' loops fast. */
+const makerOf = onceEach((namesAsJson: string) => {
+  const names: string[] = JSON.parse(namesAsJson);
+  const fields = names.map((name, place) => `${JSON.stringify(name)}: lists[${place}][index]`);
+  return new Function("lists", "index", `return {${fields}}`) as (lists: unknown[][], index: number) => unknown;
+});
+
+export function fromColumns<T>({ rows, byName }: Columns): T[] {
+  const make = makerOf(JSON.stringify(Object.keys(byName)));
+  const lists = Object.values(byName).map((column) => listOf(column, rows));
+  return Array.from({ length: rows }, (_, index) => make(lists, index) as T);
+}
+
+/** With a value for each row. */
+function listOf({ values, repeats, fields }: Column, rows: number): unknown[] {
+  const list = new Array<unknown>(rows).fill(null);
+  const inner = fields && fromColumns(fields);
+  let [index, used, repeat] = [0, 0, 0];
+  for (let place = 0; place < values.length; place++) {
+    let end = index + 1;
+    if (repeats[repeat] === place) {
+      end += repeats[repeat + 1] as number;
+      repeat += 2;
     }
+    for (; index < end; index++) list[index] = inner && values[place] ? inner[used++] : values[place];
   }
-  return rows as T[];
+  return list;
 }

@@ -22,8 +22,10 @@ export function kindsHeld(carryings: readonly Carrying[]): number[][] {
     };
     for (const layer of LAYERS) {
       const kept = keptOf(each, layer);
-      for (let kind = 0; previous && kept > 0 && kind < KINDS; kind++)
-        add(layer, kind, (held[previous.place * CELLS + layer * KINDS + kind] as number) * kept);
+      for (let kind = 0; previous && kept > 0 && kind < KINDS; kind++) {
+        const tokens = held[previous.place * CELLS + layer * KINDS + kind] as number;
+        if (tokens > 0) add(layer, kind, tokens * kept);
+      }
     }
     for (const item of [...inheritedBy(each), ...each.items]) {
       add(REPLIES, ITEM_KINDS.indexOf(item.kind), item.replyTokens);

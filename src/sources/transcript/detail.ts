@@ -122,10 +122,9 @@ export class DetailCollector {
     if (block.type === "thinking" || block.type === "redacted_thinking")
       return block.thinking ? seenItem("thinking", null, contentBytes(block.thinking)) : unsizedItem("thinking", null);
     if (block.type !== "tool_use") return seenItem("reply", null, contentBytes([block]));
-    const call = {
-      ...describeCall(this.intern(asName(block.name) ?? "unknown"), asObject(block.input), cwd, this.text === "all"),
-      response,
-    };
+    const tool = this.intern(asName(block.name) ?? "unknown");
+    // A spread that adds a field would give each call a layout of its own, and slow all that read them.
+    const call = Object.assign(describeCall(tool, asObject(block.input), cwd, this.text === "all"), { response });
     call.target = this.intern(call.target);
     const id = asName(block.id) ?? "";
     const early = this.early.get(id);
