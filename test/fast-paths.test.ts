@@ -9,7 +9,7 @@ import { JsonRecords } from "../src/sources/io/json-records.js";
 import { CompactJson } from "../src/sources/otlp/compact-json.js";
 import { OtlpHandler } from "../src/sources/otlp/json-handler.js";
 import { pack, unpack } from "../src/sources/packed.js";
-import { scannerFor } from "../src/sources/scanner.js";
+import { LONGEST_TEXT, scannerFor } from "../src/sources/scanner.js";
 import { TranscriptHandler } from "../src/sources/transcript/handler.js";
 import { COST_KEYS, DETAIL_KEYS } from "../src/sources/transcript/keys.js";
 import { jsonl, logsRequest, requestAttributes } from "./support/builders.js";
@@ -39,12 +39,7 @@ function parseEverything(Handler, text, options) {
 function readFast(Handler, chunks, options) {
   const given = context(options);
   const handler = new Handler(given);
-  const reader = new JsonRecords(
-    handler,
-    given.warnings,
-    null,
-    handler.keys && scannerFor(handler.keys, handler.longestText),
-  );
+  const reader = new JsonRecords(handler, given.warnings, null, handler.keys && scannerFor(handler.keys));
   for (const chunk of chunks) reader.push(chunk);
   return plain([reader.finish(), given.warnings.list()]);
 }
@@ -125,7 +120,7 @@ test.each([false, true])("the handler asks for no key that the scanner drops (de
 });
 
 test("property: a long text that the scanner cuts keeps its start, whatever escape stands at the cut", () => {
-  const scanner = scannerFor({ text: true }, 400);
+  const scanner = scannerFor({ text: true, [LONGEST_TEXT]: 400 });
   const piece = fc.constantFrom("a", "abcdefgh", "é", "😀", "\\", '"', "\n", "\u0001");
   let cutTexts = 0;
   fc.assert(

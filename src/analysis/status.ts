@@ -32,7 +32,7 @@ export function statusOf(
     stepUsd: usd(contextTokens, isCached ? rates?.cacheRead : rates?.input),
     cache: cache && {
       isWarm: cache.isWarm && now < (cache.expiresAt ?? Number.POSITIVE_INFINITY),
-      expiresAt: cache.expiresAt === null ? null : calendar.stamp(cache.expiresAt),
+      expiresAt: calendar.stamp(cache.expiresAt),
       isEstimate: input.cache === null,
       rebuildUsd: usd(cache.rebuildTokens ?? contextTokens, writeRate),
     },

@@ -1,12 +1,13 @@
 /** The cache's files. A damaged or unwritable cache is only slower. */
 
-import { closeSync, mkdirSync, openSync, readdirSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { CACHE_VERSION } from "../sources/cache-version.js";
 import { STATUS_FOLDER } from "../sources/status/memory.js";
 import { DAY } from "../util/calendar.js";
 import { hashOf } from "../util/strings.js";
+import { attempt, withFile } from "./attempt.js";
 
 const KEPT_MS = 7 * DAY;
 const MOST_FOLDERS = 40;
@@ -49,13 +50,11 @@ export class Cache {
 
   /** The first `count` sections. Null if one of them is missing or damaged. */
   read(name: string, count: number): string[][] | null {
-    const fd = attempt(() => openSync(join(this.folder.path, name), "r"));
-    if (fd === null) return null;
-    const next = (length: number): Buffer => {
-      const bytes = Buffer.allocUnsafe(length);
-      return bytes.subarray(0, readSync(fd, bytes));
-    };
-    const sections = attempt(() => {
+    return withFile(join(this.folder.path, name), (fd) => {
+      const next = (length: number): Buffer => {
+        const bytes = Buffer.allocUnsafe(length);
+        return bytes.subarray(0, readSync(fd, bytes));
+      };
       const table = next(TABLE_BYTES);
       return Array.from({ length: count }, (_, place) => {
         const bytes = next(table.readUInt32LE(place * 8));
@@ -64,8 +63,6 @@ export class Cache {
         return bytes.toString().split("\n").slice(1);
       });
     });
-    closeSync(fd);
-    return sections;
   }
 
   write(name: string, sections: readonly string[][]): void {
@@ -107,12 +104,4 @@ function dropFolders(root: string, mostKept: number): void {
     .sort((a, b) => b.writtenAt - a.writtenAt);
   for (const [rank, { path, writtenAt }] of folders.entries())
     if (rank >= mostKept || writtenAt < Date.now() - KEPT_MS) rmSync(path, { recursive: true, force: true });
-}
-
-function attempt<T>(action: () => T): T | null {
-  try {
-    return action();
-  } catch {
-    return null;
-  }
 }

@@ -7,6 +7,7 @@ import { byFileName } from "../ledger/warnings.js";
 import type { Profiles } from "../profile/profiles.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
 import { locationsFor } from "../sources/locations.js";
+import { readOptionsOf } from "../sources/reader.js";
 import type { Period } from "../util/calendar.js";
 import { Cache, type CacheFolder, cacheFolderFor } from "./cache.js";
 import { FamilyCache } from "./family-cache.js";
@@ -35,12 +36,12 @@ export async function loadProfiles(
   { period, prices, depth }: { period: Period; prices: PriceTable; depth: Depth },
   options: LoadOptions,
 ): Promise<Loaded> {
-  const { keepAttributes = [], text, jobBytes } = options;
+  const { text, jobBytes } = options;
   const [detail, spool] = [depth === "items", new Spool(jobBytes)];
   const cache = cacheFor(paths, prices, options);
   const warnings: Warning[] = [];
   // Prompts' words are looked up later, but for a pipe, which can be read only once.
-  const read = { detail, text: text === "all" ? text : undefined, keepAttributes };
+  const read = readOptionsOf({ ...options, detail, text: text === "all" ? text : undefined });
   const pool = new Pool({ read, prices: prices.fingerprint, depth, cache }, options, warnings);
   try {
     const cached = cache && new FamilyCache(new Cache(cache), depth, spool);

@@ -1,6 +1,7 @@
 /** The client makes a title of the first prompt's words. So the cache holds only where a transcript has it. */
 
-import { closeSync, openSync, readSync } from "node:fs";
+import { readSync } from "node:fs";
+import { withFile } from "./attempt.js";
 
 export type TitlePlace = [path: string, position: number, length: number];
 
@@ -31,17 +32,4 @@ export function titleAt([path, position, length]: TitlePlace): string | null {
   return withFile(path, (fd): string =>
     JSON.parse(`"${block.toString("utf8", 0, readSync(fd, block, 0, length, position))}`),
   );
-}
-
-/** Null if it fails. */
-function withFile<T>(path: string, read: (fd: number) => T): T | null {
-  let fd: number | undefined;
-  try {
-    fd = openSync(path, "r");
-    return read(fd);
-  } catch {
-    return null;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
 }

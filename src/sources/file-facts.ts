@@ -80,10 +80,5 @@ async function readerFor(format: Format, context: ReadContext): Promise<Reader> 
     throw new UserError(format.kind === "console" ? NOT_CONSOLE : NOT_ZSTD);
   const Handler = await getOrAdd(loaded, format.kind, HANDLERS[format.kind]);
   const handler = new Handler(context);
-  return new JsonRecords(
-    handler,
-    context.warnings,
-    format.prefix,
-    handler.keys && scannerFor(handler.keys, handler.longestText),
-  );
+  return new JsonRecords(handler, context.warnings, format.prefix, handler.keys && scannerFor(handler.keys));
 }

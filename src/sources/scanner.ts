@@ -5,12 +5,16 @@ import type { Json } from "../facts/values.js";
 import { BACKSLASH, QUOTE } from "../util/json-shape.js";
 import { textOfBytes } from "./io/lines.js";
 
+/** Beside the outermost keys: any text of over so many bytes may lose its end. */
+export const LONGEST_TEXT = Symbol("longest text");
+
 /**
  * `true` wants a key's whole value. `later` does too, but only where the reader asks again for a line. Nested keys hold
  * for an object, and for each item of an array.
  */
 export interface Keys {
   readonly [key: string]: true | "later" | Keys;
+  readonly [LONGEST_TEXT]?: number;
 }
 
 interface Engine {
@@ -39,13 +43,10 @@ const MARGIN = 64;
 
 const scanners = new Map<Keys, Scanner | null>();
 
-/**
- * A text of over `longestText` bytes may lose its end; the first call for the keys sets that. Null where Node cannot run the scanner, as on a processor without
- * SIMD. Every line is then parsed whole.
- */
-export function scannerFor(keys: Keys, longestText = Number.POSITIVE_INFINITY): Scanner | null {
+/** Null where Node cannot run it, as on a processor without SIMD. Every line is then parsed whole. */
+export function scannerFor(keys: Keys): Scanner | null {
   try {
-    if (!scanners.has(keys)) scanners.set(keys, new Scanner(keys, longestText));
+    if (!scanners.has(keys)) scanners.set(keys, new Scanner(keys));
   } catch {
     scanners.set(keys, null);
   }
@@ -61,6 +62,7 @@ export class Scanner {
   /** Whether the keys for later are wanted now. */
   isFull = false;
   private readonly engine: Engine;
+  private readonly longestText: number;
   private readonly makers: Maker[] = [];
   /** By shape: the latest object, and its note. */
   private readonly latest: unknown[] = [];
@@ -72,10 +74,8 @@ export class Scanner {
   private free: number;
   private lineNote = 0;
 
-  constructor(
-    keys: Keys,
-    private readonly longestText: number,
-  ) {
+  constructor(keys: Keys) {
+    this.longestText = keys[LONGEST_TEXT] ?? Number.POSITIVE_INFINITY;
     const module = new WebAssembly.Module(readFileSync(new URL("./scanner.wasm", import.meta.url)));
     this.engine = new WebAssembly.Instance(module).exports;
     this.free = this.engine.firstFreeByte();

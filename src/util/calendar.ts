@@ -85,7 +85,10 @@ export class Calendar {
   }
 
   /** ISO 8601 with this zone's offset. */
-  stamp(time: number): string {
+  stamp(time: number): string;
+  stamp(time: number | null): string | null;
+  stamp(time: number | null): string | null {
+    if (time === null) return null;
     const offset = this.offsetAt(time);
     const local = new Date(time + offset).toISOString();
     return offset === 0

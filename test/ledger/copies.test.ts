@@ -1,14 +1,12 @@
 /** Who pays for a reply that several files hold, or that only a copy still holds. */
 import { describe, expect, test } from "vitest";
 import { assistant, at, debugLog, entry, jsonl, OTHER_SESSION, SESSION, T0 } from "../support/builders.js";
-import { inSession, names, outcomeOf, reply, sends, total } from "./inputs.js";
+import { calls, costsOf, inSession, names, outcomeOf, reply, runs, SUGGESTION, sends, total } from "./inputs.js";
 
 const [PARENT, FORK] = [SESSION, OTHER_SESSION];
-const SUGGESTION = "prompt_suggestion";
 const copy = (record) => ({ ...record, forkedFrom: { sessionId: PARENT } });
 /** A line with a time, which dates a total beside it. */
 const noted = (second) => entry("system", second, { subtype: "turn_duration" });
-const costsOf = async (files) => Object.fromEntries((await outcomeOf(files)).sessions);
 
 describe("a fork has copies of replies of $1 and $2, and one of its own of $4", () => {
   const [first, second, own] = [reply(10, 1), reply(20, 2), reply(100, 4)];
@@ -44,10 +42,9 @@ describe("a fork has copies of replies of $1 and $2, and one of its own of $4", 
 });
 
 describe("a fork that does not mark its copies has the only one of a reply", () => {
-  const call = reply(10, 1, { content: [{ type: "tool_use", id: "t", name: "Bash", input: {} }] });
+  const call = reply(10, 1, calls("t"));
   const files = { parent: jsonl(call), fork: inSession(FORK, call, reply(20, 2), reply(100, 4)) };
-  const log = (end) =>
-    debugLog(sends(9), [11, "[Stall] tool_dispatch_start tool=Bash toolUseId=t "], names(12), sends(end, SUGGESTION));
+  const log = (end) => debugLog(sends(9), runs(11, "t"), names(12), sends(end, SUGGESTION));
 
   test("the parent pays if its log goes on past that reply", async () => {
     expect(await costsOf({ ...files, log: log(25) })).toEqual({ [PARENT]: 3, [FORK]: 4 });
@@ -59,7 +56,7 @@ describe("a fork that does not mark its copies has the only one of a reply", () 
 });
 
 test("a copy that lacks a reply's tool call does not hide the subagent that it launched", async () => {
-  const launch = reply(10, 1, { content: [{ type: "tool_use", id: "t", name: "Agent", input: {} }] });
+  const launch = reply(10, 1, calls("t", "Agent"));
   const [cut, whole] = [jsonl(reply(10, 1), total(3)), jsonl(launch, total(3))];
   for (const files of [
     { a: cut, b: whole },

@@ -18,6 +18,7 @@ import { codes, reportOf } from "../support/cli.js";
 export const OPUS = "claude-opus-5-5";
 export const OF_AGENT = { isSidechain: true, agentId: AGENT };
 export const MAIN = "repl_main_thread";
+export const SUGGESTION = "prompt_suggestion";
 export const EXPLORE = "agent:builtin:Explore";
 
 export const worth = (usd) => ({ input: Math.round(usd * 500_000) });
@@ -26,6 +27,7 @@ export const worth = (usd) => ({ input: Math.round(usd * 500_000) });
 export const reply = (second, usd, more = {}) => assistant(`${second}`, worth(usd), { second, ...more });
 export const total = (usd, more = {}) => costState(usd, worth(usd), more);
 export const inSession = (sessionId, ...records) => jsonl(records.flat().map((record) => ({ ...record, sessionId })));
+export const calls = (id, name = "Bash") => ({ content: [{ type: "tool_use", id, name, input: {} }] });
 /** A reply with the line that says when it was sent. */
 export const sentReply = (sentAt, second, usd, more = {}) => [
   { type: "api-request", sessionId: SESSION, id: `sent${second}`, timestamp: at(sentAt) },
@@ -50,6 +52,7 @@ export const events = (...all) => jsonl(logsRequest(all));
 export const sends = (second, source = MAIN) => [second, requestLine(source)];
 export const dispatches = (second, model = SONNET) => [second, `[API:timing] dispatching to firstParty model=${model}`];
 export const launches = (second) => [second, "MDM settings load completed in 0ms"];
+export const runs = (second, id) => [second, `[Stall] tool_dispatch_start tool=Bash toolUseId=${id} `];
 export const names = (second, id = SESSION) => [second, `Persisted tool result to /p/${id}/tool-results/a`];
 export const resumes = (second, id = SESSION) => [
   second,
@@ -78,3 +81,6 @@ export async function outcomeOf(files) {
     sources: Object.fromEntries(totals.bySource.map(({ source, costUsd }) => [source, costUsd])),
   };
 }
+
+/** The dollars by session id. */
+export const costsOf = async (files) => Object.fromEntries((await outcomeOf(files)).sessions);

@@ -2,6 +2,8 @@
 import { describe, expect, test } from "vitest";
 import { debugLog, jsonl, OTHER_SESSION, SESSION } from "../support/builders.js";
 import {
+  calls,
+  costsOf,
   dispatches,
   endsTurn,
   event,
@@ -13,15 +15,13 @@ import {
   OPUS,
   outcomeOf,
   reply,
+  runs,
+  SUGGESTION,
   sends,
   sentReply,
   total,
 } from "./inputs.js";
 
-const SUGGESTION = "prompt_suggestion";
-const calls = (id) => ({ content: [{ type: "tool_use", id, name: "Bash", input: {} }] });
-const runs = (second, id) => [second, `[Stall] tool_dispatch_start tool=Bash toolUseId=${id} `];
-const costsOf = async (files) => Object.fromEntries((await outcomeOf(files)).sessions);
 /** Only the log has this request, so its $0.50 show which session the log was given to. */
 const marker = (second) => [dispatches(second), sends(second, SUGGESTION), finishes(second + 1, SUGGESTION, 0.5)];
 

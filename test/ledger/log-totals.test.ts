@@ -17,12 +17,12 @@ import {
   outcomeOf,
   reply,
   resumes,
+  SUGGESTION,
   sends,
   total,
   worth,
 } from "./inputs.js";
 
-const SUGGESTION = "prompt_suggestion";
 const waited = (seconds) => ({ totalAPIDuration: seconds * 1000 });
 
 test.each([

@@ -11,10 +11,10 @@ import {
   names,
   outcomeOf,
   resumes,
+  SUGGESTION,
   sends,
 } from "./inputs.js";
 
-const SUGGESTION = "prompt_suggestion";
 const ofLog = (...lines) => outcomeOf({ log: debugLog(...lines.flat()) });
 /** A launch whose one request took 60 s. */
 const parent = (second, usd, ...lines) => [

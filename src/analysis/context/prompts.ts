@@ -35,9 +35,8 @@ export function promptsOf(
     .sort(([a], [b]) => (timeOf(a) ?? 0) - (timeOf(b) ?? 0))
     .map(([prompt, own]) => {
       const { costUsd, basis } = spendOf(own);
-      const time = timeOf(prompt);
       const report = {
-        time: time === null ? null : calendar.stamp(time),
+        time: calendar.stamp(timeOf(prompt)),
         text: prompt?.target ?? null,
         requests: sum(own, ({ count }) => count),
         addedTokens: sum(added.get(prompt) ?? [], ({ item }) => item.tokens),

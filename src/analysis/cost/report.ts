@@ -42,7 +42,7 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
     limitHits: profiles.limitHits.map(({ time, sessionId, resetsAt, kind }) => ({
       time: calendar.stamp(time),
       sessionId,
-      resetsAt: resetsAt === null ? null : calendar.stamp(resetsAt),
+      resetsAt: calendar.stamp(resetsAt),
       kind,
     })),
     warnings: overview.warnings,

@@ -25,13 +25,12 @@ export function scopeOf(
   { start, end }: Totals,
   { calendar, period, by }: ScopeOptions,
 ): Scope {
-  const stamp = (time: number | null): string | null => (time === null ? null : calendar.stamp(time));
   const dependsOnZone = by !== undefined || period.since !== null || period.until !== null;
   return {
-    from: stamp(start),
-    to: stamp(end),
-    since: stamp(period.since),
-    until: stamp(period.until),
+    from: calendar.stamp(start),
+    to: calendar.stamp(end),
+    since: calendar.stamp(period.since),
+    until: calendar.stamp(period.until),
     timezone: dependsOnZone ? calendar.zoneLabel() : calendar.offsetLabel(end ?? Date.now()),
     inputs,
     sessions: summed?.sessionCount ?? sessions.length,

@@ -22,8 +22,6 @@ export type Need = "later keys" | "whole line" | null;
 export interface RecordHandler {
   /** If it names the keys that it reads, its records may lack the others. */
   readonly keys?: Keys;
-  /** It reads no more than this many bytes of any text of those keys. */
-  readonly longestText?: number | undefined;
   /** Its records are a program's output, so any other program's plain lines can stand between them. */
   readonly sharesStream?: boolean;
   /** What more it needs of a line that it has only those keys of. */

@@ -14,7 +14,7 @@ import type { Keys } from "../scanner.js";
 import { AgentEnding } from "./agent-ending.js";
 import { hasToolResult } from "./content.js";
 import { DetailCollector, FORK_MARK } from "./detail.js";
-import { COST_KEYS, DETAIL_KEYS, LONGEST_COST_TEXT } from "./keys.js";
+import { COST_KEYS, DETAIL_KEYS } from "./keys.js";
 import { Launches } from "./launches.js";
 import { limitNoticeOf } from "./limit-notices.js";
 import { addToolCalls, isNotice, modelTotals, responseOf } from "./messages.js";
@@ -35,7 +35,6 @@ interface SessionState {
 /** Reads main and subagent transcripts. Each line belongs to the session that it names. */
 export class TranscriptHandler implements RecordHandler {
   readonly keys: Keys;
-  readonly longestText: number | undefined;
   private readonly sessions = new Map<string, SessionState>();
   private readonly sentRequests = new Map<string, { time: number | null; source: string | null }>();
   private readonly tree = new ConversationTree();
@@ -59,7 +58,6 @@ export class TranscriptHandler implements RecordHandler {
 
   constructor(private readonly context: ReadContext) {
     this.keys = context.detail ? DETAIL_KEYS : COST_KEYS;
-    this.longestText = context.detail ? undefined : LONGEST_COST_TEXT;
     this.detail = context.detail ? new DetailCollector(this.tree, intern, context.text ?? "none") : null;
     this.fileStem = basename(context.path).split(".", 1)[0] ?? "";
     const source = sideRequestOf(this.fileStem.replace(/^agent-/, ""));

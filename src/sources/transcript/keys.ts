@@ -1,7 +1,7 @@
 /** Every key that the transcript readers look at. The scanner drops the others, and a test holds that none is missing. */
 
 import { DIMENSIONS } from "../../claude/dimensions.js";
-import type { Keys } from "../scanner.js";
+import { type Keys, LONGEST_TEXT } from "../scanner.js";
 import { LIMIT_KEYS } from "./tools.js";
 
 const all = (...lists: (string | string[])[]): Keys =>
@@ -23,11 +23,7 @@ const MESSAGE = {
   content: { ...all("type id name tool_use_id is_error"), input: all("command", LIMIT_KEYS), text: "later" },
 } as const;
 
-/** Costs need at most 2,000 characters of a command or a prompt, and a character can take six bytes. */
-export const LONGEST_COST_TEXT = 16_384;
-
-/** For costs. Texts are read only of prompts and notices. */
-export const COST_KEYS: Keys = {
+const COMMON_KEYS: Keys = {
   ...all(
     "type subtype uuid parentUuid logicalParentUuid leafUuid timestamp sessionId agentId isSidechain cwd version",
     "entrypoint forkedFrom requestId request_id requestRef id querySource attributionAgent costUSD isApiErrorMessage",
@@ -44,9 +40,15 @@ export const COST_KEYS: Keys = {
   toolUseResult: all("agentId"),
 };
 
+/**
+ * For costs. Texts are read only of prompts and notices. No rule needs more than 2,000 characters of one, and a character
+ * can take six bytes.
+ */
+export const COST_KEYS: Keys = { ...COMMON_KEYS, [LONGEST_TEXT]: 16_384 };
+
 /** For `context`, which measures what each line added. */
 export const DETAIL_KEYS: Keys = {
-  ...COST_KEYS,
+  ...COMMON_KEYS,
   ...all("attachment rendered content isDisplayOnly sourceToolUseID shapeHash"),
   message: {
     ...MESSAGE,
