@@ -14,11 +14,13 @@ import type {
   ForgetResult,
   HistoryOptions,
   HistoryReport,
+  PlanOptions,
   ReceiveOptions,
   RunningReceiver,
   StatusOptions,
 } from "./api/options.js";
 import type { ContextReport } from "./report/context-report.js";
+import type { PlanReport } from "./report/plan.js";
 import type { Report } from "./report/report.js";
 import type { StatusReport } from "./report/status.js";
 
@@ -33,6 +35,7 @@ export type { Basis, Tokens } from "./claude/usage.js";
 export type { LimitKind } from "./claude/usage-limits.js";
 export type { Warning } from "./facts/warnings.js";
 export type * from "./report/context-report.js";
+export type * from "./report/plan.js";
 export type { ReceiverHealth, RefusalReason } from "./report/receiver.js";
 export type * from "./report/report.js";
 export type { StatusReport } from "./report/status.js";
@@ -41,6 +44,11 @@ export { UserError } from "./util/errors.js";
 /** Cost by cause and by source, summary share and unseen spend. With no paths, it reads the Claude folder, its history and the default store. */
 export async function analyze(paths: string[] = [], options: AnalyzeOptions = {}): Promise<Report> {
   return (await (await import("./api/analyze.js")).runAnalysis(paths, options)).report;
+}
+
+/** The settings that would have cost less, and what they save together. */
+export async function plan(paths: string[] = [], options: PlanOptions = {}): Promise<PlanReport> {
+  return (await (await import("./api/plan.js")).runPlan(paths, options)).report;
 }
 
 /** What filled the context, and what carrying it cost. With no paths, of the latest session. */

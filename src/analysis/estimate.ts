@@ -1,5 +1,6 @@
 /** What progress summaries would cost, from a model of what they send. */
 
+import { FAMILIES, modelNamed } from "../claude/model-names.js";
 import { costOf, type PriceTable } from "../claude/prices.js";
 import { notesSummaryUsage, SUMMARY_INTERVAL_SECONDS, SUMMARY_OUTPUT_TOKENS } from "../claude/summary-usage.js";
 import { noUsage, promptTokens, type Usage } from "../claude/usage.js";
@@ -39,7 +40,6 @@ export interface Estimate extends Job {
 /** A fork pays the full price for the summary instruction and the agent's latest short step. */
 const UNCACHED_FORK_TOKENS = 650;
 const NOTES_CHARS = 500;
-const CURRENT_FAMILIES = ["haiku", "sonnet", "opus", "fable"];
 
 export function estimateSummaries(job: Job, prices: PriceTable, now: number): Estimate {
   const summaries = Math.floor((job.minutes * 60) / SUMMARY_INTERVAL_SECONDS) * job.agents;
@@ -62,7 +62,7 @@ export function estimateSummaries(job: Job, prices: PriceTable, now: number): Es
     };
     return { model, forkUsd: cost(fork), notesUsd: cost(notes) };
   };
-  const chosen = on(resolveModel(job.model, prices));
+  const chosen = on(modelNamed(job.model, prices)?.id ?? job.model);
   const others = newestModels(prices).filter((model) => model !== prices.identify(chosen.model).canonical);
   return {
     schemaVersion: 1,
@@ -81,19 +81,6 @@ export function estimateSummaries(job: Job, prices: PriceTable, now: number): Es
   };
 }
 
-function newestOf(family: string, prices: PriceTable): string | undefined {
-  const ids = prices.modelIds().map((id) => prices.identify(id));
-  return ids.filter((id) => id.family === family).sort((a, b) => (b.generation ?? 0) - (a.generation ?? 0))[0]
-    ?.canonical;
-}
-
 function newestModels(prices: PriceTable): string[] {
-  return CURRENT_FAMILIES.flatMap((family) => newestOf(family, prices) ?? []);
-}
-
-/** People also write `haiku`, `haiku-5.5` and `Haiku 5.5`. */
-function resolveModel(name: string, prices: PriceTable): string {
-  const short = name.trim().toLowerCase().replace(/\s+/g, "-");
-  const prefixed = prices.identify(`claude-${short}`);
-  return newestOf(short, prices) ?? (prices.modelIds().includes(prefixed.canonical) ? prefixed.canonical : name);
+  return FAMILIES.flatMap((family) => modelNamed(family, prices)?.id ?? []);
 }

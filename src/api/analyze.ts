@@ -10,7 +10,10 @@ import { UserError } from "../util/errors.js";
 import type { AnalyzeOptions } from "./options.js";
 import { type ProfileOptions, readProfiles, type Selection } from "./profiles.js";
 
-export interface AnalysisOptions extends AnalyzeOptions, ProfileOptions, Pick<ReportOptions, "mostSessions"> {
+export interface AnalysisOptions
+  extends AnalyzeOptions,
+    ProfileOptions,
+    Pick<ReportOptions, "mostSessions" | "isShort"> {
   /** For a format that shows more than the report does. */
   depth?: Depth | undefined;
   /** Default: true. */
@@ -32,7 +35,7 @@ export async function runAnalysis(paths: string[], options: AnalysisOptions): Pr
   const { by, clickhouse, depth = by === undefined ? "summary" : "requests" } = options;
   if (clickhouse === undefined) return analyzeSelection(await readProfiles(paths, depth, options), options);
   const read = await (await import("./clickhouse.js")).readClickHouseProfiles(clickhouse, paths, options);
-  return analysisOf(read, { by: read.by });
+  return analysisOf(read, { by: read.by, isShort: options.isShort });
 }
 
 export function analyzeSelection(selection: Selection, options: AnalysisOptions): Analysis {
@@ -42,9 +45,9 @@ export function analyzeSelection(selection: Selection, options: AnalysisOptions)
   return analysisOf(selection, { ...options, by: isStored ? by : checkGroupKey(by, keepAttributes) });
 }
 
-export function analysisOf(selection: Selection, { by, mostSessions, titles }: AnalysisOptions): Analysis {
+export function analysisOf(selection: Selection, { by, mostSessions, isShort, titles }: AnalysisOptions): Analysis {
   const { profiles, calendar, files } = selection;
-  const report = buildReport(profiles, { ...selection, by, mostSessions });
+  const report = buildReport(profiles, { ...selection, by, mostSessions, isShort });
   if (titles === false) for (const session of report.sessions) session.title = null;
   return {
     report,

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Comparison, compareReports } from "../analysis/compare/comparison.js";
 import { warning } from "../facts/warnings.js";
-import type { Loaded } from "../load/load.js";
 import type { Profiles } from "../profile/profiles.js";
 import { ownKey } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
@@ -15,7 +14,7 @@ import { analyzeSelection, runAnalysis } from "./analyze.js";
 import type { CompareOptions } from "./options.js";
 import { looksLikePeriod, overlapOf, parsePeriod, periodsAround, spanOf } from "./periods.js";
 import type { Redaction } from "./profiles.js";
-import { readWhole, redactorOf, selectFrom } from "./profiles.js";
+import { type Read, readWhole, redactorOf, selectFrom } from "./profiles.js";
 import { readSavedReport } from "./saved-report.js";
 
 export interface Compared {
@@ -91,7 +90,7 @@ function outerTimes({ sessions }: Profiles, at: number): number[] {
 async function compareSides(
   sides: (string | Period)[],
   names: string[],
-  read: Loaded | null,
+  read: Read | null,
   options: Options,
 ): Promise<Compared> {
   const reports: Side[] = [];
@@ -121,7 +120,7 @@ async function compareSides(
 }
 
 /** Without `read`, from ClickHouse. */
-async function sideOfPeriod(period: Period, name: string, read: Loaded | null, options: Options): Promise<Side> {
+async function sideOfPeriod(period: Period, name: string, read: Read | null, options: Options): Promise<Side> {
   const stamp = (time: number | null): string | undefined => (time === null ? undefined : new Date(time).toISOString());
   if (!read)
     return runAnalysis(options.inputs ?? [], {

@@ -1,5 +1,6 @@
 import { type ContextReportOf, contextReportOf } from "../analysis/context/report.js";
 import type { ContextSubject } from "../analysis/context/session.js";
+import { reviewOf } from "../analysis/cost/review.js";
 import { summaryOf } from "../analysis/cost/summary.js";
 import { nameOf } from "../facts/detail.js";
 import type { Loaded } from "../load/load.js";
@@ -23,13 +24,20 @@ export async function runContext<Kept>(
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   const one = wantsOne && (await oneSession(options));
   const text = options.withText ? "all" : options.text;
-  const { profiles, calendar, period, files, transcripts } = await readProfiles(paths, "items", {
+  const read = await readProfiles(paths, "items", {
     ...options,
     ...one,
     text,
   });
+  const { profiles, calendar, period, files, transcripts } = read;
+  const review = reviewOf(profiles, { ...read, isShort: true });
   const isOverview = paths.length === 0 && !wantsOne && options.session === undefined;
-  const report = contextReportOf(profiles, { calendar, period: wantsOne ? ALL_TIME : period, isOverview }, keep);
+  const report = contextReportOf(
+    profiles,
+    review,
+    { calendar, period: wantsOne ? ALL_TIME : period, isOverview },
+    keep,
+  );
   return { report, files, transcripts };
 }
 

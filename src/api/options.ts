@@ -46,6 +46,13 @@ export interface AnalyzeOptions extends ReadingOptions {
   timeout?: number | undefined;
 }
 
+export interface PlanOptions extends Omit<AnalyzeOptions, "by"> {
+  /** Such as `compact-window=200k`. The plan is then exactly these changes. */
+  try?: string[] | undefined;
+  /** Such as `reread=0`. */
+  assume?: string[] | undefined;
+}
+
 export interface CompareOptions extends AnalyzeOptions {
   /** The paths that a period is taken from. Default: the Claude folder, its history and the default store. */
   inputs?: string[] | undefined;

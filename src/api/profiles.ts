@@ -9,6 +9,7 @@ import { ownKey, WINDOW } from "../report/group-keys.js";
 import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
 import { loadPrices } from "./prices.js";
+import { type FoundSettings, readSettings } from "./settings.js";
 
 export interface Redaction extends Pick<ReadingOptions, "redact"> {
   /** Shared by the reports that are compared, so that a name has one stand-in in both. */
@@ -19,8 +20,15 @@ export interface ProfileOptions extends ReadingOptions, LoadOptions, Redaction {
   by?: string | undefined;
 }
 
+/** Whose sessions they are, and the settings that those have today. */
+interface Whose extends Pick<FoundSettings, "settings" | "settingsFile"> {
+  areAllOwn: boolean;
+}
+
+export type Read = Loaded & Whose;
+
 /** The profiles that the options ask for. */
-export interface Selection extends Pick<Loaded, "profiles" | "files"> {
+export interface Selection extends Pick<Loaded, "profiles" | "files">, Partial<Whose> {
   /** Before anything was selected or hidden. */
   whole?: Profiles;
   calendar: Calendar;
@@ -31,11 +39,7 @@ export function redactorOf({ redact, redactor }: Redaction): Redactor | undefine
   return redactor ?? (redact ? new Redactor() : undefined);
 }
 
-export async function readProfiles(
-  paths: string[],
-  depth: Depth,
-  options: ProfileOptions,
-): Promise<Selection & Loaded> {
+export async function readProfiles(paths: string[], depth: Depth, options: ProfileOptions): Promise<Selection & Read> {
   const calendar = new Calendar(options.timezone);
   const period = calendar.period(options.since, options.until, Date.now());
   // A profile that is cut or hidden needs a new summary.
@@ -45,23 +49,30 @@ export async function readProfiles(
 }
 
 /** All that the period needs, which can be more than it holds. */
-export async function readWhole(
-  paths: string[],
-  period: Period,
-  depth: Depth,
-  options: ProfileOptions,
-): Promise<Loaded> {
+export async function readWhole(paths: string[], period: Period, depth: Depth, options: ProfileOptions): Promise<Read> {
   // Where a window starts depends on all requests before it, and on the notices after them.
   const wanted = ownKey(options.by ?? "") === WINDOW ? ALL_TIME : period;
-  return loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
+  const loaded = await loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
+  const { warnings, ...found } = await readSettings(paths, loaded.files, options);
+  const all = [...loaded.profiles.warnings, ...warnings.map((warning) => ({ warning, sessionKeys: [] }))];
+  return { ...loaded, ...found, profiles: { ...loaded.profiles, warnings: all }, areAllOwn: paths.length === 0 };
 }
 
 export function selectFrom(
-  { profiles: whole, files }: Loaded,
+  { profiles: whole, files, settings, settingsFile, areAllOwn }: Read,
   calendar: Calendar,
   period: Period,
   options: ProfileOptions,
 ): Selection {
   const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
-  return { profiles: redactorOf(options)?.profiles(selected) ?? selected, whole, files, calendar, period };
+  return {
+    profiles: redactorOf(options)?.profiles(selected) ?? selected,
+    whole,
+    files,
+    calendar,
+    period,
+    settings,
+    settingsFile,
+    areAllOwn,
+  };
 }

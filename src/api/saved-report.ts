@@ -137,6 +137,8 @@ function checkSavedReport(value: unknown): Report {
     // Reports of the first release can hold an account's number.
     models: output.models.map(withoutAccountId),
     groups: output.groups?.map((each) => (output.by === "model" ? { ...each, key: withoutAccountId(each.key) } : each)),
+    weeks: null,
+    plan: null,
     findings: [],
     advice: [],
     limitHits: [],

@@ -10,6 +10,8 @@ export const REBUILD_REASONS = [
   "tools-changed",
   "system-changed",
   "messages-changed",
+  "tool-search",
+  "effort-changed",
   "unknown",
 ] as const;
 export type RebuildReason = (typeof REBUILD_REASONS)[number];

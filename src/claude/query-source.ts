@@ -2,6 +2,7 @@
 
 export const SUMMARY = "agent_summary";
 export const COMPACT = "compact";
+export const SUGGESTION = "prompt_suggestion";
 export const RECAP = "away_summary";
 export const AUTO_MODE = "auto_mode";
 /** The debug log's word for requests that events name by their purpose. */
@@ -22,7 +23,7 @@ const BUILT_IN_AGENTS = new Set([
   "fork",
 ]);
 
-const SINGLE_REQUESTS = new Set([COMPACT, SUMMARY, RECAP, "prompt_suggestion", "side_question"]);
+const SINGLE_REQUESTS = new Set([COMPACT, SUMMARY, RECAP, SUGGESTION, "side_question"]);
 /** Older versions file these as agents: `acompact-946d2b`. */
 const FILED_AS_AGENTS = new Set([...SINGLE_REQUESTS, "auto_dream", "extract_memories", "magic_docs", "session_memory"]);
 

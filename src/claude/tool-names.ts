@@ -1,17 +1,14 @@
 export const READ = "Read";
-export const READING_TOOLS: readonly string[] = [
-  READ,
-  "Grep",
-  "Glob",
-  "LS",
-  "NotebookRead",
-  "WebFetch",
-  "WebSearch",
-  "ToolSearch",
-];
+export const TOOL_SEARCH = "ToolSearch";
+/** They read and search this machine. */
+export const LOCAL_READING_TOOLS: readonly string[] = [READ, "Grep", "Glob", "LS", "NotebookRead", TOOL_SEARCH];
+
+export function isWebTool(name: string): boolean {
+  return name === "WebFetch" || name === "WebSearch";
+}
 
 export function isReadingTool(name: string): boolean {
-  return READING_TOOLS.includes(name);
+  return LOCAL_READING_TOOLS.includes(name) || isWebTool(name);
 }
 
 export function isShell(name: string | null): boolean {

@@ -94,11 +94,17 @@ export function withGrouping(command: Command): Command {
   return command.option("--by <key>", `${GROUP_KEYS.join(", ")} or an attribute`, once);
 }
 
-function withClickHouse(command: Command): Command {
+export function withClickHouse(command: Command): Command {
   return command
     .option("--clickhouse <url>", "read the Collector's table, not files")
     .option("--table <name>", "in ClickHouse; default: otel_logs")
     .option("--timeout <seconds>", "for one ClickHouse query; default: 120", wholeNumber(1, 86_400));
+}
+
+export function withPlanFlags(command: Command): Command {
+  return withSelectionFlags(command)
+    .option("--try <lever=value>", "this change, not the chosen ones; repeatable", collect)
+    .option("--assume <name=value>", "tokens of reread, kept or summary at each compaction", collect);
 }
 
 export function withReadingFlags(command: Command): Command {

@@ -10,6 +10,7 @@ import { UserError } from "../util/errors.js";
 export const EXAMPLES: Record<string, [string, string][]> = {
   ccunseen: [
     ["", "where the money went, from ~/.claude"],
+    ["plan", "what to change, and what it would save"],
     ["--by window", "five-hour windows, and the limits hit"],
     ["claude-debug.log", "one session, with its progress summaries"],
     ["context", "what filled the latest session's context"],
@@ -20,6 +21,13 @@ export const EXAMPLES: Record<string, [string, string][]> = {
     ["claude-debug.log", "one session, with its summaries"],
     ["--since 7d --by day", "the last week, day by day"],
     ["-o report.html", "one page to share"],
+  ],
+  plan: [
+    ["", "the best settings, and habits on top"],
+    ["--try compact-window=300k", "tokens, from 100k to 1M"],
+    ["--try cache-lifetime=1h", "or 5m; also subagent-cache-lifetime"],
+    ["--try model=sonnet", "also subagent-model, forced-subagent-model"],
+    ["--try summaries=off", "or on; also suggestions"],
   ],
   context: [
     ["", "the latest session"],

@@ -8,6 +8,7 @@ import type { ContextFlags } from "./commands/context.js";
 import type { EstimateFlags } from "./commands/estimate.js";
 import type { ExportFlags } from "./commands/export.js";
 import type { HistoryFlags } from "./commands/history.js";
+import type { PlanFlags } from "./commands/plan.js";
 import type { ReceiveFlags } from "./commands/receive.js";
 import type { RunFlags } from "./commands/run.js";
 import {
@@ -17,10 +18,12 @@ import {
   once,
   type ReadingFlags,
   wholeNumber,
+  withClickHouse,
   withGrouping,
   withHistoryFlags,
   withKeepAttribute,
   withOutputFlags,
+  withPlanFlags,
   withReadingFlags,
   withReportFlags,
   withSelectionFlags,
@@ -46,8 +49,8 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     });
 
   withReadingFlags(only ? program : program.command("analyze", { isDefault: true }))
-    .description("cost by cause and by source, summary share and advice")
-    .summary("cost by cause and by source, and advice (the default)")
+    .description("cost by cause and by source, summary share and the plan")
+    .summary("cost by cause and by source, and the plan (the default)")
     .argument("[paths...]", PATHS)
     .action(async (paths: string[], flags: ReadingFlags) =>
       finish(await (await import("./commands/analyze.js")).analyzeCommand(host, paths, flags)),
@@ -56,8 +59,15 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
 
   program.description("Shows where Claude Code's money and context went.");
 
+  withClickHouse(withPlanFlags(withReportFlags(program.command("plan"))))
+    .description("which settings would have cost less, by a replay of your sessions")
+    .argument("[paths...]", PATHS)
+    .action(async (paths: string[], flags: PlanFlags) =>
+      finish(await (await import("./commands/plan.js")).planCommand(host, paths, flags)),
+    );
+
   withSelectionFlags(withReportFlags(program.command("context")))
-    .description("what filled the context, and what carrying it cost")
+    .description("what filled the context, and what it cost")
     .argument("[paths...]", "files, folders, globs or -; default: the latest session")
     .option("--overview", "all sessions together, on a screen or two")
     .option("--rules", "print lines for CLAUDE.md that address the findings")

@@ -35,6 +35,8 @@ export interface Sums {
   bySession: RequestGroup[];
   byKey: RequestGroup[] | null;
   agentTools: AgentTools[];
+  /** Some sessions' requests, each as a group of one. A session stands for `weight` sessions like it. */
+  sample?: { weight: number; requests: RequestGroup[] }[];
   sessionCount: number;
   /** How long all subagents ran; null if no request names one. */
   agentMs: number | null;

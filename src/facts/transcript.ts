@@ -62,6 +62,8 @@ export class ApiResponse {
   compaction: Compaction | null = null;
   /** Why the API could not use its cache, if it said so. */
   missReason: RebuildReason | null = null;
+  /** The user ran /effort since the main thread's response before it. */
+  afterEffort = false;
   recapsAfter = 0;
   /** It is the main thread's first after a prompt of the user's. */
   prompted = false;

@@ -38,6 +38,10 @@ export const WORDINGS = {
   "history-unread:record":
     "Its record in the history is damaged, so its requests may be missing. If the file is still there, run ccunseen history save. Otherwise restore a backup, or drop the session with history forget.",
   "history-unsaved": "The history was not updated: {} To do without it, set CCUNSEEN_NO_HISTORY=1.",
+  "settings-not-used":
+    "It cannot be read, or is not valid JSON, so the plan starts from the client's defaults. Correct it: Claude Code allows no comments and no trailing commas.",
+  "settings-not-used:differ":
+    "The inputs lie in several Claude folders whose settings differ, so the plan starts from the client's defaults. Give one folder at a time.",
   "other-sessions":
     "Its sessions that CLAUDE_CONFIG_DIR has no transcript of were left out. To see them all, name the store.",
 
@@ -45,7 +49,7 @@ export const WORDINGS = {
   "price-gap":
     "The client's prices differ from our price table, or a model is missing from it. The client's total stands; its split over requests is an estimate.",
   "guessed-price": "The client had no price for a model and guessed one, so its total is an estimate.",
-  "total-too-low": "A running total of the client's is below the requests that it should hold, and was set aside.",
+  "total-too-low": "A total of the client's own is below the requests that it should hold, and was set aside.",
   "carried-total":
     "A debug log goes on from a total that is not in the inputs, so the cost of its first turn is unknown. Add the session's transcript or the earlier log.",
   "carried-total:unsure":
@@ -81,15 +85,14 @@ export const WORDINGS = {
   "unpriced-model":
     "No price is known for {}. Its tokens are counted, its dollars are not. Give a price with --prices FILE.",
   "guessed-model": "{}, so its dollars are an estimate. Give its price or an alias with --prices FILE.",
-  "cost-is-floor:uncosted": "The total is a floor: some requests have no known cost.",
-  "cost-is-floor:no-total":
-    "The total is a floor: these inputs leave out side requests, and no running total covers them all.",
+  "cost-is-floor:uncosted": "More was spent: some requests have no known cost.",
+  "cost-is-floor:no-total": "More was spent: Claude Code also makes requests that these inputs leave out.",
   "partial-coverage:summaries":
     "Summaries are known for only {} of the dollars. The counts and the share are of that part.",
   "partial-coverage:unseen":
     "Unseen spend is known for only {} of the dollars. The counts and the share are of that part.",
   "causes-from-sums":
-    "A database's sums show the cost of replies and of side requests, but not how each prompt grew, so the cost of prompts is unexplained. For that, run analyze on a store, events or transcripts.",
+    "A database's sums show the cost of replies and of extra requests, but not how each prompt grew, so the cost of prompts is unexplained. For that, run analyze on a store, events or transcripts.",
   "undated-requests:period": "Requests without a time were left out of the period.",
   "undated-requests:export": "Requests without a time cannot be exported, and were left out.",
   "periods-overlap":

@@ -2,12 +2,14 @@
 
 import { NO_LABELS } from "../claude/dimensions.js";
 import type { PriceTable } from "../claude/prices.js";
+import type { RequestEvent } from "../facts/events.js";
 import type { RequestGroup, Sums } from "../facts/sums.js";
 import { warning } from "../facts/warnings.js";
 import type { Agent, Coverage, Profile } from "../profile/profile.js";
-import { closed, type Profiles } from "../profile/profiles.js";
+import { closed, opened, type Profiles } from "../profile/profiles.js";
 import { keyWithoutValue } from "../report/group-keys.js";
 import { groupBy } from "../util/collections.js";
+import { buildProfiles } from "./build.js";
 import { COMPLETE_WORD, fromCoverageWords } from "./coverage-words.js";
 import { AgentList } from "./join/agents.js";
 import { priceRequest } from "./join/pricing.js";
@@ -29,6 +31,9 @@ export function profilesOfSums(sums: Sums, prices: PriceTable, inputs: Profiles[
   const allAgents = { id: "", type: null, start: 0, end: sums.agentMs, requests: null, toolCalls: 0, readingCalls: 0 };
   const summed = {
     sessionCount: sums.sessionCount,
+    sample: sums.sample?.flatMap(({ weight, requests }) =>
+      profilesOfSingles(requests, prices).map((profile) => ({ profile, weight })),
+    ),
     all: summedProfile("", requestsOf(sums.all, prices), sums.agentMs === null ? [] : [allAgents]),
     groups: [...groupBy(sums.byKey ?? [], ({ key }) => key ?? keyWithoutValue(by))].map(
       ([key, groups]) => [key, plainRequests(requestsOf(groups, prices))] as const,
@@ -37,6 +42,22 @@ export function profilesOfSums(sums: Sums, prices: PriceTable, inputs: Profiles[
   const damaged = sums.unusable > 0 ? [warning("damaged-lines:rows", { count: sums.unusable })] : [];
   const warnings = [...damaged, warning("causes-from-sums")].map((each) => ({ warning: each, sessionKeys: [] }));
   return { sessions, limitHits: [], prices, inputs, warnings, summed };
+}
+
+/** They take the way of any events, which finds each request's predecessor. */
+function profilesOfSingles(requests: RequestGroup[], prices: PriceTable): Profile[] {
+  const events = requests.map(
+    ({ key, agentId, source, model, version, fast, usage, costUsd, firstSent, lastEnded }, sequence): RequestEvent => ({
+      ...{ name: "api_request", sessionId: key, time: lastEnded, sequence, agentId, requestId: null },
+      ...{ version, source, model, usage, costUsd, fast, durationMs: lastEnded - firstSent },
+      ...{ labels: NO_LABELS, attributes: null, exported: null },
+    }),
+  );
+  return [
+    ...opened(
+      buildProfiles([{ name: "", facts: { kind: "events", events }, warnings: [], discovered: false }], { prices }),
+    ),
+  ];
 }
 
 function requestsOf(groups: RequestGroup[], prices: PriceTable): ReconciledRequest[] {

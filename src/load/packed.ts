@@ -6,7 +6,7 @@ import { byTime } from "../ledger/dedupe/limit-hits.js";
 import type { Item, Profile, Request } from "../profile/profile.js";
 import type { ClosedProfile, ProfileHead, Profiles } from "../profile/profiles.js";
 import { compareText, concat } from "../util/collections.js";
-import { type Columns, fromColumns, toColumns } from "./columns.js";
+import { type Columns, fromColumns, toColumns } from "../util/columns.js";
 import type { Spool, Spooled } from "./spool.js";
 
 /** How much of each profile a report opens. Each includes those before it. */

@@ -46,6 +46,7 @@ export interface Agent {
   /** The count that the debug log gives when the agent ends. */
   readonly requests: number | null;
   readonly toolCalls: number;
+  /** Those that only read or search, and not on the web. */
   readonly readingCalls: number;
 }
 

@@ -38,6 +38,8 @@ export interface Summed {
   readonly sessionCount: number;
   /** All sessions as one. */
   readonly all: Profile;
+  /** Sessions with their single requests, drawn by cost. Each stands for `weight` sessions like it. */
+  readonly sample?: readonly { readonly profile: Profile; readonly weight: number }[] | undefined;
   /** By the key of `--by`. */
   readonly groups: readonly (readonly [key: string, requests: readonly Request[]])[];
 }

@@ -6,6 +6,7 @@ import type { Estimate } from "../analysis/estimate.js";
 import { COST_CAUSES } from "../report/causes.js";
 import type { ContextReport } from "../report/context-report.js";
 import { WINDOW } from "../report/group-keys.js";
+import type { PlanReport } from "../report/plan.js";
 import type { Account, CostCause, Group, Report, Spend } from "../report/report.js";
 import { inert } from "./safe-text.js";
 
@@ -146,5 +147,41 @@ export function estimateSheet({ models, summaries, basis }: Estimate): Sheet {
   return {
     columns: ["model", "summaries", "fork_usd", "notes_usd", "basis"],
     rows: models.map(({ model, forkUsd, notesUsd }) => [model, summaries, forkUsd, notesUsd, basis]),
+  };
+}
+
+/** A row for each change, option and habit. Those of the changes and the habits add up. */
+export function planSheet({ changes, options, habits }: PlanReport): Sheet {
+  return {
+    columns: ["kind", "name", "value", "saving_usd", "basis", "settings", "note"],
+    rows: [
+      ...changes.map(({ lever, value, savingUsd, settings, tradeOff }) => [
+        "change",
+        lever,
+        value,
+        savingUsd,
+        "estimated",
+        JSON.stringify(settings),
+        tradeOff,
+      ]),
+      ...(habits ?? []).map(({ code, savingUsd, basis, advice }) => [
+        "habit",
+        code,
+        null,
+        savingUsd,
+        basis,
+        null,
+        advice,
+      ]),
+      ...options.map(({ lever, value, saving, settings, tradeOff }) => [
+        "option",
+        lever,
+        value,
+        saving?.usd,
+        saving && "estimated",
+        JSON.stringify(settings),
+        tradeOff,
+      ]),
+    ],
   };
 }

@@ -20,8 +20,11 @@ export interface Row {
 }
 
 export interface Advice {
-  code: string;
+  /** Of a finding. */
+  code?: string;
   message: string;
+  /** Lines for `settings.json`. */
+  settings?: string[];
   /** The cases behind it. */
   evidence: string[];
   advice: string;
@@ -34,7 +37,7 @@ export type Block =
   | { kind: "notes"; lines: string[] }
   | { kind: "figures"; figures: { label: string; value: string; note: string }[] }
   | { kind: "table"; columns: Column[]; rows: Row[] }
-  | { kind: "advice"; items: Advice[] }
+  | { kind: "advice"; title: string; items: Advice[] }
   | { kind: "chart"; title: string; chart: Chart };
 
 export interface Document {

@@ -43,12 +43,14 @@ function markdownOf(block: Block, isFirst: boolean): string {
     case "table":
       return tableOf(block.columns, block.rows);
     case "advice": {
-      const items = block.items.map(({ message, evidence, advice, saving, code }, index) => {
-        const saves = saving === "?" ? "" : ` Saves up to ${escapeMarkdown(saving)}.`;
+      const items = block.items.map(({ message, settings = [], evidence, advice, saving, code }, index) => {
+        const saves = saving === "?" ? "" : ` Saves ${escapeMarkdown(saving)}.`;
+        // Indented code, which no text inside it can end.
+        const lines = settings.length > 0 ? `\n${settings.map((line) => `\n       ${inert(line)}`).join("")}\n` : "";
         const cases = evidence.slice(0, MOST_ROWS).map((each) => `\n   - ${escapeMarkdown(each)}`);
-        return `${index + 1}. **${escapeMarkdown(message)}**${saves} ${escapeMarkdown(advice)} (\`${code}\`)${cases.join("")}`;
+        return `${index + 1}. **${escapeMarkdown(message)}**${saves} ${escapeMarkdown(advice)}${code ? ` (\`${code}\`)` : ""}${lines}${cases.join("")}`;
       });
-      return `### What to change\n\n${items.join("\n")}`;
+      return `### ${block.title}\n\n${items.join("\n")}`;
     }
     case "chart":
       return block.chart.type === "context"

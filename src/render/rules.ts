@@ -16,7 +16,7 @@ export function reasonsOfRules({ instructions, findings }: Pick<ContextReport, "
     return ["No line in CLAUDE.md would help with the findings. See them without --rules."];
   const figures = instructions.flatMap(({ reasons }, index) =>
     reasons.map(({ name, cases, tokens, savingUsd, basis }) => {
-      const saving = savingUsd === null ? "" : `, saves up to ${formatUsd(savingUsd, basis)}`;
+      const saving = savingUsd === null ? "" : `, saves ${formatUsd(savingUsd, basis)}`;
       return `Rule ${index + 1}${name === null ? "" : `, ${name}`}: ${plural(cases, "case")}, ${formatTokens(tokens)} tokens${saving}.`;
     }),
   );

@@ -49,9 +49,11 @@ function heightOf({ blocks }: Document, width: number): number {
 function joined(blocks: Block[], linesOfBlock: (block: Block) => string[]): string {
   const paragraphs = blocks.map((block, index) => {
     const lines = linesOfBlock(block).join("\n");
-    // A note stands right under its table.
+    // A note stands right under what it is about.
     const isNote =
-      block.kind === "text" && block.tone === "dim" && ["table", "advice"].includes(blocks[index - 1]?.kind ?? "");
+      block.kind === "text" &&
+      block.tone === "dim" &&
+      ["table", "advice", "text"].includes(blocks[index - 1]?.kind ?? "");
     return lines && (isNote ? "\n" : "\n\n") + lines;
   });
   return `${paragraphs.join("").replace(/^\n+/, "")}\n`;
@@ -81,7 +83,7 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
     case "table":
       return tableLines(block.columns, block.rows, width, chalk);
     case "advice":
-      return adviceLines(block.items, width, chalk);
+      return adviceLines(block.title, block.items, width, chalk);
     case "chart":
       return block.chart.type === "context"
         ? [
@@ -154,10 +156,10 @@ function barOf(cells: number): string {
   return ("█".repeat(eighths >> 3) + BAR_TIPS[eighths & 7]).trimEnd();
 }
 
-function adviceLines(items: Advice[], width: number, chalk: ChalkInstance): string[] {
-  const [title, savingTitle] = ["What to change", "Saves up to"];
+function adviceLines(title: string, items: Advice[], width: number, chalk: ChalkInstance): string[] {
+  const savingTitle = "Saves".padStart(Math.max(7, ...items.map(({ saving }) => saving.length + 2)));
   const textWidth = width - savingTitle.length;
-  const lines = items.flatMap(({ code, message, evidence, advice, saving }, index) => {
+  const lines = items.flatMap(({ code, message, settings = [], evidence, advice, saving }, index) => {
     const number = `${index + 1}. `;
     const indent = " ".repeat(number.length);
     const [first = "", ...rest] = wrap(inert(message), textWidth - number.length);
@@ -169,8 +171,9 @@ function adviceLines(items: Advice[], width: number, chalk: ChalkInstance): stri
     return [
       head,
       ...rest.map((line) => indent + chalk.bold(line)),
+      ...settings.map((line) => indent + chalk.cyan(inert(line))),
       ...evidence.flatMap((each) => wrap(inert(each), width - number.length)).map((line) => indent + chalk.dim(line)),
-      ...wrap(inert(`${advice} [${code}]`), width - number.length).map((line) => indent + line),
+      ...wrap(inert(code ? `${advice} [${code}]` : advice), width - number.length).map((line) => indent + line),
     ];
   });
   return [chalk.bold(title.padEnd(textWidth) + savingTitle), ...lines];

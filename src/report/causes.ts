@@ -5,12 +5,12 @@ import type { ItemKind } from "../facts/detail.js";
 import type { CostCause } from "./report.js";
 
 export const CAUSE_NAMES: Record<CostCause, string> = {
-  startup: "Carrying the start-up context",
-  replies: "Carrying earlier replies",
-  incoming: "Carrying tool results, prompts and skills",
+  startup: "Re-reading what each session starts with",
+  replies: "Re-reading Claude's earlier replies",
+  incoming: "Re-reading tool results, prompts and skills",
   output: "Writing replies",
   "cache-rebuild": "Rebuilding the cache",
-  "side-requests": "Side requests, such as summaries",
+  "side-requests": "Extra requests, such as summaries and titles",
   unexplained: "Not explained by these inputs",
 };
 export const COST_CAUSES = Object.keys(CAUSE_NAMES) as CostCause[];
@@ -24,6 +24,8 @@ export const REASON_NAMES: Record<RebuildReason, string> = {
   "tools-changed": "after the tool list changed",
   "system-changed": "after the system prompt changed",
   "messages-changed": "after earlier messages changed",
+  "tool-search": "after Claude loaded more tools with ToolSearch",
+  "effort-changed": "after the effort changed",
   unknown: "for a reason that the inputs do not give",
 };
 

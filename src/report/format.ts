@@ -21,9 +21,21 @@ export function formatCount(count: number | null): string {
 export function formatUsd(usd: number | null, basis?: Basis | null): string {
   if (usd === null) return UNKNOWN;
   const size = Math.abs(usd);
-  if (size > 1e-9 && size < 0.00005) return `${mark(basis)}<$0.0001`;
+  if (size > 1e-9 && size < 0.00005) return "<$0.0001";
   const [whole = "", fraction] = size.toFixed(size <= 1e-9 || size >= 0.9995 ? 2 : size >= 0.00095 ? 3 : 4).split(".");
   return `${mark(basis)}${usd < -1e-9 ? "-" : ""}$${grouped(whole)}.${fraction}`;
+}
+
+/** A replay's dollars. Cents would claim more than it knows of a large amount. Those `beside` it get the same digits. */
+export function formatRoughUsd(usd: number | null, basis?: Basis | null, beside: number[] = []): string {
+  if (usd === null || Math.abs(usd) < 0.5 || Math.max(...[usd, ...beside].map(Math.abs)) < 50)
+    return formatUsd(usd, basis);
+  return `${mark(basis)}${usd < 0 ? "-" : ""}$${formatCount(Math.abs(usd))}`;
+}
+
+/** A window is a round number. */
+export function formatWindow(tokens: number | string): string {
+  return formatTokens(Number(tokens)).replace(".0", "");
 }
 
 export function formatTotal({
@@ -40,10 +52,8 @@ export function formatTotal({
 
 export function formatShare(share: number | null, basis?: Basis | null): string {
   if (share === null) return UNKNOWN;
-  return (
-    mark(basis) +
-    (share > 1e-9 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(share <= 1e-9 || share === 1 ? 0 : 1)}%`)
-  );
+  if (share > 1e-9 && share < 0.0005) return "<0.1%";
+  return `${mark(basis)}${(share * 100).toFixed(share <= 1e-9 || share === 1 ? 0 : 1)}%`;
 }
 
 export function formatTokens(tokens: number | null): string {

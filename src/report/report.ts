@@ -5,6 +5,7 @@ import type { Basis, Tokens } from "../claude/usage.js";
 import type { LimitKind } from "../claude/usage-limits.js";
 import type { InputKind } from "../facts/input.js";
 import type { Warning } from "../facts/warnings.js";
+import type { Plan } from "./plan.js";
 
 export interface Spend {
   requests: number | null;
@@ -164,15 +165,17 @@ export interface Finding {
   sessionId: string | null;
   target?: string;
   tokens: number | null;
-  /** An upper bound. Findings can overlap, so their savings must not be added. */
+  /** An estimate of what it adds to the plan and to the other findings. For one that is `done`: what that saves. */
   savingUsd: number | null;
   basis: Basis;
   message: string;
   advice: string;
   /** Of a finding about several sessions together, which has no `sessionId`: how many. */
   sessions?: number;
-  /** A later session shows that the advice has been followed. */
+  /** Today's settings or client have mended it. */
   done?: boolean;
+  /** A change of the plan mends it, so its saving is a part of the plan's. */
+  inPlan?: boolean;
 }
 
 /** All findings of one code. */
@@ -188,6 +191,8 @@ export interface Advice {
   advice: string;
   /** Every case is `done`. */
   done: boolean;
+  /** Every other case is `inPlan`. */
+  inPlan: boolean;
 }
 
 export interface Scope {
@@ -212,8 +217,12 @@ export interface Report {
   sessions: SessionReport[];
   by?: string;
   groups?: Group[];
+  /** The known dollars of each week, by its Monday. Null where a database did the sums. */
+  weeks: { week: string; costUsd: number }[] | null;
   /** Of the main threads and subagents. */
   models: string[];
+  /** Null if the inputs can show no change of settings. */
+  plan: Plan | null;
   findings: Finding[];
   /** Largest saving first. */
   advice: Advice[];

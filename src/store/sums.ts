@@ -1,4 +1,4 @@
-import { READING_TOOLS } from "../claude/tool-names.js";
+import { LOCAL_READING_TOOLS } from "../claude/tool-names.js";
 import { priceTierSql, type RequestGroup, requestGroupOf, type Sums } from "../facts/sums.js";
 import type { Json } from "../facts/values.js";
 import type { Connection } from "./sqlite.js";
@@ -40,7 +40,7 @@ export function sumEvents(db: Connection, since: number, received: number, tiers
     `SELECT session_id AS sessionId, agent_id AS agentId, count(*) AS calls,
       sum(tool IN (SELECT value FROM json_each(:reading))) AS readingCalls
     FROM events WHERE name = 'tool_result' AND agent_id IS NOT NULL AND ${SELECTED} AND ${IN_TOP} GROUP BY 1, 2`,
-    { top, reading: JSON.stringify(READING_TOOLS) },
+    { top, reading: JSON.stringify(LOCAL_READING_TOOLS) },
   );
   return {
     all: groups(groupsQuery("NULL", "NULL", "1", tiers)),

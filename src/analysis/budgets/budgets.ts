@@ -82,7 +82,7 @@ const MEASURES: Record<keyof Limits, (account: Account) => Measure> = {
       hidden.share,
       hidden.basis,
       coverage.hidden,
-      "the unseen share needs transcripts, with events or a running total, for every session",
+      "the unseen share needs transcripts, with events or the client's own total, for every session",
     ),
   maxCost: ({ costUsd, basis, costIsFloor }) => ({
     value: costUsd,

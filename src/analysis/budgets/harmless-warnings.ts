@@ -13,6 +13,7 @@ export const HARMLESS: ReadonlyMap<string, readonly Budget[]> = new Map<string, 
   // No figure that a budget holds is touched.
   ["thread-failed", ALL],
   ["history-unsaved", ALL],
+  ["settings-not-used", ALL],
   ["foreign-lines", ALL],
   ["other-sessions", ALL],
   ["causes-from-sums", ALL],

@@ -15,8 +15,6 @@ export interface CostedItem {
   readonly first: Carrying;
   timesReread: number;
   costUsd: number | null;
-  /** The part of that which the later requests paid. */
-  laterUsd: number | null;
   basis: Basis | null;
 }
 
@@ -56,13 +54,11 @@ function costOf(item: Item, first: Carrying, isNew: boolean): CostedItem {
   const layer = layerOf(item);
   const usdAt = (prices: Carrying["newUsd"]): number =>
     item.replyTokens * prices[REPLIES] + (item.tokens - item.replyTokens) * prices[layer];
-  const laterUsd = usdAt(first.laterUsd);
   return {
     item,
     first,
     timesReread: outlivesCompaction(item) ? node.lastPlace - node.place : first.timesReread,
-    costUsd: basis && usdAt(isNew ? first.newUsd : first.oldUsd) + laterUsd,
-    laterUsd: basis && laterUsd,
+    costUsd: basis && usdAt(isNew ? first.newUsd : first.oldUsd) + usdAt(first.laterUsd),
     basis: basis && (item.isEstimate || lacksCost ? "estimated" : basis),
   };
 }
@@ -72,7 +68,6 @@ function addBranch(known: CostedItem, again: CostedItem): void {
   known.timesReread += again.timesReread + 1;
   known.basis = (known.basis === null) === (again.basis === null) ? weakest(known.basis, again.basis) : "estimated";
   known.costUsd = addKnown(known.costUsd, again.costUsd);
-  known.laterUsd = addKnown(known.laterUsd, again.costUsd);
 }
 
 export function totalOf(parts: readonly CarryingCost[]): CarryingCost {

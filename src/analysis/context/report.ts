@@ -9,6 +9,7 @@ import { compareText, concat, sum } from "../../util/collections.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context/index.js";
 import { type ContextFinding, instructionsOf } from "../findings/context/instructions.js";
+import type { CostFindings } from "../findings/cost/index.js";
 import { type ScopeOptions, scopeOf } from "../sums/overview.js";
 import { costliestFirst } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
@@ -24,6 +25,7 @@ export type ContextReportOf<Session> = Omit<ContextReport, "sessions"> & { sessi
  */
 export function contextReportOf<Kept>(
   profiles: Profiles,
+  { mended }: CostFindings,
   options: ScopeOptions & { isOverview?: boolean },
   keep: (subject: ContextSubject) => Kept,
 ): ContextReportOf<Kept> {
@@ -42,7 +44,8 @@ export function contextReportOf<Kept>(
     totals.merge(own);
     addWarnings(warnings, profile, subject);
     if (!subject) continue;
-    for (const finding of contextFindings(subject)) findings.push(finding);
+    const replayed = mended.get(profile.session.key)?.() ?? [];
+    for (const finding of contextFindings(subject, replayed)) findings.push(finding);
     const { id, costUsd, byKind, byTool } = subject.report;
     sessions.push({ id, costUsd, byKind, byTool, kept: keep(subject) });
   }

@@ -5,6 +5,7 @@ import type { Profile, Request } from "../../profile/profile.js";
 import type { Profiles } from "../../profile/profiles.js";
 import type { ContextSession, ItemKind } from "../../report/context-report.js";
 import { NO_KEY } from "../../report/group-keys.js";
+import type { Curve } from "../../report/plan.js";
 import type { Account, Report } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { groupBy } from "../../util/collections.js";
@@ -55,7 +56,13 @@ export interface PairChart {
   pairs: { label: string; before: number; after: number }[];
 }
 
-export type Chart = BarChart | Timeline | ContextCurve | PairChart;
+/** What each window saves, the largest first. */
+export interface WindowCurve {
+  type: "windows";
+  points: (Curve["points"][number] & { isChosen: boolean })[];
+}
+
+export type Chart = WindowCurve | BarChart | Timeline | ContextCurve | PairChart;
 
 export interface SessionCharts {
   timeline: Timeline | null;

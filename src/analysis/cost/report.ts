@@ -1,16 +1,17 @@
 import type { Profiles } from "../../profile/profiles.js";
 import type { Report } from "../../report/report.js";
 import { groupBy } from "../../util/collections.js";
-import { costAdvice } from "../findings/cost/index.js";
+import { rankedAdvice } from "../findings/advice.js";
+import { COST_RULES } from "../findings/cost/index.js";
 import { groupsOf } from "../sums/groups.js";
 import { overviewOf, type ScopeOptions, scopeOf } from "../sums/overview.js";
 import { Totals } from "../sums/totals.js";
+import { type ReviewOptions, reviewOf } from "./review.js";
 import { sessionReport } from "./sessions.js";
-import { rankedSessions, summaryOf } from "./summary.js";
+import { summaryOf } from "./summary.js";
+import { weeksOf } from "./weeks.js";
 
-export interface ReportOptions extends ScopeOptions {
-  /** The profiles before a session or a period was selected. */
-  whole?: Profiles | undefined;
+export interface ReportOptions extends ScopeOptions, ReviewOptions {
   /** Lists only so many sessions, and those with a rule's worst case. Default: all. */
   mostSessions?: number | undefined;
 }
@@ -18,11 +19,9 @@ export interface ReportOptions extends ScopeOptions {
 /** The report of `analyze`. */
 export function buildReport(profiles: Profiles, options: ReportOptions): Report {
   const { calendar, by, whole, mostSessions = Number.POSITIVE_INFINITY } = options;
-  const { prices, summed } = profiles;
-  const added = new Totals();
-  const ranked = rankedSessions(profiles, added);
-  const totals = summed ? Totals.of(summed.all, prices) : added;
-  const { findings, advice } = costAdvice(ranked.map(({ cases }) => cases));
+  const { prices } = profiles;
+  const { ranked, totals, plan, findings: found } = reviewOf(profiles, options);
+  const { findings, advice } = rankedAdvice(found, COST_RULES);
   const worst = new Set([...groupBy(findings, ({ code }) => code).values()].map(([first]) => first?.sessionId));
   const overview = overviewOf(profiles, totals);
   return {
@@ -36,7 +35,9 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
         return sessionReport(closed.session, summary.details, new Totals().merge(summary.totals), calendar);
       }),
     ...(by !== undefined && { by, groups: groupsOf(profiles, by, calendar, whole) }),
+    weeks: profiles.summed ? null : weeksOf(ranked, calendar),
     models: [...totals.models].sort(),
+    plan: plan.saving && plan,
     findings,
     advice,
     limitHits: profiles.limitHits.map(({ time, sessionId, resetsAt, kind }) => ({

@@ -4,21 +4,45 @@ import type { PriceTable } from "../../claude/prices.js";
 import type { Profile } from "../../profile/profile.js";
 import type { ClosedProfile, Profiles } from "../../profile/profiles.js";
 import { compareText } from "../../util/collections.js";
+import { type Columns, fromColumns, toColumns } from "../../util/columns.js";
 import type { Plain } from "../../util/plain-data.js";
 import { type Cases, casesOf } from "../findings/cost/index.js";
+import { type Setup, setupOf } from "../plan/today.js";
+import type { Row, Work } from "../replay/work.js";
+import { workOf } from "../replay/work-of-profile.js";
 import { costliestFirst } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
 import { detailsOf, type SessionDetails } from "./sessions.js";
+import { type Spending, spendingOf } from "./weeks.js";
 
 export interface Summary {
   totals: Plain<Totals>;
+  costUsd: number | null;
+  spending: Spending;
   cases: Cases;
+  setup: Setup;
+  work: Work<Columns>;
   details: SessionDetails;
 }
 
+/** All that the plan and the advice need of a session. */
+export interface RankedSession extends Pick<Summary, "costUsd" | "spending" | "cases" | "setup"> {
+  closed: ClosedProfile;
+  work: Work;
+}
+
 export function summarize(profile: Profile, prices: PriceTable): Summary {
-  const totals = Totals.of(profile, prices);
-  return { totals, cases: casesOf({ profile, account: totals.sums.account(), prices }), details: detailsOf(profile) };
+  const [totals, work] = [Totals.of(profile, prices), workOf(profile, prices)];
+  const account = totals.sums.account();
+  return {
+    totals,
+    costUsd: account.costUsd,
+    spending: spendingOf(profile),
+    cases: casesOf({ profile, account, work, prices }),
+    setup: setupOf(profile, work, prices),
+    work: { ...work, rows: toColumns(work.rows, []) },
+    details: detailsOf(profile),
+  };
 }
 
 export function summaryOf({ summary, open }: ClosedProfile, prices: PriceTable): Summary {
@@ -30,16 +54,11 @@ export function totalsOf({ sessions, prices }: Profiles): Totals {
 }
 
 /** The costliest first. `totals` gets the sums of all. */
-export function rankedSessions(
-  { sessions, prices }: Profiles,
-  totals = new Totals(),
-): { closed: ClosedProfile; cases: Cases }[] {
+export function rankedSessions({ sessions, prices }: Profiles, totals = new Totals()): RankedSession[] {
   const all = sessions.map((closed) => {
-    const summary = summaryOf(closed, prices);
-    totals.merge(summary.totals);
-    return { closed, cases: summary.cases };
+    const { totals: own, costUsd, spending, cases, setup, work } = summaryOf(closed, prices);
+    totals.merge(own);
+    return { closed, costUsd, spending, cases, setup, work: { ...work, rows: fromColumns<Row>(work.rows) } };
   });
-  return all.sort(
-    (a, b) => costliestFirst(a.cases, b.cases) || compareText(a.closed.session.key, b.closed.session.key),
-  );
+  return all.sort((a, b) => costliestFirst(a, b) || compareText(a.closed.session.key, b.closed.session.key));
 }

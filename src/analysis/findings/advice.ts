@@ -20,26 +20,34 @@ export function rankedAdvice(
 ): Pick<Report, "findings" | "advice"> {
   for (const finding of findings) finding.savingUsd &&= tidy(finding.savingUsd);
   findings.sort((a, b) => largestFirst(a, b) || (b.tokens ?? 0) - (a.tokens ?? 0) || compareText(a.code, b.code));
-  const byCode = groupBy(findings, ({ code }) => code);
-  const advice = rules.flatMap(({ code, headline }): Advice[] => {
-    const cases = byCode.get(code);
-    if (!cases) return [];
+  const advice = [...groupBy(findings, ({ code }) => code)].map(([code, cases]): Advice => {
+    const headline = rules.find((rule) => rule.code === code)?.headline ?? code;
     const { usd, basis } = knownSum(cases, ({ savingUsd }) => savingUsd);
     const open = cases.filter(({ done }) => !done);
-    return [
-      {
-        code,
-        cases: cases.length,
-        sessions: cases[0]?.sessions ?? new Set(cases.map(({ sessionId }) => sessionId)).size,
-        savingUsd: usd,
-        basis,
-        message: headline,
-        advice: mainAdvice(open.length > 0 ? open : cases),
-        done: open.length === 0,
-      },
-    ];
+    return {
+      code,
+      cases: cases.length,
+      sessions: cases[0]?.sessions ?? new Set(cases.map(({ sessionId }) => sessionId)).size,
+      savingUsd: usd,
+      basis,
+      message: headline,
+      advice: mainAdvice(open.length > 0 ? open : cases),
+      done: open.length === 0,
+      inPlan: open.length > 0 && open.every(({ inPlan }) => inPlan),
+    };
   });
   return { findings, advice: advice.sort((a, b) => largestFirst(a, b) || compareText(a.code, b.code)) };
+}
+
+/** The findings that are still open once the plan is made. Their savings add to the plan's, and to each other. */
+export function habitsOf({
+  findings,
+  advice,
+}: Pick<Report, "findings" | "advice">): Pick<Report, "findings" | "advice"> {
+  return rankedAdvice(
+    findings.filter(({ done, inPlan, savingUsd }) => !done && !inPlan && savingUsd !== 0),
+    advice.map(({ code, message }) => ({ code, headline: message })),
+  );
 }
 
 function savingOf(cases: Finding[]): number {

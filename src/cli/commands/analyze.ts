@@ -19,6 +19,7 @@ export function needsOf(flags: ReadingFlags): AnalysisOptions {
   return {
     // The page labels the context's jumps with the items that caused them.
     depth: format === "html" ? "items" : format === "csv" ? "requests" : undefined,
+    isShort: format !== "json" && format !== "html",
     mostSessions: format === "json" || flags.all ? undefined : SESSIONS_ON_A_SCREEN,
   };
 }

@@ -1,5 +1,5 @@
 import { agentTypeOf } from "../../claude/query-source.js";
-import { isReadingTool } from "../../claude/tool-names.js";
+import { isWebTool, LOCAL_READING_TOOLS } from "../../claude/tool-names.js";
 import type { TelemetryEvent } from "../../facts/events.js";
 import type { LogAgent } from "../../facts/log.js";
 import type { ApiResponse } from "../../facts/transcript.js";
@@ -35,7 +35,7 @@ export class AgentList {
     const agent = this.add(id, response.sentAt ?? response.firstBlockAt, response.endedAt);
     agent.type ??= type;
     agent.toolCalls += response.tools?.length ?? 0;
-    for (const call of response.tools ?? []) if (call.onlyRead) agent.readingCalls++;
+    for (const call of response.tools ?? []) if (call.onlyRead && !isWebTool(call.name)) agent.readingCalls++;
   }
 
   /** Types and tools, where no transcript has given them. */
@@ -47,7 +47,7 @@ export class AgentList {
       if (agent.toolCalls > 0) continue;
       const results = own.filter((event) => event.name === "tool_result");
       agent.toolCalls = results.length;
-      agent.readingCalls = results.filter(({ tool }) => isReadingTool(tool)).length;
+      agent.readingCalls = results.filter(({ tool }) => LOCAL_READING_TOOLS.includes(tool)).length;
     }
   }
 

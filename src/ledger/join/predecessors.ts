@@ -16,8 +16,12 @@ export interface Link {
   /** When the request was sent, or as soon after as is known. */
   readonly startedAt: number | null;
   readonly missReason: RebuildReason | null;
+  readonly afterEffort: boolean;
   readonly isGuess: boolean;
 }
+
+/** After its own compaction the client goes on at once. After /compact it waits for the user. */
+const LONGEST_AUTOMATIC_GAP_MS = 2000;
 
 /** Null for the main thread. Subagents that old events do not name go by their source. */
 export function threadOf({ agentId, source }: NewRequest): string | null {
@@ -38,6 +42,7 @@ export function linksOfResponses(requests: ReadonlyMap<SeenResponse, NewRequest>
       compaction: response.compaction,
       startedAt: request.sentAt ?? response.firstBlockAt,
       missReason: response.missReason,
+      afterEffort: response.afterEffort,
       isGuess: response.restored && request.partial,
     });
   }
@@ -65,13 +70,22 @@ export function addLinksByTime(
       if (cachedTokens(request) > 0) byCached.set(cachedTokens(request), request);
       if (links.has(request)) continue;
       // Not every compaction names its agent, but only the one that had it shrinks.
-      const isCompacted =
-        (request.promptTokens ?? 0) < (previous?.promptTokens ?? 0) &&
-        compactionsByTime
-          .between(previous?.endedAt ?? 0, request.endedAt ?? 0)
-          .some(({ agentId }) => (agentId ?? request.agentId) === request.agentId);
-      const [startedAt, isGuess] = [request.sentAt ?? request.endedAt, isUnnamed || request.sharesOutput];
-      links.set(request, { previous, compaction: isCompacted ? "other" : null, startedAt, missReason: null, isGuess });
+      const compaction =
+        (request.promptTokens ?? 0) < (previous?.promptTokens ?? 0)
+          ? compactionsByTime
+              .between(previous?.endedAt ?? 0, request.endedAt ?? 0)
+              .findLast(({ agentId }) => (agentId ?? request.agentId) === request.agentId)
+          : undefined;
+      const startedAt = request.sentAt ?? request.endedAt;
+      const wentOn = (startedAt ?? 0) - (compaction?.time ?? 0) < LONGEST_AUTOMATIC_GAP_MS;
+      links.set(request, {
+        previous,
+        compaction: compaction ? (wentOn ? "auto" : "other") : null,
+        startedAt,
+        missReason: null,
+        afterEffort: false,
+        isGuess: isUnnamed || request.sharesOutput,
+      });
     }
   }
 }

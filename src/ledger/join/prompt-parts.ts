@@ -1,8 +1,9 @@
 /** Divides each prompt into start-up, earlier replies and what came in, and finds the cache's rebuilds. */
 
-import { SHORT_LIFETIME } from "../../claude/cache.js";
+import { type RebuildReason, SHORT_LIFETIME } from "../../claude/cache.js";
 import { canonicalModel } from "../../claude/model-id.js";
 import type { PriceTable } from "../../claude/prices.js";
+import { TOOL_SEARCH } from "../../claude/tool-names.js";
 import { lifetimeOf } from "../../profile/paid-rates.js";
 import type { PromptParts } from "../../profile/profile.js";
 import { differ } from "../../util/collections.js";
@@ -50,7 +51,7 @@ function follow(request: NewRequest, link: Link, before: Before | null, prices: 
   const tokens =
     before && !compaction ? Math.min(prompt, cachedTokens(before.request)) - (request.usage?.cacheRead ?? 0) : 0;
   const missReason = before && hasOtherModel(request, before.request) ? "model-changed" : link.missReason;
-  const reason = (pauseMs ?? 0) > lifetimeMs ? "expired" : (missReason ?? "unknown");
+  const reason = (pauseMs ?? 0) > lifetimeMs ? "expired" : missReason;
   const last = before?.parts ?? null;
   const parts: PromptParts = {
     startup,
@@ -61,13 +62,19 @@ function follow(request: NewRequest, link: Link, before: Before | null, prices: 
     compactedTo: last && (last.compaction ? last.replies + last.incoming : last.compactedTo),
     pauseMs,
     lifetimeMs,
-    rebuilt: tokens > 0 ? { tokens, reason } : null,
+    rebuilt: before && tokens > 0 ? { tokens, reason: reason ?? likelyReason(request, link, before.request) } : null,
     missReason,
     isGuess,
   };
   request.parts = parts;
   request.previousParts = last;
   return { request, parts, startedAt, lifetimeMs: lifetimeOf(request, prices) ?? lifetimeMs, compaction: null };
+}
+
+/** Where the API gives no reason: what happened just before, and is known to empty the cache of some models. */
+function likelyReason({ labels }: NewRequest, { afterEffort }: Link, previous: NewRequest): RebuildReason {
+  if (afterEffort || differ(labels.effort, previous.labels.effort)) return "effort-changed";
+  return previous.tools?.some(({ name }) => name === TOOL_SEARCH) ? "tool-search" : "unknown";
 }
 
 function sizesOf(prompt: number, before: Before | null, isCompacted: boolean): { startup: number; replies: number } {

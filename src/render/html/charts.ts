@@ -4,6 +4,7 @@ import { drawBars, drawDays, drawPairs } from "./bars.js";
 import { drawCurve } from "./context-curve.js";
 import { type Drawing, legend, shape } from "./svg.js";
 import { drawTimeline } from "./timeline.js";
+import { drawWindows } from "./window-curve.js";
 
 /** Each chart is laid out twice, since one scaled down to a phone could not be read. */
 const WIDTHS = { wide: 860, narrow: 360 };
@@ -23,6 +24,7 @@ export function drawChart(chart: Chart, title: string): string {
 function draw(chart: Chart, width: number): Drawing {
   if (chart.type === "timeline") return drawTimeline(chart, width);
   if (chart.type === "context") return drawCurve(chart, width);
+  if (chart.type === "windows") return drawWindows(chart, width);
   if (chart.type === "pairs") return drawPairs(chart, width);
   return chart.type === "days" ? drawDays(chart.bars, width) : drawBars(chart.bars, width);
 }
@@ -40,6 +42,12 @@ function legendOf(chart: Chart): string {
     return legend([
       ...chart.layers.map(({ kind }): [string, string] => [`kind ${kind}`, KIND_NAMES[kind].all]),
       ...(chart.points.some((point) => point.compactedAfter) ? [["cut", "compaction"] as [string, string]] : []),
+    ]);
+  if (chart.type === "windows")
+    return legend([
+      ["seen", "saving"],
+      ["faint", "its range"],
+      ["sent", "in the plan"],
     ]);
   if (chart.type === "pairs")
     return legend([

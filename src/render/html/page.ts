@@ -53,7 +53,7 @@ function htmlOf(block: Block, isFirst: boolean): string {
     case "table":
       return tableOf(block.columns, block.rows);
     case "advice":
-      return `<h3>What to change</h3><ol class="advice">${block.items.map(adviceOf).join("")}</ol>`;
+      return `<h3>${escapeMarkup(block.title)}</h3><ol class="advice">${block.items.map(adviceOf).join("")}</ol>`;
     default:
       return `<figure data-chart="${block.chart.type}"><figcaption>${escapeMarkup(block.title)}</figcaption>${drawChart(block.chart, block.title)}</figure>`;
   }
@@ -75,8 +75,9 @@ function tableOf(columns: Column[], rows: Row[]): string {
   return `<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>\n${body.join("\n")}\n</tbody></table></div>`;
 }
 
-function adviceOf({ code, message, evidence, advice, saving }: Advice): string {
-  const saves = saving === "?" ? "" : `<span class="saving">saves up to ${escapeMarkup(saving)}</span>`;
+function adviceOf({ code, message, settings, evidence, advice, saving }: Advice): string {
+  const saves = saving === "?" ? "" : `<span class="saving">saves ${escapeMarkup(saving)}</span>`;
+  const lines = settings?.length ? `<pre>${settings.map(escapeMarkup).join("\n")}</pre>` : "";
   const cases = evidence.map((each) => `<p class="dim">${escapeMarkup(each)}</p>`);
-  return `<li>${saves}<b>${escapeMarkup(message)}</b><p>${escapeMarkup(advice)} <code>${escapeMarkup(code)}</code></p>${cases.join("")}</li>`;
+  return `<li>${saves}<b>${escapeMarkup(message)}</b>${lines}<p>${escapeMarkup(advice)}${code ? ` <code>${escapeMarkup(code)}</code>` : ""}</p>${cases.join("")}</li>`;
 }

@@ -38,7 +38,9 @@ th { color: var(--dim); font-weight: 600; overflow-wrap: normal; }
 .advice p { margin: 4px 0 0; }
 .saving { float: right; margin-left: 16px; color: var(--good); font-weight: 600; }
 code { font-size: 12px; white-space: nowrap; }
+pre { margin: 6px 0 0; font-size: 13px; white-space: pre-wrap; }
 figure { margin: 0; }
+.band { fill: var(--seen); opacity: .2; } .trend { fill: none; stroke: var(--seen); stroke-width: 2; }
 svg { display: block; width: 100%; height: auto; overflow: visible; font-size: 13px; fill: var(--ink); }
 svg.narrow { display: none; }
 svg .dim { fill: var(--dim); font-size: 12px; }

@@ -26,7 +26,7 @@ const SHARES: Field<Account>[] = [
   { title: "Summaries", cell: (account) => orBlank(summaryShareOf(account)) },
   { title: "Unseen", cell: ({ hidden }) => orBlank(formatShare(hidden.share, hidden.basis)) },
   {
-    title: "Side",
+    title: "Extra",
     cell(account: Account): string {
       const side = sideRequestsOf(account);
       return side ? formatShare(side.share, side.basis) : "";
@@ -37,7 +37,10 @@ const SHARES: Field<Account>[] = [
 function notesOn(accounts: Account[]): string[] {
   const [hasSummaries, hasUnseen, hasSide] = SHARES.map(({ cell }) => accounts.map((account) => cell(account) !== ""));
   const isMixed = [hasSummaries, hasUnseen, hasSide].some((known) => known?.includes(true) && known.includes(false));
-  return [...(hasSide?.includes(true) ? ["Side: side requests."] : []), ...(isMixed ? ["A blank is unknown."] : [])];
+  return [
+    ...(hasSide?.includes(true) ? ["Extra: requests such as summaries and titles."] : []),
+    ...(isMixed ? ["A blank is unknown."] : []),
+  ];
 }
 
 export function sessionTable({ sessions, scope }: Report, most: number): Block[] {
@@ -108,19 +111,22 @@ export function agentTable({ agents, summariesOff }: SessionReport, most: number
     : [];
   if (summarised.length === 0) return off;
   const shown = summarised.sort((a, b) => (b.summaries.costUsd ?? 0) - (a.summaries.costUsd ?? 0)).slice(0, most);
-  const fields: (Field<AgentReport> & { note?: string })[] = [
+  const fields: Field<AgentReport>[] = [
     { title: "Summaries by agent", holds: "text", cell: agentLabel },
-    { title: "Fired", cell: ({ summaries }) => formatCount(summaries.timerFired) },
+    { title: "Due", spare: 1, cell: ({ summaries }) => formatCount(summaries.timerFired) },
     { title: "Sent", cell: ({ summaries }) => formatCount(summaries.requests) },
-    { title: "Same", cell: ({ summaries }) => formatCount(summaries.skippedUnchanged), note: "skipped as unchanged" },
-    { title: "Msgs", cell: ({ summaries }) => formatCount(summaries.messagesReread), note: "messages re-read" },
-    { title: "Tokens", cell: ({ summaries }) => tokensOf(summaries) },
+    { title: "Skipped", cell: ({ summaries }) => formatCount(summaries.skippedUnchanged) },
+    { title: "Messages", spare: 2, cell: ({ summaries }) => formatCount(summaries.messagesReread) },
+    { title: "Tokens", spare: 3, cell: ({ summaries }) => tokensOf(summaries) },
     { title: "Cost", cell: ({ summaries }) => formatUsd(summaries.costUsd, summaries.basis) },
-    { title: "Adds", cell: addedShare, note: "to the agent's cost" },
+    { title: "Adds", cell: addedShare },
   ];
-  const notes = fields.flatMap(({ title, note, cell }) =>
-    note && shown.some((agent) => cell(agent) !== UNKNOWN) ? [`${title}: ${note}.`] : [],
-  );
+  const hasTimer = shown.some(({ summaries }) => summaries.timerFired !== null);
+  const notes = [
+    ...(hasTimer ? ["One is due every 30 s, and skipped if the agent has done nothing new."] : []),
+    ...(shown.some(({ summaries }) => summaries.messagesReread) ? ["Messages: how many they re-read."] : []),
+    ...(shown.some((agent) => addedShare(agent) !== UNKNOWN) ? ["Adds: to the agent's own cost."] : []),
+  ];
   if (summarised.length > most) notes.push(`${plural(summarised.length - most, "more agent")} with --all.`);
   return [tableOf(shown, fields), ...noteBlock(notes), ...off];
 }

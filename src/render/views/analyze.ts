@@ -1,15 +1,15 @@
 import type { ReportCharts } from "../../analysis/cost/charts.js";
-import { plural } from "../../report/format.js";
+import { formatRoughUsd, plural } from "../../report/format.js";
 import { WINDOW } from "../../report/group-keys.js";
 import type { Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, text } from "../document.js";
 import { agentTable, groupTable, sessionTable } from "./accounts.js";
-import { adviceBlocks } from "./advice.js";
 import { causeChart, causeTable, rebuildTable, tokenKindLine } from "./causes.js";
 import { dayChart, sessionCharts } from "./charts.js";
 import { headline, inferredOf, keyFigures, sideRequestsOf } from "./headline.js";
 import { sessionHeading } from "./labels.js";
-import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { FLOOR, legendFor, noteBlock, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { planBlocks } from "./plan-parts.js";
 import { sourceChart, sourceTable } from "./sources.js";
 
 /** How many rows each table has. `detailed`: with this few sessions, each gets its own tables. */
@@ -56,7 +56,8 @@ const PAGE: Sizes = { ...FULL, groups: 80, sessions: 20, sources: 50, agents: 20
 /** This keeps a page under 2 MB. */
 const PAGE_ROWS = 500;
 const TITLE = "Claude Code cost report";
-const FLOOR = "cost-is-floor";
+/** More would not fit a line. */
+const WEEKS_SHOWN = 4;
 
 export function analyzeView(report: Report, options: ViewOptions, charts?: ReportCharts): Document {
   const { scope } = report;
@@ -102,12 +103,13 @@ function screenBlocks(report: Report, options: ViewOptions, sizes: Sizes): Block
   const detailed = only || by || sessions.length > sizes.detailed ? [] : sessions;
   return [
     text(headline(totals, !leadsWithSummaries), "strong"),
+    ...noteBlock(by ? [] : weekLine(report)),
     ...groupTable(report, sizes.groups),
     ...(leadsWithSummaries ? sources : []),
     ...causeTable(totals),
     ...(sizes.tokenKinds ? tokenKindLine(totals) : []),
     ...(options.all ? rebuildTable(totals) : []),
-    ...adviceBlocks(report, options, sizes.advice),
+    ...planBlocks(report, options, sizes.advice),
     ...(only || by === "session" || makesRoom ? [] : sessionTable(report, sizes.sessions)),
     ...(leadsWithSummaries ? [] : sources),
     ...detailed.flatMap((session) => [
@@ -127,7 +129,7 @@ function pageBlocks(report: Report, options: ViewOptions, sizes: Sizes, charts: 
     text(headline(totals), "strong"),
     ...causeChart(totals),
     ...tokenKindLine(totals),
-    ...adviceBlocks(report, options),
+    ...planBlocks(report, options, sizes.advice),
     ...groupTable(report, sizes.groups),
     ...(only || by === "session" ? [] : sessionTable(report, sizes.sessions)),
     ...rebuildTable(totals),
@@ -145,6 +147,14 @@ function pageBlocks(report: Report, options: ViewOptions, sizes: Sizes, charts: 
   ];
 }
 
+function weekLine({ weeks, totals }: Report): string[] {
+  if (!weeks || weeks.length < 2) return [];
+  const [shown, basis] = [weeks.slice(-WEEKS_SHOWN), totals.costIsFloor ? null : totals.basis];
+  const all = shown.map(({ costUsd }) => costUsd);
+  const amounts = shown.map(({ week, costUsd }) => `${week.slice(5)} ${formatRoughUsd(costUsd, basis, all)}`);
+  return [`${weeks.length > WEEKS_SHOWN ? "Latest weeks" : "By week"}, from Monday: ${amounts.join(", ")}.`];
+}
+
 function sessionLead(session: SessionReport): Block[] {
   return [{ kind: "heading", text: sessionHeading(session) }, text(headline(session))];
 }
@@ -156,17 +166,16 @@ function footnotes({ totals, warnings, limitHits, by, scope: { inputs } }: Repor
   const notes = [
     limitHits.length > 0 && by !== WINDOW && `Limits refused ${plural(limitHits.length, "request")}: see --by window.`,
     warnings.find(({ code }) => code === FLOOR)?.message,
-    lacksSummaries && totals.recaps && `The transcripts note ${plural(totals.recaps, "recap")}.`,
     !inputs.transcript &&
       !inputs.history &&
       !inputs.clickhouse &&
       !sideRequestsOf(totals) &&
       "For causes and unseen spend, add the transcripts (in ~/.claude/projects).",
-    lacksSummaries && !hasEvents && "To see side requests, use ccunseen run -- claude or --debug-file.",
+    lacksSummaries && !hasEvents && "To see every request, use ccunseen run -- claude or --debug-file.",
     lacksDollars && !lacksSummaries && !hasEvents && "For every request's exact cost, use: ccunseen run -- claude.",
     totals.basis === "reported" && !totals.costIsFloor && "Rows add up to the client's own total.",
     ...legend,
-    "On Pro or Max, list prices measure quota, not a bill.",
+    "Dollars are API prices, which Pro and Max do not pay.",
   ];
   return [notes.filter((note) => typeof note === "string").join(" ")];
 }

@@ -2,11 +2,11 @@ import type { BudgetName, Check, Verdict } from "../../analysis/budgets/budgets.
 import type { ReportCharts } from "../../analysis/cost/charts.js";
 import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
-import { adviceBlocks } from "./advice.js";
 import { causeChart, causeTable } from "./causes.js";
 import { dayChart, sessionCharts } from "./charts.js";
 import { headline, keyFigures } from "./headline.js";
 import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { planBlocks } from "./plan-parts.js";
 import { sourceChart, sourceTable } from "./sources.js";
 
 const LABELS: Record<BudgetName, string> = {
@@ -85,7 +85,7 @@ export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCh
     ...explained.map((check) => text(describeCheck(check))),
     ...(against.length > 0 ? [text(against.join(" "))] : []),
     ...(scope.sessions > 0 ? spend : []),
-    ...adviceBlocks(report, options),
+    ...planBlocks(report, options),
     ...dayChart(charts),
     ...(scope.sessions === 1 ? sessionCharts(charts?.sessions[0]) : []),
   ];

@@ -67,14 +67,14 @@ function viewIn(room: Room, report: ContextReport, options: ViewOptions): Docume
   const blocks: Block[] = [
     { kind: "heading", text: heading, detail: [...(only ? [] : periodLine(scope)), readLine(scope)] },
     ...(only ? sessionBlocks(only, room) : acrossSessions(report, room)),
-    ...adviceBlocks(report, options, room.rules),
+    ...adviceBlocks(report, options, { title: "Habits, on top of ccunseen plan", most: room.rules }),
     ...detailed.flatMap((session): Block[] => [
       { kind: "heading", text: sessionHeading(session) },
       ...sessionBlocks(session, PAGE),
     ]),
   ];
   const notes = [
-    ...(sessions.length > 0 ? ["An item's cost is of carrying it, in every request that held it."] : []),
+    ...(sessions.length > 0 ? ["An item is paid for again in every request that holds it."] : []),
     ...(sessions.some((session) => !session.hasTranscript)
       ? ["Prompts, start-up parts, file names and commands need transcripts."]
       : []),
@@ -98,7 +98,7 @@ function carryingSentence(sessions: ContextSession[]): string {
     costIsFloor: sessions.some(({ costIsFloor, costUsd }) => costIsFloor || costUsd === null),
   };
   const usd = sum(carrying, ({ costUsd }) => costUsd);
-  return ` Carrying context cost ${formatUsd(usd, weakestOf(carrying))} of the ${formatTotal(spent)} spent.`;
+  return ` Reading the context cost ${formatUsd(usd, weakestOf(carrying))} of the ${formatTotal(spent)} spent.`;
 }
 
 function threadBlocks(session: ContextSession, thread: ThreadReport, room: Room): Block[] {

@@ -21,12 +21,12 @@ import type { Block } from "../document.js";
 import { requestsOf } from "./parts.js";
 
 const THEMES: Record<CostCause, string | null> = {
-  startup: "carrying context",
-  replies: "carrying context",
-  incoming: "carrying context",
+  startup: "re-reading",
+  replies: "re-reading",
+  incoming: "re-reading",
   output: "writing replies",
   "cache-rebuild": "rebuilding the cache",
-  "side-requests": "side requests",
+  "side-requests": "extra requests",
   unexplained: null,
 };
 const LEAST_SHARE_NAMED = 0.005;
@@ -93,7 +93,7 @@ function unseenSentence(account: Account): string {
   const { hidden, coverage } = account;
   const side = sideRequestsOf(account);
   if (side?.costUsd)
-    return `${formatUsd(side.costUsd, side.basis)} (${formatShare(side.share, side.basis)}) went to ${plural(side.requests, "side request")}.`;
+    return `${formatUsd(side.costUsd, side.basis)} (${formatShare(side.share, side.basis)}) went to ${plural(side.requests, "extra request")}, such as summaries and titles.`;
   if (hidden.costUsd) {
     const requests = hidden.requests === null ? "requests" : plural(hidden.requests, "request");
     const share = formatShare(hidden.share, hidden.basis) + ofPart(coverage.hidden);
@@ -144,7 +144,7 @@ export function keyFigures(account: Account): Block {
       .slice(0, 1)
       .map(({ theme, share }) => ({ label: capitalised(theme), value: formatPercent(share), note: "of the cost" })),
     {
-      label: side ? "Side requests" : "Unseen spend",
+      label: side ? "Extra requests" : "Unseen spend",
       value: formatUsd((side ?? hidden).costUsd, (side ?? hidden).basis),
       note: `${formatShare((side ?? hidden).share, (side ?? hidden).basis)} of the cost${side ? "" : ofPart(account.coverage.hidden)}`,
     },

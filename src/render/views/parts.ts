@@ -11,6 +11,9 @@ export interface ViewOptions {
   charts: boolean;
 }
 
+/** The warning that a report gives by saying "at least". */
+export const FLOOR = "cost-is-floor";
+
 const INPUT_NAMES: Record<string, string> = {
   "debug-log": "debug log",
   transcript: "transcript",

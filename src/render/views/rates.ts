@@ -27,7 +27,8 @@ const LOOKS: Record<RateName, Look> = {
   hiddenShare: share("Unseen share"),
 };
 const METHODS: Record<NonNullable<Rate["method"]>, string> = {
-  "without-side-requests": "Cost per prompt leaves out side requests, since these inputs do not show them all.",
+  "without-side-requests":
+    "Cost per prompt leaves out extra requests such as summaries, since these inputs do not show them all.",
   inferred: "The summary share is inferred from subagents' times.",
 };
 

@@ -13,7 +13,7 @@ const CAUSES: Record<CostCause, string> = {
   incoming: "results, prompts",
   output: "writing replies",
   "cache-rebuild": "cache rebuilds",
-  "side-requests": "side requests",
+  "side-requests": "extra requests",
   unexplained: "",
 };
 const LIMITS: Record<LimitKind, string> = { "five-hour": "5-hour", weekly: "weekly", spend: "spend", other: "other" };

@@ -164,6 +164,32 @@ export function sessionGroupsQuery(shape: QueryShape): string {
   return groups(shape, "session", "agent_id", countedRequests(shape, IN_TOP));
 }
 
+/**
+ * Draws sessions with a chance that follows their cost: laid end to end, those that hold one of some evenly spaced
+ * dollars. A session without dollars goes by its tokens, which the weight allows for.
+ */
+export function sampleQuery(shape: QueryShape): string {
+  return `
+    SELECT session, requests, weight FROM (
+      SELECT session, requests, size, sum(size) OVER () / {sample:UInt32} AS spacing,
+        sum(size) OVER (ORDER BY sipHash64(session), session ROWS UNBOUNDED PRECEDING) AS reached,
+        if(count() OVER () <= {sample:UInt32} OR size >= spacing, 1, spacing / size) AS weight
+      FROM (
+        SELECT session, count() AS requests, sum(coalesce(cost, (input + cache_write + 5 * output + cache_read / 10) * 3e-6, 0)) AS size
+        FROM ${countedRequests(shape)} WHERE usable AND request_count = 1 GROUP BY session))
+    WHERE weight = 1 OR round(reached / spacing) > round((reached - size) / spacing)`;
+}
+
+/** With the columns of a group. */
+export function singleRequestsQuery(shape: QueryShape): string {
+  return `
+    SELECT session AS group_key, agent_id AS group_agent, source, model, fast, version AS last_version, input AS sum_input,
+      output AS sum_output, cache_read AS sum_cache_read, cache_write AS sum_cache_write, cache_write_1h AS sum_cache_write_1h,
+      cost AS sum_cost, sent_ms AS first_sent, time_ms AS last_ended
+    FROM ${countedRequests(shape, IN_TOP)} WHERE usable AND request_count = 1
+    ORDER BY session, time_ms LIMIT {requests:UInt32} BY session`;
+}
+
 export function agentToolsQuery(shape: QueryShape): string {
   const identity = `(Timestamp, ${text("event.sequence")}, ${text("tool_use_id")})`;
   return `

@@ -1,9 +1,9 @@
 import { DIMENSIONS } from "../../claude/dimensions.js";
-import { READING_TOOLS } from "../../claude/tool-names.js";
+import { LOCAL_READING_TOOLS } from "../../claude/tool-names.js";
 import { type RequestGroup, requestGroupOf, type Sums } from "../../facts/sums.js";
 import { asAmount, type Json } from "../../facts/values.js";
 import { GROUP_KEYS, ownKey, WINDOW } from "../../report/group-keys.js";
-import { sum } from "../../util/collections.js";
+import { groupBy, sum } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
 import { Connection, type Target } from "./connection.js";
 import {
@@ -14,7 +14,9 @@ import {
   keyGroupsQuery,
   probeQuery,
   type QueryShape,
+  sampleQuery,
   sessionGroupsQuery,
+  singleRequestsQuery,
   totalsQuery,
 } from "./queries.js";
 
@@ -32,8 +34,11 @@ export interface Selection {
 
 const SESSIONS_LISTED = 50;
 const MOST_KEYS = 500;
+const SESSIONS_REPLAYED = 60;
+/** A longer session is replayed this far, and weighs more for it. */
+const REQUESTS_REPLAYED = 5000;
 
-/** ClickHouse removes the duplicates and makes the sums; only groups cross the wire. */
+/** ClickHouse removes the duplicates and makes the sums; only groups, and a sample for the plan, cross the wire. */
 export async function readClickHouse(
   target: Target,
   { since, until, period, zone, by: typed, tiers, session = "" }: Selection,
@@ -47,7 +52,9 @@ export async function readClickHouse(
     table: target.table.slice(dot + 1),
     sessions: SESSIONS_LISTED,
     keys: MOST_KEYS,
-    reading: JSON.stringify(READING_TOOLS),
+    sample: SESSIONS_REPLAYED,
+    requests: REQUESTS_REPLAYED,
+    reading: JSON.stringify(LOCAL_READING_TOOLS),
   };
   const shape: QueryShape = { hasDatabase: dot > 0, jsonColumns: [], tiers, by: undefined, hasExports: false };
   const rows = (query: string): Promise<Json[]> => connection.rows(forColumns(query, shape), parameters);
@@ -97,6 +104,13 @@ export async function readClickHouse(
       agentMs: asAmount(costliest[0]?.agent_ms, Number.MAX_VALUE),
       unusable: sum(totals, (row) => (Number(row.usable) === 1 ? 0 : Number(row.sum_requests))),
     };
+    const drawn = await rows(sampleQuery(shape));
+    parameters.top = JSON.stringify(drawn.map((row) => row.session));
+    const singles = groupBy(await rows(singleRequestsQuery(shape)), (row) => row.group_key);
+    sums.sample = drawn.map(({ session: id, requests, weight }) => ({
+      weight: Number(weight) * Math.max(1, Number(requests) / REQUESTS_REPLAYED),
+      requests: singles.get(id)?.map(requestGroupOf) ?? [],
+    }));
     return { sums, by };
   } finally {
     await connection.close();

@@ -15,7 +15,7 @@ export type KeptFacts = { kind: "facts"; facts: Facts; warnings: Warning[] };
 export const KEPT_FIELDS = `
   messageId requestId firstBlockAt endedAt sentAt source model agentId agentType version labels usage promptTokens fast
   usOnly webSearches otherModels costUsd lacksCount sidechain stopped restored copied inTranscript compactedAfter
-  previous compaction missReason recapsAfter prompted headless tools`
+  previous compaction missReason afterEffort recapsAfter prompted headless tools`
   .trim()
   .split(/\s+/) as Field[];
 

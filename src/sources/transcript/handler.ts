@@ -20,7 +20,7 @@ import { limitNoticeOf } from "./limit-notices.js";
 import { addToolCalls, isNotice, modelTotals, responseOf } from "./messages.js";
 import { SideRequestFile } from "./side-request-file.js";
 import { ConversationTree } from "./tree.js";
-import { isQueued, isUsersPrompt } from "./user-messages.js";
+import { commandIn, isQueued, isUsersPrompt } from "./user-messages.js";
 import { ZeroedUsage } from "./zeroed-usage.js";
 
 const intern = createInterner();
@@ -53,6 +53,7 @@ export class TranscriptHandler implements RecordHandler {
   private modelOfCall: string | null = null;
   /** The user has given a prompt since the main thread's latest response. */
   private prompted = false;
+  private afterEffort = false;
   private recognised = false;
   private isFork = false;
 
@@ -73,7 +74,7 @@ export class TranscriptHandler implements RecordHandler {
         ? message && isNotice(record, message)
         : type === "user"
           ? Array.isArray(message?.content) && !hasToolResult(message.content)
-          : isQueued(record);
+          : isQueued(record) || record.subtype === "local_command";
     return hasText ? "later keys" : null;
   }
 
@@ -160,6 +161,8 @@ export class TranscriptHandler implements RecordHandler {
   private takeIncoming(record: Json): void {
     if (!this.tree.isNew(record)) return;
     this.prompted ||= isUsersPrompt(record);
+    this.afterEffort ||=
+      commandIn(record.subtype === "local_command" ? record.content : asObject(record.message)?.content) === "effort";
     this.detail?.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
   }
 
@@ -195,7 +198,11 @@ export class TranscriptHandler implements RecordHandler {
       this.tree.addReplay(known);
       return;
     }
-    if (!known && !response.sidechain) [response.prompted, this.prompted] = [this.prompted, false];
+    if (!known && !response.sidechain) {
+      response.prompted = this.prompted;
+      response.afterEffort = this.afterEffort;
+      this.prompted = this.afterEffort = false;
+    }
     this.zeroed.takeReply(response, message);
     this.launches.takeReply(response, !known);
     this.sideRequest?.takeReply(response);

@@ -32,6 +32,7 @@ const COMMON_KEYS: Keys = {
     [...DIMENSIONS.values()].map(({ transcriptKey }) => transcriptKey),
   ),
   message: MESSAGE,
+  content: "later",
   attachment: {
     ...all("type source came isMeta isCompactSummary isSidechain agentId origin timestamp"),
     sent: all("model"),

@@ -1,16 +1,8 @@
-import { type Basis, weakest } from "../../../claude/usage.js";
-import { sum, sumIfKnown } from "../../../util/collections.js";
+import { sum } from "../../../util/collections.js";
 import type { CostedItem } from "../../context/items.js";
-import type { Evidence } from "../rule.js";
 
-/** What these results added, and all that carrying them cost. */
-export function costOfAll(results: CostedItem[]): Pick<Evidence, "savingUsd" | "basis"> & { tokens: number } {
-  return {
-    tokens: sum(results, (result) => result.item.tokens),
-    savingUsd: sumIfKnown(results, (result) => result.costUsd),
-    basis:
-      results.reduce<Basis | null>((basis, result) => weakest(basis, result.basis ?? "estimated"), null) ?? "estimated",
-  };
+export function tokensOf(items: readonly CostedItem[]): number {
+  return sum(items, ({ item }) => item.tokens);
 }
 
 /** The same file with the same content; null for what is not a read. */

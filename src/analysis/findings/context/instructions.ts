@@ -7,6 +7,7 @@ import { groupBy, sum } from "../../../util/collections.js";
 import type { ContextSubject } from "../../context/session.js";
 import { knownSum } from "../../sums/spend.js";
 import type { Evidence, Rule } from "../rule.js";
+import type { Sparing } from "./sparing.js";
 
 /** What Claude could be told about a case. `{}` in the line stands for the names of all its cases. */
 export interface Lesson {
@@ -17,7 +18,7 @@ export interface Lesson {
 }
 
 export type ContextFinding = Finding & { teaches?: Lesson | undefined };
-export type ContextRule = Rule<ContextSubject, Evidence & Pick<ContextFinding, "teaches">>;
+export type ContextRule = Rule<ContextSubject & { sparing: Sparing }, Evidence & Pick<ContextFinding, "teaches">>;
 type Reason = Instruction["reasons"][number];
 
 /** Findings share a line by its text, so one that several rules teach stands here. */

@@ -7,7 +7,6 @@ import {
   TASK,
   TASK_NOTIFICATION,
 } from "../../../claude/attachments.js";
-import { weakestOf } from "../../../claude/usage.js";
 import type { ItemKind } from "../../../facts/detail.js";
 import { nameOf } from "../../../facts/detail.js";
 import type { Item } from "../../../profile/profile.js";
@@ -15,6 +14,7 @@ import { formatTokens, lastPathPart, plural, shortened } from "../../../report/f
 import { groupBy, sum, sumIfKnown } from "../../../util/collections.js";
 import type { CostedItem } from "../../context/items.js";
 import { type ContextRule, type Lesson, SHORT_REPORTS_LINE } from "./instructions.js";
+import { LEFT_OF_LARGE } from "./sparing.js";
 
 interface Remedy {
   /** Begins the message. `{}` stands for its name. */
@@ -29,6 +29,7 @@ const LEAST_TOKENS = 5000;
 const LONGEST_REMINDER_BYTES = 2000;
 /** Long replies and summaries are part of ordinary work, so it takes more to make them worth a change. */
 const LEAST_WRITTEN_TOKENS = 10_000;
+const LEFT_OF_WRITTEN = 0.5;
 const WRITTEN: ReadonlySet<ItemKind> = new Set(["reply", "thinking", "tool-input", "compaction-summary"]);
 /** These come again and again under one name, so their sum counts. */
 const RECURRING: ReadonlySet<ItemKind> = new Set(["skill", "hook", "attachment"]);
@@ -120,7 +121,10 @@ const REMEDIES = new Map<string, Remedy>([
   ],
   [
     "thinking",
-    { what: "One reply's thinking", advice: "Lower the effort for routine steps: thinking stays in the context." },
+    {
+      what: "One reply's thinking",
+      advice: "Start routine sessions with a lower effort: thinking stays in the context.",
+    },
   ],
   [
     "reply",
@@ -143,7 +147,7 @@ const REMEDIES = new Map<string, Remedy>([
 export const largeAddition: ContextRule = {
   code: "large-addition",
   headline: "Other large items filled the context",
-  check({ items }) {
+  check({ items, sparing }) {
     const candidates = items.filter(isAvoidable);
     const groups = groupBy(candidates, (each) =>
       RECURRING.has(each.item.kind) ? `${each.item.kind} ${nameOf(named(each))}` : each,
@@ -159,13 +163,14 @@ export const largeAddition: ContextRule = {
       const size = `${same.some((each) => each.item.isEstimate) ? "~" : ""}${formatTokens(tokens)} tokens`;
       const where = first.node.request.agentId === null ? "" : " to a subagent";
       const when = same.length > 1 ? `, in ${same.length} parts` : `${where}, re-read ${plural(timesReread, "time")}`;
+      const left = WRITTEN.has(kind) ? LEFT_OF_WRITTEN : LEFT_OF_LARGE;
       const teaches: Lesson | undefined = remedy.line === undefined ? undefined : { line: remedy.line, name: null };
       return {
         // A prompt's words stay out of findings.
         target: (kind === "prompt" ? type : (target ?? type)) ?? kind,
         tokens,
-        savingUsd: sumIfKnown(same, ({ costUsd }) => costUsd),
-        basis: weakestOf(same) ?? "estimated",
+        savingUsd: sumIfKnown(same, (each) => sparing.cut(each, each.item.tokens * left)),
+        basis: "estimated",
         message: `${what} added ${size}${when}.`,
         advice: remedy.advice,
         teaches,

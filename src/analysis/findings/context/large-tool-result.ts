@@ -2,8 +2,8 @@ import { isReadingTool, isShell, launchesAgent, mcpServerOf, READ } from "../../
 import { programOf } from "../../../facts/call-names.js";
 import type { Item } from "../../../profile/profile.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../../report/format.js";
-import { costOfAll } from "./carried.js";
 import { type ContextRule, type Lesson, lessonOfFile, SHORT_REPORTS_LINE } from "./instructions.js";
+import { LEFT_OF_LARGE, net } from "./sparing.js";
 import { needlessWholeReads, READ_IN_RANGES } from "./whole-file-read.js";
 
 const LEAST_TOKENS = 5000;
@@ -11,7 +11,7 @@ const LEAST_TOKENS = 5000;
 export const largeToolResult: ContextRule = {
   code: "large-tool-result",
   headline: "Large tool results filled the context",
-  check({ threads, report }) {
+  check({ threads, report, sparing }) {
     return threads.flatMap((thread) => {
       const large = thread.incoming.filter(({ item }) => item.kind === "result" && item.tokens >= LEAST_TOKENS);
       // Those have a finding of their own, with the same saving.
@@ -19,13 +19,15 @@ export const largeToolResult: ContextRule = {
       return large
         .filter((result) => !wholeReads.has(result))
         .map((result) => {
-          const { target } = result.item;
+          const { target, tokens } = result.item;
           const tool = result.item.type ?? "unknown";
           const what =
             target === null ? tool : `${tool} ${shortened(tool === READ ? lastPathPart(target) : target, 60)}`;
           return {
             target: target ?? tool,
-            ...costOfAll([result]),
+            tokens,
+            savingUsd: net(sparing.cut(result, tokens * LEFT_OF_LARGE), sparing.requestUsd(result)),
+            basis: "estimated",
             message: `${what} added ${result.item.isEstimate ? "~" : ""}${formatTokens(result.item.tokens)} tokens${thread.agentId === null ? "" : " to a subagent"}, re-read ${plural(result.timesReread, "time")}.`,
             ...remedyFor(tool, result.item, report.project),
           };
@@ -50,7 +52,7 @@ function remedyFor(tool: string, result: Item, project: string | null): Remedy {
   const teaches = { line: "Ask {} for little at a time: pass a limit or a narrow query.", name: tool };
   if (mcpServerOf(tool) || tool === "mcp_tool")
     return {
-      advice: "Ask the tool for less, or lower MAX_MCP_OUTPUT_TOKENS so that long results go to a file.",
+      advice: "Ask the tool for less: pass a limit or a narrow query.",
       teaches: tool === "mcp_tool" ? undefined : teaches,
     };
   return {

@@ -1,7 +1,7 @@
 import { formatTokens, lastPathPart, plural } from "../../../report/format.js";
-import { groupBy } from "../../../util/collections.js";
+import { groupBy, sumIfKnown } from "../../../util/collections.js";
 import type { CostedItem } from "../../context/items.js";
-import { costOfAll, pathOf, readKey } from "./carried.js";
+import { pathOf, readKey, tokensOf } from "./carried.js";
 import { type ContextRule, lessonOfFile } from "./instructions.js";
 
 const LEAST_TOKENS = 500;
@@ -9,15 +9,20 @@ const LEAST_TOKENS = 500;
 export const repeatedRead: ContextRule = {
   code: "repeated-read",
   headline: "Unchanged files were read again",
-  check({ threads, report }) {
+  check({ threads, report, sparing }) {
     return threads.flatMap(({ incoming }) => {
       // After a compaction the earlier copy is gone, so reading again is no waste.
       const alike = groupBy(incoming.filter(readKey), (read) => `${read.first.epoch.place} ${readKey(read)}`);
       const repeats = [...alike.values()].flatMap(onOneBranch);
       return [...groupBy(repeats, pathOf)].flatMap(([path, reads]) => {
-        const cost = costOfAll(reads);
-        if (cost.tokens < LEAST_TOKENS) return [];
-        const message = `${lastPathPart(path)} was sent again unchanged ${plural(reads.length, "time")}, adding ${formatTokens(cost.tokens)} tokens.`;
+        const tokens = tokensOf(reads);
+        if (tokens < LEAST_TOKENS) return [];
+        const cost = {
+          tokens,
+          savingUsd: sumIfKnown(reads, (read) => sparing.cut(read, 0)),
+          basis: "estimated" as const,
+        };
+        const message = `${lastPathPart(path)} was sent again unchanged ${plural(reads.length, "time")}, adding ${formatTokens(tokens)} tokens.`;
         const teaches = lessonOfFile(
           "Do not read {} again unless changed: the text is still in the context.",
           path,

@@ -2,28 +2,34 @@ import { formatTokens } from "../../../report/format.js";
 import { sumIfKnown } from "../../../util/collections.js";
 import type { CostedItem } from "../../context/items.js";
 import { stepOf, stepsWithResults } from "../../context/thread.js";
-import { costOfAll } from "./carried.js";
+import { tokensOf } from "./carried.js";
 import type { ContextRule } from "./instructions.js";
+import { net } from "./sparing.js";
 
 const LEAST_CALLS = 10;
 const LEAST_TOKENS = 15_000;
+/** What a subagent adds: its own first prompt, and its report. */
+const AGENT_STARTUP_TOKENS = 10_000;
+const REPORT_TOKENS = 2000;
 
 export const undelegatedExploration: ContextRule = {
   code: "undelegated-exploration",
   headline: "Long searches ran in the main thread",
-  check({ threads: [main], report }) {
+  check({ threads: [main], report, sparing }) {
     if (main?.agentId !== null) return [];
     // Not every client has it.
     const helper = report.agents.some(({ type }) => type === "Explore") ? "an Explore subagent" : "a subagent";
     return runsOfReading(main.incoming).flatMap((run) => {
-      const { tokens, basis } = costOfAll(run);
+      const tokens = tokensOf(run);
       if (run.length < LEAST_CALLS || tokens < LEAST_TOKENS) return [];
       return [
         {
           tokens,
-          // A subagent would pay to read the same text; what it spares is carrying it.
-          savingUsd: sumIfKnown(run, ({ laterUsd }) => laterUsd),
-          basis,
+          savingUsd: net(
+            sumIfKnown(run, (read) => sparing.delegate(read, (read.item.tokens * REPORT_TOKENS) / tokens)),
+            sparing.writeUsd(run[0] as CostedItem, AGENT_STARTUP_TOKENS + REPORT_TOKENS),
+          ),
+          basis: "estimated",
           message: `${run.length} reads and searches in a row added ${formatTokens(tokens)} tokens to the main thread.`,
           advice: `Hand such a search to ${helper}, so that only its answer stays in the context.`,
           teaches: { line: "Hand a search that needs more than a few files to a subagent.", name: null },

@@ -4,8 +4,9 @@ import { onceEach } from "../../../util/searches.js";
 import type { CostedItem } from "../../context/items.js";
 import type { Thread } from "../../context/thread.js";
 import { stepOf } from "../../context/thread.js";
-import { costOfAll, pathOf } from "./carried.js";
+import { pathOf } from "./carried.js";
 import { type ContextRule, lessonOfFile } from "./instructions.js";
+import { net } from "./sparing.js";
 
 const LONG_FILE_LINES = 500;
 const FEW_LINES = 30;
@@ -17,14 +18,14 @@ export const READ_IN_RANGES = "Do not Read {} whole: search for the place, and R
 export const wholeFileRead: ContextRule = {
   code: "whole-file-read",
   headline: "Long files were read whole for small edits",
-  check({ threads, report }) {
+  check({ threads, report, sparing }) {
     return threads.flatMap(needlessWholeReads).map(({ read, lines, editedLines }) => {
-      const { tokens, savingUsd, basis } = costOfAll([read]);
+      const { tokens } = read.item;
       return {
         target: pathOf(read),
         tokens,
-        savingUsd: savingUsd && savingUsd * (1 - EXCERPT_TOKENS / tokens),
-        basis,
+        savingUsd: net(sparing.cut(read, EXCERPT_TOKENS), sparing.requestUsd(read)),
+        basis: "estimated",
         message: `${lastPathPart(pathOf(read))} was read whole (${formatCount(lines)} lines, ${formatTokens(tokens)} tokens, re-read ${plural(read.timesReread, "time")}) to change ${plural(editedLines, "line")}.`,
         advice: "Have Claude search for the place, and Read only that range.",
         teaches: lessonOfFile(READ_IN_RANGES, pathOf(read), report.project),

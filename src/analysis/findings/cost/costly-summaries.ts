@@ -1,40 +1,35 @@
 import { isAtLeast, RELEASE } from "../../../claude/client-version.js";
 import { SUMMARY } from "../../../claude/query-source.js";
+import { SUMMARY_SWITCH } from "../../../claude/settings.js";
 import { allTokens } from "../../../claude/usage.js";
 import { formatShare, formatSummaries } from "../../../report/format.js";
 import type { Account } from "../../../report/report.js";
-import { type CostRule, LEAST_SHARE, type Measure } from "../rule.js";
+import type { Evidence } from "../rule.js";
+import { type CostRule, LEAST_SHARE } from "./rule.js";
 
-const SWITCH = "CLAUDE_CODE_DISABLE_AGENT_PROGRESS_SUMMARIES=1";
+const SWITCH = `${SUMMARY_SWITCH}=1`;
 const FEWER_STEPS = "One long script costs fewer summaries than many short steps.";
 
-interface Case {
-  measure: Measure;
-  version: string | null;
-  isUnsure: boolean;
-}
+type Measure = Pick<Evidence, "tokens" | "basis" | "message">;
 
-export const costlySummaries: CostRule<Case> = {
+export const costlySummaries: CostRule<Measure & { isUnsure: boolean }> = {
   code: "costly-summaries",
   headline: "Progress summaries of subagents were costly",
-  isFollowedIn: ({ session }) => session.summariesOff,
-  check({ profile, account }) {
-    const { version } = profile.session;
+  check({ account }) {
     const measure = counted(account) ?? inferred(account);
-    return measure ? [{ measure, version, isUnsure: account.inferredSummaries?.atMost ?? false }] : [];
+    return measure && { ...measure, isUnsure: account.inferredSummaries?.atMost ?? false };
   },
-  advise: (cases, { version }) =>
-    cases.map(({ measure, version: then, isUnsure }) => {
-      const usesNotes = (client: string | null): boolean | null => isAtLeast(client, RELEASE.summariesFromNotes);
-      if (usesNotes(then) === false && usesNotes(version))
-        return {
-          ...measure,
-          done: true,
-          advice: `You have since updated to ${version}, whose summaries cost far less.`,
-        };
-      const unsure = isUnsure ? "Check with --debug-file that they are sent. " : "";
-      return { ...measure, advice: `${unsure}${adviceFor(version)} ${FEWER_STEPS}` };
-    }),
+  lever: "summaries",
+  habit: () => ({ summaries: "off" }),
+  advise({ isUnsure, ...measure }, { savingUsd, changes, isDone, isOfBill }, { version }) {
+    const unsure = isUnsure ? "Check with --debug-file that they are sent. " : "";
+    const done =
+      changes.summaries === "off"
+        ? "You have since turned them off."
+        : `You have since updated to ${version}, whose summaries cost far less.`;
+    const basis = isOfBill && changes.summaries === "off" ? measure.basis : "estimated";
+    return [{ ...measure, savingUsd, basis, advice: isDone ? done : `${unsure}${adviceFor(version)} ${FEWER_STEPS}` }];
+  },
 };
 
 function counted({ bySource, summaryShare, summaryShareBasis }: Account): Measure | null {
@@ -42,7 +37,6 @@ function counted({ bySource, summaryShare, summaryShareBasis }: Account): Measur
   if (!row || (summaryShare ?? 0) < LEAST_SHARE) return null;
   return {
     tokens: row.tokens && allTokens(row.tokens),
-    savingUsd: row.costUsd,
     basis: row.basis ?? "estimated",
     message: `${formatSummaries(row.requests ?? 0)} took ${formatShare(summaryShare, summaryShareBasis)} of the session's cost.`,
   };
@@ -50,10 +44,9 @@ function counted({ bySource, summaryShare, summaryShareBasis }: Account): Measur
 
 function inferred({ inferredSummaries, summaryShare }: Account): Measure | null {
   if (!inferredSummaries || summaryShare || (inferredSummaries.share ?? 0) < LEAST_SHARE) return null;
-  const { sent, costUsd, share, atMost } = inferredSummaries;
+  const { sent, share, atMost } = inferredSummaries;
   return {
     tokens: null,
-    savingUsd: costUsd,
     basis: "estimated",
     message: `By the subagents' times, ${atMost ? "at most" : "about"} ${formatSummaries(sent)} took ${formatShare(share, "estimated")} of the session's cost.`,
   };

@@ -1,95 +1,102 @@
-import type { Report } from "../../../report/report.js";
-import { rankedAdvice } from "../advice.js";
-import { applyRules, type CostRule, type CostSubject, type Evidence } from "../rule.js";
-import { type Balance, balancesOf, cacheLifetime } from "./cache-lifetime.js";
+import type { Finding } from "../../../report/report.js";
+import type { RankedSession } from "../../cost/summary.js";
+import type { Planned } from "../../plan/plan.js";
+import type { Changes } from "../../replay/changes.js";
+import { type Replayed, replay } from "../../replay/replay.js";
+import { tidy } from "../../sums/spend.js";
+import { CACHE_LIFETIME, lifetimeFindings } from "./cache-lifetime.js";
 import { cacheMiss } from "./cache-miss.js";
 import { cacheNotUsed } from "./cache-not-used.js";
 import { cacheRewrite } from "./cache-rewrite.js";
-import { costlySuggestions } from "./costly-suggestions.js";
+import { costlyConveniences, costlySuggestions } from "./costly-suggestions.js";
 import { costlySummaries } from "./costly-summaries.js";
 import { expensiveReader } from "./expensive-reader.js";
 import { haikuOver100k } from "./haiku-over-100k.js";
 import { longContext } from "./long-context.js";
-import { isLocal, latestSetup, type Setup, setupOf } from "./setup.js";
+import type { CostRule, CostSubject, Effect } from "./rule.js";
 
+/** Each is priced on top of those before it, so that no dollar is saved twice. */
 const SESSION_RULES: CostRule<unknown>[] = [
   longContext,
-  cacheRewrite,
-  cacheMiss,
-  cacheNotUsed,
   costlySummaries,
   costlySuggestions,
-  haikuOver100k,
+  costlyConveniences,
+  cacheNotUsed,
+  cacheRewrite,
+  cacheMiss,
   expensiveReader,
+  haikuOver100k,
 ];
-export const COST_RULES = [...SESSION_RULES, cacheLifetime];
-const FOLLOWED = { advice: "A later session shows that you have changed this already.", done: true };
+export const COST_RULES = [...SESSION_RULES, CACHE_LIFETIME];
 
-/** What one session tells about one rule. */
-interface Shown {
-  cases: unknown[];
-  isFollowed: boolean;
-  followedFor: string | null;
-}
-
-/** All that advice needs of a session, as plain data. */
-export interface Cases {
-  id: string | null;
-  costUsd: number | null;
-  isLocal: boolean;
-  lastEndedAt: number;
-  setup: Setup;
-  /** By the rule's code. Most sessions tell nothing about most rules. */
-  rules: Record<string, Shown>;
-  balances: Balance[];
-}
+/** What each rule's check gave, in the rules' order. */
+export type Cases = unknown[];
 
 export function casesOf(subject: CostSubject): Cases {
-  const { profile, account, prices } = subject;
-  const rules: Cases["rules"] = {};
-  for (const rule of SESSION_RULES) {
-    const [cases, isFollowed] = [rule.check(subject), rule.isFollowedIn?.(profile) ?? false];
-    if (cases.length > 0 || isFollowed)
-      rules[rule.code] = { cases, isFollowed, followedFor: rule.followedFor?.(profile) ?? null };
-  }
-  return {
-    id: profile.session.id,
-    costUsd: account.costUsd,
-    isLocal: isLocal(profile),
-    lastEndedAt: profile.requests.at(-1)?.endedAt ?? 0,
-    setup: setupOf(profile, prices),
-    rules,
-    balances: balancesOf(profile, prices),
+  return SESSION_RULES.map((rule) => rule.check(subject));
+}
+
+export interface CostFindings {
+  findings: Finding[];
+  /** By a session's key: its rows, had the plan and all this advice been followed. */
+  mended: Map<string, () => Replayed[]>;
+}
+
+type Session = RankedSession & { isOwn: boolean };
+
+export function costFindings(sessions: readonly Session[], planned: Planned): CostFindings {
+  const all: CostFindings = { findings: lifetimeFindings(sessions, planned), mended: new Map() };
+  for (const session of sessions) addFindings(all, session, planned);
+  return all;
+}
+
+function addFindings(all: CostFindings, session: Session, { stages, situation, replays }: Planned): void {
+  const { work, cases, isOwn, closed } = session;
+  const { today, prices } = situation;
+  const user = { version: isOwn ? today.version : session.setup.version, prices };
+  const rowsUnder = (changes: Changes): Replayed[] => {
+    const rows: Replayed[] = [];
+    replay(work, changes, replays.usual, prices, rows);
+    return rows;
   };
-}
+  const effectOf = (from: Changes, changes: Changes, isDone = false): Effect => {
+    const outcomeOf = (some: Changes): ReturnType<typeof replay> => replay(work, some, replays.usual, prices);
+    const [before, after] = [outcomeOf(from), outcomeOf(changes)];
+    return {
+      ...{
+        changes,
+        isDone,
+        savingUsd: tidy(before.usd - after.usd),
+        compactions: after.compactions - before.compactions,
+      },
+      get isOfBill(): boolean {
+        return before.usd === outcomeOf({}).usd;
+      },
+      rows() {
+        const later = rowsUnder(changes);
+        const pairs = rowsUnder(from).map((row, index) => ({ before: row, after: later[index] as Replayed }));
+        return pairs.filter((pair) => pair.before.usd !== pair.after.usd);
+      },
+    };
+  };
 
-/** The costliest session first. */
-export function costAdvice(ranked: readonly Cases[]): Pick<Report, "findings" | "advice"> {
-  const own = ranked.filter((session) => session.isLocal).sort((a, b) => a.lastEndedAt - b.lastEndedAt);
-  const ownSetup = latestSetup(own.map(({ setup }) => setup));
-  const setupFor = (session: Cases): Setup => (session.isLocal ? ownSetup : session.setup);
-  const findings = SESSION_RULES.flatMap(({ code, advise }) => {
-    const found = new Map<Cases, Evidence[]>();
-    for (const session of ranked) {
-      const shown = session.rules[code];
-      if (shown) found.set(session, advise(shown.cases, setupFor(session)));
+  let followed = replays.changesFor(session, stages.at(-1)?.to ?? {});
+  for (const [index, rule] of SESSION_RULES.entries()) {
+    const found = cases[index];
+    if (found === null) continue;
+    const add = (effect: Effect, marks: Partial<Finding> = {}): boolean => {
+      const own = effect.savingUsd > 0 ? rule.advise(found, effect, user) : [];
+      for (const each of own) all.findings.push({ code: rule.code, sessionId: closed.session.id, ...each, ...marks });
+      return own.length > 0;
+    };
+    const stage = stages.find(({ lever }) => lever === rule.lever);
+    const inForce = isOwn ? today.levers.find(({ lever }) => lever === rule.lever) : undefined;
+    if (stage)
+      add(effectOf(replays.changesFor(session, stage.from), replays.changesFor(session, stage.to)), { inPlan: true });
+    else if (!(inForce && add(effectOf({}, inForce.changes, true), { done: true })) && rule.habit) {
+      const changes = { ...followed, ...rule.habit(user) };
+      if (add(effectOf(followed, changes))) followed = changes;
     }
-    const isFollowed = followedSince(code, own, found);
-    return [...found].flatMap(([session, cases]) =>
-      cases.map((each) => ({ code, sessionId: session.id, ...each, ...(isFollowed(session) && FOLLOWED) })),
-    );
-  });
-  const onlyId = (ranked.length === 1 && ranked[0]?.id) || null;
-  const subjects = ranked.map((each) => ({ costUsd: each.costUsd, balances: each.balances, setup: setupFor(each) }));
-  return rankedAdvice([...findings, ...applyRules([cacheLifetime], subjects, onlyId)], COST_RULES);
-}
-
-/** The advice has been followed if the last session that shows anything about it shows that, and not another case. */
-function followedSince(code: string, own: Cases[], found: Map<Cases, Evidence[]>): (session: Cases) => boolean {
-  const last = new Map<string | null | undefined, boolean>();
-  for (const session of own) {
-    const [shown, hasCases] = [session.rules[code], Boolean(found.get(session)?.length)];
-    if (shown && (hasCases || shown.isFollowed)) last.set(shown.followedFor, !hasCases);
   }
-  return (session) => session.isLocal && last.get(session.rules[code]?.followedFor) === true;
+  all.mended.set(closed.session.key, () => rowsUnder(followed));
 }

@@ -3,7 +3,7 @@
  * equal values is written once. That takes a fifth of the room, and of the time.
  */
 
-import { onceEach } from "../util/searches.js";
+import { onceEach } from "./searches.js";
 
 /**
  * `repeats` has two numbers for each value that is for more than one row: its place in `values`, and how many more rows.

@@ -1,0 +1,43 @@
+/** From profiles to their sums, their plan and the findings on top of it. `analyze`, `context` and `plan` all start here. */
+
+import type { Profiles } from "../../profile/profiles.js";
+import { type CostFindings, costFindings } from "../findings/cost/index.js";
+import { type PlanChoices, type Planned, planOf } from "../plan/plan.js";
+import type { ReplayedSession } from "../plan/replays.js";
+import { workOf } from "../replay/work-of-profile.js";
+import { Totals } from "../sums/totals.js";
+import { type RankedSession, rankedSessions, summaryOf } from "./summary.js";
+
+export interface ReviewOptions extends PlanChoices {
+  /** The profiles before a session or a period was selected. */
+  whole?: Profiles | undefined;
+}
+
+export interface Review extends Planned, CostFindings {
+  ranked: RankedSession[];
+  totals: Totals;
+}
+
+export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
+  const { prices, summed } = profiles;
+  const { whole = profiles, areAllOwn = false } = options;
+  const added = new Totals();
+  const ranked = rankedSessions(profiles, added).map((each) => ({
+    ...each,
+    isOwn: areAllOwn || each.setup.isLocal,
+    weight: 1,
+  }));
+  const totals = summed ? Totals.of(summed.all, prices) : added;
+  // Without a sample, a database's sums can show what the summaries cost, and no more.
+  const drawn = summed && (summed.sample ?? [{ profile: summed.all, weight: 1 }]);
+  const sessions: ReplayedSession[] =
+    drawn?.map(({ profile, weight }) => ({ work: workOf(profile, prices), isOwn: false, weight })) ?? ranked;
+  const isSample = summed?.sample !== undefined && sessions.some(({ weight }) => weight > 1);
+  const setups =
+    whole.sessions === profiles.sessions
+      ? ranked.map(({ setup }) => setup)
+      : whole.sessions.map((closed) => summaryOf(closed, prices).setup);
+  const sample = isSample ? { sessions: sessions.length, of: summed.sessionCount } : null;
+  const planned = planOf({ sessions, setups, totals: totals.sums.account(), sample, prices }, options);
+  return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, totals };
+}

@@ -1,0 +1,58 @@
+import type { PriceTable } from "../../../claude/prices.js";
+import type { Profile } from "../../../profile/profile.js";
+import type { Lever } from "../../../report/plan.js";
+import type { Account } from "../../../report/report.js";
+import type { Changes } from "../../replay/changes.js";
+import type { Replayed } from "../../replay/replay.js";
+import type { Work } from "../../replay/work.js";
+import type { Evidence, Rule } from "../rule.js";
+
+/**
+ * `check` sees one session as it ran, and gives plain data or null. What mending it saves depends on the plan, so
+ * `advise` makes the findings once that is known.
+ */
+export interface CostRule<Case> extends Pick<Rule<never>, "code" | "headline"> {
+  check(subject: CostSubject): Case | null;
+  /** The setting that mends it. If the plan or today's settings have it, the effect is that of their change. */
+  lever?: Lever;
+  /** Else the effect is that of this, on top of the plan and of the rules before this one. */
+  habit?(user: User): Changes;
+  advise(found: Case, effect: Effect, user: User): Evidence[];
+}
+
+export interface CostSubject {
+  profile: Profile;
+  account: Account;
+  work: Work;
+  prices: PriceTable;
+}
+
+/** Whose session it is. Advice must fit their client. */
+export interface User {
+  version: string | null;
+  prices: PriceTable;
+}
+
+/** The difference between two replays of one session. */
+export interface Effect {
+  savingUsd: number;
+  compactions: number;
+  /** The replay with the change. */
+  changes: Changes;
+  /** Today's settings have the change already. */
+  isDone: boolean;
+  /** Before the change, the replay is the session as it ran. */
+  isOfBill: boolean;
+  /** The rows that it changes. */
+  rows(): ChangedRow[];
+}
+
+export interface ChangedRow {
+  before: Replayed;
+  after: Replayed;
+}
+
+export const savedBy = ({ before, after }: ChangedRow): number => before.usd - after.usd;
+
+/** A finding must be worth this much of its session's cost. */
+export const LEAST_SHARE = 0.05;

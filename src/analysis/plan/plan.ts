@@ -1,0 +1,148 @@
+/** The plan: a few changes, and what they save together. */
+
+import { isAtLeast, RELEASE } from "../../claude/client-version.js";
+import type { PriceTable } from "../../claude/prices.js";
+import { type Settings, settingsOf } from "../../claude/settings.js";
+import { formatCount, formatUsd, listOf } from "../../report/format.js";
+import type { Assumptions, Curve, Lever, LeverValue, Plan, PlanChange, PlanOption } from "../../report/plan.js";
+import type { Account } from "../../report/report.js";
+import { sum } from "../../util/collections.js";
+import { type Changes, USUAL } from "../replay/changes.js";
+import { tidy } from "../sums/spend.js";
+import { chosenStages, type Stage, stageOf, stagesOf } from "./choose.js";
+import { hasSteps, LEVERS, type Situation, WINDOWS } from "./levers.js";
+import { type ReplayedSession, Replays } from "./replays.js";
+import { type Setup, todayOf } from "./today.js";
+
+export interface PlanChoices {
+  /** Of the Claude folder that holds the inputs. */
+  settings?: Settings | undefined;
+  /** Every session is the user's own, also one that only events show. */
+  areAllOwn?: boolean | undefined;
+  /** In place of the changes that the plan would choose. */
+  tried?: LeverValue[] | undefined;
+  assumed?: Partial<Assumptions> | undefined;
+  /** Leaves out the curves, for a screen that has none. */
+  isShort?: boolean | undefined;
+}
+
+export interface PlanInputs {
+  sessions: ReplayedSession[];
+  /** Also of the sessions that were not selected. */
+  setups: Setup[];
+  totals: Account;
+  sample: Plan["sample"];
+  prices: PriceTable;
+}
+
+/** A plan, and what findings need to be priced on top of it. */
+export interface Planned {
+  plan: Plan;
+  stages: Stage[];
+  situation: Situation;
+  replays: Replays;
+}
+
+const CHEAPER_FAMILY: Record<string, string> = { mythos: "opus", fable: "opus", opus: "sonnet" };
+const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
+
+export function planOf({ sessions, setups, totals, sample, prices }: PlanInputs, options: PlanChoices): Planned {
+  const { settings = settingsOf({}), tried } = options;
+  const assumptions = { ...USUAL, ...options.assumed };
+  const today = todayOf(setups, settings, prices);
+  const situation = { today, works: sessions.map(({ work }) => work), prices };
+  const replays = new Replays(sessions, today.changes, assumptions, prices);
+  const { costUsd } = totals;
+  const isShown = ({ lever, value }: LeverValue): boolean =>
+    costUsd !== null && LEVERS[lever].isShown(value, situation);
+  const saved = replays.alreadySavedUsd(today.levers.map(({ changes }) => changes));
+  const levers = today.levers.map(({ lever, value, from }, index) => ({
+    lever,
+    value,
+    from,
+    savingUsd: saved[index] as number,
+  }));
+  const alreadySavedUsd = costUsd === null ? null : tidy(sum(saved, (usd) => usd));
+  const todayUsd = (costUsd ?? 0) - (alreadySavedUsd ?? 0);
+  const stages = tried
+    ? stagesOf(tried.filter(isShown), situation, replays)
+    : chosenStages(todayUsd, situation, replays);
+  const unknown = tried?.filter((change) => !isShown(change)) ?? [];
+  const to = stages.at(-1)?.to ?? {};
+  const isReplayed = hasSteps(situation);
+  const saving = stages.length > 0 || (isReplayed && !tried) ? replays.saving({}, to) : null;
+  const changeOf = ({ lever, value }: LeverValue, savingUsd: number | null): PlanChange => ({
+    ...{ lever, value, savingUsd },
+    ...LEVERS[lever].offer(value, situation),
+  });
+  const plan: Plan = {
+    costUsd,
+    alreadySavedUsd,
+    saving,
+    share: saving && todayUsd > 0 ? tidy(saving.usd / todayUsd) : null,
+    compactions: saving && replays.addedCompactions(to),
+    steps: Math.round(sum(sessions, ({ work, weight }) => work.steps * weight)),
+    changes: [
+      ...stages.map((stage) => changeOf(stage, stage.savingUsd)),
+      ...unknown.map((each) => changeOf(each, null)),
+    ],
+    curves: isReplayed && !options.isShort ? curvesOf(stages, situation, replays) : [],
+    limitShare: isReplayed && saving && !sample ? replays.limitShare(to) : null,
+    options: isReplayed && !tried && !options.isShort ? optionsOf(to, totals, situation, replays) : [],
+    today: { clientVersion: today.version, levers },
+    assumptions,
+    sample,
+    missing: missingOf(situation, unknown),
+  };
+  return { plan, stages, situation, replays };
+}
+
+function curvesOf(stages: Stage[], situation: Situation, replays: Replays): Curve[] {
+  const curveOf = (lever: Lever, values: string[]): Curve => ({
+    lever,
+    points: values.map((value) => {
+      const { to } = stageOf({ lever, value }, {}, situation, replays);
+      return { value, saving: replays.saving({}, to), compactions: replays.addedCompactions(to) };
+    }),
+  });
+  const chosen = stages.flatMap(({ lever, value }) => (lever === "compact-window" ? Number(value) : []));
+  const windows = [...new Set([...WINDOWS, ...chosen])].sort((a, b) => b - a);
+  return [curveOf("compact-window", windows.map(String)), curveOf("cache-lifetime", ["5m", "1h"])];
+}
+
+function optionsOf(from: Changes, totals: Account, situation: Situation, replays: Replays): PlanOption[] {
+  const { today, prices } = situation;
+  const id = prices.identify(today.model ?? "");
+  const options: PlanOption[] = [];
+  const value = CHEAPER_FAMILY[id.family ?? ""];
+  if (value) {
+    const { to } = stageOf({ lever: "model", value }, from, situation, replays);
+    options.push({ lever: "model", value, saving: replays.saving(from, to), ...LEVERS.model.offer(value, situation) });
+  }
+  const effortLevel = EFFORTS[EFFORTS.indexOf(today.effort ?? "") - 1];
+  const output = totals.byCause.find(({ cause }) => cause === "output");
+  if (effortLevel && output && id.family) {
+    const isOld = isAtLeast(today.version, RELEASE.effortPerModel) === false;
+    options.push({
+      ...{ lever: "effort", value: effortLevel, saving: null, needsVersion: null },
+      settings: isOld ? {} : { modelSettings: { [id.canonical]: { effortLevel } } },
+      tradeOff: `Claude thinks and checks less, and no replay can tell how much. Writing its replies cost ${formatUsd(output.costUsd, output.basis)}.`,
+    });
+  }
+  return options;
+}
+
+function missingOf(situation: Situation, unknown: LeverValue[]): string[] {
+  const { works } = situation;
+  const leftOut = sum(works, (work) => work.leftOut);
+  if (!hasSteps(situation))
+    return [
+      "These inputs lack each request's size or price, so the window, the cache and the models cannot be replayed. Add the transcripts (in ~/.claude/projects), or use ccunseen run -- claude.",
+    ];
+  return [
+    leftOut > 0 &&
+      `${formatCount(leftOut)} of ${formatCount(sum(works, ({ steps }) => steps))} requests lack a size or a price, so the saving leaves them out.`,
+    unknown.length > 0 &&
+      `These inputs do not show what ${listOf(unknown.map(({ lever }) => lever))} cost. To see that, use ccunseen run -- claude.`,
+  ].filter((note) => note !== false);
+}

@@ -1,0 +1,110 @@
+/** Replays of all sessions together. A saving is the difference of two. */
+
+import type { PriceTable } from "../../claude/prices.js";
+import type { Assumptions, Plan, Saving } from "../../report/plan.js";
+import { getOrAdd, sum } from "../../util/collections.js";
+import type { Changes, Guess } from "../replay/changes.js";
+import { type Outcome, replay } from "../replay/replay.js";
+import type { Work } from "../replay/work.js";
+import { tidy } from "../sums/spend.js";
+
+export interface ReplayedSession {
+  work: Work;
+  /** Today's settings are its settings too. They need not be those of a teammate's session. */
+  isOwn: boolean;
+  /** In a sample: how many sessions like it it stands for. Else 1. */
+  weight: number;
+}
+
+/** What Claude reads again after a compaction, at most. Few of the published sessions come near it. */
+const MOST_REREAD = 20_000;
+/** What a cache read weighs against a limit, beside an input token. Unofficial fits lie in this range. */
+const READ_WEIGHTS = [0, 0.024];
+
+export class Replays {
+  readonly usual: Guess;
+  /** The usual one first. */
+  private readonly guesses: Guess[];
+  private readonly done = new Map<string, Outcome[]>();
+
+  constructor(
+    private readonly sessions: readonly ReplayedSession[],
+    private readonly today: Changes,
+    assumed: Assumptions,
+    private readonly prices: PriceTable,
+  ) {
+    this.usual = { ...assumed, countsUnsure: true };
+    this.guesses = [
+      this.usual,
+      { ...assumed, reread: Math.max(MOST_REREAD, assumed.reread), countsUnsure: false },
+      { ...assumed, reread: 0, countsUnsure: true },
+    ];
+  }
+
+  /** `changes` on top of today's settings. */
+  changesFor({ isOwn }: Pick<ReplayedSession, "isOwn">, changes: Changes): Changes {
+    return isOwn ? { ...this.today, ...changes } : changes;
+  }
+
+  /** What each of today's levers adds to those before it. Only dollars that are known to be spent count. */
+  alreadySavedUsd(levers: readonly Changes[]): number[] {
+    const guess = { ...this.usual, countsUnsure: false };
+    const own = this.sessions.filter(({ isOwn }) => isOwn);
+    const usdOf = (count: number): number => {
+      const changes: Changes = Object.assign({}, ...levers.slice(0, count));
+      return sum(own, ({ work, weight }) => replay(work, changes, guess, this.prices).usd * weight);
+    };
+    const costs = [usdOf(0), ...levers.map((_, index) => usdOf(index + 1))];
+    return levers.map((_, index) => tidy((costs[index] as number) - (costs[index + 1] as number)));
+  }
+
+  savedUsd(from: Changes, to: Changes, guess = this.usual): number {
+    return tidy(this.total(from, guess, "usd") - this.total(to, guess, "usd"));
+  }
+
+  saving(from: Changes, to: Changes): Saving {
+    const all = this.guesses.map((guess) => this.savedUsd(from, to, guess));
+    const margin = this.marginOfSample(from, to);
+    return { usd: all[0] as number, low: tidy(Math.min(...all) - margin), high: tidy(Math.max(...all) + margin) };
+  }
+
+  addedCompactions(to: Changes): number {
+    return Math.round(this.total(to, this.usual, "compactions") - this.total({}, this.usual, "compactions"));
+  }
+
+  limitShare(to: Changes): Plan["limitShare"] {
+    const shares = this.guesses.flatMap((guess) =>
+      READ_WEIGHTS.map((weight) => {
+        const usage = (changes: Changes): number =>
+          this.total(changes, guess, "otherUnits") + weight * this.total(changes, guess, "readUnits");
+        return tidy(1 - usage(to) / usage({}));
+      }),
+    );
+    return shares.every(Number.isFinite) ? { low: Math.min(...shares), high: Math.max(...shares) } : null;
+  }
+
+  private outcomes(changes: Changes, guess: Guess): Outcome[] {
+    return getOrAdd(this.done, JSON.stringify([changes, guess]), () => {
+      const [ofOwn, ofOthers] = [true, false].map((isOwn) => this.changesFor({ isOwn }, changes)) as [Changes, Changes];
+      return this.sessions.map(({ work, isOwn }) => replay(work, isOwn ? ofOwn : ofOthers, guess, this.prices));
+    });
+  }
+
+  private total(changes: Changes, guess: Guess, field: keyof Outcome): number {
+    return this.outcomes(changes, guess).reduce(
+      (total, outcome, index) => total + outcome[field] * (this.sessions[index] as ReplayedSession).weight,
+      0,
+    );
+  }
+
+  /** Two standard errors of the sum over the sessions that chance chose. */
+  private marginOfSample(from: Changes, to: Changes): number {
+    const [before, after] = [this.outcomes(from, this.usual), this.outcomes(to, this.usual)];
+    const drawn = this.sessions.flatMap(({ weight }, index) =>
+      weight > 1 ? ((before[index] as Outcome).usd - (after[index] as Outcome).usd) * weight : [],
+    );
+    if (drawn.length < 2) return Math.abs(drawn[0] ?? 0);
+    const mean = sum(drawn, (usd) => usd) / drawn.length;
+    return 2 * Math.sqrt((sum(drawn, (usd) => (usd - mean) ** 2) * drawn.length) / (drawn.length - 1));
+  }
+}

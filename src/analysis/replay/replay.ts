@@ -1,0 +1,269 @@
+/**
+ * Works out what each request would have been billed under other settings. The replies, results and pauses stay as they
+ * were. docs/plan.md has the method.
+ */
+
+import { LONG_LIFETIME } from "../../claude/cache.js";
+import { CACHED_STARTUP_SHARE, INSTRUCTION_TOKENS } from "../../claude/compaction.js";
+import type { PriceTable, Rates } from "../../claude/prices.js";
+import { USUAL_NOTES_USAGE } from "../../claude/summary-usage.js";
+import { promptTokens, type Tokens } from "../../claude/usage.js";
+import type { Changes, Guess } from "./changes.js";
+import { type Terms, termsOf } from "./terms.js";
+import type { Row, Work } from "./work.js";
+
+/** Of the work's rows. Their dollars mean something only beside those of another replay of the same work. */
+export interface Outcome {
+  usd: number;
+  compactions: number;
+  /** The cache reads, and all other tokens, as a subscription's limit weighs them. */
+  readUnits: number;
+  otherUnits: number;
+}
+
+/** One row as it would have been, with the requests that it would have set off. */
+export interface Replayed extends Tokens {
+  row: Row;
+  terms: Terms;
+  usd: number;
+  /** Of its prompt. */
+  size: number;
+  /** What it paid for again, though the step before had cached it. */
+  rebuilt: number;
+  /** `window` and `break` are added, and `real` stayed. */
+  compaction: "window" | "break" | "real" | null;
+  /** Dollars for a token that came in with it, and for one that the step before held. */
+  perNew: number;
+  perOld: number;
+}
+
+/** A smaller rebuild, or a smaller gain from a compaction, is not worth a change of habit. */
+export const LEAST_REBUILD = 20_000;
+const OUTPUT_WEIGHT = 5;
+/** Beside the copy of the thread. */
+const SUGGESTION = { input: 370, output: 10 };
+const FORK_SUMMARY = { input: 150, output: 13 };
+
+/** `replayed`, if given, gets each row as it would have been. */
+export function replay(work: Work, changes: Changes, guess: Guess, prices: PriceTable, replayed?: Replayed[]): Outcome {
+  const run = new Replay(work, changes, guess, prices, replayed);
+  for (let index = 0; index < work.rows.length; index++) run.take(index);
+  return run.outcome;
+}
+
+class Replay {
+  readonly outcome: Outcome = { usd: 0, compactions: 0, readUnits: 0, otherUnits: 0 };
+  private readonly terms: Terms[];
+  /** By step: its prompt, and whether its real compaction is gone. */
+  private readonly sizes: Float64Array;
+  private readonly isUncompacted: Uint8Array;
+  /** By step: tokens that Claude read again after a compaction that is gone, and that later growth still holds. */
+  private readonly spared: Int32Array;
+  private current: Replayed | null = null;
+
+  constructor(
+    private readonly work: Work,
+    private readonly changes: Changes,
+    private readonly guess: Guess,
+    prices: PriceTable,
+    private readonly replayed: Replayed[] | undefined,
+  ) {
+    this.terms = work.lanes.map((lane) => termsOf(lane, work, changes, prices));
+    this.sizes = new Float64Array(work.rows.length);
+    this.spared = new Int32Array(work.rows.length);
+    this.isUncompacted = new Uint8Array(work.rows.length);
+  }
+
+  take(index: number): void {
+    const row = this.work.rows[index] as Row;
+    const terms = this.terms[row.lane] as Terms;
+    if (this.replayed) {
+      this.current = blank(row, terms);
+      this.replayed.push(this.current);
+    }
+    if (row.role !== "step") this.takeOther(row, terms);
+    else {
+      this.sizes[index] = this.takeStep(row, index, terms);
+      this.addSwitchedOn(row, this.sizes[index], terms);
+    }
+  }
+
+  /** Returns the size of its prompt. */
+  private takeStep(row: Row, index: number, terms: Terms): number {
+    const { changes, guess } = this;
+    const before = row.step === null ? row.sizeBefore : (this.sizes[row.step] as number);
+    const isAsItWas = before === row.sizeBefore;
+    const ranOut = row.outlasted >= row.lifetimeMs;
+    const runsOut = row.outlasted >= (terms.lifetime ?? row.lifetimeMs);
+
+    if (row.compaction === "other" || (row.compaction === "full" && isAsItWas && terms.keepsCompactions)) {
+      this.noteCompaction("real");
+      return this.billStep(row, terms, row.size, row.readable, runsOut && !ranOut ? row.readable : 0);
+    }
+
+    // The step that filled a context is in no prompt, so a usual one stands in for it.
+    const realGrowth = row.compaction ? terms.lane.growth : row.size - row.sizeBefore;
+    const spared = row.step === null ? 0 : (this.spared[row.step] as number);
+    const growth = realGrowth - Math.max(0, Math.min(spared, realGrowth));
+    const size = Math.max(row.startup, before + growth);
+    this.spared[index] = row.compaction ? guess.reread : spared - (realGrowth - growth);
+    this.isUncompacted[index] = row.compaction ? 1 : 0;
+
+    const shift = before - row.sizeBefore + (size - row.size) * (row.times - 1);
+    const readable = row.compaction ? before : row.readable && Math.max(0, row.readable + shift);
+    let lost = row.compaction ? (runsOut ? readable : 0) : lostOf(row, readable);
+    if (runsOut !== ranOut && (runsOut || !row.isChanged)) lost = runsOut ? readable : 0;
+
+    const compacted = row.startup + guess.kept + guess.reread;
+    if (runsOut && changes.compactsBeforeBreaks && lost >= LEAST_REBUILD) {
+      if (terms.lane.thread === "subagent") lost = 0;
+      else if (before - compacted >= LEAST_REBUILD) {
+        this.billCompaction(row, terms, before, before, "break");
+        return this.billStep(row, terms, compacted + Math.max(0, growth), row.startup, row.startup);
+      }
+    }
+    if (!runsOut && changes.avoidsMisses && lost >= LEAST_REBUILD) lost = 0;
+
+    const isFull = size >= terms.trigger && before > 0 && !(isAsItWas && terms.addsNone && !row.compaction);
+    if (!isFull || compacted >= terms.trigger) return this.billStep(row, terms, size, readable, lost);
+    const read = this.usesCache(row) ? Math.min(size, readable - lost) : 0;
+    this.billCompaction(row, terms, size, read, "window");
+    const stillCached = Math.min(read, Math.round(row.startup * CACHED_STARTUP_SHARE));
+    this.billStep(row, terms, compacted, row.startup, row.startup - stillCached);
+    // What came in with this step went into the summary.
+    if (this.current) this.current.perNew = ratesAt(terms, size).input;
+    return compacted;
+  }
+
+  private usesCache(row: Row): boolean {
+    return row.isUncached ? this.changes.usesCache === true : row.cacheRead + row.cacheWrite > 0;
+  }
+
+  /** Of the `readable` tokens, `lost` were not in the cache. Returns `size`. */
+  private billStep(row: Row, terms: Terms, size: number, readable: number, lost: number): number {
+    const sent = Math.max(0, row.input + row.cacheRead + row.cacheWrite + (size - row.size) * row.times);
+    const usesCache = this.usesCache(row);
+    const read = usesCache ? Math.max(0, Math.min(readable - lost, sent)) : 0;
+    const input = !usesCache ? sent : row.isUncached ? 0 : Math.min(row.input, sent - read);
+    const hourShare = terms.lifetime === null ? row.hourShare : Number(terms.lifetime === LONG_LIFETIME);
+    this.bill(terms, size, input, read, sent - read - input, hourShare, row.output);
+    this.outcome.usd += row.flatUsd;
+    if (this.current) {
+      const rates = ratesAt(terms, size);
+      const perNew = usesCache ? writePrice(rates, hourShare) : rates.input;
+      const lostShare = usesCache ? lost / (readable || 1) : 1;
+      const perOld = rates.cacheRead + (perNew - rates.cacheRead) * lostShare;
+      Object.assign(this.current, { size, rebuilt: usesCache ? lost : 0, perNew, perOld });
+    }
+    return size;
+  }
+
+  private billCompaction(row: Row, terms: Terms, size: number, cached: number, why: "window" | "break"): void {
+    const read = this.usesCache(row) ? cached : 0;
+    this.bill(terms, size, size - read + INSTRUCTION_TOKENS, read, 0, 0, this.guess.summary);
+    this.noteCompaction(why);
+  }
+
+  private noteCompaction(why: Replayed["compaction"]): void {
+    this.outcome.compactions++;
+    if (this.current) this.current.compaction = why;
+  }
+
+  /** A request outside the threads goes with its switch, and follows the size of the thread that it copies. */
+  private takeOther(row: Row, terms: Terms): void {
+    const { role, step } = row;
+    const { summaries, summariesFromNotes, suggestions, conveniences } = this.changes;
+    const isGone =
+      role === "summary"
+        ? summaries === "off" || (row.isUnsure && !this.guess.countsUnsure)
+        : role === "compaction"
+          ? step !== null && this.isUncompacted[step] === 1
+          : (role === "suggestion" && suggestions === "off") || (role === "convenience" && conveniences === "off");
+    if (isGone) return;
+    this.outcome.usd += row.flatUsd;
+    if (this.current) this.current.usd = row.flatUsd;
+    if (role === "summary" && summariesFromNotes && row.cacheRead + row.cacheWrite > 0) {
+      const { input, output } = USUAL_NOTES_USAGE;
+      const count = Math.max(1, Math.round(promptTokens(row) / (row.size || 1)));
+      this.bill(terms, input, input * count, 0, 0, 0, output * count);
+      return;
+    }
+    const copied = role === "compaction" && step !== null ? (this.work.rows[step] as Row).step : step;
+    const change =
+      copied === null || row.times === 0 ? 0 : (this.sizes[copied] as number) - (this.work.rows[copied] as Row).size;
+    const tokens = { input: row.input, cacheRead: row.cacheRead, cacheWrite: row.cacheWrite };
+    const most =
+      row.cacheRead >= Math.max(row.input, row.cacheWrite)
+        ? "cacheRead"
+        : row.cacheWrite >= row.input
+          ? "cacheWrite"
+          : "input";
+    tokens[most] = Math.max(0, tokens[most] + Math.round(change * row.times));
+    this.bill(terms, row.size + change, tokens.input, tokens.cacheRead, tokens.cacheWrite, row.hourShare, row.output);
+  }
+
+  private addSwitchedOn({ summariesDue: due, endsTurn }: Row, size: number, terms: Terms): void {
+    const { summaries, summariesFromNotes, suggestions } = this.changes;
+    if (suggestions === "added" && endsTurn && terms.lane.thread === "main" && !this.work.roles.includes("suggestion"))
+      this.bill(terms, size, SUGGESTION.input, size, 0, 0, SUGGESTION.output);
+    if (summaries !== "added" || due === 0 || this.work.roles.includes("summary")) return;
+    const [{ input, output }, read] = summariesFromNotes ? [USUAL_NOTES_USAGE, 0] : [FORK_SUMMARY, size];
+    this.bill(terms, input + read, input * due, read * due, 0, 0, output * due);
+  }
+
+  /** The counts come one by one, so that a replay makes no object for each request. */
+  private bill(
+    terms: Terms,
+    size: number,
+    input: number,
+    read: number,
+    write: number,
+    hourShare: number,
+    output: number,
+  ): void {
+    const { outcome, current } = this;
+    const rates = ratesAt(terms, size);
+    const usd =
+      input * rates.input + read * rates.cacheRead + write * writePrice(rates, hourShare) + output * rates.output;
+    outcome.usd += usd;
+    outcome.readUnits += read * rates.input;
+    outcome.otherUnits += (input + write + output * OUTPUT_WEIGHT) * rates.input;
+    if (!current) return;
+    current.usd += usd;
+    current.input += input;
+    current.cacheRead += read;
+    current.cacheWrite += write;
+    current.output += output;
+  }
+}
+
+/** A miss of the latest few tokens keeps its size. After any other, what was still read keeps its size. */
+function lostOf(row: Row, readable: number): number {
+  const rebuilt = row.miss === null ? 0 : row.readable - row.cacheRead;
+  return rebuilt < row.cacheRead || rebuilt === 0 ? Math.min(rebuilt, readable) : Math.max(0, readable - row.cacheRead);
+}
+
+function ratesAt({ rates, longRates, longFrom }: Terms, size: number): Rates {
+  return size > longFrom ? longRates : rates;
+}
+
+function writePrice({ cacheWrite5m, cacheWrite1h }: Rates, hourShare: number): number {
+  return cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
+}
+
+function blank(row: Row, terms: Terms): Replayed {
+  return {
+    row,
+    terms,
+    usd: 0,
+    input: 0,
+    output: 0,
+    cacheRead: 0,
+    cacheWrite: 0,
+    size: 0,
+    rebuilt: 0,
+    compaction: null,
+    perNew: 0,
+    perOld: 0,
+  };
+}

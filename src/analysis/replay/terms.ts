@@ -1,0 +1,100 @@
+/** The terms under which a lane is replayed: its model's prices, where it compacts, and its cache's lifetime. */
+
+import { contextLimitOf, WINDOW_MARGIN } from "../../claude/compaction.js";
+import { isChosen, type ModelChoice } from "../../claude/model-names.js";
+import { type PriceTable, type Rates, scaleRates, usualRatios } from "../../claude/prices.js";
+import type { Changes } from "./changes.js";
+import type { Lane, Work } from "./work.js";
+
+export interface Terms {
+  lane: Lane;
+  model: string | null;
+  /** Dollars for one token. Above `longFrom` tokens of prompt, `longRates` apply. */
+  rates: Rates;
+  longRates: Rates;
+  longFrom: number;
+  /** The size at which it compacts. */
+  trigger: number;
+  /** While the context is as it really was: its real compactions stay, and no others are added. */
+  keepsCompactions: boolean;
+  addsNone: boolean;
+  /** Null if it stays as it was. */
+  lifetime: number | null;
+}
+
+/**
+ * The client counts a context roughly, and we see only the prompt before the step that filled it. So a window this
+ * close to a thread's peak is taken for the one that the thread had.
+ */
+export const ROUGHNESS = { below: 10_000, above: 25_000 };
+/** Dollars for a million input tokens: Opus and above. */
+const COSTLY_INPUT_PRICE = 4;
+const NEVER = Number.POSITIVE_INFINITY;
+
+export function termsOf(lane: Lane, work: Work, changes: Changes, prices: PriceTable): Terms {
+  const choice = choiceFor(lane, changes, prices);
+  const model = !choice || isChosen(lane.model, choice, prices) ? lane.model : choice.id;
+  const id = prices.identify(model ?? "");
+  const ownWindow = ownTriggerOf(lane, prices) ?? NEVER;
+  const ranTrigger = Math.min(ownWindow, limitTriggerOf(lane, prices));
+  const window = changes.windowByModel?.[id.canonical] ?? changes.window;
+  const trigger = Math.min(
+    model === lane.model ? limitTriggerOf(lane, prices) : contextLimitOf(id) - WINDOW_MARGIN,
+    window === undefined ? Math.min(ownWindow, (changes.cap ?? NEVER) - WINDOW_MARGIN) : window - WINDOW_MARGIN,
+  );
+  const kind = lane.thread === "subagent" ? "subagent" : "main";
+  const lifetime = kind === "main" ? changes.lifetime : changes.subagentLifetime;
+  const scale = model === lane.model || prices.ratesFor(lane) ? lane.scale : Math.sign(lane.scale);
+  const { endedAt, fast, usOnly } = lane;
+  const listed = (promptTokens: number): Rates =>
+    prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens }) ?? usualRatios();
+  const [short, long] = [listed(0), listed(NEVER)];
+  const isSplit = changes.splitsLongJobs && id.family === "haiku";
+  return {
+    lane,
+    model,
+    rates: scaleRates(short, scale / 1e6),
+    longRates: scaleRates(long, scale / 1e6),
+    longFrom:
+      long.input === short.input || isSplit
+        ? NEVER
+        : Math.min(...prices.tiers().filter((tier) => listed(tier + 1).input !== short.input)),
+    trigger,
+    keepsCompactions: trigger <= ranTrigger + ROUGHNESS.above,
+    addsNone: trigger >= ranTrigger - (lane.wasCompacted ? ROUGHNESS.below : 0),
+    lifetime: lifetime === undefined || lifetime === work.lifetimes[kind] ? null : lifetime,
+  };
+}
+
+function limitTriggerOf({ model, peak }: Lane, prices: PriceTable): number {
+  return contextLimitOf(prices.identify(model ?? ""), peak) - WINDOW_MARGIN;
+}
+
+/** About where a thread compacted, if a window made it do so and not its model's limit. */
+export function ownTriggerOf(lane: Lane, prices: PriceTable): number | null {
+  return lane.wasCompacted && lane.peak + ROUGHNESS.above < limitTriggerOf(lane, prices) ? lane.peak : null;
+}
+
+function choiceFor(lane: Lane, changes: Changes, prices: PriceTable): ModelChoice | undefined {
+  if (lane.thread === "none") return undefined;
+  if (lane.thread !== "subagent") return changes.model;
+  const choice =
+    (takesSubagentModel(lane, changes, prices) ? changes.subagentModel : undefined) ??
+    (lane.inherits ? changes.model : undefined);
+  return changes.readersModel && lane.isReader && isCostly(choice?.id ?? lane.model, prices)
+    ? changes.readersModel
+    : choice;
+}
+
+/** A subagent on a third model got it by name, from its call or its file. */
+export function takesSubagentModel(lane: Lane, changes: Changes, prices: PriceTable): boolean {
+  const { thread, agentType, inherits, model } = lane;
+  if (thread !== "subagent" || agentType === "fork") return false;
+  if (changes.isForced) return true;
+  const hasNoModelOfItsOwn = inherits || isChosen(model, changes.earlierSubagentModel, prices);
+  return hasNoModelOfItsOwn && agentType !== "Explore" && agentType !== "Plan";
+}
+
+export function isCostly(model: string | null, prices: PriceTable): boolean {
+  return (prices.ratesFor({ model, endedAt: null })?.input ?? 0) >= COSTLY_INPUT_PRICE;
+}

@@ -1,0 +1,146 @@
+/** The plan in words, for the first screen and for `plan`. */
+
+import { formatCount, formatPercent, formatRoughUsd, formatWindow, listOf, plural } from "../../report/format.js";
+import type { Lever, LeverValue, Plan, PlanChange, Saving } from "../../report/plan.js";
+import type { Report } from "../../report/report.js";
+import { type Advice, type Block, tableOf, text } from "../document.js";
+import { adviceBlocks } from "./advice.js";
+import { noteBlock, type ViewOptions } from "./parts.js";
+
+const lifetime = (value: string): string => (value === "1h" ? "an hour" : "five minutes");
+
+/** What to do, and the same as a thing that is in force. */
+const WORDS: Record<Lever, (value: string) => [todo: string, state: string]> = {
+  "compact-window": (value) => [
+    `Limit the context to ${formatWindow(value)} tokens`,
+    `a ${formatWindow(value)} window`,
+  ],
+  "cache-lifetime": (value) => [`Keep the cache for ${lifetime(value)}`, `a cache of ${lifetime(value)}`],
+  "subagent-cache-lifetime": (value) => [
+    `Keep subagents' cache for ${lifetime(value)}`,
+    `a subagents' cache of ${lifetime(value)}`,
+  ],
+  "subagent-model": (value) => [`Run subagents on ${value}`, `subagents on ${value}`],
+  "forced-subagent-model": (value) => [`Run all subagents on ${value}`, `all subagents on ${value}`],
+  model: (value) => [`Work on ${value}`, `the model ${value}`],
+  summaries: (value) => [
+    `Turn subagents' progress summaries ${value}`,
+    value === "on" ? "cheaper summaries" : "no summaries",
+  ],
+  suggestions: (value) => [`Turn prompt suggestions ${value}`, `suggestions ${value}`],
+};
+/** Below this share of the cost, what today's settings save is not worth a line. */
+const LEAST_SHARE_STATED = 0.005;
+
+export const todoOf = ({ lever, value }: LeverValue): string => WORDS[lever](value)[0];
+
+/** Without the braces around the file. */
+export function settingsLines(settings: object): string[] {
+  return JSON.stringify(settings, null, 2)
+    .split("\n")
+    .slice(1, -1)
+    .map((line) => line.slice(2));
+}
+
+/** Empty where both ends read the same. */
+export function rangeOf({ low, high }: Saving, sign = 1, beside = [low, high]): string {
+  const [from, to] = (sign > 0 ? [low, high] : [-high, -low]).map((usd) => formatRoughUsd(usd, null, beside));
+  return from === to ? "" : `${from} to ${to}`;
+}
+
+export function savingSentence({ saving, share, changes }: Plan): string {
+  if (!saving) return "These inputs cannot show what that would have saved.";
+  if (changes.length === 0) return "No change of settings would have saved much.";
+  const subject = changes.length === 1 ? "One setting" : `${formatCount(changes.length)} settings together`;
+  if (saving.low === 0 && saving.high === 0) return `${subject} would have changed nothing in these sessions.`;
+  const sign = saving.usd < 0 ? -1 : 1;
+  const range = rangeOf(saving, sign, [saving.usd]);
+  const amount = `about ${formatRoughUsd(saving.usd * sign)}${sign < 0 ? " more" : ""}${range && ` (${range})`}`;
+  return `${subject} would have ${sign < 0 ? "cost" : "saved"} ${amount}${share === null ? "" : `, or ${formatPercent(share * sign)}`}.`;
+}
+
+export function alreadySaved({ alreadySavedUsd: usd, costUsd, today }: Plan): Block[] {
+  if (!usd || Math.abs(usd) < (costUsd ?? 0) * LEAST_SHARE_STATED) return [];
+  // What every session had anyway saves nothing.
+  const states = today.levers
+    .filter(({ savingUsd }) => savingUsd !== 0)
+    .map(({ lever, value }) => WORDS[lever](value)[1]);
+  const amount = `about ${formatRoughUsd(Math.abs(usd))} ${usd < 0 ? "more" : "less"}`;
+  return [
+    text(
+      `With what you have today (${listOf(states)}), the same work costs ${amount} already. The plan starts from there.`,
+    ),
+  ];
+}
+
+function compactionsOf({ compactions, steps }: Plan): string[] {
+  if (!compactions) return [];
+  if (compactions < 0) return [`${plural(-compactions, "fewer compaction")}.`];
+  return [`${plural(compactions, "more compaction")}, in ${plural(steps, "request")}.`];
+}
+
+export function changeBlocks(plan: Plan): Block[] {
+  const itemOf = (change: PlanChange): Advice => ({
+    message: `${todoOf(change)}.`,
+    settings: settingsLines(change.settings),
+    evidence: change.lever === "compact-window" ? compactionsOf(plan) : [],
+    advice: change.tradeOff,
+    saving: formatRoughUsd(change.savingUsd, "estimated", [plan.saving?.usd ?? 0]),
+  });
+  return plan.changes.length > 0
+    ? [{ kind: "advice", title: "Put in settings.json", items: plan.changes.map(itemOf) }]
+    : [];
+}
+
+export function sampleNote({ sample }: Plan): string[] {
+  if (!sample) return [];
+  return [
+    `This is from ${formatCount(sample.sessions)} of ${plural(sample.of, "session")}, drawn by cost, so the range is wider.`,
+  ];
+}
+
+/** Left out where no window makes a difference. */
+export function curveBlocks({ curves, changes }: Plan, { charts }: ViewOptions): Block[] {
+  const isChosen = (value: string): boolean =>
+    changes.some((each) => each.lever === "compact-window" && each.value === value);
+  const all = curves.find(({ lever }) => lever === "compact-window")?.points ?? [];
+  const points = all
+    .map((point) => ({ ...point, isChosen: isChosen(point.value) }))
+    .filter(({ saving, isChosen }) => isChosen || saving.usd !== 0);
+  if (points.every(({ saving }) => saving.usd === 0)) return [];
+  if (charts) return [{ kind: "chart", title: "What each window alone saves", chart: { type: "windows", points } }];
+  const amounts = points.map(({ saving }) => saving.usd);
+  return [
+    tableOf(
+      points,
+      [
+        {
+          title: "A window alone",
+          holds: "text",
+          cell: (point) => formatWindow(point.value) + (point.isChosen ? " (plan)" : ""),
+        },
+        { title: "More compactions", cell: ({ compactions }) => formatCount(compactions) },
+        { title: "Range", spare: 1, cell: ({ saving }) => rangeOf(saving, 1, amounts) },
+        { title: "Saves", cell: ({ saving }) => formatRoughUsd(saving.usd, "estimated", amounts) },
+      ],
+      ({ saving, isChosen }) => ({ bar: Math.max(0, saving.usd), tone: isChosen ? "strong" : "plain" }),
+    ),
+  ];
+}
+
+/** The plan within another report. Beside it, only a habit of its size is worth the first screen. */
+export function planBlocks(report: Report, options: ViewOptions, most?: number): Block[] {
+  const { plan, scope } = report;
+  if (!plan?.changes.length)
+    return [...(plan ? alreadySaved(plan) : []), ...adviceBlocks(report, options, { title: "What to change", most })];
+  const set = scope.inputs.clickhouse ? "" : `ccunseen apply to set ${plan.changes.length === 1 ? "it" : "them"}, or `;
+  const leastUsd = (plan.saving?.usd ?? 0) / 2;
+  return [
+    ...alreadySaved(plan),
+    text(savingSentence(plan), "strong"),
+    ...changeBlocks(plan),
+    ...noteBlock([`Run ${set}ccunseen plan for other choices and habits.`, ...sampleNote(plan)]),
+    ...(options.charts ? curveBlocks(plan, options) : []),
+    ...adviceBlocks(report, options, { title: "Habits, on top of that", most, leastUsd, isQuiet: true }),
+  ];
+}

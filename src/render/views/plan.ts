@@ -1,0 +1,91 @@
+import { formatCount, formatPercent, formatRoughUsd, formatUsd, plural } from "../../report/format.js";
+import type { PlanOption, PlanReport } from "../../report/plan.js";
+import { type Advice, type Block, type Document, text } from "../document.js";
+import { adviceBlocks } from "./advice.js";
+import { FLOOR, legendFor, noteBlock, periodLine, readLine, type ViewOptions } from "./parts.js";
+import {
+  alreadySaved,
+  changeBlocks,
+  curveBlocks,
+  sampleNote,
+  savingSentence,
+  settingsLines,
+  todoOf,
+} from "./plan-parts.js";
+
+const TITLE = "Claude Code plan";
+const MOST_HABITS = 3;
+
+export function planView(
+  report: PlanReport,
+  titles: Map<string | null, string | null>,
+  options: ViewOptions,
+): Document {
+  const { scope } = report;
+  const detail = [[...periodLine(scope), readLine(scope)].join(" · ")];
+  if (scope.sessions === 0) return { title: TITLE, blocks: [{ kind: "heading", text: "No requests found", detail }] };
+  const habits = {
+    ...{ scope, advice: report.habits ?? [], findings: report.findings ?? [] },
+    sessions: [...titles].map(([id, title]) => ({ id, title })),
+  };
+  const title = report.changes.length > 0 ? "Habits, on top of that" : "Habits";
+  const body: Block[] = [
+    text(spentSentence(report)),
+    ...alreadySaved(report),
+    ...(report.saving || report.changes.length > 0 ? [text(savingSentence(report), "strong")] : []),
+    ...report.missing.map((note) => text(note, "warn")),
+    ...changeBlocks(report),
+    ...noteBlock([...applyNote(report), ...limitNote(report), ...sampleNote(report)]),
+    ...curveBlocks(report, options),
+    ...adviceBlocks(habits, options, { title, most: MOST_HABITS }),
+    ...optionBlocks(report),
+  ];
+  return {
+    title: TITLE,
+    blocks: [
+      { kind: "heading", text: `A plan from ${plural(scope.sessions, "session")}`, detail },
+      ...body,
+      { kind: "notes", lines: [[...methodNote(report), ...legendFor(body)].join(" ")] },
+    ],
+    statedWarnings: [FLOOR],
+  };
+}
+
+function spentSentence({ costUsd, basis, costIsFloor }: PlanReport): string {
+  if (costUsd === null) return "The cost is unknown.";
+  return `${costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis)} spent, at API prices.`;
+}
+
+function applyNote({ changes, habits, scope }: PlanReport): string[] {
+  if (changes.length === 0 || scope.inputs.clickhouse) return [];
+  const tries = habits ? "" : changes.map(({ lever, value }) => ` --try ${lever}=${value}`).join("");
+  return [`To set ${changes.length === 1 ? "it" : "them"}, run ccunseen apply${tries}.`];
+}
+
+function limitNote({ limitShare, changes }: PlanReport): string[] {
+  if (!limitShare || changes.length === 0 || (limitShare.low === 0 && limitShare.high === 0)) return [];
+  const { low, high } = limitShare;
+  const [from, to] = [low, high].map((share) => formatPercent(Math.abs(share)));
+  const between = from === to ? `about ${from}` : low < 0 ? `${to} to ${from}` : `${from} to ${to}`;
+  const share = low < 0 && high > 0 ? `from ${from} more to ${to} less` : `${between} ${low < 0 ? "more" : "less"}`;
+  return [`On Pro or Max, that is ${share} usage: an estimate, from unofficial weights.`];
+}
+
+function optionBlocks({ options }: PlanReport): Block[] {
+  const itemOf = ({ lever, value, settings, tradeOff, saving }: PlanOption): Advice => ({
+    message: `${lever === "model" ? todoOf({ lever, value }) : `Lower the effort to ${value} with /effort`}.`,
+    settings: lever === "model" ? settingsLines(settings) : [],
+    evidence: [],
+    advice: tradeOff,
+    saving: formatRoughUsd(saving?.usd ?? null, "estimated"),
+  });
+  const title = "Your choice: these change the quality, and lower what habits save";
+  return options.length > 0 ? [{ kind: "advice", title, items: options.map(itemOf) }] : [];
+}
+
+function methodNote({ saving, assumptions, curves }: PlanReport): string[] {
+  if (!saving || curves.length === 0) return [];
+  return [
+    `A replay keeps the work as it was, and has Claude read ${formatCount(assumptions.reread)} tokens again after each compaction. It cannot tell whether the work would go as well. Ask any what-if with --try.`,
+  ];
+}
