@@ -4,6 +4,7 @@ import type { Comparison } from "./analysis/compare/comparison.js";
 import type { Estimate } from "./analysis/estimate.js";
 import type {
   AnalyzeOptions,
+  ApplyOptions,
   CiOptions,
   CompareOptions,
   ContextOptions,
@@ -18,9 +19,11 @@ import type {
   ReceiveOptions,
   RunningReceiver,
   StatusOptions,
+  UndoOptions,
 } from "./api/options.js";
+import type { ChangeReport } from "./report/change.js";
 import type { ContextReport } from "./report/context-report.js";
-import type { PlanReport } from "./report/plan.js";
+import type { PlanReport } from "./report/plan-report.js";
 import type { Report } from "./report/report.js";
 import type { StatusReport } from "./report/status.js";
 
@@ -34,8 +37,10 @@ export type { ModelPrice, PriceFile, Rates } from "./claude/prices.js";
 export type { Basis, Tokens } from "./claude/usage.js";
 export type { LimitKind } from "./claude/usage-limits.js";
 export type { Warning } from "./facts/warnings.js";
+export type * from "./report/change.js";
 export type * from "./report/context-report.js";
 export type * from "./report/plan.js";
+export type { PlanReport } from "./report/plan-report.js";
 export type { ReceiverHealth, RefusalReason } from "./report/receiver.js";
 export type * from "./report/report.js";
 export type { StatusReport } from "./report/status.js";
@@ -49,6 +54,18 @@ export async function analyze(paths: string[] = [], options: AnalyzeOptions = {}
 /** The settings that would have cost less, and what they save together. */
 export async function plan(paths: string[] = [], options: PlanOptions = {}): Promise<PlanReport> {
   return (await (await import("./api/plan.js")).runPlan(paths, options)).report;
+}
+
+/** Puts the plan into the Claude folder's `settings.json`, if `yes` is given. */
+export async function apply(paths: string[] = [], options: ApplyOptions = {}): Promise<ChangeReport> {
+  const { report, write } = await (await import("./api/apply.js")).prepareApply(paths, options);
+  return options.yes && write ? write() : report;
+}
+
+/** Takes back the latest `apply` that is not yet undone, if `yes` is given. */
+export async function undo(options: UndoOptions = {}): Promise<ChangeReport> {
+  const { report, write } = (await import("./api/apply.js")).prepareUndo(options);
+  return options.yes && write ? write() : report;
 }
 
 /** What filled the context, and what carrying it cost. With no paths, of the latest session. */

@@ -1,8 +1,17 @@
 import { expect, test } from "vitest";
-import { AGENT, assistant, jsonl, logsRequest, OTHER_SESSION, requestAttributes, SESSION } from "./support/builders.js";
-import { cli, codes, json, recording, reportOf, scratch } from "./support/cli.js";
+import {
+  AGENT,
+  assistant,
+  entry,
+  jsonl,
+  logsRequest,
+  OTHER_SESSION,
+  requestAttributes,
+  SESSION,
+} from "./support/builders.js";
+import { cli, json, recording, reportOf, scratch } from "./support/cli.js";
 import { conversation, read } from "./support/conversation.js";
-import { boundary, forAnHour, growing, reply } from "./support/thread.js";
+import { boundary, growing, reply } from "./support/thread.js";
 
 const of = (...records) => reportOf({ t: jsonl(...records) });
 const found = async (code, ...records) => (await of(...records)).findings.filter((finding) => finding.code === code);
@@ -11,31 +20,16 @@ const subagent = { isSidechain: true, agentId: AGENT };
 const later = { sessionId: OTHER_SESSION, from: 100_000, name: "later" };
 const staysAt = (size, count, more = {}) => growing([20_000, ...Array(count).fill(size)], more);
 
-test("long-context replays a thread with a compaction, and gives the saving net of it", async () => {
-  // The second request becomes a compaction that writes 10,000 tokens, and a new prompt of 30,000. The 40 after it read
-  // 220,000 tokens less.
-  const savingUsd = micros(40 * 220_000 * 0.1 - 10_000 * 10 - 30_000 * 2.5);
-  expect(await found("long-context", staysAt(250_000, 41))).toMatchObject([
-    { savingUsd, basis: "estimated", advice: expect.stringMatching(/"autoCompactWindow": 200000.*only a summary/) },
-  ]);
-  expect(await found("long-context", staysAt(250_000, 41, { version: "2.1.100" }))).toMatchObject([
-    { advice: expect.stringContaining("CLAUDE_CODE_AUTO_COMPACT_WINDOW=200000") },
-  ]);
-});
-
-test("long-context stays quiet at 200,000 tokens, and where the compaction would not pay", async () => {
+test("long-context is the session's part of what the plan's window saves", async () => {
+  // At 200k, the second request becomes a compaction that reads 20,000 tokens, pays for 231,440 and writes 4,000. The new
+  // prompt has 36,000, of which 11,000 are cached. The 40 after it read 214,000 tokens less.
+  const real = 20_000 * 0.1 + 230_000 * 2.5;
+  const replayed = 20_000 * 0.1 + 231_440 * 2 + 4000 * 10 + 11_000 * 0.1 + 25_000 * 2.5;
+  const { findings, plan } = await of(staysAt(250_000, 41));
+  const savingUsd = micros(real - replayed + 40 * 214_000 * 0.1);
+  expect(findings).toMatchObject([{ code: "long-context", savingUsd, basis: "estimated", inPlan: true }]);
+  expect(plan.saving.usd).toEqual(savingUsd);
   expect(await found("long-context", staysAt(200_000, 41))).toEqual([]);
-  // 9 × $0.022 less $0.175 is under 5% of $0.852, and one more request brings it over.
-  expect(await found("long-context", staysAt(250_000, 10))).toEqual([]);
-  expect(await found("long-context", staysAt(250_000, 11))).toHaveLength(1);
-});
-
-test("long-context saves on a rebuild too, and nothing after a real compaction", async () => {
-  const rebuilt = reply("x", "r41", { write: 250_000 }, { second: 9000 });
-  const after = [boundary("k", "x", 9001), reply("y", "k", { write: 40_000 }, { second: 9002 })];
-  expect(await found("long-context", staysAt(250_000, 41), rebuilt, after)).toMatchObject([
-    { savingUsd: micros(705_000 + 220_000 * 2.5) },
-  ]);
 });
 
 const missed = (tokens, more = {}, thread = {}) => [
@@ -63,9 +57,30 @@ test("cache-miss fires from 20,000 tokens, with advice for each reason", async (
   expect(await found("cache-miss", missed(20_000, { second: 301 }))).toEqual([]);
 });
 
+/** A thread that grows to 60,000 tokens, and writes them again. */
+const rebuilding = (more, thread = {}, name = "") => [
+  reply(`${name}s`, null, { write: 10_000 }, thread),
+  reply(`${name}a`, `${name}s`, { read: 10_000, write: 50_000 }, { second: 1, ...thread }),
+  reply(`${name}b`, `${name}a`, { write: 60_000 }, { second: 2, ...more, ...thread }),
+];
+/** The compaction reads 60,000 tokens, pays for 1,440 and writes 4,000. Then 26,000 are written in place of 60,000. */
+const SAVED_BY_COMPACTING = 34_000 * 2.5 - 60_000 * 0.1 - 1440 * 2 - 4000 * 10;
+
+test("cache-rewrite saves what compacting before the break would, and not the whole rebuild", async () => {
+  expect(await found("cache-rewrite", rebuilding({ second: 4000 }))).toMatchObject([
+    { tokens: 60_000, savingUsd: micros(SAVED_BY_COMPACTING), advice: expect.stringContaining("over five minutes") },
+  ]);
+  expect(await found("cache-rewrite", rebuilding({ second: 300 }))).toEqual([]);
+  // All of this one is its start-up, which a compaction keeps.
+  expect(await found("cache-rewrite", missed(100_000, { second: 4000 }))).toEqual([]);
+  expect(await found("cache-rewrite", rebuilding({ second: 4000 }, subagent))).toMatchObject([
+    { savingUsd: micros(60_000 * 2.4) },
+  ]);
+});
+
 test("a subagent or a headless run is never told to use /compact", async () => {
   const adviceFor = async (more, thread) =>
-    (await of(missed(20_000, more, thread))).findings.map(({ advice }) => advice).join();
+    (await of(rebuilding(more, thread))).findings.map(({ advice }) => advice).join();
   expect(await adviceFor({ second: 4000 }, {})).toContain("/compact");
   for (const [more, thread] of [
     [{ second: 4000 }, subagent],
@@ -74,6 +89,27 @@ test("a subagent or a headless run is never told to use /compact", async () => {
     [{ miss: "messages_changed" }, { entrypoint: "sdk-cli" }],
   ])
     expect(await adviceFor(more, thread)).toMatch(/^[^/]*new (sub)?(agent|session)[^/]*$/i);
+});
+
+test("a miss that the API does not explain is put down to a ToolSearch or a change of effort before it", async () => {
+  const command = "<command-name>/effort</command-name>\n<command-args>low</command-args>";
+  const reasons = async (first, between, last = {}) =>
+    (
+      await of(
+        reply("a", null, { write: 30_000 }, first),
+        between ? entry(between.type, 1, { uuid: "c", parentUuid: "a", ...between }) : [],
+        reply("b", between ? "c" : "a", { write: 30_000 }, { second: 2, ...last }),
+      )
+    ).totals.cacheRebuilds.map(({ reason }) => reason);
+  const searching = { content: [{ type: "tool_use", id: "toolu_1", name: "ToolSearch", input: {} }] };
+  expect(await reasons(searching)).toEqual(["tool-search"]);
+  expect(await reasons(searching, null, { miss: "tools_changed" })).toEqual(["tools-changed"]);
+  expect(await reasons({ effort: "high" }, null, { effort: "low" })).toEqual(["effort-changed"]);
+  expect(await reasons({}, { type: "user", message: { role: "user", content: command } })).toEqual(["effort-changed"]);
+  expect(await reasons({}, { type: "system", subtype: "local_command", content: command })).toEqual(["effort-changed"]);
+  expect(await reasons({}, { type: "user", message: { role: "user", content: "What is /effort?" } })).toEqual([
+    "unknown",
+  ]);
 });
 
 const pausing = (apart, count = 3) =>
@@ -86,7 +122,7 @@ test("cache-lifetime advises an hour where it would have outlasted the pauses", 
     {
       sessionId: SESSION,
       savingUsd: micros(200_000 * 2.4 - 100_000 * 1.5),
-      advice: expect.stringContaining("ENABLE_PROMPT_CACHING_1H=1"),
+      advice: expect.stringContaining('"promptCacheTtl":"1h"'),
     },
   ]);
   expect(await found("cache-lifetime", pausing(3601))).toEqual([]);
@@ -97,7 +133,7 @@ test("cache-lifetime advises an hour where it would have outlasted the pauses", 
 test("cache-lifetime advises five minutes where the hour bought nothing", async () => {
   const withHour = (apart) => growing([100_000, 110_000], { hour: true, apart });
   expect(await found("cache-lifetime", withHour(300))).toMatchObject([
-    { savingUsd: micros(110_000 * 1.5), advice: expect.stringContaining("FORCE_PROMPT_CACHING_5M=1") },
+    { savingUsd: micros(110_000 * 1.5), advice: expect.stringContaining('"promptCacheTtl":"5m"') },
   ]);
   expect(await found("cache-lifetime", withHour(301))).toEqual([]);
 });
@@ -123,43 +159,24 @@ test("one person's cache lifetime says nothing of other people's events", async 
   expect(advice.find(({ code }) => code === "cache-lifetime").savingUsd).toEqual(micros(330_000));
 });
 
-test("cache-rewrite knows of a compaction before the break, and of a longer lifetime since", async () => {
-  const afterCompacting = (size) => [
-    reply("a", null, { write: 20_000 }),
-    boundary("k", "a", 1),
-    reply("b", "k", { write: 35_000 }, { second: 2 }),
-    reply("c", "b", { write: size }, { second: 9000 }),
-  ];
-  expect(await found("cache-rewrite", afterCompacting(54_999))).toEqual([]);
-  expect(await found("cache-rewrite", afterCompacting(55_000))).toHaveLength(1);
-  const withHourNow = (apart) => found("cache-rewrite", pausing(apart), growing([1000], { ...later, hour: true }));
-  expect(await withHourNow(600)).toMatchObject([{ done: true }]);
+test("with the hour's cache now, only longer breaks are a finding", async () => {
+  const withHourNow = (second) =>
+    found("cache-rewrite", rebuilding({ second }), growing([99_000, 99_000], { ...later, hour: true, apart: 600 }));
+  expect(await withHourNow(600)).toEqual([]);
   expect(await withHourNow(4000)).toMatchObject([{ advice: expect.stringContaining("break of over an hour") }]);
 });
 
-test("someone with the hour's cache is not told to turn it on", async () => {
-  const { advice } = await of(
-    reply("a", null, forAnHour(50_000)),
-    reply("b", "a", forAnHour(50_000), { second: 4000 }),
-  );
-  expect(codes(advice)).toContain("cache-rewrite");
-  expect(JSON.stringify(advice)).not.toContain("CACHING_1H");
-});
-
 test("a rule's cases add up, so many small ones outrank one that is larger", async () => {
-  const expired = (id) => [
-    reply(`${id}a`, null, { write: 30_000 }, { sessionId: id }),
-    reply(`${id}b`, `${id}a`, { write: 30_000 }, { sessionId: id, second: 4000 }),
-  ];
-  const folder = scratch({ t: jsonl(["s1", "s2", "s3"].map(expired), missed(50_000)) });
+  const expired = (id) => rebuilding({ second: 4000 }, { sessionId: id }, id);
+  const folder = scratch({ t: jsonl(["s1", "s2", "s3"].map(expired), missed(30_000)) });
   const { advice, findings } = await json([folder]);
   expect(findings[0].code).toBe("cache-miss");
   expect(advice).toMatchObject([
-    { code: "cache-rewrite", cases: 3, sessions: 3, savingUsd: micros(90_000 * 2.4) },
-    { code: "cache-miss", cases: 1, sessions: 1, savingUsd: micros(50_000 * 2.4) },
+    { code: "cache-rewrite", cases: 3, sessions: 3, savingUsd: micros(3 * SAVED_BY_COMPACTING) },
+    { code: "cache-miss", cases: 1, sessions: 1, savingUsd: micros(30_000 * 2.4) },
   ]);
-  expect((await cli([folder])).stdout).toMatch(/\n1\. .* in 3 sessions\. +~\$0\.216\n +Worst: Session s1, ~\$0\.072\./);
-  expect((await cli([folder, "--all"])).stdout).toContain("Session s3, ~$0.072.");
+  expect((await cli([folder])).stdout).toMatch(/\n1\. .* in 3 sessions\. +~\$0\.108\n +Worst: Session s1, ~\$0\.036\./);
+  expect((await cli([folder, "--all"])).stdout).toContain("Session s3, ~$0.036.");
 });
 
 test("advice that a later session has followed is marked, and leaves the list", async () => {
@@ -177,7 +194,7 @@ test("advice that a later session has followed is marked, and leaves the list", 
     [],
   );
   const { stdout } = await cli([scratch({ t: jsonl(staysAt(250_000, 41), ...compacting("auto")) })]);
-  expect([stdout.includes("autoCompactWindow"), stdout.includes("later sessions show")]).toEqual([false, true]);
+  expect([stdout.includes("autoCompactWindow"), stdout.includes("a 200k window")]).toEqual([false, true]);
 });
 
 test("nobody is told to update who has updated, but one person's update says nothing of a team", async () => {

@@ -191,6 +191,7 @@ test("the library gives the commands' reports, and throws UserError", async () =
   expect(Object.keys(library).sort()).toEqual([
     "UserError",
     "analyze",
+    "apply",
     "ci",
     "compare",
     "compareAt",
@@ -199,8 +200,10 @@ test("the library gives the commands' reports, and throws UserError", async () =
     "exportRequests",
     "forget",
     "history",
+    "plan",
     "receive",
     "status",
+    "undo",
   ]);
   expect(await library.analyze([recording(NAME)], options)).toEqual(await json([recording(NAME)]));
   expect(await library.context([recording(NAME)], options)).toEqual(await json(["context", recording(NAME)]));

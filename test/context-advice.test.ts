@@ -70,10 +70,10 @@ describe("commands", () => {
 describe("large-addition", () => {
   const hook = { type: "hook_additional_context", content: [words(2000)] };
 
-  test("a paste from 5,000 tokens, with the cost of carrying it", async () => {
+  test("a paste from 5,000 tokens, with the cost of three quarters of it", async () => {
     const pasting = (tokens) => contextOf(new Chat().start().user(words(tokens)).reply(tokens).user("on").reply(1));
     expect((await pasting(5000)).findings).toMatchObject([
-      { code: "large-addition", tokens: 5000, savingUsd: 0.013, advice: expect.stringContaining("in a file") },
+      { code: "large-addition", tokens: 5000, savingUsd: 0.00975, advice: expect.stringContaining("in a file") },
     ]);
     expect((await pasting(4999)).findings).toEqual([]);
   });
@@ -140,8 +140,8 @@ describe("--rules", () => {
     const { stdout, stderr } = await cli(["context", folderOf(chat), "--rules"]);
     expect(stdout.match(/`[^`]*`/g)).toEqual(["`src/big.js`", "`npm test`", "`mcp__jira__search`"]);
     expect(stdout).not.toMatch(/secret|\$|Grep|Glob|Explore/);
-    // Written once at $2.50 a million, and read twice at $0.10.
-    expect(stderr).toContain("Rule 2, npm test: 1 case, 6.0k tokens, saves up to $0.016.");
+    // 4,500 tokens written at $2.50 a million and read twice at $0.10, less one more request of about 16,000.
+    expect(stderr).toContain("Rule 2, npm test: 1 case, 6.0k tokens, saves ~$0.010.");
   });
 
   test.each(["ls src && cat a", "ls\ncat a", "for f in a; do cat $f; done", "KEY=$(cat k)", "sudo -u bob psql"])(
@@ -166,7 +166,7 @@ describe("--rules", () => {
 describe("the screen", () => {
   test("one session: the curve, kinds that add up to 100%, items, prompts and advice", async () => {
     const { stdout } = await cli(["context", recording("2.1.358-context-bloat")]);
-    expect(stdout).toMatch(/Main thread.*What filled it.*Largest items.*Costliest prompts.*What to change/s);
+    expect(stdout).toMatch(/Main thread.*What filled it.*Largest items.*Costliest prompts.*Habits/s);
     const kinds = stdout.slice(stdout.indexOf("What filled it"), stdout.indexOf("Largest items"));
     expect(kinds.match(/(?<=[ ~])[\d.]+(?=%)/g).reduce((sum, share) => sum + Number(share), 0)).toBeCloseTo(100, 6);
     expect(stdout.split("\n").filter((line) => [...line].length > 80)).toEqual([]);

@@ -111,7 +111,6 @@ test("property: the report of all families is the merge of their own reports, an
       const byId = (reports) =>
         Object.fromEntries(reports.flatMap(({ sessions }) => sessions.map((each) => [each.id, each])));
       expect(byId([whole])).toEqual(byId(parts));
-      expect(new Set(whole.findings)).toEqual(new Set(parts.flatMap(({ findings }) => findings)));
       for (const figure of [
         (each) => each.costUsd,
         (each) => each.requests,

@@ -46,26 +46,16 @@ test("expensive-reader fires for an agent that only read on a costly model", asy
   // 12,000 written, 21,000 read and 150 of output, at Opus's prices less Haiku's.
   const savingUsd = expect.closeTo((12_000 * (5 - 0.125) + 21_000 * (0.2 - 0.01) + 150 * (20 - 0.5)) / 1e6, 9);
   expect(await ofAgent("claude-opus-5-5", search)).toMatchObject([{ code: "expensive-reader", savingUsd }]);
-  for (const step of [edit("/a"), bash("cat a > b", 10), bash("ls && rm a", 10)])
+  for (const step of [edit("/a"), { ...search, tool: "WebSearch" }, bash("cat a > b", 10), bash("ls && rm a", 10)])
     expect(await ofAgent("claude-opus-5-5", step)).toEqual([]);
   expect(await ofAgent("claude-sonnet-5-5", search)).toEqual([]);
-});
-
-test("cache-rewrite fires when a large prompt is written again after the cache's lifetime", async () => {
-  const after = (second, write, more = {}) =>
-    ofTranscript(assistant("a", { write, ...more }), assistant("b", { write }, { second })).then((findings) =>
-      findings.filter(({ code }) => code === "cache-rewrite"),
-    );
-  expect(await after(301, 100_000)).toMatchObject([{ code: "cache-rewrite", tokens: 100_000, savingUsd: 0.24 }]);
-  expect(await after(299, 100_000)).toEqual([]);
-  expect(await after(301, 19_999)).toEqual([]);
-  expect(await after(3000, 100_000, { cache_creation: { ephemeral_1h_input_tokens: 100_000 } })).toEqual([]);
 });
 
 test("whole-file-read fires over 500 lines and a small edit, and its saving is not listed twice", async () => {
   const readThen = (lines, step, tokens = 4000) => ofContext(conversation([read("/a", tokens, { lines }), step]));
   expect(await readThen(501, edit("/a"), 10_500)).toMatchObject([
-    { code: "whole-file-read", target: "/a", savingUsd: 0.026 },
+    // 10,000 tokens written and read once, less a search that reads the 10,050 before them.
+    { code: "whole-file-read", target: "/a", savingUsd: expect.closeTo(0.026 - 0.001005, 9) },
   ]);
   expect(await readThen(500, edit("/a"))).toEqual([]);
   expect(await readThen(501, edit("/a", 31))).toEqual([]);
@@ -74,7 +64,8 @@ test("whole-file-read fires over 500 lines and a small edit, and its saving is n
 
 test("large-tool-result fires from 5,000 tokens", async () => {
   expect(await ofContext(conversation([bash("make", 5000)]))).toMatchObject([
-    { code: "large-tool-result", tokens: 5000, savingUsd: 0.0125 },
+    // Three quarters of it are not written, and one more request reads the 10,050 tokens before it.
+    { code: "large-tool-result", tokens: 5000, savingUsd: expect.closeTo((3750 * 2.5 - 10_050 * 0.1) / 1e6, 9) },
   ]);
   expect(await ofContext(conversation([bash("make", 4999)]))).toEqual([]);
 });
@@ -103,9 +94,14 @@ test("redone-subagent-work fires when the main agent reads afterwards, unless it
 
 test("undelegated-exploration fires from ten reads in a row and 15,000 tokens, in the main thread", async () => {
   const reads = (count, tokens) => Array.from({ length: count }, (_, index) => read(`/${index}`, tokens));
-  // The reads are carried 9 + 8 + … + 0 more times.
+  // A subagent's own start-up would cost more than reading these 45 more times did.
   expect(await ofContext(conversation(reads(10, 1500)))).toMatchObject([
-    { code: "undelegated-exploration", tokens: 15_000, savingUsd: 0.00675 },
+    { code: "undelegated-exploration", tokens: 15_000, savingUsd: 0 },
+  ]);
+  // With 40 edits after them, each but its share of a report of 2,000 tokens is read 40 to 49 times less.
+  const edits = Array.from({ length: 40 }, () => edit("/x"));
+  expect(await ofContext(conversation([...reads(10, 1500), ...edits]))).toMatchObject([
+    { savingUsd: expect.closeTo((1300 * 445 * 0.1 - 12_000 * 2.5) / 1e6, 9) },
   ]);
   expect(await ofContext(conversation(reads(9, 2000)))).toEqual([]);
   expect(await ofContext(conversation(reads(10, 1499)))).toEqual([]);

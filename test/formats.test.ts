@@ -14,6 +14,7 @@ const FORMATS = ["table", "json", "csv", "markdown", "html"];
 const COMMANDS = {
   analyze: (path) => ["analyze", path, "--by", "branch"],
   context: (path) => ["context", path, "--all"],
+  plan: (path) => ["plan", path, "--all"],
   compare: (path) => ["compare", path, path],
   ci: (path) => ["ci", path, "--per-session", "--max-cost", "0"],
 };

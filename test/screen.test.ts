@@ -34,7 +34,7 @@ test("a folder's screen answers first, fits 50 lines, has no question marks and 
   const parts = [
     "At least $",
     "Where it went",
-    "What to change",
+    "Put in settings.json",
     "Costliest sessions",
     "Work on the long matter of day",
     "Source ",
@@ -42,23 +42,23 @@ test("a folder's screen answers first, fits 50 lines, has no question marks and 
   expect(orderIn(stdout.replace(/Worst: .*/g, ""), ...parts)).toEqual(parts);
   expect((stdout + stderr).trimEnd().split("\n").length).toBeLessThanOrEqual(50);
   expect(stdout).not.toContain("?");
-  expect((stdout + stderr).match(/floor/g)).toHaveLength(1);
+  expect((stdout + stderr).match(/More was spent/g)).toHaveLength(1);
   expect(codes((await json([busyFolder()])).warnings)).toContain("cost-is-floor");
 });
 
 test("the table of --by comes first, and --all is not cut to the screen", async () => {
   const { stdout } = await cli([busyFolder(), "--by", "day"]);
-  expect(orderIn(stdout, "By day", "Where it went", "What to change")).toEqual([
+  expect(orderIn(stdout, "By day", "Where it went", "Put in settings.json")).toEqual([
     "By day",
     "Where it went",
-    "What to change",
+    "Put in settings.json",
   ]);
   expect(stdout.trimEnd().split("\n").length).toBeLessThanOrEqual(50);
   expect((await cli([busyFolder(), "--by", "day", "--all"])).stdout.match(/^202\d-\d\d-\d\d {2}/gm)).toHaveLength(40);
 });
 
 test("one session with summaries leads with their share and the sources", async () => {
-  const parts = ["Summary share: 10.8%", "Source ", "Where it went", "What to change"];
+  const parts = ["Summary share: 10.8%", "Source ", "Where it went", "Put in settings.json"];
   for (const format of ["table", "markdown"])
     expect(orderIn((await cli([recording(RUN), "--format", format])).stdout, ...parts)).toEqual(parts);
 });
@@ -78,11 +78,13 @@ test("a source with a known cost for only some requests has the others in that g
   expect(Number(grouped) + Number(alone)).toBe(rowOf(totals, "repl_main_thread").requests);
 });
 
-test("events alone show side requests in place of unseen spend", async () => {
+test("events alone show extra requests in place of unseen spend", async () => {
   const events = [RUN, "2.1.358-busy-agent"].map((name) => recording(name, "otlp"));
-  expect((await cli([events[0], "--no-discover"])).stdout).toContain("$0.034 (12.2%) went to 8 side requests.");
+  expect((await cli([events[0], "--no-discover"])).stdout).toContain(
+    "$0.034 (12.2%) went to 8 extra requests, such as summaries",
+  );
   const { stdout } = await cli([...events, "--no-discover"]);
-  expect(stdout).toMatch(/Summaries +Side\n66dec045 .* 10\.8% +12\.2%\n/);
+  expect(stdout).toMatch(/Summaries +Extra\n66dec045 .* 10\.8% +12\.2%\n/);
   expect(stdout).not.toMatch(/Unseen|\?/);
 });
 
@@ -107,7 +109,7 @@ test("--redact replaces titles and skills, and ci and export never carry a title
     const printed = async (...args) => (await cli([...args, folder, "--format", format, "--all"])).stdout;
     expect(await printed("analyze")).toContain("SECRET");
     expect(await printed("analyze", "--redact", "--by", "skill")).toMatch(/^(?!.*(SECRET|HIDDEN)).*title-1/s);
-    expect(await printed("ci", "--max-cost", "9")).toMatch(/^(?!.*SECRET).*long-context/s);
+    expect(await printed("ci", "--max-cost", "9")).toMatch(/^(?!.*SECRET).*autoCompactWindow/s);
   }
   expect((await cli(["export", folder, "--dry-run", "--format", "json"])).stdout).toMatch(/^(?!.*SECRET).*"records"/s);
 });

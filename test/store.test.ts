@@ -73,7 +73,10 @@ test("sums made in SQL give the figures of the events themselves", async () => {
   expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
     [itemised.totals, ...itemised.sessions].map(asFarAsSumsShow),
   );
-  expect(report.findings).toEqual(itemised.findings.filter(({ code }) => code !== "cache-not-used"));
+  // Sums cannot show an unused cache, and mending that leaves less to save on Haiku's long prompt.
+  const alike = ({ findings }) => findings.filter(({ code }) => !["cache-not-used", "haiku-over-100k"].includes(code));
+  expect(alike(report)).toEqual(alike(itemised));
+  expect(codes(report.findings)).toContain("haiku-over-100k");
   expectCausesOfSums(report.totals, itemised.totals);
   expect(report.totals.cacheRebuilds).toBeNull();
 });

@@ -1,6 +1,5 @@
 import { type ContextReportOf, contextReportOf } from "../analysis/context/report.js";
 import type { ContextSubject } from "../analysis/context/session.js";
-import { reviewOf } from "../analysis/cost/review.js";
 import { summaryOf } from "../analysis/cost/summary.js";
 import { nameOf } from "../facts/detail.js";
 import type { Loaded } from "../load/load.js";
@@ -29,15 +28,9 @@ export async function runContext<Kept>(
     ...one,
     text,
   });
-  const { profiles, calendar, period, files, transcripts } = read;
-  const review = reviewOf(profiles, { ...read, isShort: true });
+  const { profiles, period, files, transcripts } = read;
   const isOverview = paths.length === 0 && !wantsOne && options.session === undefined;
-  const report = contextReportOf(
-    profiles,
-    review,
-    { calendar, period: wantsOne ? ALL_TIME : period, isOverview },
-    keep,
-  );
+  const report = contextReportOf(profiles, { ...read, period: wantsOne ? ALL_TIME : period, isOverview }, keep);
   return { report, files, transcripts };
 }
 

@@ -11,6 +11,7 @@ export async function readJsonFile<T>(
   path: string,
   cwd: string,
   check: (value: unknown, text: string) => T,
+  ifEmpty?: T,
 ): Promise<T> {
   try {
     const parts: Buffer[] = [];
@@ -22,7 +23,7 @@ export async function readJsonFile<T>(
       parts.push(Buffer.from(chunk));
     }
     const text = Buffer.concat(parts).toString();
-    return check(JSON.parse(text), text);
+    return ifEmpty !== undefined && text.trim() === "" ? ifEmpty : check(JSON.parse(text), text);
   } catch (error) {
     const notJson = `it is not valid JSON (${errorText(error)}). Correct it and try again.`;
     throw new UserError(`${path}: ${error instanceof SyntaxError ? notJson : fileProblem(error)}`);

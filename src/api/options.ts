@@ -53,6 +53,13 @@ export interface PlanOptions extends Omit<AnalyzeOptions, "by"> {
   assume?: string[] | undefined;
 }
 
+export interface UndoOptions extends Pick<ReadingOptions, "env"> {
+  /** Make the change. Without it, the change is only reported. */
+  yes?: boolean | undefined;
+}
+
+export interface ApplyOptions extends Omit<PlanOptions, "clickhouse" | "table" | "timeout" | "redact">, UndoOptions {}
+
 export interface CompareOptions extends AnalyzeOptions {
   /** The paths that a period is taken from. Default: the Claude folder, its history and the default store. */
   inputs?: string[] | undefined;

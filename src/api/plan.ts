@@ -1,29 +1,35 @@
+import { reviewOf } from "../analysis/cost/review.js";
 import { planReportOf } from "../analysis/plan/report.js";
-import type { PlanReport } from "../report/plan.js";
+import type { Plan } from "../report/plan.js";
+import type { PlanReport } from "../report/plan-report.js";
 import type { PlanOptions } from "./options.js";
 import { parseAssumed, parseTried } from "./plan-flags.js";
 import { loadPrices } from "./prices.js";
-import { readProfiles, type Selection } from "./profiles.js";
+import { type ProfileOptions, readProfiles, type Selection } from "./profiles.js";
 
-export interface Planning extends Pick<Selection, "files" | "settingsFile"> {
+export interface Planning extends Pick<Selection, "files" | "settingsFile">, Pick<PlanReport, "warnings"> {
+  plan: Plan;
   report: PlanReport;
   /** By a session's id. */
   titles: Map<string | null, string | null>;
+  projects: string[];
 }
 
-/** Only the habits need the items, which take most of the time. */
-export async function runPlan(paths: string[], options: PlanOptions, wantsHabits = true): Promise<Planning> {
-  const { clickhouse } = options;
+export async function runPlan(paths: string[], options: PlanOptions & ProfileOptions): Promise<Planning> {
+  const { clickhouse, isForApply } = options;
   const [tried, assumed] = [parseTried(options.try, await loadPrices(options)), parseAssumed(options.assume)];
-  const withHabits = wantsHabits && !tried;
+  // Only the habits need the items, which take most of the time.
+  const withHabits = !isForApply && !tried;
   const selection: Selection =
     clickhouse === undefined
       ? await readProfiles(paths, withHabits ? "items" : "summary", options)
       : await (await import("./clickhouse.js")).readClickHouseProfiles(clickhouse, paths, options);
   const { profiles, files, settingsFile } = selection;
+  const review = reviewOf(profiles, { ...selection, tried, assumed });
+  const report = planReportOf(profiles, review, selection, withHabits);
   return {
-    report: planReportOf(profiles, { ...selection, tried, assumed }, withHabits),
-    ...{ files, settingsFile },
+    ...{ plan: review.plan, report, warnings: report.warnings, files, settingsFile },
     titles: new Map(profiles.sessions.map(({ session }) => [session.id, session.title])),
+    projects: profiles.sessions.flatMap(({ session }) => session.project ?? []),
   };
 }

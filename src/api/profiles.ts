@@ -18,6 +18,8 @@ export interface Redaction extends Pick<ReadingOptions, "redact"> {
 
 export interface ProfileOptions extends ReadingOptions, LoadOptions, Redaction {
   by?: string | undefined;
+  /** Inputs outside any Claude folder then get the settings of this machine's. */
+  isForApply?: boolean | undefined;
 }
 
 /** Whose sessions they are, and the settings that those have today. */
@@ -53,7 +55,11 @@ export async function readWhole(paths: string[], period: Period, depth: Depth, o
   // Where a window starts depends on all requests before it, and on the notices after them.
   const wanted = ownKey(options.by ?? "") === WINDOW ? ALL_TIME : period;
   const loaded = await loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
-  const { warnings, ...found } = await readSettings(paths, loaded.files, options);
+  const { warnings, ...found } = await readSettings(
+    loaded.files,
+    paths.length === 0 || options.isForApply === true,
+    options,
+  );
   const all = [...loaded.profiles.warnings, ...warnings.map((warning) => ({ warning, sessionKeys: [] }))];
   return { ...loaded, ...found, profiles: { ...loaded.profiles, warnings: all }, areAllOwn: paths.length === 0 };
 }

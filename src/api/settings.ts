@@ -17,15 +17,26 @@ export interface FoundSettings {
   warnings: Warning[];
 }
 
-/** `files` are those that were read. */
-export async function readSettings(paths: string[], files: string[], options: ReadingOptions): Promise<FoundSettings> {
+/** `files` are those that were read. With `defaultsToOwn`, inputs in no folder, or in several of this
+ * machine's, get the one that the client uses now. */
+export async function readSettings(
+  files: string[],
+  defaultsToOwn: boolean,
+  options: ReadingOptions,
+): Promise<FoundSettings> {
   const { cwd = process.cwd(), env = process.env } = options;
   const own = locationsFor(env).claudeFolders.map((folder) => resolve(cwd, folder));
   const folders = new Set(
     [...new Set(files.map((file) => dirname(file)))].flatMap((folder) => claudeFolderOf(folder, own) ?? []),
   );
-  // The history and the store outlive a folder's transcripts.
-  if (paths.length === 0 && folders.size === 0) folders.add(own[0] as string);
+  if (
+    defaultsToOwn &&
+    [...folders].every((folder) => own.includes(folder)) &&
+    (folders.size === 0 || folders.has(own[0] as string))
+  ) {
+    folders.clear();
+    folders.add(own[0] as string);
+  }
   const warnings: Warning[] = [];
   const all: Settings[] = [];
   for (const folder of folders) {
@@ -33,7 +44,7 @@ export async function readSettings(paths: string[], files: string[], options: Re
     // This shell's variables say nothing about a folder from another machine.
     const shell = own.includes(folder) ? env : {};
     try {
-      all.push(settingsOf(existsSync(file) ? await readJsonFile(file, cwd, (json) => json) : {}, shell));
+      all.push(settingsOf(existsSync(file) ? await readJsonFile(file, cwd, (json) => json, {}) : {}, shell));
     } catch (error) {
       // Its message can quote the file, which can hold secrets.
       if (!(error instanceof UserError)) throw error;

@@ -15,6 +15,7 @@ export const LIFETIME_NAMES = {
   subagent: { key: "subagentPromptCacheTtl", variable: "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL" },
 } as const;
 
+type Switch = "on" | "off" | null;
 export type Lifetime = "5m" | "1h";
 
 /** Null where the client's default applies. */
@@ -29,8 +30,8 @@ export interface Settings {
   model: string | null;
   subagentModel: string | null;
   isSubagentModelForced: boolean;
-  summariesOff: boolean;
-  suggestionsOff: boolean;
+  summaries: Switch;
+  suggestions: Switch;
   /** The variables that are in force. They win over keys, so a change must set them too. */
   variables: string[];
 }
@@ -40,6 +41,7 @@ type Values = Record<string, unknown>;
 const objectOf = (value: unknown): Values => (typeof value === "object" && value !== null ? (value as Values) : {});
 const textOf = (value: unknown): string | null => (typeof value === "string" && value.trim()) || null;
 const lifetimeOf = (value: unknown): Lifetime | null => (value === "5m" || value === "1h" ? value : null);
+const switchOf = (isOn: unknown): Switch => (typeof isOn === "boolean" ? (isOn ? "on" : "off") : null);
 const windowOf = (value: unknown): number | null =>
   Number.isInteger(value) && Number(value) >= SMALLEST_WINDOW ? Math.min(Number(value), LARGEST_WINDOW) : null;
 
@@ -74,8 +76,8 @@ export function settingsOf(json: unknown, shell: Values = {}): Settings {
     model: variable(MODEL_VARIABLE) ?? textOf(file.model),
     subagentModel: variable(SUBAGENT_MODEL),
     isSubagentModelForced: isOn(FORCE_SUBAGENT_MODEL),
-    summariesOff: isOn(SUMMARY_SWITCH),
-    suggestionsOff: variable(SUGGESTION_SWITCH) ? !isOn(SUGGESTION_SWITCH) : file.promptSuggestionEnabled === false,
+    summaries: switchOf(variable(SUMMARY_SWITCH) && !isOn(SUMMARY_SWITCH)),
+    suggestions: switchOf(variable(SUGGESTION_SWITCH) ? isOn(SUGGESTION_SWITCH) : file.promptSuggestionEnabled),
     variables: [
       ...[WINDOW_VARIABLE, main.variable, subagent.variable, MODEL_VARIABLE, SUGGESTION_SWITCH].filter(variable),
       ...[FORCE_SHORT_CACHE].filter(isOn),

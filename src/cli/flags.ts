@@ -107,6 +107,13 @@ export function withPlanFlags(command: Command): Command {
     .option("--assume <name=value>", "tokens of reread, kept or summary at each compaction", collect);
 }
 
+export function withChangeFlags(command: Command): Command {
+  return command
+    .option("-y, --yes", "make the change without asking")
+    .option("--dry-run", "show the change, and do not make it")
+    .addOption(choiceOf("-f, --format <format>", "default: table", ["table", "json"]));
+}
+
 export function withReadingFlags(command: Command): Command {
   return withClickHouse(withSelectionFlags(withGrouping(withReportFlags(command))));
 }

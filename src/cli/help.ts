@@ -23,12 +23,17 @@ export const EXAMPLES: Record<string, [string, string][]> = {
     ["-o report.html", "one page to share"],
   ],
   plan: [
-    ["", "the best settings, and habits on top"],
-    ["--try compact-window=300k", "tokens, from 100k to 1M"],
+    ["", "the best settings, then habits"],
+    ["--try compact-window=300k", "from 100k to 1M"],
     ["--try cache-lifetime=1h", "or 5m; also subagent-cache-lifetime"],
-    ["--try model=sonnet", "also subagent-model, forced-subagent-model"],
+    ["--try model=sonnet", "also subagent-model"],
     ["--try summaries=off", "or on; also suggestions"],
   ],
+  apply: [
+    ["", "show the change, and ask"],
+    ["--try compact-window=300k --yes", "set this, and do not ask"],
+  ],
+  undo: [["", "show what would go back, and ask"]],
   context: [
     ["", "the latest session"],
     ["--session 66dec045", "another one"],

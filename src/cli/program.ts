@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { RELEASE } from "../claude/client-version.js";
 import { inert } from "../render/safe-text.js";
 import { packageVersion } from "../util/package-version.js";
+import type { ChangeFlags } from "./commands/apply.js";
 import type { CiFlags } from "./commands/ci.js";
 import type { CompareFlags } from "./commands/compare.js";
 import type { ContextFlags } from "./commands/context.js";
@@ -18,6 +19,7 @@ import {
   once,
   type ReadingFlags,
   wholeNumber,
+  withChangeFlags,
   withClickHouse,
   withGrouping,
   withHistoryFlags,
@@ -65,6 +67,18 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .action(async (paths: string[], flags: PlanFlags) =>
       finish(await (await import("./commands/plan.js")).planCommand(host, paths, flags)),
     );
+
+  withPlanFlags(withChangeFlags(program.command("apply")))
+    .description("put the plan into Claude Code's settings.json")
+    .argument("[paths...]", PATHS)
+    .option("--prices <file>", "add to or override the price table", once)
+    .action(async (paths: string[], flags: ChangeFlags) =>
+      finish(await (await import("./commands/apply.js")).applyCommand(host, paths, flags)),
+    );
+
+  withChangeFlags(program.command("undo"))
+    .description("take back the latest apply")
+    .action(async (flags: ChangeFlags) => finish(await (await import("./commands/apply.js")).undoCommand(host, flags)));
 
   withSelectionFlags(withReportFlags(program.command("context")))
     .description("what filled the context, and what it cost")

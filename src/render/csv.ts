@@ -6,7 +6,7 @@ import type { Estimate } from "../analysis/estimate.js";
 import { COST_CAUSES } from "../report/causes.js";
 import type { ContextReport } from "../report/context-report.js";
 import { WINDOW } from "../report/group-keys.js";
-import type { PlanReport } from "../report/plan.js";
+import type { PlanReport } from "../report/plan-report.js";
 import type { Account, CostCause, Group, Report, Spend } from "../report/report.js";
 import { inert } from "./safe-text.js";
 

@@ -38,6 +38,8 @@ export type Block =
   | { kind: "figures"; figures: { label: string; value: string; note: string }[] }
   | { kind: "table"; columns: Column[]; rows: Row[] }
   | { kind: "advice"; title: string; items: Advice[] }
+  /** Only a terminal shows it. Each line starts with `-` or `+`. */
+  | { kind: "diff"; file: string; lines: string[] }
   | { kind: "chart"; title: string; chart: Chart };
 
 export interface Document {

@@ -84,6 +84,11 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
       return tableLines(block.columns, block.rows, width, chalk);
     case "advice":
       return adviceLines(block.title, block.items, width, chalk);
+    case "diff":
+      return [
+        chalk.bold(inert(block.file)),
+        ...block.lines.map((line) => (line.startsWith("+") ? chalk.green : chalk.red)(inert(line))),
+      ];
     case "chart":
       return block.chart.type === "context"
         ? [

@@ -1,8 +1,4 @@
-/** The JSON of `plan`, and of the plan in `analyze`. Every dollar but `costUsd` is an estimate. */
-
-import type { Basis } from "../claude/usage.js";
-import type { Warning } from "../facts/warnings.js";
-import type { Advice, Finding, Scope } from "./report.js";
+/** A plan as JSON. Every dollar but `costUsd` is an estimate. */
 
 export type Lever =
   | "compact-window"
@@ -84,6 +80,8 @@ export interface Plan {
   steps: number;
   /** In order of worth. */
   changes: PlanChange[];
+  /** The command that makes just these changes. Null without any, and for a team's database. */
+  command: string | null;
   curves: Curve[];
   /** The saving as a share of a subscription's usage, by unofficial weights. */
   limitShare: { low: number; high: number } | null;
@@ -94,17 +92,4 @@ export interface Plan {
   sample: { sessions: number; of: number } | null;
   /** What the inputs lack for a whole plan. */
   missing: string[];
-}
-
-export interface PlanReport extends Plan {
-  schemaVersion: 1;
-  scope: Scope;
-  /** Both are of `costUsd`. */
-  costIsFloor: boolean;
-  basis: Basis | null;
-  /** What else would save money once the plan is made, from `analyze` and `context`. Null with `--try`. */
-  habits: Advice[] | null;
-  /** The habits' cases. */
-  findings: Finding[] | null;
-  warnings: Warning[];
 }

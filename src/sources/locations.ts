@@ -5,12 +5,20 @@ import { isAbsolute, join, sep } from "node:path";
 export type Environment = Record<string, string | undefined>;
 
 export interface Locations {
-  /** Only ever read. The first is the one that the client uses now. */
+  /** The first is the one that the client uses now. */
   claudeFolders: string[];
   defaultStore: string;
   historyFile: string;
+  journalFile: string;
   cacheFolder: string;
+  /** An administrator's settings, which win over the user's. */
+  managedSettings: string;
 }
+
+const MANAGED_FOLDERS: Record<string, string> = {
+  darwin: "/Library/Application Support/ClaudeCode",
+  win32: "C:\\Program Files\\ClaudeCode",
+};
 
 function homeOf(env: Environment, platform: string = process.platform): string {
   return (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
@@ -61,6 +69,8 @@ export function locationsFor(env: Environment, platform: string = process.platfo
     claudeFolders: claudeFoldersOf(env, home),
     defaultStore: join(data, "events.db"),
     historyFile: join(data, "history.db"),
+    journalFile: join(data, "changes.json"),
+    managedSettings: join(MANAGED_FOLDERS[platform] ?? "/etc/claude-code", "managed-settings.json"),
     cacheFolder: own(folderIn(env, "XDG_CACHE_HOME"), ".cache", "Library/Caches", "Cache"),
   };
 }

@@ -220,3 +220,31 @@ test.each(OVERLAPS)("%s counts once", async (_name, steps, summaries) => {
   expect([scope.sessions, totals.summaries.sent]).toEqual([1, summaries]);
   expect(totals.costUsd).toBeCloseTo(expectedOf(OVERLAPPED).costUsd, 7);
 });
+
+test("the plan is replayed from all sessions, or from a sample whose range holds the figure of all", async () => {
+  const session = (index) => {
+    const count = 10 + ((index * 37) % 70);
+    return Array.from({ length: count }, (_, step) =>
+      requestAttributes(index * 100 + step, {
+        ...{
+          "session.id": `s${index}`,
+          model: "claude-opus-5-5",
+          cost_usd: index % 5 ? (20 + 25_000 + step * 1000) / 1e6 : undefined,
+        },
+        ...{ input_tokens: 0, output_tokens: 1, cache_read_tokens: step * 5000, cache_creation_tokens: 5000 },
+      }),
+    );
+  };
+  const plans = async (count) => {
+    const events = [logsRequest(Array.from({ length: count }, (_, index) => session(index)).flat())];
+    const args = ["plan", "--try", "compact-window=130k", ...PERIOD];
+    return [await report(...args, "--table", tableOf(events)), await json([...args, scratch({ e: jsonl(events) })])];
+  };
+  const [few, ofFiles] = await plans(20);
+  expect(ofFiles.saving.usd).toBeGreaterThan(1);
+  expect([few.sample, rounded(few.saving), few.command]).toEqual([null, rounded(ofFiles.saving), null]);
+  const [sampled, all] = await plans(300);
+  expect(sampled.sample).toEqual({ sessions: 60, of: 300 });
+  expect([sampled.saving.low < all.saving.low, all.saving.high < sampled.saving.high]).toEqual([true, true]);
+  expect(Math.abs(sampled.saving.usd / all.saving.usd - 1)).toBeLessThan(0.2);
+});

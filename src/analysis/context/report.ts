@@ -6,6 +6,7 @@ import { listWarnings } from "../../profile/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
 import { plural } from "../../report/format.js";
 import { compareText, concat, sum } from "../../util/collections.js";
+import { type ReviewOptions, reviewOf } from "../cost/review.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context/index.js";
 import { type ContextFinding, instructionsOf } from "../findings/context/instructions.js";
@@ -25,9 +26,9 @@ export type ContextReportOf<Session> = Omit<ContextReport, "sessions"> & { sessi
  */
 export function contextReportOf<Kept>(
   profiles: Profiles,
-  { mended }: CostFindings,
-  options: ScopeOptions & { isOverview?: boolean },
+  options: ScopeOptions & ReviewOptions & { isOverview?: boolean },
   keep: (subject: ContextSubject) => Kept,
+  { mended }: CostFindings = reviewOf(profiles, { ...options, isShort: true }),
 ): ContextReportOf<Kept> {
   const { prices } = profiles;
   const [totals, warnings] = [new Totals(), new Warnings()];

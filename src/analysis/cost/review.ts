@@ -24,6 +24,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const added = new Totals();
   const ranked = rankedSessions(profiles, added).map((each) => ({
     ...each,
+    session: each.closed.session,
     isOwn: areAllOwn || each.setup.isLocal,
     weight: 1,
   }));
@@ -38,6 +39,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
       ? ranked.map(({ setup }) => setup)
       : whole.sessions.map((closed) => summaryOf(closed, prices).setup);
   const sample = isSample ? { sessions: sessions.length, of: summed.sessionCount } : null;
-  const planned = planOf({ sessions, setups, totals: totals.sums.account(), sample, prices }, options);
+  const reach = summed ? "team" : areAllOwn && whole.sessions === profiles.sessions ? "all" : "some";
+  const planned = planOf({ sessions, setups, reach, totals: totals.sums.account(), sample, prices }, options);
   return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, totals };
 }

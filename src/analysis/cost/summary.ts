@@ -6,7 +6,7 @@ import type { ClosedProfile, Profiles } from "../../profile/profiles.js";
 import { compareText } from "../../util/collections.js";
 import { type Columns, fromColumns, toColumns } from "../../util/columns.js";
 import type { Plain } from "../../util/plain-data.js";
-import { type Cases, casesOf } from "../findings/cost/index.js";
+import { casesOf } from "../findings/cost/index.js";
 import { type Setup, setupOf } from "../plan/today.js";
 import type { Row, Work } from "../replay/work.js";
 import { workOf } from "../replay/work-of-profile.js";
@@ -19,7 +19,7 @@ export interface Summary {
   totals: Plain<Totals>;
   costUsd: number | null;
   spending: Spending;
-  cases: Cases;
+  cases: unknown[];
   setup: Setup;
   work: Work<Columns>;
   details: SessionDetails;

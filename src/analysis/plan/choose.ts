@@ -53,7 +53,20 @@ export function chosenStages(costUsd: number, situation: Situation, replays: Rep
   return greedily((lever, from) => {
     const leastUsd = Math.max(costUsd * LEAST_SHARE, lever.endsWith("lifetime") ? LEAST_USD_OF_LIFETIME : 0);
     const stages = (candidates.get(lever) ?? []).map((value) => stageOf({ lever, value }, from, situation, replays));
-    const enoughUsd = Math.max(leastUsd, ...stages.map(({ savingUsd }) => savingUsd * GOOD_ENOUGH));
+    const hadUsd = lever === "compact-window" ? savedByTodaysWindow(from, situation, replays) : 0;
+    const goodUsd = Math.max(0, ...stages.map(({ savingUsd }) => (savingUsd + hadUsd) * GOOD_ENOUGH - hadUsd));
+    if (goodUsd === 0) return undefined;
+    const enoughUsd = Math.max(leastUsd, goodUsd);
     return stages.find(({ savingUsd, to }) => savingUsd >= enoughUsd && replays.saving(from, to).low > 0);
   });
+}
+
+/** Beside the client's default. It counts towards what is good enough, or each plan would ask for a smaller window again. */
+function savedByTodaysWindow(from: Changes, situation: Situation, replays: Replays): number {
+  const { window, defaultWindow } = situation.today;
+  if (window >= defaultWindow) return 0;
+  return Math.max(
+    0,
+    -stageOf({ lever: "compact-window", value: `${defaultWindow}` }, from, situation, replays).savingUsd,
+  );
 }

@@ -1,10 +1,11 @@
 /** The settings that a plan can change: what each does to a replay, when it is offered, and how it is set. */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
-import { LARGEST_WINDOW, SMALLEST_WINDOW } from "../../claude/compaction.js";
+import { LARGEST_WINDOW, SMALLEST_WINDOW, WINDOW_MARGIN } from "../../claude/compaction.js";
 import { FAMILIES, type ModelChoice, modelNamed } from "../../claude/model-names.js";
 import type { PriceTable } from "../../claude/prices.js";
 import * as names from "../../claude/settings.js";
+import { allTokens } from "../../claude/usage.js";
 import { listOf } from "../../report/format.js";
 import type { Lever, Offer } from "../../report/plan.js";
 import { UserError } from "../../util/errors.js";
@@ -17,6 +18,8 @@ import { forcesSubagentModel, LIFETIME_MS, type Today } from "./today.js";
 export interface Situation {
   today: Today;
   works: readonly Work[];
+  /** Some sessions may be other people's, who need not have today's settings. */
+  hasOthers: boolean;
   prices: PriceTable;
 }
 
@@ -33,6 +36,8 @@ interface LeverRule {
 
 /** The largest first. */
 export const WINDOWS = [700, 500, 400, 300, 250, 200, 150, 130, 100].map((thousands) => thousands * 1000);
+/** Above the usual start-up. With less, the client would compact every few steps. */
+const LEAST_ROOM = 30_000;
 const READERS_MODEL = "haiku";
 
 export function hasSteps({ works }: Pick<Situation, "works">): boolean {
@@ -71,7 +76,15 @@ const compactWindow: LeverRule = {
   },
   changes: (value) => ({ window: Number(value), windowByModel: undefined }),
   isShown: (_, situation) => hasSteps(situation),
-  candidates: ({ today }) => WINDOWS.filter((window) => window < today.window).map(String),
+  candidates({ today, works }) {
+    const startups = works.flatMap(({ rows, lanes }) =>
+      lanes[rows[0]?.lane ?? -1]?.thread === "subagent" ? [] : (rows[0]?.startup ?? []),
+    );
+    const usual = startups.sort((a, b) => a - b)[(startups.length - 1) >> 1] ?? 0;
+    return WINDOWS.filter((window) => window < today.window && window - WINDOW_MARGIN - usual >= LEAST_ROOM).map(
+      String,
+    );
+  },
   offer(value, { today }) {
     const { windowByModel, compactionOffBy } = today.settings;
     const key = { autoCompactWindow: Number(value) };
@@ -106,9 +119,9 @@ function cacheLifetime(kind: keyof Work["lifetimes"]): LeverRule {
     parse: oneOf({ "5m": /^5 ?m(?:in(?:utes)?)?$/i, "1h": /^(?:1 ?h(?:our)?|60 ?m(?:in(?:utes)?)?)$/i }),
     changes: (value) => ({ [field]: LIFETIME_MS[value as names.Lifetime] }),
     isShown: (_, situation) => hasSteps(situation),
-    candidates: ({ today, works }) =>
+    candidates: ({ today, works, hasOthers }) =>
       Object.entries(LIFETIME_MS)
-        .filter(([, ms]) => ms !== (today.changes[field] ?? today.shownLifetimes[kind]))
+        .filter(([, ms]) => hasOthers || ms !== (today.changes[field] ?? today.shownLifetimes[kind]))
         .filter(([, ms]) => works.some(({ lifetimes }) => (lifetimes[kind] ?? ms) !== ms))
         .map(([value]) => value),
     offer(value, { today }) {
@@ -182,10 +195,13 @@ function subagentModel(forces: boolean): LeverRule {
   };
 }
 
-/** A kind of request that can be turned off. Transcripts show traces of summaries, but none of suggestions. */
+/** A kind of request that can be turned off. Transcripts show that summaries were not sent, but not so of suggestions. */
 function sideRequests(field: "summaries" | "suggestions", role: Role, offer: LeverRule["offer"]): LeverRule {
   const hasAny = ({ works }: Situation): boolean => works.some(({ roles }) => roles.includes(role));
-  const isSeen = (work: Work): boolean => work.showsAll || (role === "summary" && work.steps > work.leftOut);
+  const showsCost = ({ roles, rows, showsAll, steps, leftOut }: Work): boolean =>
+    roles.includes(role)
+      ? rows.some((row) => row.role === role && allTokens(row) + row.flatUsd > 0)
+      : showsAll || (role === "summary" && steps > leftOut);
   const wereOff = (situation: Situation): boolean =>
     situation.today.changes[field] === "off" ||
     (!hasAny(situation) && situation.works.some(({ showsAll }) => showsAll));
@@ -199,13 +215,7 @@ function sideRequests(field: "summaries" | "suggestions", role: Role, offer: Lev
     isShown: (value, situation) =>
       value === "on"
         ? hasSteps(situation) || !wereOff(situation)
-        : situation.today.changes[field] === "off" ||
-          situation.works.some(
-            (work) =>
-              isSeen(work) &&
-              (!work.unpriced.includes(role) ||
-                work.rows.some((row) => row.role === role && row.output + row.flatUsd > 0)),
-          ),
+        : situation.today.changes[field] === "off" || situation.works.some(showsCost),
     candidates: (situation) => (hasAny(situation) && situation.today.changes[field] !== "off" ? ["off"] : []),
     offer,
   };

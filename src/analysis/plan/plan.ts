@@ -3,7 +3,7 @@
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { type Settings, settingsOf } from "../../claude/settings.js";
-import { formatCount, formatUsd, listOf } from "../../report/format.js";
+import { formatCount, formatUsd, listOf, plural } from "../../report/format.js";
 import type { Assumptions, Curve, Lever, LeverValue, Plan, PlanChange, PlanOption } from "../../report/plan.js";
 import type { Account } from "../../report/report.js";
 import { sum } from "../../util/collections.js";
@@ -32,6 +32,8 @@ export interface PlanInputs {
   setups: Setup[];
   totals: Account;
   sample: Plan["sample"];
+  /** `all`: what a bare command reads. `team`: a database's sums. */
+  reach: "all" | "some" | "team";
   prices: PriceTable;
 }
 
@@ -46,11 +48,16 @@ export interface Planned {
 const CHEAPER_FAMILY: Record<string, string> = { mythos: "opus", fable: "opus", opus: "sonnet" };
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 
-export function planOf({ sessions, setups, totals, sample, prices }: PlanInputs, options: PlanChoices): Planned {
+export function planOf({ sessions, setups, totals, sample, reach, prices }: PlanInputs, options: PlanChoices): Planned {
   const { settings = settingsOf({}), tried } = options;
   const assumptions = { ...USUAL, ...options.assumed };
   const today = todayOf(setups, settings, prices);
-  const situation = { today, works: sessions.map(({ work }) => work), prices };
+  const situation = {
+    today,
+    works: sessions.map(({ work }) => work),
+    hasOthers: sessions.some(({ isOwn }) => !isOwn),
+    prices,
+  };
   const replays = new Replays(sessions, today.changes, assumptions, prices);
   const { costUsd } = totals;
   const isShown = ({ lever, value }: LeverValue): boolean =>
@@ -80,21 +87,32 @@ export function planOf({ sessions, setups, totals, sample, prices }: PlanInputs,
     alreadySavedUsd,
     saving,
     share: saving && todayUsd > 0 ? tidy(saving.usd / todayUsd) : null,
-    compactions: saving && replays.addedCompactions(to),
+    compactions: saving && replays.added("compactions", to),
     steps: Math.round(sum(sessions, ({ work, weight }) => work.steps * weight)),
     changes: [
       ...stages.map((stage) => changeOf(stage, stage.savingUsd)),
       ...unknown.map((each) => changeOf(each, null)),
     ],
+    command: commandFor([...stages, ...unknown], options, reach),
     curves: isReplayed && !options.isShort ? curvesOf(stages, situation, replays) : [],
     limitShare: isReplayed && saving && !sample ? replays.limitShare(to) : null,
     options: isReplayed && !tried && !options.isShort ? optionsOf(to, totals, situation, replays) : [],
     today: { clientVersion: today.version, levers },
     assumptions,
     sample,
-    missing: missingOf(situation, unknown),
+    missing: missingOf(situation, unknown, replays.added("cramped", to)),
   };
   return { plan, stages, situation, replays };
+}
+
+function commandFor(changes: LeverValue[], { tried, assumed }: PlanChoices, reach: PlanInputs["reach"]): string | null {
+  if (changes.length === 0 || reach === "team") return null;
+  const isSame = reach === "all" && !tried && Object.keys(assumed ?? {}).length === 0;
+  const quoted = (pair: string): string => (/^[\w=.:/@-]+$/.test(pair) ? pair : `'${pair.replaceAll("'", "'\\''")}'`);
+  return [
+    "ccunseen apply",
+    ...(isSame ? [] : changes.map(({ lever, value }) => `--try ${quoted(`${lever}=${value}`)}`)),
+  ].join(" ");
 }
 
 function curvesOf(stages: Stage[], situation: Situation, replays: Replays): Curve[] {
@@ -102,7 +120,7 @@ function curvesOf(stages: Stage[], situation: Situation, replays: Replays): Curv
     lever,
     points: values.map((value) => {
       const { to } = stageOf({ lever, value }, {}, situation, replays);
-      return { value, saving: replays.saving({}, to), compactions: replays.addedCompactions(to) };
+      return { value, saving: replays.saving({}, to), compactions: replays.added("compactions", to) };
     }),
   });
   const chosen = stages.flatMap(({ lever, value }) => (lever === "compact-window" ? Number(value) : []));
@@ -132,7 +150,7 @@ function optionsOf(from: Changes, totals: Account, situation: Situation, replays
   return options;
 }
 
-function missingOf(situation: Situation, unknown: LeverValue[]): string[] {
+function missingOf(situation: Situation, unknown: LeverValue[], cramped: number): string[] {
   const { works } = situation;
   const leftOut = sum(works, (work) => work.leftOut);
   if (!hasSteps(situation))
@@ -142,6 +160,8 @@ function missingOf(situation: Situation, unknown: LeverValue[]): string[] {
   return [
     leftOut > 0 &&
       `${formatCount(leftOut)} of ${formatCount(sum(works, ({ steps }) => steps))} requests lack a size or a price, so the saving leaves them out.`,
+    cramped > 0 &&
+      `Left as they were: ${plural(cramped, "request")} of sessions or subagents that start too large for this window.`,
     unknown.length > 0 &&
       `These inputs do not show what ${listOf(unknown.map(({ lever }) => lever))} cost. To see that, use ccunseen run -- claude.`,
   ].filter((note) => note !== false);

@@ -68,8 +68,8 @@ export class Replays {
     return { usd: all[0] as number, low: tidy(Math.min(...all) - margin), high: tidy(Math.max(...all) + margin) };
   }
 
-  addedCompactions(to: Changes): number {
-    return Math.round(this.total(to, this.usual, "compactions") - this.total({}, this.usual, "compactions"));
+  added(field: "compactions" | "cramped", to: Changes): number {
+    return Math.round(this.total(to, this.usual, field) - this.total({}, this.usual, field));
   }
 
   limitShare(to: Changes): Plan["limitShare"] {

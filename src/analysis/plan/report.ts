@@ -1,7 +1,7 @@
 import type { Profiles } from "../../profile/profiles.js";
-import type { PlanReport } from "../../report/plan.js";
+import type { PlanReport } from "../../report/plan-report.js";
 import { contextReportOf } from "../context/report.js";
-import { type ReviewOptions, reviewOf } from "../cost/review.js";
+import type { Review } from "../cost/review.js";
 import { habitsOf, rankedAdvice } from "../findings/advice.js";
 import { COST_RULES } from "../findings/cost/index.js";
 import { overviewOf, type ScopeOptions, scopeOf } from "../sums/overview.js";
@@ -9,14 +9,14 @@ import { overviewOf, type ScopeOptions, scopeOf } from "../sums/overview.js";
 /** The report of `plan`. `withHabits` needs the profiles' items. */
 export function planReportOf(
   profiles: Profiles,
-  options: ScopeOptions & ReviewOptions,
+  review: Review,
+  options: ScopeOptions,
   withHabits: boolean,
 ): PlanReport {
-  const review = reviewOf(profiles, options);
   const { totals, warnings } = overviewOf(profiles, review.totals);
   const habits = (): ReturnType<typeof habitsOf> => {
     const ofCost = rankedAdvice(review.findings, COST_RULES);
-    const ofContext = contextReportOf(profiles, review, options, () => null);
+    const ofContext = contextReportOf(profiles, options, () => null, review);
     return habitsOf({
       findings: [...ofCost.findings, ...ofContext.findings],
       advice: [...ofCost.advice, ...ofContext.advice],

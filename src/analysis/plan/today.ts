@@ -35,6 +35,8 @@ export interface Today extends Pick<Setup, "version" | "model" | "effort"> {
   /** Of the latest session that wrote to each cache. */
   shownLifetimes: Work["lifetimes"];
   window: number;
+  /** The client's, without any setting. */
+  defaultWindow: number;
   levers: LeverInForce[];
   /** Of all those levers. */
   changes: Changes;
@@ -75,18 +77,23 @@ export function todayOf(all: readonly Setup[], settings: Settings, prices: Price
     modelInForce(own, settings, version, prices),
     subagentModelInForce(settings, version, prices),
     summariesInForce(own, settings, version),
-    settings.suggestionsOff ? inForce("suggestions", "off", "settings", { suggestions: "off" }) : null,
+    settings.suggestions === "off" ? inForce("suggestions", "off", "settings", { suggestions: "off" }) : null,
   ].filter((lever) => lever !== null);
   return {
     ...{ version, model, effort, settings, levers },
     shownLifetimes: { main: shown("main").at(-1) ?? null, subagent: shown("subagent").at(-1) ?? null },
     window: Number(window?.value ?? LARGEST_WINDOW),
+    defaultWindow: defaultWindowOf(version) ?? LARGEST_WINDOW,
     changes: Object.assign({}, ...levers.map(({ changes }) => changes)),
   };
 }
 
 function inForce(lever: Lever, value: string | number, from: LeverInForce["from"], changes: Changes): LeverInForce {
   return { lever, value: `${value}`, from, changes };
+}
+
+function defaultWindowOf(version: string | null): number | null {
+  return isAtLeast(version, RELEASE.defaultWindow) ? DEFAULT_WINDOW : null;
 }
 
 function windowInForce(
@@ -96,7 +103,7 @@ function windowInForce(
   model: string | null,
 ): LeverInForce | null {
   if (compactionOffBy.length > 0) return null;
-  const usual = isAtLeast(version, RELEASE.defaultWindow) ? DEFAULT_WINDOW : null;
+  const usual = defaultWindowOf(version);
   const byModel = new Map(Object.entries(windowByModel).map(([id, size]) => [id, size ?? usual ?? LARGEST_WINDOW]));
   const shown = shownWindow(own);
   const cap = Math.min(shown ?? LARGEST_WINDOW, usual ?? LARGEST_WINDOW);
@@ -162,7 +169,7 @@ function subagentModelInForce(settings: Settings, version: string | null, prices
 
 function summariesInForce(own: readonly Setup[], settings: Settings, version: string | null): LeverInForce | null {
   const summariesFromNotes = isAtLeast(version, RELEASE.summariesFromNotes) === true;
-  const isSet = settings.summariesOff && isAtLeast(version, RELEASE.summarySwitch) !== false;
+  const isSet = settings.summaries === "off" && isAtLeast(version, RELEASE.summarySwitch) !== false;
   if (isSet || own.at(-1)?.summariesOff)
     return inForce("summaries", "off", isSet ? "settings" : "sessions", { summaries: "off", summariesFromNotes });
   return summariesFromNotes ? inForce("summaries", "on", "client", { summariesFromNotes }) : null;

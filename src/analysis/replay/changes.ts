@@ -39,6 +39,6 @@ export const USUAL: Assumptions = { reread: 6000, kept: 10_000, summary: 4000 };
 
 /** One way in which the unknown could have turned out. */
 export interface Guess extends Assumptions {
-  /** The summaries that nothing confirms were sent. */
+  /** The summaries and suggestions that nothing confirms were sent. */
   countsUnsure: boolean;
 }

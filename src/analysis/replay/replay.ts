@@ -16,6 +16,8 @@ import type { Row, Work } from "./work.js";
 export interface Outcome {
   usd: number;
   compactions: number;
+  /** The steps past the window whose thread starts too large to use it. */
+  cramped: number;
   /** The cache reads, and all other tokens, as a subscription's limit weighs them. */
   readUnits: number;
   otherUnits: number;
@@ -52,7 +54,7 @@ export function replay(work: Work, changes: Changes, guess: Guess, prices: Price
 }
 
 class Replay {
-  readonly outcome: Outcome = { usd: 0, compactions: 0, readUnits: 0, otherUnits: 0 };
+  readonly outcome: Outcome = { usd: 0, compactions: 0, cramped: 0, readUnits: 0, otherUnits: 0 };
   private readonly terms: Terms[];
   /** By step: its prompt, and whether its real compaction is gone. */
   private readonly sizes: Float64Array;
@@ -93,10 +95,13 @@ class Replay {
     const { changes, guess } = this;
     const before = row.step === null ? row.sizeBefore : (this.sizes[row.step] as number);
     const isAsItWas = before === row.sizeBefore;
+    const compacted = row.startup + guess.kept + guess.reread;
+    const trigger = compacted < terms.trigger ? terms.trigger : terms.triggerWithout;
+    if (trigger !== terms.trigger && row.size >= terms.trigger) this.outcome.cramped++;
     const ranOut = row.outlasted >= row.lifetimeMs;
     const runsOut = row.outlasted >= (terms.lifetime ?? row.lifetimeMs);
 
-    if (row.compaction === "other" || (row.compaction === "full" && isAsItWas && terms.keepsCompactions)) {
+    if (row.compaction === "other" || (row.compaction === "full" && isAsItWas && trigger <= terms.keepsUpTo)) {
       this.noteCompaction("real");
       return this.billStep(row, terms, row.size, row.readable, runsOut && !ranOut ? row.readable : 0);
     }
@@ -114,7 +119,6 @@ class Replay {
     let lost = row.compaction ? (runsOut ? readable : 0) : lostOf(row, readable);
     if (runsOut !== ranOut && (runsOut || !row.isChanged)) lost = runsOut ? readable : 0;
 
-    const compacted = row.startup + guess.kept + guess.reread;
     if (runsOut && changes.compactsBeforeBreaks && lost >= LEAST_REBUILD) {
       if (terms.lane.thread === "subagent") lost = 0;
       else if (before - compacted >= LEAST_REBUILD) {
@@ -124,8 +128,8 @@ class Replay {
     }
     if (!runsOut && changes.avoidsMisses && lost >= LEAST_REBUILD) lost = 0;
 
-    const isFull = size >= terms.trigger && before > 0 && !(isAsItWas && terms.addsNone && !row.compaction);
-    if (!isFull || compacted >= terms.trigger) return this.billStep(row, terms, size, readable, lost);
+    const isFull = size >= trigger && before > 0 && !(isAsItWas && trigger >= terms.addsNoneFrom && !row.compaction);
+    if (!isFull || compacted >= trigger) return this.billStep(row, terms, size, readable, lost);
     const read = this.usesCache(row) ? Math.min(size, readable - lost) : 0;
     this.billCompaction(row, terms, size, read, "window");
     const stillCached = Math.min(read, Math.round(row.startup * CACHED_STARTUP_SHARE));
@@ -172,17 +176,10 @@ class Replay {
   /** A request outside the threads goes with its switch, and follows the size of the thread that it copies. */
   private takeOther(row: Row, terms: Terms): void {
     const { role, step } = row;
-    const { summaries, summariesFromNotes, suggestions, conveniences } = this.changes;
-    const isGone =
-      role === "summary"
-        ? summaries === "off" || (row.isUnsure && !this.guess.countsUnsure)
-        : role === "compaction"
-          ? step !== null && this.isUncompacted[step] === 1
-          : (role === "suggestion" && suggestions === "off") || (role === "convenience" && conveniences === "off");
-    if (isGone) return;
+    if (this.isGone(row)) return;
     this.outcome.usd += row.flatUsd;
     if (this.current) this.current.usd = row.flatUsd;
-    if (role === "summary" && summariesFromNotes && row.cacheRead + row.cacheWrite > 0) {
+    if (role === "summary" && this.changes.summariesFromNotes && row.cacheRead + row.cacheWrite > 0) {
       const { input, output } = USUAL_NOTES_USAGE;
       const count = Math.max(1, Math.round(promptTokens(row) / (row.size || 1)));
       this.bill(terms, input, input * count, 0, 0, 0, output * count);
@@ -200,6 +197,19 @@ class Replay {
           : "input";
     tokens[most] = Math.max(0, tokens[most] + Math.round(change * row.times));
     this.bill(terms, row.size + change, tokens.input, tokens.cacheRead, tokens.cacheWrite, row.hourShare, row.output);
+  }
+
+  private isGone({ role, step, isUnsure }: Row): boolean {
+    if (isUnsure && !this.guess.countsUnsure) return true;
+    if (role === "compaction") return step !== null && this.isUncompacted[step] === 1;
+    const { summaries, suggestions, conveniences } = this.changes;
+    return (
+      (role === "summary"
+        ? summaries
+        : role === "suggestion"
+          ? suggestions
+          : role === "convenience" && conveniences) === "off"
+    );
   }
 
   private addSwitchedOn({ summariesDue: due, endsTurn }: Row, size: number, terms: Terms): void {

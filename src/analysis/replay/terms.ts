@@ -15,9 +15,11 @@ export interface Terms {
   longFrom: number;
   /** The size at which it compacts. */
   trigger: number;
-  /** While the context is as it really was: its real compactions stay, and no others are added. */
-  keepsCompactions: boolean;
-  addsNone: boolean;
+  /** The same for a thread whose start-up leaves no room below `trigger`. It cannot use the window. */
+  triggerWithout: number;
+  /** While the context is as it really was: the triggers at which its real compactions stay, and none is added. */
+  keepsUpTo: number;
+  addsNoneFrom: number;
   /** Null if it stays as it was. */
   lifetime: number | null;
 }
@@ -38,10 +40,9 @@ export function termsOf(lane: Lane, work: Work, changes: Changes, prices: PriceT
   const ownWindow = ownTriggerOf(lane, prices) ?? NEVER;
   const ranTrigger = Math.min(ownWindow, limitTriggerOf(lane, prices));
   const window = changes.windowByModel?.[id.canonical] ?? changes.window;
-  const trigger = Math.min(
-    model === lane.model ? limitTriggerOf(lane, prices) : contextLimitOf(id) - WINDOW_MARGIN,
-    window === undefined ? Math.min(ownWindow, (changes.cap ?? NEVER) - WINDOW_MARGIN) : window - WINDOW_MARGIN,
-  );
+  const limit = model === lane.model ? limitTriggerOf(lane, prices) : contextLimitOf(id) - WINDOW_MARGIN;
+  const triggerWithout = Math.min(limit, ownWindow, (changes.cap ?? NEVER) - WINDOW_MARGIN);
+  const trigger = window === undefined ? triggerWithout : Math.min(limit, window - WINDOW_MARGIN);
   const kind = lane.thread === "subagent" ? "subagent" : "main";
   const lifetime = kind === "main" ? changes.lifetime : changes.subagentLifetime;
   const scale = model === lane.model || prices.ratesFor(lane) ? lane.scale : Math.sign(lane.scale);
@@ -60,8 +61,9 @@ export function termsOf(lane: Lane, work: Work, changes: Changes, prices: PriceT
         ? NEVER
         : Math.min(...prices.tiers().filter((tier) => listed(tier + 1).input !== short.input)),
     trigger,
-    keepsCompactions: trigger <= ranTrigger + ROUGHNESS.above,
-    addsNone: trigger >= ranTrigger - (lane.wasCompacted ? ROUGHNESS.below : 0),
+    triggerWithout,
+    keepsUpTo: ranTrigger + ROUGHNESS.above,
+    addsNoneFrom: ranTrigger - (lane.wasCompacted ? ROUGHNESS.below : 0),
     lifetime: lifetime === undefined || lifetime === work.lifetimes[kind] ? null : lifetime,
   };
 }

@@ -70,7 +70,6 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
     rows,
     lifetimes: { main: lifetimeOf(false), subagent: lifetimeOf(true) },
     roles: [...new Set(rows.map(({ role }) => role))],
-    unpriced: [...new Set(requests.flatMap(({ source, costUsd }) => (costUsd === null && ROLES.get(source)) || []))],
     showsAll: requests.some(({ complete }) => complete),
     steps: sum(ofThreads, ({ count }) => count),
     leftOut: sum(ofThreads, ({ parts, costUsd, count }) => (parts && costUsd !== null ? 0 : count)),
@@ -196,8 +195,8 @@ function latestSteps(nodes: readonly TreeNode[]): (request: Request) => TreeNode
 }
 
 /**
- * What the client's total has read from the cache beyond all known requests. Suggestions and the like do that, with a
- * copy of the main thread at the end of a turn.
+ * What the client's total has read from the cache beyond all known requests. That is a copy of the main thread at the
+ * end of a turn: the away notes that the transcript shows, and probably suggestions.
  */
 function unnamedCopies(
   { usage, model, among, coverage }: Request,
@@ -215,7 +214,17 @@ function unnamedCopies(
   const ends = [...steps.entries()].filter(([place, step]) => step.endsTurn && isHeld(place));
   const times = left / sum(ends, ([, { size }]) => size);
   if (!(left > 0 && Number.isFinite(times))) return [];
-  return ends.map(([place, { lane, size }]) =>
-    Object.assign(newRow("other", lane, place), { cacheRead: Math.round(size * times), size, times }),
-  );
+  const ofNotes = Math.min(1, sum(ends, ([place, { size }]) => size * (nodes[place]?.request.recapsAfter ?? 0)) / left);
+  return ends.flatMap(([place, { lane, size }]) => {
+    const copy = (role: Role, share: number): Row | [] =>
+      share > 0
+        ? Object.assign(newRow(role, lane, place), {
+            cacheRead: Math.round(size * times * share),
+            size,
+            times: times * share,
+            isUnsure: role === "suggestion",
+          })
+        : [];
+    return [copy("other", ofNotes), copy("suggestion", 1 - ofNotes)].flat();
+  });
 }

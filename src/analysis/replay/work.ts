@@ -12,9 +12,8 @@ export interface Work<Rows = Row[]> {
   rows: Rows;
   /** With which most tokens were written to the cache. */
   lifetimes: { main: number | null; subagent: number | null };
-  /** The kinds of rows that it has, and those of them that have requests of unknown cost. */
+  /** The kinds of rows that it has. */
   roles: Role[];
-  unpriced: Role[];
   /** Events or a log show the requests that no transcript lists. */
   showsAll: boolean;
   /** How many requests the threads made, and how many of those lack a size or a price. */
@@ -72,7 +71,7 @@ export interface Row {
   sizeBefore: number;
   /** How often it sends its thread's context. */
   times: number;
-  /** It may never have been sent. */
+  /** It may never have been sent, or been a request of another kind. */
   isUnsure: boolean;
 
   // The rest is of steps alone.

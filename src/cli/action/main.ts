@@ -6,12 +6,12 @@ import type { Verdict } from "../../analysis/budgets/budgets.js";
 import { runGate } from "../../api/ci.js";
 import { annotation } from "../../render/github.js";
 import { renderJson } from "../../render/json.js";
+import { writeWholeFile } from "../../sources/io/whole-file.js";
 import { errorText } from "../../util/errors.js";
 import { ciPresentation, EXIT_BY_STATUS, REDACTED_FAILURE } from "../commands/ci.js";
 import { type Host, say } from "../host.js";
 import { announceFailure, announceVerdict } from "../output/github.js";
 import { present } from "../output/present.js";
-import { writeWholeFile } from "../output/write.js";
 import { putComment } from "./comment.js";
 import { isOn, optionsOf, pathsOf } from "./inputs.js";
 

@@ -6,12 +6,13 @@ import type { CiOptions } from "../../api/options.js";
 import { renderJunit, renderJunitError } from "../../render/junit.js";
 import { ciView } from "../../render/views/ci.js";
 import { firstChunk } from "../../sources/io/bytes.js";
+import { writeWholeFile } from "../../sources/io/whole-file.js";
 import { UserError } from "../../util/errors.js";
 import { type ReadingFlags, reading } from "../flags.js";
 import { EXIT, type Host } from "../host.js";
 import { announceFailure, announceVerdict, isOnGithub } from "../output/github.js";
 import { formatOf, type Presentation, present } from "../output/present.js";
-import { refuseToOverwrite, writeWholeFile } from "../output/write.js";
+import { refuseToOverwrite } from "../output/write.js";
 
 export interface CiFlags extends ReadingFlags, Omit<CiOptions, "prices"> {
   junit?: string;

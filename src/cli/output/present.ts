@@ -4,10 +4,11 @@ import type { Document } from "../../render/document.js";
 import type { ViewOptions } from "../../render/views/parts.js";
 import { wrap } from "../../render/wrap.js";
 import { formatCount } from "../../report/format.js";
+import { writeWholeFile } from "../../sources/io/whole-file.js";
 import { groupBy, sum } from "../../util/collections.js";
 import type { Format, OutputFlags } from "../flags.js";
 import { type Host, type Output, say, screenOf } from "../host.js";
-import { refuseToOverwrite, writeStream, writeWholeFile } from "./write.js";
+import { refuseToOverwrite, writeStream } from "./write.js";
 
 /** One result, ready for any format. */
 export interface Presentation {

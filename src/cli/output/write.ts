@@ -1,15 +1,4 @@
-import {
-  accessSync,
-  closeSync,
-  constants,
-  fsyncSync,
-  openSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, constants, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { errorCode, fileProblem, UserError } from "../../util/errors.js";
 import type { Output } from "../host.js";
@@ -47,27 +36,5 @@ export function checkWritable(path: string | undefined, cwd: string): void {
     if (!existing) accessSync(dirname(resolve(cwd, path)), constants.W_OK);
   } catch (error) {
     throw new UserError(`cannot write ${path}: ${fileProblem(error)}`);
-  }
-}
-
-/** Replaces the file only once the new one is whole. */
-export function writeWholeFile(path: string, cwd: string, chunks: Iterable<string>): void {
-  let temporary: string | null = null;
-  try {
-    const existing = statSync(resolve(cwd, path), { throwIfNoEntry: false });
-    // A device or a pipe, such as /dev/stdout, cannot be replaced.
-    const target = existing?.isFile() ? realpathSync(resolve(cwd, path)) : resolve(cwd, path);
-    if (!existing || existing.isFile()) temporary = `${target}.${process.pid}.tmp`;
-    const fd = openSync(temporary ?? target, temporary ? "wx" : "w", existing?.mode);
-    try {
-      for (const chunk of chunks) writeFileSync(fd, chunk);
-      if (temporary) fsyncSync(fd);
-    } finally {
-      closeSync(fd);
-    }
-    if (temporary) renameSync(temporary, target);
-  } catch (error) {
-    if (errorCode(error) !== "ENOTDIR" && temporary) rmSync(temporary, { force: true });
-    throw errorCode(error) ? new UserError(`cannot write ${path}: ${fileProblem(error)}`) : error;
   }
 }

@@ -54,6 +54,8 @@ function htmlOf(block: Block, isFirst: boolean): string {
       return tableOf(block.columns, block.rows);
     case "advice":
       return `<h3>${escapeMarkup(block.title)}</h3><ol class="advice">${block.items.map(adviceOf).join("")}</ol>`;
+    case "diff":
+      return "";
     default:
       return `<figure data-chart="${block.chart.type}"><figcaption>${escapeMarkup(block.title)}</figcaption>${drawChart(block.chart, block.title)}</figure>`;
   }

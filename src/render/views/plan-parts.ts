@@ -92,6 +92,10 @@ export function changeBlocks(plan: Plan): Block[] {
     : [];
 }
 
+export function commandBlocks({ command, changes }: Plan): Block[] {
+  return noteBlock(command ? [`To set ${changes.length === 1 ? "it" : "them"}: ${command}`] : []);
+}
+
 export function sampleNote({ sample }: Plan): string[] {
   if (!sample) return [];
   return [
@@ -99,14 +103,17 @@ export function sampleNote({ sample }: Plan): string[] {
   ];
 }
 
-/** Left out where no window makes a difference. */
-export function curveBlocks({ curves, changes }: Plan, { charts }: ViewOptions): Block[] {
+/** Of the windows below today's that make a difference. */
+export function curveBlocks({ curves, changes, today }: Plan, { charts }: ViewOptions): Block[] {
   const isChosen = (value: string): boolean =>
     changes.some((each) => each.lever === "compact-window" && each.value === value);
   const all = curves.find(({ lever }) => lever === "compact-window")?.points ?? [];
+  const current = Number(
+    today.levers.find(({ lever }) => lever === "compact-window")?.value ?? Number.POSITIVE_INFINITY,
+  );
   const points = all
     .map((point) => ({ ...point, isChosen: isChosen(point.value) }))
-    .filter(({ saving, isChosen }) => isChosen || saving.usd !== 0);
+    .filter(({ value, saving, isChosen }) => isChosen || (saving.usd !== 0 && Number(value) < current));
   if (points.every(({ saving }) => saving.usd === 0)) return [];
   if (charts) return [{ kind: "chart", title: "What each window alone saves", chart: { type: "windows", points } }];
   const amounts = points.map(({ saving }) => saving.usd);
@@ -130,16 +137,16 @@ export function curveBlocks({ curves, changes }: Plan, { charts }: ViewOptions):
 
 /** The plan within another report. Beside it, only a habit of its size is worth the first screen. */
 export function planBlocks(report: Report, options: ViewOptions, most?: number): Block[] {
-  const { plan, scope } = report;
+  const { plan } = report;
   if (!plan?.changes.length)
     return [...(plan ? alreadySaved(plan) : []), ...adviceBlocks(report, options, { title: "What to change", most })];
-  const set = scope.inputs.clickhouse ? "" : `ccunseen apply to set ${plan.changes.length === 1 ? "it" : "them"}, or `;
   const leastUsd = (plan.saving?.usd ?? 0) / 2;
   return [
     ...alreadySaved(plan),
     text(savingSentence(plan), "strong"),
     ...changeBlocks(plan),
-    ...noteBlock([`Run ${set}ccunseen plan for other choices and habits.`, ...sampleNote(plan)]),
+    ...commandBlocks(plan),
+    ...noteBlock([...sampleNote(plan), "For other choices and for habits: ccunseen plan"]),
     ...(options.charts ? curveBlocks(plan, options) : []),
     ...adviceBlocks(report, options, { title: "Habits, on top of that", most, leastUsd, isQuiet: true }),
   ];

@@ -1,11 +1,13 @@
 import { formatCount, formatPercent, formatRoughUsd, formatUsd, plural } from "../../report/format.js";
-import type { PlanOption, PlanReport } from "../../report/plan.js";
+import type { PlanOption } from "../../report/plan.js";
+import type { PlanReport } from "../../report/plan-report.js";
 import { type Advice, type Block, type Document, text } from "../document.js";
 import { adviceBlocks } from "./advice.js";
 import { FLOOR, legendFor, noteBlock, periodLine, readLine, type ViewOptions } from "./parts.js";
 import {
   alreadySaved,
   changeBlocks,
+  commandBlocks,
   curveBlocks,
   sampleNote,
   savingSentence,
@@ -35,7 +37,8 @@ export function planView(
     ...(report.saving || report.changes.length > 0 ? [text(savingSentence(report), "strong")] : []),
     ...report.missing.map((note) => text(note, "warn")),
     ...changeBlocks(report),
-    ...noteBlock([...applyNote(report), ...limitNote(report), ...sampleNote(report)]),
+    ...commandBlocks(report),
+    ...noteBlock([...limitNote(report), ...sampleNote(report)]),
     ...curveBlocks(report, options),
     ...adviceBlocks(habits, options, { title, most: MOST_HABITS }),
     ...optionBlocks(report),
@@ -54,12 +57,6 @@ export function planView(
 function spentSentence({ costUsd, basis, costIsFloor }: PlanReport): string {
   if (costUsd === null) return "The cost is unknown.";
   return `${costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis)} spent, at API prices.`;
-}
-
-function applyNote({ changes, habits, scope }: PlanReport): string[] {
-  if (changes.length === 0 || scope.inputs.clickhouse) return [];
-  const tries = habits ? "" : changes.map(({ lever, value }) => ` --try ${lever}=${value}`).join("");
-  return [`To set ${changes.length === 1 ? "it" : "them"}, run ccunseen apply${tries}.`];
 }
 
 function limitNote({ limitShare, changes }: PlanReport): string[] {

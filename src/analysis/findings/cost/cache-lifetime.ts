@@ -1,21 +1,21 @@
 import type { Finding } from "../../../report/report.js";
 import { sum } from "../../../util/collections.js";
-import type { RankedSession } from "../../cost/summary.js";
 import type { Planned } from "../../plan/plan.js";
+import type { Checked } from "./rule.js";
 
 export const CACHE_LIFETIME = { code: "cache-lifetime", headline: "The other cache lifetime would have been cheaper" };
 
 /** The setting holds for every session, so there is one finding for all of them, if the plan changes it. */
-export function lifetimeFindings(sessions: readonly RankedSession[], { plan }: Planned): Finding[] {
+export function lifetimeFindings(sessions: readonly Checked[], { plan }: Planned): Finding[] {
   return plan.changes
     .filter(({ lever }) => lever.endsWith("cache-lifetime") && sessions.length > 0)
     .map(({ lever, value, savingUsd, settings, tradeOff }) => {
       const isOfSubagents = lever !== "cache-lifetime";
-      const written = ({ work: { rows, lanes } }: RankedSession): number =>
+      const written = ({ work: { rows, lanes } }: Checked): number =>
         sum(rows, (row) => ((lanes[row.lane]?.thread === "subagent") === isOfSubagents ? row.cacheWrite : 0));
       return {
         code: CACHE_LIFETIME.code,
-        sessionId: (sessions.length === 1 && sessions[0]?.closed.session.id) || null,
+        sessionId: (sessions.length === 1 && sessions[0]?.session.id) || null,
         tokens: sum(sessions, written),
         ...{ savingUsd, basis: "estimated", sessions: plan.sample?.of ?? sessions.length, inPlan: true },
         message: `A cache of ${value === "1h" ? "an hour" : "five minutes"} would have cost less${isOfSubagents ? " for subagents" : ""}.`,

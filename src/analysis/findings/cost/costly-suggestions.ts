@@ -49,7 +49,7 @@ const BOTH: Pick<CostRule<Case>, "code" | "headline" | "advise"> = {
 export const costlySuggestions: CostRule<Case> = {
   ...BOTH,
   check: (subject) => caseOf(subject, (source) => source === SUGGESTION),
-  lever: "suggestions",
+  levers: ["suggestions"],
   habit: () => ({ suggestions: "off" }),
 };
 

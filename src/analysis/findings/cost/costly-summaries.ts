@@ -12,16 +12,19 @@ const FEWER_STEPS = "One long script costs fewer summaries than many short steps
 
 type Measure = Pick<Evidence, "tokens" | "basis" | "message">;
 
-export const costlySummaries: CostRule<Measure & { isUnsure: boolean }> = {
+export const costlySummaries: CostRule<Measure & { isUnsure: boolean; wereForks: boolean }> = {
   code: "costly-summaries",
   headline: "Progress summaries of subagents were costly",
-  check({ account }) {
+  check({ account, profile }) {
     const measure = counted(account) ?? inferred(account);
-    return measure && { ...measure, isUnsure: account.inferredSummaries?.atMost ?? false };
+    const wereForks = isAtLeast(profile.session.version, RELEASE.summariesFromNotes) === false;
+    return measure && { ...measure, wereForks, isUnsure: account.inferredSummaries?.atMost ?? false };
   },
-  lever: "summaries",
+  levers: ["summaries"],
   habit: () => ({ summaries: "off" }),
-  advise({ isUnsure, ...measure }, { savingUsd, changes, isDone, isOfBill }, { version }) {
+  advise({ isUnsure, wereForks, ...measure }, { savingUsd, changes, isDone, isOfBill }, { version }) {
+    // An update has left little to save.
+    if (wereForks && changes.summariesFromNotes && !isDone) return [];
     const unsure = isUnsure ? "Check with --debug-file that they are sent. " : "";
     const done =
       changes.summaries === "off"

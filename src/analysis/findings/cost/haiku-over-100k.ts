@@ -1,7 +1,7 @@
 import { allTokens } from "../../../claude/usage.js";
 import { formatTokens, plural } from "../../../report/format.js";
 import { sum } from "../../../util/collections.js";
-import type { CostRule } from "./rule.js";
+import { type CostRule, savedBy } from "./rule.js";
 
 const MODEL = "claude-haiku-5-5";
 const TIER_TOKENS = 100_000;
@@ -22,11 +22,18 @@ export const haikuOver100k: CostRule<{ count: number; peak: number }> = {
     };
   },
   habit: () => ({ splitsLongJobs: true }),
-  advise: ({ count, peak }, { savingUsd, rows }) => [
-    {
-      ...{ tokens: sum(rows(), ({ before }) => allTokens(before)), savingUsd, basis: "estimated" },
-      message: `${plural(count, "Haiku 5.5 request")} had a prompt of over 100k tokens (up to ${formatTokens(peak)}) and paid five times the price.`,
-      advice: "Split the job among several agents, or have it read less, so that each stays within 100k tokens.",
-    },
-  ],
+  advise({ count, peak }, { rows }) {
+    const listed = rows().filter(({ before }) => before.row.request !== null);
+    return [
+      {
+        ...{
+          tokens: sum(listed, ({ before }) => allTokens(before)),
+          savingUsd: sum(listed, savedBy),
+          basis: "estimated",
+        },
+        message: `${plural(count, "Haiku 5.5 request")} had a prompt of over 100k tokens (up to ${formatTokens(peak)}) and paid five times the price.`,
+        advice: "Split the job among several agents, or have it read less, so that each stays within 100k tokens.",
+      },
+    ];
+  },
 };

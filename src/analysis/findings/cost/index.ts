@@ -1,5 +1,5 @@
+import type { LeverValue } from "../../../report/plan.js";
 import type { Finding } from "../../../report/report.js";
-import type { RankedSession } from "../../cost/summary.js";
 import type { Planned } from "../../plan/plan.js";
 import type { Changes } from "../../replay/changes.js";
 import { type Replayed, replay } from "../../replay/replay.js";
@@ -13,7 +13,7 @@ import { costlySummaries } from "./costly-summaries.js";
 import { expensiveReader } from "./expensive-reader.js";
 import { haikuOver100k } from "./haiku-over-100k.js";
 import { longContext } from "./long-context.js";
-import type { CostRule, CostSubject, Effect } from "./rule.js";
+import type { Checked, CostRule, CostSubject, Effect } from "./rule.js";
 
 /** Each is priced on top of those before it, so that no dollar is saved twice. */
 const SESSION_RULES: CostRule<unknown>[] = [
@@ -29,10 +29,7 @@ const SESSION_RULES: CostRule<unknown>[] = [
 ];
 export const COST_RULES = [...SESSION_RULES, CACHE_LIFETIME];
 
-/** What each rule's check gave, in the rules' order. */
-export type Cases = unknown[];
-
-export function casesOf(subject: CostSubject): Cases {
+export function casesOf(subject: CostSubject): Checked["cases"] {
   return SESSION_RULES.map((rule) => rule.check(subject));
 }
 
@@ -42,18 +39,16 @@ export interface CostFindings {
   mended: Map<string, () => Replayed[]>;
 }
 
-type Session = RankedSession & { isOwn: boolean };
-
-export function costFindings(sessions: readonly Session[], planned: Planned): CostFindings {
+export function costFindings(sessions: readonly Checked[], planned: Planned): CostFindings {
   const all: CostFindings = { findings: lifetimeFindings(sessions, planned), mended: new Map() };
   for (const session of sessions) addFindings(all, session, planned);
   return all;
 }
 
-function addFindings(all: CostFindings, session: Session, { stages, situation, replays }: Planned): void {
-  const { work, cases, isOwn, closed } = session;
+function addFindings(all: CostFindings, checked: Checked, { stages, situation, replays }: Planned): void {
+  const { work, cases, isOwn, session } = checked;
   const { today, prices } = situation;
-  const user = { version: isOwn ? today.version : session.setup.version, prices };
+  const user = { version: isOwn ? today.version : session.version, prices };
   const rowsUnder = (changes: Changes): Replayed[] => {
     const rows: Replayed[] = [];
     replay(work, changes, replays.usual, prices, rows);
@@ -80,23 +75,22 @@ function addFindings(all: CostFindings, session: Session, { stages, situation, r
     };
   };
 
-  let followed = replays.changesFor(session, stages.at(-1)?.to ?? {});
+  let followed = replays.changesFor(checked, stages.at(-1)?.to ?? {});
   for (const [index, rule] of SESSION_RULES.entries()) {
     const found = cases[index];
     if (found === null) continue;
     const add = (effect: Effect, marks: Partial<Finding> = {}): boolean => {
       const own = effect.savingUsd > 0 ? rule.advise(found, effect, user) : [];
-      for (const each of own) all.findings.push({ code: rule.code, sessionId: closed.session.id, ...each, ...marks });
+      for (const each of own) all.findings.push({ code: rule.code, sessionId: session.id, ...each, ...marks });
       return own.length > 0;
     };
-    const stage = stages.find(({ lever }) => lever === rule.lever);
-    const inForce = isOwn ? today.levers.find(({ lever }) => lever === rule.lever) : undefined;
+    const mends = ({ lever }: LeverValue): boolean => rule.levers?.includes(lever) ?? false;
+    const [stage, inForce] = [stages.find(mends), isOwn && today.levers.find(mends)];
     if (stage)
-      add(effectOf(replays.changesFor(session, stage.from), replays.changesFor(session, stage.to)), { inPlan: true });
-    else if (!(inForce && add(effectOf({}, inForce.changes, true), { done: true })) && rule.habit) {
-      const changes = { ...followed, ...rule.habit(user) };
-      if (add(effectOf(followed, changes))) followed = changes;
-    }
+      add(effectOf(replays.changesFor(checked, stage.from), replays.changesFor(checked, stage.to)), { inPlan: true });
+    else if (inForce) add(effectOf({}, inForce.changes, true), { done: true });
+    const changes = rule.habit && { ...followed, ...rule.habit(user) };
+    if (changes && add(effectOf(followed, changes))) followed = changes;
   }
-  all.mended.set(closed.session.key, () => rowsUnder(followed));
+  all.mended.set(session.key, () => rowsUnder(followed));
 }

@@ -7,7 +7,7 @@ const LONG = 200_000;
 export const longContext: CostRule<{ peak: number; costUsd: number }> = {
   code: "long-context",
   headline: "A context past 200k tokens was costly",
-  lever: "compact-window",
+  levers: ["compact-window"],
   check: ({ account: { peakTokens: peak, costUsd } }) => (peak && peak > LONG && costUsd ? { peak, costUsd } : null),
   advise({ peak, costUsd }, { savingUsd, compactions, changes, isDone, rows }) {
     if (savingUsd < costUsd * LEAST_SHARE) return [];
@@ -16,7 +16,7 @@ export const longContext: CostRule<{ peak: number; costUsd: number }> = {
         tokens: sum(rows(), ({ before, after }) => Math.max(0, before.size - after.size)),
         savingUsd,
         basis: "estimated",
-        message: `The context reached ${formatTokens(peak)} tokens. The saving is net of ${plural(compactions, "compaction")}.`,
+        message: `The context reached ${formatTokens(peak)} tokens.${compactions > 0 ? ` The saving is net of ${plural(compactions, "more compaction")}.` : ""}`,
         advice: isDone
           ? "Your sessions now compact sooner."
           : `Put "autoCompactWindow": ${changes.window} in settings.json. Claude then keeps only a summary of older turns, and may read files again.`,

@@ -1,5 +1,5 @@
 import type { PriceTable } from "../../../claude/prices.js";
-import type { Profile } from "../../../profile/profile.js";
+import type { Profile, Session } from "../../../profile/profile.js";
 import type { Lever } from "../../../report/plan.js";
 import type { Account } from "../../../report/report.js";
 import type { Changes } from "../../replay/changes.js";
@@ -13,9 +13,9 @@ import type { Evidence, Rule } from "../rule.js";
  */
 export interface CostRule<Case> extends Pick<Rule<never>, "code" | "headline"> {
   check(subject: CostSubject): Case | null;
-  /** The setting that mends it. If the plan or today's settings have it, the effect is that of their change. */
-  lever?: Lever;
-  /** Else the effect is that of this, on top of the plan and of the rules before this one. */
+  /** The settings that mend it. If the plan or today's settings have one, its effect is a finding. */
+  levers?: Lever[];
+  /** So is the effect of this, on top of the plan and of the rules before this one. */
   habit?(user: User): Changes;
   advise(found: Case, effect: Effect, user: User): Evidence[];
 }
@@ -25,6 +25,15 @@ export interface CostSubject {
   account: Account;
   work: Work;
   prices: PriceTable;
+}
+
+/** All that the findings need of a session. */
+export interface Checked {
+  session: Pick<Session, "id" | "key" | "version">;
+  work: Work;
+  /** What each rule's check gave, in the rules' order. */
+  cases: unknown[];
+  isOwn: boolean;
 }
 
 /** Whose session it is. Advice must fit their client. */

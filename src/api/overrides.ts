@@ -1,0 +1,43 @@
+/** Finds the files whose settings would win over a change of the user's. */
+
+import { existsSync, readFileSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { type Settings, settingsOf } from "../claude/settings.js";
+import type { Lever, LeverValue } from "../report/plan.js";
+
+/** What a file sets for each lever. */
+const VALUES: Record<Lever, (settings: Settings) => unknown[]> = {
+  "compact-window": ({ window, windowByModel, compactionOffBy }) => [
+    window,
+    ...Object.values(windowByModel).map((size) => size ?? "auto"),
+    ...compactionOffBy,
+  ],
+  "cache-lifetime": ({ lifetimes }) => [lifetimes.main?.value],
+  "subagent-cache-lifetime": ({ lifetimes }) => [lifetimes.subagent?.value],
+  "subagent-model": ({ subagentModel }) => [subagentModel],
+  "forced-subagent-model": ({ subagentModel }) => [subagentModel],
+  model: ({ model }) => [model],
+  summaries: ({ summaries }) => [summaries],
+  suggestions: ({ suggestions }) => [suggestions],
+};
+
+/** The levers of `changes` that the file sets to something else. The client ignores a file that it cannot read. */
+export function overriddenBy(file: string, changes: readonly LeverValue[]): Lever[] {
+  let settings: Settings;
+  try {
+    settings = settingsOf(JSON.parse(readFileSync(file, "utf8").trim()));
+  } catch {
+    return [];
+  }
+  return changes
+    .filter(({ lever, value }) => VALUES[lever](settings).some((set) => `${set ?? value}` !== value))
+    .map(({ lever }) => lever);
+}
+
+/** A folder on another machine is not looked at, since that would use the network. */
+export function projectFiles(projects: Iterable<string>, usersFile: string): string[] {
+  return [...new Set(projects)]
+    .filter((folder) => isAbsolute(folder) && !/^[/\\]{2}/.test(folder))
+    .flatMap((folder) => ["settings.json", "settings.local.json"].map((name) => join(folder, ".claude", name)))
+    .filter((file) => resolve(file) !== resolve(usersFile) && existsSync(file));
+}
