@@ -54,7 +54,8 @@ describe.each(Object.entries(COMMANDS))("%s", (command, argsFor) => {
   test.each(FORMATS)("keeps hostile names inert in %s", async (format) => {
     const { status, stdout, stderr } = await cli([...argsFor(scratch(hostileFiles())), "--format", format]);
     expect(status).toBe(command === "ci" ? 1 : 0);
-    expect(stdout).toContain("=1+1");
+    // The rows of a plan name nothing of the inputs.
+    expect(stdout.includes("=1+1")).toBe(command !== "plan" || format !== "csv");
     for (const text of ["\x1b", "\x9b", "\u202e", "##["]) expect(stdout + stderr).not.toContain(text);
     expect(stdout + stderr).not.toMatch(/^\s*::/m);
     if (format === "json") expect(JSON.stringify(JSON.parse(stdout))).toContain(JSON.stringify(HOSTILE).slice(1, -1));

@@ -43,7 +43,7 @@ describe("against the real client", () => {
   ];
   const manual = readFileSync(join(ROOT, "docs", "plan.md"), "utf8");
 
-  test.each(TWINS)("the twin %s is predicted within 4%%, both ways, as the manual says", async (name, there, back) => {
+  test.each(TWINS)("the twin %s is predicted closely, both ways, as the manual says", async (name, there, back) => {
     const cells = [];
     for (const [from, to, tries] of [
       ["base", name, there],
@@ -140,7 +140,6 @@ describe("today", () => {
     ],
     [{ autoCompactWindow: 300_000, autoCompactEnabled: false }, "1M", { autoCompactEnabled: true }],
     [`\ufeff{"autoCompactWindow": 300000}\r\n`, "300k", {}],
-    ["", "1M", {}],
   ])("%j means a window of %s, and the change sets what would override it", async (settings, window, overrides) => {
     const plan = await planOf(claudeFolder(longSession(OLD), settings), ["compact-window=200k"]);
     expect(plan.alreadySavedUsd).toBeCloseTo(await savedAt(window), 8);

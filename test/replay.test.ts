@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { USUAL } from "../src/analysis/replay/changes.js";
-import { replay } from "../src/analysis/replay/replay.js";
+import { Replayer } from "../src/analysis/replay/replayer.js";
 import { workOf } from "../src/analysis/replay/work-of-profile.js";
 import { readProfiles } from "../src/api/profiles.js";
 import { AGENT, jsonl } from "./support/builders.js";
@@ -47,23 +47,24 @@ function linesOf({ startup, model, cache, steps }, name, more) {
     ];
   });
 }
-const folder = fc
-  .tuple(thread, thread)
-  .map(([main, agent]) => ({
-    main: jsonl(linesOf(main, "m", {})),
-    agent: jsonl(linesOf(agent, "a", { isSidechain: true, agentId: AGENT })),
-  }));
+const folder = fc.tuple(thread, thread).map(([main, agent]) => ({
+  main: jsonl(linesOf(main, "m", {})),
+  agent: jsonl(linesOf(agent, "a", { isSidechain: true, agentId: AGENT })),
+}));
 
 async function worksIn(path) {
   const { profiles } = await readProfiles([path], "requests", { cache: false, discover: false, env: environment() });
   const { prices } = profiles;
-  return profiles.sessions.map(({ open }) => ({ profile: open(), work: workOf(open(), prices), prices }));
+  return profiles.sessions.map(({ open }) => ({
+    profile: open(),
+    replayer: new Replayer(workOf(open(), prices), prices),
+  }));
 }
 
-function rowsOf({ work, prices }, changes, guess = GUESS) {
-  const rows = [];
-  const { usd } = replay(work, changes, guess, prices, rows);
-  expect(total(rows, (row) => row.usd)).toBeCloseTo(usd, 9);
+/** The rows are always worked out anew, so this also holds that a remembered outcome is the right one. */
+function rowsOf({ replayer }, changes, guess = GUESS) {
+  const rows = replayer.rows(changes, guess);
+  expect(total(rows, (row) => row.usd)).toBeCloseTo(replayer.outcome(changes, guess).usd, 9);
   return rows;
 }
 
@@ -110,8 +111,10 @@ const changes = fc.record(
 
 test("property: no replayed count or price is negative, and the replies stay as they were", async () => {
   await fc.assert(
-    fc.asyncProperty(folder, changes, fc.nat(40_000), async (files, changed, reread) => {
+    fc.asyncProperty(folder, changes, changes, fc.nat(40_000), async (files, changed, more, reread) => {
       const [session] = await worksIn(scratch(files));
+      for (const [name, value] of Object.entries(more))
+        rowsOf(session, { ...changed, [name]: value }, { ...GUESS, reread });
       for (const each of rowsOf(session, changed, { ...GUESS, reread })) {
         for (const key of ["input", "output", "cacheRead", "cacheWrite", "usd", "size", "rebuilt", "perNew", "perOld"])
           expect(each[key], key).toBeGreaterThanOrEqual(0);

@@ -6,11 +6,10 @@ import { listWarnings } from "../../profile/warnings.js";
 import type { ContextReport, ContextSession } from "../../report/context-report.js";
 import { plural } from "../../report/format.js";
 import { compareText, concat, sum } from "../../util/collections.js";
-import { type ReviewOptions, reviewOf } from "../cost/review.js";
+import { type Review, type ReviewOptions, reviewOf } from "../cost/review.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context/index.js";
 import { type ContextFinding, instructionsOf } from "../findings/context/instructions.js";
-import type { CostFindings } from "../findings/cost/index.js";
 import { type ScopeOptions, scopeOf } from "../sums/overview.js";
 import { costliestFirst } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
@@ -28,7 +27,7 @@ export function contextReportOf<Kept>(
   profiles: Profiles,
   options: ScopeOptions & ReviewOptions & { isOverview?: boolean },
   keep: (subject: ContextSubject) => Kept,
-  { mended }: CostFindings = reviewOf(profiles, { ...options, isShort: true }),
+  { mended, replays }: Review = reviewOf(profiles, { ...options, isShort: true }),
 ): ContextReportOf<Kept> {
   const { prices } = profiles;
   const [totals, warnings] = [new Totals(), new Warnings()];
@@ -45,7 +44,8 @@ export function contextReportOf<Kept>(
     totals.merge(own);
     addWarnings(warnings, profile, subject);
     if (!subject) continue;
-    const replayed = mended.get(profile.session.key)?.() ?? [];
+    const under = mended.get(profile.session.key);
+    const replayed = under?.replayer.rows(under.changes, replays.usual) ?? [];
     for (const finding of contextFindings(subject, replayed)) findings.push(finding);
     const { id, costUsd, byKind, byTool } = subject.report;
     sessions.push({ id, costUsd, byKind, byTool, kept: keep(subject) });

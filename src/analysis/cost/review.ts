@@ -4,6 +4,7 @@ import type { Profiles } from "../../profile/profiles.js";
 import { type CostFindings, costFindings } from "../findings/cost/index.js";
 import { type PlanChoices, type Planned, planOf } from "../plan/plan.js";
 import type { ReplayedSession } from "../plan/replays.js";
+import { Replayer } from "../replay/replayer.js";
 import { workOf } from "../replay/work-of-profile.js";
 import { Totals } from "../sums/totals.js";
 import { type RankedSession, rankedSessions, summaryOf } from "./summary.js";
@@ -25,6 +26,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const ranked = rankedSessions(profiles, added).map((each) => ({
     ...each,
     session: each.closed.session,
+    replayer: new Replayer(each.work, prices),
     isOwn: areAllOwn || each.setup.isLocal,
     weight: 1,
   }));
@@ -32,7 +34,11 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   // Without a sample, a database's sums can show what the summaries cost, and no more.
   const drawn = summed && (summed.sample ?? [{ profile: summed.all, weight: 1 }]);
   const sessions: ReplayedSession[] =
-    drawn?.map(({ profile, weight }) => ({ work: workOf(profile, prices), isOwn: false, weight })) ?? ranked;
+    drawn?.map(({ profile, weight }) => ({
+      replayer: new Replayer(workOf(profile, prices), prices),
+      isOwn: false,
+      weight,
+    })) ?? ranked;
   const isSample = summed?.sample !== undefined && sessions.some(({ weight }) => weight > 1);
   const setups =
     whole.sessions === profiles.sessions

@@ -54,11 +54,11 @@ export function planOf({ sessions, setups, totals, sample, reach, prices }: Plan
   const today = todayOf(setups, settings, prices);
   const situation = {
     today,
-    works: sessions.map(({ work }) => work),
+    works: sessions.map(({ replayer }) => replayer.work),
     hasOthers: sessions.some(({ isOwn }) => !isOwn),
     prices,
   };
-  const replays = new Replays(sessions, today.changes, assumptions, prices);
+  const replays = new Replays(sessions, today.changes, assumptions);
   const { costUsd } = totals;
   const isShown = ({ lever, value }: LeverValue): boolean =>
     costUsd !== null && LEVERS[lever].isShown(value, situation);
@@ -88,7 +88,7 @@ export function planOf({ sessions, setups, totals, sample, reach, prices }: Plan
     saving,
     share: saving && todayUsd > 0 ? tidy(saving.usd / todayUsd) : null,
     compactions: saving && replays.added("compactions", to),
-    steps: Math.round(sum(sessions, ({ work, weight }) => work.steps * weight)),
+    steps: Math.round(sum(sessions, ({ replayer, weight }) => replayer.work.steps * weight)),
     changes: [
       ...stages.map((stage) => changeOf(stage, stage.savingUsd)),
       ...unknown.map((each) => changeOf(each, null)),

@@ -1,15 +1,14 @@
 /** Replays of all sessions together. A saving is the difference of two. */
 
-import type { PriceTable } from "../../claude/prices.js";
 import type { Assumptions, Plan, Saving } from "../../report/plan.js";
 import { getOrAdd, sum } from "../../util/collections.js";
 import type { Changes, Guess } from "../replay/changes.js";
-import { type Outcome, replay } from "../replay/replay.js";
-import type { Work } from "../replay/work.js";
+import type { Outcome } from "../replay/replay.js";
+import type { Replayer } from "../replay/replayer.js";
 import { tidy } from "../sums/spend.js";
 
 export interface ReplayedSession {
-  work: Work;
+  replayer: Replayer;
   /** Today's settings are its settings too. They need not be those of a teammate's session. */
   isOwn: boolean;
   /** In a sample: how many sessions like it it stands for. Else 1. */
@@ -31,7 +30,6 @@ export class Replays {
     private readonly sessions: readonly ReplayedSession[],
     private readonly today: Changes,
     assumed: Assumptions,
-    private readonly prices: PriceTable,
   ) {
     this.usual = { ...assumed, countsUnsure: true };
     this.guesses = [
@@ -52,7 +50,7 @@ export class Replays {
     const own = this.sessions.filter(({ isOwn }) => isOwn);
     const usdOf = (count: number): number => {
       const changes: Changes = Object.assign({}, ...levers.slice(0, count));
-      return sum(own, ({ work, weight }) => replay(work, changes, guess, this.prices).usd * weight);
+      return sum(own, ({ replayer, weight }) => replayer.outcome(changes, guess).usd * weight);
     };
     const costs = [usdOf(0), ...levers.map((_, index) => usdOf(index + 1))];
     return levers.map((_, index) => tidy((costs[index] as number) - (costs[index + 1] as number)));
@@ -86,7 +84,7 @@ export class Replays {
   private outcomes(changes: Changes, guess: Guess): Outcome[] {
     return getOrAdd(this.done, JSON.stringify([changes, guess]), () => {
       const [ofOwn, ofOthers] = [true, false].map((isOwn) => this.changesFor({ isOwn }, changes)) as [Changes, Changes];
-      return this.sessions.map(({ work, isOwn }) => replay(work, isOwn ? ofOwn : ofOthers, guess, this.prices));
+      return this.sessions.map(({ replayer, isOwn }) => replayer.outcome(isOwn ? ofOwn : ofOthers, guess));
     });
   }
 

@@ -5,17 +5,19 @@
 
 import { LONG_LIFETIME } from "../../claude/cache.js";
 import { CACHED_STARTUP_SHARE, INSTRUCTION_TOKENS } from "../../claude/compaction.js";
-import type { PriceTable, Rates } from "../../claude/prices.js";
+import type { Rates } from "../../claude/prices.js";
 import { USUAL_NOTES_USAGE } from "../../claude/summary-usage.js";
 import { promptTokens, type Tokens } from "../../claude/usage.js";
 import type { Changes, Guess } from "./changes.js";
-import { type Terms, termsOf } from "./terms.js";
+import type { Terms } from "./terms.js";
 import type { Row, Work } from "./work.js";
 
 /** Of the work's rows. Their dollars mean something only beside those of another replay of the same work. */
 export interface Outcome {
   usd: number;
   compactions: number;
+  /** Of the steps. */
+  promptTokens: number;
   /** The steps past the window whose thread starts too large to use it. */
   cramped: number;
   /** The cache reads, and all other tokens, as a subscription's limit weighs them. */
@@ -46,34 +48,32 @@ const OUTPUT_WEIGHT = 5;
 const SUGGESTION = { input: 370, output: 10 };
 const FORK_SUMMARY = { input: 150, output: 13 };
 
-/** `replayed`, if given, gets each row as it would have been. */
-export function replay(work: Work, changes: Changes, guess: Guess, prices: PriceTable, replayed?: Replayed[]): Outcome {
-  const run = new Replay(work, changes, guess, prices, replayed);
+/** `terms` are those of each lane under `changes`. `replayed`, if given, gets each row as it would have been. */
+export function replay(work: Work, terms: Terms[], changes: Changes, guess: Guess, replayed?: Replayed[]): Outcome {
+  const run = new Replay(work, terms, changes, guess, replayed);
   for (let index = 0; index < work.rows.length; index++) run.take(index);
   return run.outcome;
 }
 
 class Replay {
-  readonly outcome: Outcome = { usd: 0, compactions: 0, cramped: 0, readUnits: 0, otherUnits: 0 };
-  private readonly terms: Terms[];
-  /** By step: its prompt, and whether its real compaction is gone. */
-  private readonly sizes: Float64Array;
-  private readonly isUncompacted: Uint8Array;
+  readonly outcome: Outcome = { usd: 0, compactions: 0, promptTokens: 0, cramped: 0, readUnits: 0, otherUnits: 0 };
+  /** By step: its prompt. */
+  private readonly sizes: number[];
+  /** The steps whose real compaction is gone. */
+  private readonly uncompacted = new Set<number | null>();
   /** By step: tokens that Claude read again after a compaction that is gone, and that later growth still holds. */
-  private readonly spared: Int32Array;
+  private readonly spared: number[];
   private current: Replayed | null = null;
 
   constructor(
     private readonly work: Work,
+    private readonly terms: Terms[],
     private readonly changes: Changes,
     private readonly guess: Guess,
-    prices: PriceTable,
     private readonly replayed: Replayed[] | undefined,
   ) {
-    this.terms = work.lanes.map((lane) => termsOf(lane, work, changes, prices));
-    this.sizes = new Float64Array(work.rows.length);
-    this.spared = new Int32Array(work.rows.length);
-    this.isUncompacted = new Uint8Array(work.rows.length);
+    this.sizes = new Array(work.rows.length).fill(0);
+    this.spared = new Array(work.rows.length).fill(0);
   }
 
   take(index: number): void {
@@ -85,8 +85,11 @@ class Replay {
     }
     if (row.role !== "step") this.takeOther(row, terms);
     else {
-      this.sizes[index] = this.takeStep(row, index, terms);
-      this.addSwitchedOn(row, this.sizes[index], terms);
+      const size = this.takeStep(row, index, terms);
+      this.sizes[index] = size;
+      this.outcome.promptTokens += size;
+      if (this.changes.summaries === "added" || this.changes.suggestions === "added")
+        this.addSwitchedOn(row, size, terms);
     }
   }
 
@@ -112,7 +115,7 @@ class Replay {
     const growth = realGrowth - Math.max(0, Math.min(spared, realGrowth));
     const size = Math.max(row.startup, before + growth);
     this.spared[index] = row.compaction ? guess.reread : spared - (realGrowth - growth);
-    this.isUncompacted[index] = row.compaction ? 1 : 0;
+    if (row.compaction) this.uncompacted.add(index);
 
     const shift = before - row.sizeBefore + (size - row.size) * (row.times - 1);
     const readable = row.compaction ? before : row.readable && Math.max(0, row.readable + shift);
@@ -156,8 +159,10 @@ class Replay {
       const rates = ratesAt(terms, size);
       const perNew = usesCache ? writePrice(rates, hourShare) : rates.input;
       const lostShare = usesCache ? lost / (readable || 1) : 1;
-      const perOld = rates.cacheRead + (perNew - rates.cacheRead) * lostShare;
-      Object.assign(this.current, { size, rebuilt: usesCache ? lost : 0, perNew, perOld });
+      this.current.size = size;
+      this.current.rebuilt = usesCache ? lost : 0;
+      this.current.perNew = perNew;
+      this.current.perOld = rates.cacheRead + (perNew - rates.cacheRead) * lostShare;
     }
     return size;
   }
@@ -201,7 +206,7 @@ class Replay {
 
   private isGone({ role, step, isUnsure }: Row): boolean {
     if (isUnsure && !this.guess.countsUnsure) return true;
-    if (role === "compaction") return step !== null && this.isUncompacted[step] === 1;
+    if (role === "compaction") return this.uncompacted.has(step);
     const { summaries, suggestions, conveniences } = this.changes;
     return (
       (role === "summary"

@@ -11,7 +11,11 @@ export function lifetimeFindings(sessions: readonly Checked[], { plan }: Planned
     .filter(({ lever }) => lever.endsWith("cache-lifetime") && sessions.length > 0)
     .map(({ lever, value, savingUsd, settings, tradeOff }) => {
       const isOfSubagents = lever !== "cache-lifetime";
-      const written = ({ work: { rows, lanes } }: Checked): number =>
+      const written = ({
+        replayer: {
+          work: { rows, lanes },
+        },
+      }: Checked): number =>
         sum(rows, (row) => ((lanes[row.lane]?.thread === "subagent") === isOfSubagents ? row.cacheWrite : 0));
       return {
         code: CACHE_LIFETIME.code,

@@ -1,8 +1,10 @@
 import type { LeverValue } from "../../../report/plan.js";
 import type { Finding } from "../../../report/report.js";
+import { onceEach } from "../../../util/searches.js";
 import type { Planned } from "../../plan/plan.js";
 import type { Changes } from "../../replay/changes.js";
-import { type Replayed, replay } from "../../replay/replay.js";
+import type { Outcome, Replayed } from "../../replay/replay.js";
+import type { Replayer } from "../../replay/replayer.js";
 import { tidy } from "../../sums/spend.js";
 import { CACHE_LIFETIME, lifetimeFindings } from "./cache-lifetime.js";
 import { cacheMiss } from "./cache-miss.js";
@@ -13,7 +15,7 @@ import { costlySummaries } from "./costly-summaries.js";
 import { expensiveReader } from "./expensive-reader.js";
 import { haikuOver100k } from "./haiku-over-100k.js";
 import { longContext } from "./long-context.js";
-import type { Checked, CostRule, CostSubject, Effect } from "./rule.js";
+import type { ChangedRow, Checked, CostRule, CostSubject, Effect } from "./rule.js";
 
 /** Each is priced on top of those before it, so that no dollar is saved twice. */
 const SESSION_RULES: CostRule<unknown>[] = [
@@ -35,8 +37,8 @@ export function casesOf(subject: CostSubject): Checked["cases"] {
 
 export interface CostFindings {
   findings: Finding[];
-  /** By a session's key: its rows, had the plan and all this advice been followed. */
-  mended: Map<string, () => Replayed[]>;
+  /** By a session's key: the changes of the plan and of all this advice. */
+  mended: Map<string, { replayer: Replayer; changes: Changes }>;
 }
 
 export function costFindings(sessions: readonly Checked[], planned: Planned): CostFindings {
@@ -46,31 +48,26 @@ export function costFindings(sessions: readonly Checked[], planned: Planned): Co
 }
 
 function addFindings(all: CostFindings, checked: Checked, { stages, situation, replays }: Planned): void {
-  const { work, cases, isOwn, session } = checked;
+  const { replayer, cases, isOwn, session } = checked;
   const { today, prices } = situation;
   const user = { version: isOwn ? today.version : session.version, prices };
-  const rowsUnder = (changes: Changes): Replayed[] => {
-    const rows: Replayed[] = [];
-    replay(work, changes, replays.usual, prices, rows);
-    return rows;
-  };
+  const outcomeOf = (changes: Changes): Outcome => replayer.outcome(changes, replays.usual);
+  const rowsUnder = onceEach((changes: Changes) => replayer.rows(changes, replays.usual));
   const effectOf = (from: Changes, changes: Changes, isDone = false): Effect => {
-    const outcomeOf = (some: Changes): ReturnType<typeof replay> => replay(work, some, replays.usual, prices);
     const [before, after] = [outcomeOf(from), outcomeOf(changes)];
     return {
-      ...{
-        changes,
-        isDone,
-        savingUsd: tidy(before.usd - after.usd),
-        compactions: after.compactions - before.compactions,
-      },
-      get isOfBill(): boolean {
-        return before.usd === outcomeOf({}).usd;
-      },
+      changes,
+      isDone,
+      savingUsd: tidy(before.usd - after.usd),
+      compactions: after.compactions - before.compactions,
+      tokens: before.promptTokens - after.promptTokens,
+      isOfBill: before.usd === outcomeOf({}).usd,
       rows() {
-        const later = rowsUnder(changes);
-        const pairs = rowsUnder(from).map((row, index) => ({ before: row, after: later[index] as Replayed }));
-        return pairs.filter((pair) => pair.before.usd !== pair.after.usd);
+        const [earlier, later] = [rowsUnder(from), rowsUnder(changes)];
+        const changed: ChangedRow[] = [];
+        for (const [index, row] of earlier.entries())
+          if (row.usd !== later[index]?.usd) changed.push({ before: row, after: later[index] as Replayed });
+        return changed;
       },
     };
   };
@@ -92,5 +89,5 @@ function addFindings(all: CostFindings, checked: Checked, { stages, situation, r
     const changes = rule.habit && { ...followed, ...rule.habit(user) };
     if (changes && add(effectOf(followed, changes))) followed = changes;
   }
-  all.mended.set(session.key, () => rowsUnder(followed));
+  all.mended.set(session.key, { replayer, changes: followed });
 }

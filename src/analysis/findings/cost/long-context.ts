@@ -1,5 +1,4 @@
 import { formatTokens, plural } from "../../../report/format.js";
-import { sum } from "../../../util/collections.js";
 import { type CostRule, LEAST_SHARE } from "./rule.js";
 
 const LONG = 200_000;
@@ -9,11 +8,11 @@ export const longContext: CostRule<{ peak: number; costUsd: number }> = {
   headline: "A context past 200k tokens was costly",
   levers: ["compact-window"],
   check: ({ account: { peakTokens: peak, costUsd } }) => (peak && peak > LONG && costUsd ? { peak, costUsd } : null),
-  advise({ peak, costUsd }, { savingUsd, compactions, changes, isDone, rows }) {
+  advise({ peak, costUsd }, { savingUsd, compactions, changes, isDone, tokens }) {
     if (savingUsd < costUsd * LEAST_SHARE) return [];
     return [
       {
-        tokens: sum(rows(), ({ before, after }) => Math.max(0, before.size - after.size)),
+        tokens: Math.max(0, tokens),
         savingUsd,
         basis: "estimated",
         message: `The context reached ${formatTokens(peak)} tokens.${compactions > 0 ? ` The saving is net of ${plural(compactions, "more compaction")}.` : ""}`,

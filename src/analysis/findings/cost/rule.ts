@@ -4,6 +4,7 @@ import type { Lever } from "../../../report/plan.js";
 import type { Account } from "../../../report/report.js";
 import type { Changes } from "../../replay/changes.js";
 import type { Replayed } from "../../replay/replay.js";
+import type { Replayer } from "../../replay/replayer.js";
 import type { Work } from "../../replay/work.js";
 import type { Evidence, Rule } from "../rule.js";
 
@@ -30,7 +31,7 @@ export interface CostSubject {
 /** All that the findings need of a session. */
 export interface Checked {
   session: Pick<Session, "id" | "key" | "version">;
-  work: Work;
+  replayer: Replayer;
   /** What each rule's check gave, in the rules' order. */
   cases: unknown[];
   isOwn: boolean;
@@ -46,6 +47,8 @@ export interface User {
 export interface Effect {
   savingUsd: number;
   compactions: number;
+  /** How many fewer tokens the threads' prompts have. */
+  tokens: number;
   /** The replay with the change. */
   changes: Changes;
   /** Today's settings have the change already. */
