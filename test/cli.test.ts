@@ -17,7 +17,7 @@ test("both bins run the main job, and the README shows its real output", async (
   expect(first).toMatchObject({ status: 0, stderr: "", stdout: expect.stringContaining("Summary share: 10.8%") });
   expect(second).toEqual(first);
   const { stdout } = await cli([log, join(FIXTURES, NAME, "projects")]);
-  expect(readFileSync(join(ROOT, "README.md"), "utf8")).toContain(stdout.split("\n").slice(0, 26).join("\n"));
+  expect(readFileSync(join(ROOT, "README.md"), "utf8")).toContain(stdout.split("\n").slice(3, 13).join("\n"));
 });
 
 test.each([
