@@ -180,6 +180,8 @@ test("our own files follow the platform's folders", () => {
     claudeFolders: [join("/h/.claude")],
     defaultStore: join("/h/.local/share/ccunseen/events.db"),
     historyFile: join("/h/.local/share/ccunseen/history.db"),
+    journalFile: join("/h/.local/share/ccunseen/changes.json"),
+    managedSettings: join("/etc/claude-code/managed-settings.json"),
     cacheFolder: join("/h/.cache/ccunseen"),
   });
   expect(locationsFor({ HOME: "/h", XDG_CACHE_HOME: "/c" }, "linux").cacheFolder).toBe(join("/c/ccunseen"));

@@ -15,7 +15,7 @@ const planOf = (path, tries = [], ...more) => json(["plan", path, "--no-discover
 const leversOf = ({ changes }) => changes.map(({ lever, value }) => `${lever}=${value}`);
 const claudeFolder = (records, settings) =>
   scratch({
-    "projects/p/t.jsonl": jsonl(records),
+    "projects/-p/t.jsonl": jsonl(records),
     ...(settings !== undefined && {
       "settings.json": typeof settings === "string" || Buffer.isBuffer(settings) ? settings : JSON.stringify(settings),
     }),
@@ -149,6 +149,41 @@ describe("today", () => {
     ]);
   });
 
+  test("another model's smaller window stays, and one that no session used is not named", async () => {
+    const modelSettings = {
+      "claude-haiku-5-5": { autoCompactWindow: 125_000 },
+      SECRET: { autoCompactWindow: 300_000 },
+    };
+    const agent = growing([9000], { ...OLD, model: "claude-haiku-5-5", isSidechain: true, agentId: AGENT, name: "h" });
+    const { changes } = await planOf(claudeFolder([longSession(OLD), agent], { modelSettings }), [
+      "compact-window=200k",
+    ]);
+    expect(changes[0].settings).toEqual({ autoCompactWindow: 200_000 });
+  });
+
+  test("a folder of the user's that is named projects is no Claude folder", async () => {
+    const HOME = scratch({ "projects/shop/t.jsonl": jsonl(longSession(OLD)) });
+    const { file } = await json(["apply", join(HOME, "projects", "shop"), "--dry-run"], { env: { HOME } });
+    expect(file).toBe(join(HOME, ".claude", "settings.json"));
+  });
+
+  test("the plan says where a project's settings would win, and where it is of a selection alone", async () => {
+    const cwd = scratch({ ".claude/settings.json": '{ "autoCompactWindow": 900000 }' });
+    expect((await cli([claudeFolder(longSession({ ...OLD, cwd }))])).stdout).toContain(
+      "Some projects set compact-window",
+    );
+    expect((await planOf(claudeFolder(longSession(OLD)), [], "--session", "1111")).missing).toEqual([
+      expect.stringContaining("selected sessions alone"),
+    ]);
+  });
+
+  test("the savings of two periods make up that of both", async () => {
+    const folder = claudeFolder(longSession({ ...OLD, apart: 60 }));
+    const saved = async (...flags) => (await planOf(folder, ["compact-window=300k"], ...flags)).saving.usd;
+    const cut = "2026-12-01T11:30";
+    expect(((await saved("--until", cut)) + (await saved("--since", cut))) / (await saved())).toBeCloseTo(1, 1);
+  });
+
   test("the shell's variables count only for this machine's Claude folder", async () => {
     const folder = claudeFolder(longSession(OLD));
     const saved = async (env) =>
@@ -214,6 +249,15 @@ describe("quality", () => {
     expect(
       await withAgents(agent("general-purpose", reading), agent("general-purpose", [bash("make", 900)], "a2")),
     ).toEqual([]);
+  });
+
+  test("an option that is set already is not offered", async () => {
+    const records = conversation([bash("make", 950)], { ...OPUS, effort: "high" });
+    for (const effort of [{ maxEffortLevel: "low" }, { modelSettings: { "claude-opus-5-5": { effortLevel: "low" } } }])
+      expect((await planOf(claudeFolder(records, { model: "sonnet", ...effort }))).options).toEqual([]);
+    expect((await planOf(claudeFolder(records), ["model=Opus[1M]"])).changes[0].settings).toEqual({
+      model: "opus[1m]",
+    });
   });
 
   test("the main model and the effort are options beside the plan, and only the model has a saving", async () => {
@@ -286,7 +330,7 @@ describe("flags", () => {
     const clean = await planOf(folder, ["compact-window=200000", "cache-lifetime=1h", "model=claude-opus-5-5"]);
     for (const tries of [
       ["Compact_Window = 200,000", "cache-lifetime=60m", "model=Opus 5.5"],
-      ["compact-window=200K,cache-lifetime='1H' model=opus-5.5[1m]", "compact-window=0.2M"],
+      ["compact-window=200K,cache-lifetime='1H' model=opus-5.5", "compact-window=0.2M"],
     ])
       expect(await planOf(folder, tries)).toEqual(clean);
   });

@@ -157,7 +157,7 @@ test("property: a plan that has been set saves nothing more, and its saving is t
         { minLength: 1 },
       ),
       async (files, tries) => {
-        const path = scratch({ "projects/p/main.jsonl": files.main, "projects/p/agent.jsonl": files.agent });
+        const path = scratch({ "projects/-p/main.jsonl": files.main, "projects/-p/agent.jsonl": files.agent });
         const before = await planOf(path, tries);
         await json(["apply", path, "--yes", "--no-cache", ...tries.flatMap((each) => ["--try", each])]);
         const after = await planOf(path, tries);

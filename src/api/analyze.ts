@@ -8,6 +8,7 @@ import { GROUP_KEYS, ownKey } from "../report/group-keys.js";
 import type { Group, Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
 import type { AnalyzeOptions } from "./options.js";
+import { noteOverrides } from "./overrides.js";
 import { type ProfileOptions, readProfiles, type Selection } from "./profiles.js";
 
 export interface AnalysisOptions
@@ -48,6 +49,7 @@ export function analyzeSelection(selection: Selection, options: AnalysisOptions)
 export function analysisOf(selection: Selection, { by, mostSessions, isShort, titles }: AnalysisOptions): Analysis {
   const { profiles, calendar, files } = selection;
   const report = buildReport(profiles, { ...selection, by, mostSessions, isShort });
+  noteOverrides(report.plan, selection);
   if (titles === false) for (const session of report.sessions) session.title = null;
   return {
     report,

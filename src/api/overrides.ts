@@ -3,7 +3,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { type Settings, settingsOf } from "../claude/settings.js";
-import type { Lever, LeverValue } from "../report/plan.js";
+import type { Profiles } from "../profile/profiles.js";
+import { listOf } from "../report/format.js";
+import type { Lever, LeverValue, Plan } from "../report/plan.js";
+import type { Selection } from "./profiles.js";
 
 /** What a file sets for each lever. */
 const VALUES: Record<Lever, (settings: Settings) => unknown[]> = {
@@ -32,6 +35,21 @@ export function overriddenBy(file: string, changes: readonly LeverValue[]): Leve
   return changes
     .filter(({ lever, value }) => VALUES[lever](settings).some((set) => `${set ?? value}` !== value))
     .map(({ lever }) => lever);
+}
+
+/** Adds to what the plan cannot be sure of. It names no path, since reports get shared. */
+export function noteOverrides(plan: Plan | null, { whole, settingsFile }: Selection): void {
+  if (!plan?.changes.length || !settingsFile || !whole) return;
+  const files = projectFiles(projectsOf(whole), settingsFile);
+  const levers = new Set(files.flatMap((file) => overriddenBy(file, plan.changes)));
+  if (levers.size > 0)
+    plan.missing.push(
+      `Some projects set ${listOf([...levers])} themselves, so their part of this is saved only if you change that too. ccunseen apply names the files.`,
+    );
+}
+
+export function projectsOf({ sessions }: Profiles): string[] {
+  return sessions.flatMap(({ session }) => session.project ?? []);
 }
 
 /** A folder on another machine is not looked at, since that would use the network. */

@@ -3,6 +3,7 @@ import { planReportOf } from "../analysis/plan/report.js";
 import type { Plan } from "../report/plan.js";
 import type { PlanReport } from "../report/plan-report.js";
 import type { PlanOptions } from "./options.js";
+import { noteOverrides, projectsOf } from "./overrides.js";
 import { parseAssumed, parseTried } from "./plan-flags.js";
 import { loadPrices } from "./prices.js";
 import { type ProfileOptions, readProfiles, type Selection } from "./profiles.js";
@@ -26,10 +27,11 @@ export async function runPlan(paths: string[], options: PlanOptions & ProfileOpt
       : await (await import("./clickhouse.js")).readClickHouseProfiles(clickhouse, paths, options);
   const { profiles, files, settingsFile } = selection;
   const review = reviewOf(profiles, { ...selection, tried, assumed });
+  noteOverrides(review.plan, selection);
   const report = planReportOf(profiles, review, selection, withHabits);
   return {
     ...{ plan: review.plan, report, warnings: report.warnings, files, settingsFile },
     titles: new Map(profiles.sessions.map(({ session }) => [session.id, session.title])),
-    projects: profiles.sessions.flatMap(({ session }) => session.project ?? []),
+    projects: projectsOf(profiles),
   };
 }

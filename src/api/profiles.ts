@@ -33,6 +33,8 @@ export type Read = Loaded & Whose;
 export interface Selection extends Pick<Loaded, "profiles" | "files">, Partial<Whose> {
   /** Before anything was selected or hidden. */
   whole?: Profiles;
+  /** A session or a period was selected. */
+  isPart?: boolean;
   calendar: Calendar;
   period: Period;
 }
@@ -74,6 +76,7 @@ export function selectFrom(
   return {
     profiles: redactorOf(options)?.profiles(selected) ?? selected,
     whole,
+    isPart: selected !== whole,
     files,
     calendar,
     period,

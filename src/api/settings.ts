@@ -1,10 +1,11 @@
 /** Finds the Claude folder that holds the inputs, and reads its settings. */
 
 import { existsSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { type Settings, settingsOf } from "../claude/settings.js";
 import { type Warning, warning } from "../facts/warnings.js";
 import { locationsFor } from "../sources/locations.js";
+import { groupBy } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 import { readJsonFile } from "./json-file.js";
 import type { ReadingOptions } from "./options.js";
@@ -26,8 +27,14 @@ export async function readSettings(
 ): Promise<FoundSettings> {
   const { cwd = process.cwd(), env = process.env } = options;
   const own = locationsFor(env).claudeFolders.map((folder) => resolve(cwd, folder));
+  const byFolder = groupBy(files, (file) => dirname(file));
+  const hasTranscript = (some: string[]): boolean => some.some((file) => /\.jsonl(?:\.gz)?$/.test(file));
   const folders = new Set(
-    [...new Set(files.map((file) => dirname(file)))].flatMap((folder) => claudeFolderOf(folder, own) ?? []),
+    [...byFolder].flatMap(
+      ([folder, some]) =>
+        own.find((each) => (folder + sep).startsWith(each + sep)) ??
+        ((hasTranscript(some) && claudeFolderOf(folder)) || []),
+    ),
   );
   if (
     defaultsToOwn &&
@@ -62,11 +69,14 @@ export async function readSettings(
   };
 }
 
-/** Transcripts lie in `projects/PROJECT/` of a Claude folder, and subagents' in `SESSION/subagents/` below that. */
-function claudeFolderOf(folder: string, own: string[]): string | null {
-  const known = own.find((each) => (folder + sep).startsWith(each + sep));
-  if (known) return known;
+/**
+ * Transcripts lie in `projects/PROJECT/` of a Claude folder, and subagents' in `SESSION/subagents/` below that. People
+ * have folders named `projects` too, but the client names each project by its whole path, such as `-home-dev-shop`.
+ */
+function claudeFolderOf(folder: string): string | null {
   const subagents = (folder + sep).lastIndexOf(`${sep}subagents${sep}`);
-  const projects = dirname(subagents > 0 ? dirname(folder.slice(0, subagents)) : folder);
-  return projects.endsWith(`${sep}projects`) ? dirname(projects) : null;
+  const project = subagents > 0 ? dirname(folder.slice(0, subagents)) : folder;
+  const found = dirname(dirname(project));
+  const isClaudes = /^(?:[A-Za-z]-)?-/.test(basename(project)) || existsSync(join(found, "settings.json"));
+  return basename(dirname(project)) === "projects" && isClaudes ? found : null;
 }

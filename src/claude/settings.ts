@@ -28,10 +28,14 @@ export interface Settings {
   /** Each with whether a client from `RELEASE.cacheLifetimeSettings` on is needed for it. */
   lifetimes: Record<keyof typeof LIFETIME_NAMES, { value: Lifetime; isNew: boolean } | null>;
   model: string | null;
+  /** By model id, and the cap or the variable that holds for all. */
+  effortByModel: Record<string, string | null>;
+  mostEffort: string | null;
   subagentModel: string | null;
   isSubagentModelForced: boolean;
   summaries: Switch;
   suggestions: Switch;
+  awayNotes: Switch;
   /** The variables that are in force. They win over keys, so a change must set them too. */
   variables: string[];
 }
@@ -64,6 +68,7 @@ export function settingsOf(json: unknown, shell: Values = {}): Settings {
     if (own) return { value: own, isNew: true };
     return isOn("ENABLE_PROMPT_CACHING_1H") ? { value: "1h", isNew: false } : null;
   };
+  const switchBy = (name: string, key: string): Switch => switchOf(variable(name) ? isOn(name) : file[key]);
   const { main, subagent } = LIFETIME_NAMES;
   return {
     window: forcedWindow ?? windowOf(file.autoCompactWindow),
@@ -74,10 +79,15 @@ export function settingsOf(json: unknown, shell: Values = {}): Settings {
     ],
     lifetimes: { main: lifetime(main), subagent: lifetime(subagent) },
     model: variable(MODEL_VARIABLE) ?? textOf(file.model),
+    effortByModel: Object.fromEntries(
+      Object.entries(objectOf(file.modelSettings)).map(([id, own]) => [id, textOf(objectOf(own).effortLevel)]),
+    ),
+    mostEffort: variable("CLAUDE_CODE_EFFORT_LEVEL") ?? textOf(file.maxEffortLevel),
     subagentModel: variable(SUBAGENT_MODEL),
     isSubagentModelForced: isOn(FORCE_SUBAGENT_MODEL),
     summaries: switchOf(variable(SUMMARY_SWITCH) && !isOn(SUMMARY_SWITCH)),
-    suggestions: switchOf(variable(SUGGESTION_SWITCH) ? isOn(SUGGESTION_SWITCH) : file.promptSuggestionEnabled),
+    suggestions: switchBy(SUGGESTION_SWITCH, "promptSuggestionEnabled"),
+    awayNotes: switchBy("CLAUDE_CODE_ENABLE_AWAY_SUMMARY", "awaySummaryEnabled"),
     variables: [
       ...[WINDOW_VARIABLE, main.variable, subagent.variable, MODEL_VARIABLE, SUGGESTION_SWITCH].filter(variable),
       ...[FORCE_SHORT_CACHE].filter(isOn),

@@ -90,6 +90,6 @@ export interface Plan {
   assumptions: Assumptions;
   /** Where only some sessions were replayed: how many, and of how many. */
   sample: { sessions: number; of: number } | null;
-  /** What the inputs lack for a whole plan. */
+  /** What the saving leaves out, or cannot be sure of. */
   missing: string[];
 }

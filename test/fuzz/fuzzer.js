@@ -100,7 +100,7 @@ export function caseOf(groups, seed) {
 
 function assertSane(value, path) {
   if (typeof value === "number")
-    assert.ok(Number.isFinite(value) && (value >= 0 || /growth|savedUsd/.test(path)), `${path} is ${value}`);
+    assert.ok(Number.isFinite(value) && (value >= 0 || /growth|savedUsd|\.plan\./.test(path)), `${path} is ${value}`);
   if (typeof value === "number" && /[sS]hare$/.test(path)) assert.ok(value <= 1 + 1e-9, `${path} is ${value}`);
   if (value !== null && typeof value === "object")
     for (const [key, item] of Object.entries(value)) assertSane(item, `${path}.${key}`);

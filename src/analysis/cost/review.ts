@@ -12,6 +12,7 @@ import { type RankedSession, rankedSessions, summaryOf } from "./summary.js";
 export interface ReviewOptions extends PlanChoices {
   /** The profiles before a session or a period was selected. */
   whole?: Profiles | undefined;
+  isPart?: boolean | undefined;
 }
 
 export interface Review extends Planned, CostFindings {
@@ -21,7 +22,7 @@ export interface Review extends Planned, CostFindings {
 
 export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const { prices, summed } = profiles;
-  const { whole = profiles, areAllOwn = false } = options;
+  const { whole = profiles, areAllOwn = false, isPart = false } = options;
   const added = new Totals();
   const ranked = rankedSessions(profiles, added).map((each) => ({
     ...each,
@@ -45,7 +46,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
       ? ranked.map(({ setup }) => setup)
       : whole.sessions.map((closed) => summaryOf(closed, prices).setup);
   const sample = isSample ? { sessions: sessions.length, of: summed.sessionCount } : null;
-  const reach = summed ? "team" : areAllOwn && whole.sessions === profiles.sessions ? "all" : "some";
+  const reach = summed ? "team" : isPart ? "part" : areAllOwn ? "all" : "named";
   const planned = planOf({ sessions, setups, reach, totals: totals.sums.account(), sample, prices }, options);
   return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, totals };
 }

@@ -52,7 +52,10 @@ export function chosenStages(costUsd: number, situation: Situation, replays: Rep
   const candidates = new Map(LEVER_NAMES.map((lever) => [lever, LEVERS[lever].candidates(situation)]));
   return greedily((lever, from) => {
     const leastUsd = Math.max(costUsd * LEAST_SHARE, lever.endsWith("lifetime") ? LEAST_USD_OF_LIFETIME : 0);
-    const stages = (candidates.get(lever) ?? []).map((value) => stageOf({ lever, value }, from, situation, replays));
+    const stages = (candidates.get(lever) ?? [])
+      .map((value) => stageOf({ lever, value }, from, situation, replays))
+      // A session can have had a smaller window than today's. Leaving that is no reason to set one.
+      .filter(({ to }) => lever !== "compact-window" || replays.added("compactions", to) > 0);
     const hadUsd = lever === "compact-window" ? savedByTodaysWindow(from, situation, replays) : 0;
     const goodUsd = Math.max(0, ...stages.map(({ savingUsd }) => (savingUsd + hadUsd) * GOOD_ENOUGH - hadUsd));
     if (goodUsd === 0) return undefined;

@@ -66,6 +66,12 @@ function oneOf(spellings: Record<string, RegExp>): LeverRule["parse"] {
   };
 }
 
+/** The user has given another model than their main one a smaller window of its own. */
+function staysSmaller(id: string, window: string, { today, prices }: Situation): boolean {
+  const isMain = prices.identify(today.model ?? "").canonical === id;
+  return !isMain && (today.settings.windowByModel[id] ?? LARGEST_WINDOW) < Number(window);
+}
+
 const compactWindow: LeverRule = {
   parse(flag, text) {
     const tokens = parseTokens(flag.slice(0, -1), text);
@@ -74,7 +80,13 @@ const compactWindow: LeverRule = {
       tokens < SMALLEST_WINDOW ? "Claude Code ignores a window under 100k" : "no model has a window over 1M";
     throw new UserError(`${flag}${text}: ${problem} tokens. Give one from 100k to 1M, such as 200k.`);
   },
-  changes: (value) => ({ window: Number(value), windowByModel: undefined }),
+  changes(value, situation) {
+    const own = Object.entries(situation.today.changes.windowByModel ?? {});
+    return {
+      window: Number(value),
+      windowByModel: Object.fromEntries(own.filter(([id]) => staysSmaller(id, value, situation))),
+    };
+  },
   isShown: (_, situation) => hasSteps(situation),
   candidates({ today, works }) {
     const startups = works.flatMap(({ rows, lanes }) =>
@@ -85,10 +97,15 @@ const compactWindow: LeverRule = {
       String,
     );
   },
-  offer(value, { today }) {
+  offer(value, situation) {
+    const { today, works, prices } = situation;
     const { windowByModel, compactionOffBy } = today.settings;
     const key = { autoCompactWindow: Number(value) };
-    const models = Object.keys(windowByModel).map((id) => [id, key]);
+    const isUsed = (id: string): boolean =>
+      works.some(({ lanes }) => lanes.some(({ model }) => prices.identify(model ?? "").canonical === id));
+    const models = Object.keys(windowByModel)
+      .filter((id) => isUsed(id) && !staysSmaller(id, value, situation))
+      .map((id) => [id, key]);
     const switches = compactionOffBy.filter((name) => names.COMPACTION_SWITCHES.includes(name));
     const tradeOff =
       Number(value) > today.window
@@ -128,7 +145,7 @@ function cacheLifetime(kind: keyof Work["lifetimes"]): LeverRule {
       const tradeOff =
         value === "1h"
           ? `A ${pause} of up to an hour keeps the cache, but each ${write} costs 60% more.`
-          : `Each ${write} costs less, but a ${pause} of over five minutes rebuilds the cache.`;
+          : `Each ${write} costs less, but a ${pause} of over five minutes rebuilds the cache. On Pro or Max it probably takes more of your limit.`;
       // The older variable is for both caches, and the subagents' lasts five minutes anyway.
       if (value === "5m" && isAtLeast(today.version, RELEASE.cacheLifetimeSettings) === false && kind === "main")
         return offerOf(today, RELEASE.cacheLifetimeSwitches, tradeOff, {}, { [names.FORCE_SHORT_CACHE]: "1" });
@@ -138,9 +155,11 @@ function cacheLifetime(kind: keyof Work["lifetimes"]): LeverRule {
   };
 }
 
+const LONG_CONTEXT = /\[1m\]$/i;
+
 function parseModel(flag: string, text: string, prices: PriceTable): string {
   const choice = modelNamed(text, prices);
-  if (choice) return choice.family ?? choice.id;
+  if (choice) return (choice.family ?? choice.id.replace(LONG_CONTEXT, "")) + (LONG_CONTEXT.test(text) ? "[1m]" : "");
   throw new UserError(
     `${flag}${text}: no price is known for this model. Use an id such as claude-sonnet-5-5, one of ${listOf(FAMILIES)}, or --prices FILE.`,
   );

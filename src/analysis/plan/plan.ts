@@ -1,6 +1,7 @@
 /** The plan: a few changes, and what they save together. */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
+import { isChosen, modelNamed } from "../../claude/model-names.js";
 import type { PriceTable } from "../../claude/prices.js";
 import { type Settings, settingsOf } from "../../claude/settings.js";
 import { formatCount, formatUsd, listOf, plural } from "../../report/format.js";
@@ -8,6 +9,8 @@ import type { Assumptions, Curve, Lever, LeverValue, Plan, PlanChange, PlanOptio
 import type { Account } from "../../report/report.js";
 import { sum } from "../../util/collections.js";
 import { type Changes, USUAL } from "../replay/changes.js";
+import { takesSubagentModel } from "../replay/terms.js";
+import type { Lane } from "../replay/work.js";
 import { tidy } from "../sums/spend.js";
 import { chosenStages, type Stage, stageOf, stagesOf } from "./choose.js";
 import { hasSteps, LEVERS, type Situation, WINDOWS } from "./levers.js";
@@ -32,8 +35,8 @@ export interface PlanInputs {
   setups: Setup[];
   totals: Account;
   sample: Plan["sample"];
-  /** `all`: what a bare command reads. `team`: a database's sums. */
-  reach: "all" | "some" | "team";
+  /** `all`: what a bare command reads. `part`: a session or a period of the inputs. `team`: a database's sums. */
+  reach: "all" | "named" | "part" | "team";
   prices: PriceTable;
 }
 
@@ -46,6 +49,11 @@ export interface Planned {
 }
 
 const CHEAPER_FAMILY: Record<string, string> = { mythos: "opus", fable: "opus", opus: "sonnet" };
+const NO_STEPS =
+  "These inputs lack each request's size or price, so the window, the cache and the models cannot be replayed. Add the transcripts (in ~/.claude/projects), or use ccunseen run -- claude.";
+const OF_A_PART = "This is for the selected sessions alone. A setting holds for all, where it could cost more.";
+/** Of the requests. A forked subagent always starts large, and a few are not worth a note. */
+const LEAST_SHARE_NOTED = 0.01;
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 
 export function planOf({ sessions, setups, totals, sample, reach, prices }: PlanInputs, options: PlanChoices): Planned {
@@ -100,7 +108,13 @@ export function planOf({ sessions, setups, totals, sample, reach, prices }: Plan
     today: { clientVersion: today.version, levers },
     assumptions,
     sample,
-    missing: missingOf(situation, unknown, replays.added("cramped", to)),
+    missing: isReplayed
+      ? [
+          ...missingOf(situation, unknown, replays.added("cramped", to)),
+          ...unmovedAgents(stages, situation),
+          ...(reach === "part" && stages.length > 0 ? [OF_A_PART] : []),
+        ]
+      : [sessions.length > 0 ? NO_STEPS : "No requests were found."],
   };
   return { plan, stages, situation, replays };
 }
@@ -133,11 +147,16 @@ function optionsOf(from: Changes, totals: Account, situation: Situation, replays
   const id = prices.identify(today.model ?? "");
   const options: PlanOption[] = [];
   const value = CHEAPER_FAMILY[id.family ?? ""];
-  if (value) {
+  const set = today.settings.model && modelNamed(today.settings.model, prices);
+  if (value && !(set && prices.identify(set.id).family === value)) {
     const { to } = stageOf({ lever: "model", value }, from, situation, replays);
     options.push({ lever: "model", value, saving: replays.saving(from, to), ...LEVERS.model.offer(value, situation) });
   }
-  const effortLevel = EFFORTS[EFFORTS.indexOf(today.effort ?? "") - 1];
+  const { effortByModel, mostEffort } = today.settings;
+  const levels = [effortByModel[id.canonical] ?? today.effort, mostEffort ?? "max"].map((level) =>
+    EFFORTS.indexOf(level ?? ""),
+  );
+  const effortLevel = EFFORTS[Math.min(...levels) - 1];
   const output = totals.byCause.find(({ cause }) => cause === "output");
   if (effortLevel && output && id.family) {
     const isOld = isAtLeast(today.version, RELEASE.effortPerModel) === false;
@@ -152,17 +171,26 @@ function optionsOf(from: Changes, totals: Account, situation: Situation, replays
 
 function missingOf(situation: Situation, unknown: LeverValue[], cramped: number): string[] {
   const { works } = situation;
-  const leftOut = sum(works, (work) => work.leftOut);
-  if (!hasSteps(situation))
-    return [
-      "These inputs lack each request's size or price, so the window, the cache and the models cannot be replayed. Add the transcripts (in ~/.claude/projects), or use ccunseen run -- claude.",
-    ];
+  const [leftOut, steps] = [sum(works, (work) => work.leftOut), sum(works, (work) => work.steps)];
   return [
     leftOut > 0 &&
-      `${formatCount(leftOut)} of ${formatCount(sum(works, ({ steps }) => steps))} requests lack a size or a price, so the saving leaves them out.`,
-    cramped > 0 &&
+      `${formatCount(leftOut)} of ${formatCount(steps)} requests lack a size or a price, so the saving leaves them out.`,
+    cramped > steps * LEAST_SHARE_NOTED &&
       `Left as they were: ${plural(cramped, "request")} of sessions or subagents that start too large for this window.`,
     unknown.length > 0 &&
       `These inputs do not show what ${listOf(unknown.map(({ lever }) => lever))} cost. To see that, use ccunseen run -- claude.`,
   ].filter((note) => note !== false);
+}
+
+/** No input shows whether such a subagent named its model, or got it from a setting that we cannot see. */
+function unmovedAgents(stages: Stage[], { today, works, prices }: Situation): string[] {
+  const stage = stages.find(({ lever }) => lever === "subagent-model");
+  const changes = { ...today.changes, ...stage?.to };
+  const isLeft = (lane: Lane): boolean =>
+    !takesSubagentModel(lane, changes, prices) &&
+    takesSubagentModel({ ...lane, inherits: true }, changes, prices) &&
+    !isChosen(lane.model, changes.subagentModel, prices);
+  return stage && works.some(({ lanes }) => lanes.some(isLeft))
+    ? ["Subagents that ran on another model than the main thread are taken to have named it, and stay on it."]
+    : [];
 }

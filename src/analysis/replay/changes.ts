@@ -2,6 +2,7 @@
 
 import type { ModelChoice } from "../../claude/model-names.js";
 import type { Assumptions } from "../../report/plan.js";
+import type { Role } from "./work.js";
 
 export interface Changes {
   window?: number | undefined;
@@ -25,7 +26,7 @@ export interface Changes {
   suggestions?: "off" | "added" | undefined;
 
   // Habits, which no single setting brings about.
-  conveniences?: "off" | undefined;
+  extrasOff?: Role[] | undefined;
   usesCache?: boolean | undefined;
   compactsBeforeBreaks?: boolean | undefined;
   avoidsMisses?: boolean | undefined;

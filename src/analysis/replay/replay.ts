@@ -96,11 +96,11 @@ class Replay {
   /** Returns the size of its prompt. */
   private takeStep(row: Row, index: number, terms: Terms): number {
     const { changes, guess } = this;
-    const before = row.step === null ? row.sizeBefore : (this.sizes[row.step] as number);
-    const isAsItWas = before === row.sizeBefore;
     const compacted = row.startup + guess.kept + guess.reread;
     const trigger = compacted < terms.trigger ? terms.trigger : terms.triggerWithout;
     if (trigger !== terms.trigger && row.size >= terms.trigger) this.outcome.cramped++;
+    const before = row.step === null ? inheritedSize(row, terms, trigger, compacted) : (this.sizes[row.step] as number);
+    const isAsItWas = before === row.sizeBefore;
     const ranOut = row.outlasted >= row.lifetimeMs;
     const runsOut = row.outlasted >= (terms.lifetime ?? row.lifetimeMs);
 
@@ -205,16 +205,13 @@ class Replay {
   }
 
   private isGone({ role, step, isUnsure }: Row): boolean {
-    if (isUnsure && !this.guess.countsUnsure) return true;
+    const { summaries, suggestions, extrasOff } = this.changes;
+    const isDoubted = isUnsure && !this.guess.countsUnsure;
     if (role === "compaction") return this.uncompacted.has(step);
-    const { summaries, suggestions, conveniences } = this.changes;
-    return (
-      (role === "summary"
-        ? summaries
-        : role === "suggestion"
-          ? suggestions
-          : role === "convenience" && conveniences) === "off"
-    );
+    if (role === "summary") return summaries === "off" || isDoubted;
+    // These dollars were spent. Only what for is in doubt.
+    if (role === "suggestion") return suggestions === "off" && !isDoubted;
+    return extrasOff?.includes(role) ?? false;
   }
 
   private addSwitchedOn({ summariesDue: due, endsTurn }: Row, size: number, terms: Terms): void {
@@ -250,6 +247,12 @@ class Replay {
     current.cacheWrite += write;
     current.output += output;
   }
+}
+
+/** What another session or period left. Under this window it would have been compacted there, each time it was full. */
+function inheritedSize({ sizeBefore }: Row, { addsNoneFrom }: Terms, trigger: number, compacted: number): number {
+  if (sizeBefore < trigger || compacted >= trigger || trigger >= addsNoneFrom) return sizeBefore;
+  return compacted + ((sizeBefore - trigger) % (trigger - compacted));
 }
 
 /** A miss of the latest few tokens keeps its size. After any other, what was still read keeps its size. */

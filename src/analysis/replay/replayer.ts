@@ -38,11 +38,11 @@ export class Replayer {
 
   /** All that `replay` reads of its arguments. */
   private keyOf(terms: Terms[], changes: Changes, { reread, kept, summary, countsUnsure }: Guess): string {
-    const { summaries, summariesFromNotes, suggestions, conveniences, usesCache, compactsBeforeBreaks, avoidsMisses } =
+    const { summaries, summariesFromNotes, suggestions, extrasOff, usesCache, compactsBeforeBreaks, avoidsMisses } =
       changes;
     const ofSummaries =
       summaries === "added" || this.work.roles.includes("summary") ? [summaries, summariesFromNotes] : [];
-    const switches = [...ofSummaries, suggestions, conveniences, usesCache, compactsBeforeBreaks, avoidsMisses];
+    const switches = [...ofSummaries, suggestions, extrasOff, usesCache, compactsBeforeBreaks, avoidsMisses];
     let key = `${reread} ${kept} ${summary} ${this.hasUnsure && countsUnsure} ${switches}`;
     for (const { lane, model, longFrom, trigger, triggerWithout, lifetime } of terms) {
       const isReached = this.canGrow || Math.min(trigger, triggerWithout) <= lane.peak;

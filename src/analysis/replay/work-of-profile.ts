@@ -30,8 +30,8 @@ const ROLES = new Map<string, Role>([
   [COMPACT, "compaction"],
   [SUMMARY, "summary"],
   [SUGGESTION, "suggestion"],
-  [RECAP, "convenience"],
-  ["extract_memories", "convenience"],
+  [RECAP, "away-note"],
+  ["extract_memories", "memory"],
 ]);
 /** The client compacts a large idle session shortly before its cache expires, whatever the window. */
 const IDLE_MS = 50 * MINUTE;
@@ -225,6 +225,6 @@ function unnamedCopies(
             isUnsure: role === "suggestion",
           })
         : [];
-    return [copy("other", ofNotes), copy("suggestion", 1 - ofNotes)].flat();
+    return [copy("away-note", ofNotes), copy("suggestion", 1 - ofNotes)].flat();
   });
 }

@@ -42,13 +42,7 @@ export interface Lane extends Required<Omit<Priceable, "promptTokens">> {
 
 export type Role =
   /** A request of a thread. */
-  | "step"
-  | "compaction"
-  | "summary"
-  | "suggestion"
-  /** Notes for a user who was away, and memory extraction. */
-  | "convenience"
-  | "other";
+  "step" | "compaction" | "summary" | "suggestion" | "away-note" | "memory" | "other";
 
 /** One request, or several like ones. */
 export interface Row {

@@ -51,7 +51,8 @@ export function rangeOf({ low, high }: Saving, sign = 1, beside = [low, high]): 
 export function savingSentence({ saving, share, changes }: Plan): string {
   if (!saving) return "These inputs cannot show what that would have saved.";
   if (changes.length === 0) return "No change of settings would have saved much.";
-  const subject = changes.length === 1 ? "One setting" : `${formatCount(changes.length)} settings together`;
+  const known = changes.filter(({ savingUsd }) => savingUsd !== null).length;
+  const subject = known === 1 ? "One setting" : `${formatCount(known)} settings together`;
   if (saving.low === 0 && saving.high === 0) return `${subject} would have changed nothing in these sessions.`;
   const sign = saving.usd < 0 ? -1 : 1;
   const range = rangeOf(saving, sign, [saving.usd]);
@@ -94,6 +95,18 @@ export function changeBlocks(plan: Plan): Block[] {
 
 export function commandBlocks({ command, changes }: Plan): Block[] {
   return noteBlock(command ? [`To set ${changes.length === 1 ? "it" : "them"}: ${command}`] : []);
+}
+
+export function limitNote({ limitShare, changes }: Plan): string[] {
+  if (!limitShare || changes.length === 0 || (limitShare.low === 0 && limitShare.high === 0)) return [];
+  const { low, high } = limitShare;
+  const [from, to] = [low, high].map((share) => formatPercent(Math.abs(share)));
+  const between = from === to ? `about ${from}` : low < 0 ? `${to} to ${from}` : `${from} to ${to}`;
+  const effect =
+    low < 0 && high > 0
+      ? `it may not help: your usage could be ${from} higher, or ${to} lower`
+      : `your usage would be ${between} ${low < 0 ? "higher" : "lower"}`;
+  return [`On Pro or Max, ${effect}. That is an estimate, from unofficial weights.`];
 }
 
 export function sampleNote({ sample }: Plan): string[] {
@@ -144,9 +157,10 @@ export function planBlocks(report: Report, options: ViewOptions, most?: number):
   return [
     ...alreadySaved(plan),
     text(savingSentence(plan), "strong"),
+    ...noteBlock([...limitNote(plan), ...sampleNote(plan), ...plan.missing]),
     ...changeBlocks(plan),
     ...commandBlocks(plan),
-    ...noteBlock([...sampleNote(plan), "For other choices and for habits: ccunseen plan"]),
+    ...noteBlock(["For other choices and for habits: ccunseen plan"]),
     ...(options.charts ? curveBlocks(plan, options) : []),
     ...adviceBlocks(report, options, { title: "Habits, on top of that", most, leastUsd, isQuiet: true }),
   ];

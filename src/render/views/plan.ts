@@ -1,4 +1,4 @@
-import { formatCount, formatPercent, formatRoughUsd, formatUsd, plural } from "../../report/format.js";
+import { formatCount, formatRoughUsd, formatUsd, plural } from "../../report/format.js";
 import type { PlanOption } from "../../report/plan.js";
 import type { PlanReport } from "../../report/plan-report.js";
 import { type Advice, type Block, type Document, text } from "../document.js";
@@ -9,6 +9,7 @@ import {
   changeBlocks,
   commandBlocks,
   curveBlocks,
+  limitNote,
   sampleNote,
   savingSentence,
   settingsLines,
@@ -35,10 +36,10 @@ export function planView(
     text(spentSentence(report)),
     ...alreadySaved(report),
     ...(report.saving || report.changes.length > 0 ? [text(savingSentence(report), "strong")] : []),
+    ...noteBlock([...limitNote(report), ...sampleNote(report)]),
     ...report.missing.map((note) => text(note, "warn")),
     ...changeBlocks(report),
     ...commandBlocks(report),
-    ...noteBlock([...limitNote(report), ...sampleNote(report)]),
     ...curveBlocks(report, options),
     ...adviceBlocks(habits, options, { title, most: MOST_HABITS }),
     ...optionBlocks(report),
@@ -57,15 +58,6 @@ export function planView(
 function spentSentence({ costUsd, basis, costIsFloor }: PlanReport): string {
   if (costUsd === null) return "The cost is unknown.";
   return `${costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis)} spent, at API prices.`;
-}
-
-function limitNote({ limitShare, changes }: PlanReport): string[] {
-  if (!limitShare || changes.length === 0 || (limitShare.low === 0 && limitShare.high === 0)) return [];
-  const { low, high } = limitShare;
-  const [from, to] = [low, high].map((share) => formatPercent(Math.abs(share)));
-  const between = from === to ? `about ${from}` : low < 0 ? `${to} to ${from}` : `${from} to ${to}`;
-  const share = low < 0 && high > 0 ? `from ${from} more to ${to} less` : `${between} ${low < 0 ? "more" : "less"}`;
-  return [`On Pro or Max, that is ${share} usage: an estimate, from unofficial weights.`];
 }
 
 function optionBlocks({ options }: PlanReport): Block[] {

@@ -3,7 +3,7 @@ import { REASON_NAMES } from "../../../report/causes.js";
 import { formatTokens, plural } from "../../../report/format.js";
 import { groupBy, sum } from "../../../util/collections.js";
 import { LEAST_REBUILD, type Replayed } from "../../replay/replay.js";
-import { type CostRule, savedBy } from "./rule.js";
+import { type CostRule, savedBy, wereOrWouldBe } from "./rule.js";
 
 type Reason = Exclude<RebuildReason, "expired">;
 
@@ -29,14 +29,14 @@ export const cacheMiss: CostRule<true> = {
       (row) => row.miss && (row.miss !== "expired" || row.isChanged) && row.readable - row.cacheRead >= LEAST_REBUILD,
     ) || null,
   habit: () => ({ avoidsMisses: true }),
-  advise: (_, { rows }) =>
-    [...groupBy(rows(), ({ before }) => `${reasonOf(before)} ${adviceFor(before)}`).values()].map((misses) => {
+  advise: (_, effect) =>
+    [...groupBy(effect.rows(), ({ before }) => `${reasonOf(before)} ${adviceFor(before)}`).values()].map((misses) => {
       const first = misses[0]?.before as Replayed;
       const tokens = sum(misses, ({ before }) => before.rebuilt);
       const times = misses.length > 1 ? ` (${plural(misses.length, "time")})` : "";
       return {
         ...{ target: reasonOf(first), tokens, savingUsd: sum(misses, savedBy), basis: "estimated" },
-        message: `${formatTokens(tokens)} tokens were written to the cache again ${REASON_NAMES[reasonOf(first)]}${times}.`,
+        message: `${formatTokens(tokens)} tokens ${wereOrWouldBe(effect)} written to the cache again ${REASON_NAMES[reasonOf(first)]}${times}.`,
         advice: adviceFor(first),
       };
     }),

@@ -3,16 +3,16 @@ import { isAtLeast, RELEASE } from "../../../claude/client-version.js";
 import { formatTokens, plural } from "../../../report/format.js";
 import { groupBy, sum } from "../../../util/collections.js";
 import { LEAST_REBUILD, type Replayed } from "../../replay/replay.js";
-import { type CostRule, savedBy } from "./rule.js";
+import { type CostRule, savedBy, wereOrWouldBe } from "./rule.js";
 
 export const cacheRewrite: CostRule<true> = {
   code: "cache-rewrite",
-  headline: "The cache expired in pauses and was written again",
+  headline: "The cache expires in pauses and is written again",
   // Under a shorter lifetime, a pause can cost a rebuild that did not.
   check: ({ work }) => work.rows.some(({ outlasted, readable }) => outlasted > 0 && readable >= LEAST_REBUILD) || null,
   habit: () => ({ compactsBeforeBreaks: true }),
-  advise(_, { rows }, { version }) {
-    return [...groupBy(rows(), ({ before }) => before.terms.lane.thread).values()].flatMap((changed) => {
+  advise(_, effect, { version }) {
+    return [...groupBy(effect.rows(), ({ before }) => before.terms.lane.thread).values()].flatMap((changed) => {
       const spared = changed.filter(
         ({ before, after }) =>
           after.compaction === "break" || (before.rebuilt > 0 && after.rebuilt === 0 && before.row.outlasted > 0),
@@ -25,7 +25,7 @@ export const cacheRewrite: CostRule<true> = {
       const compactsWhenIdle = isLong && isAtLeast(version, RELEASE.idleCompaction) === true;
       return {
         ...{ tokens, savingUsd, basis: "estimated" as const },
-        message: `${formatTokens(tokens)} tokens were written to the cache again after ${plural(spared.length, "pause")} of over ${lifetime}.`,
+        message: `${formatTokens(tokens)} tokens ${wereOrWouldBe(effect)} written to the cache again after ${plural(spared.length, "pause")} of over ${lifetime}.`,
         advice: adviceFor(first, lifetime, compactsWhenIdle),
       };
     });

@@ -10,7 +10,7 @@ import { CACHE_LIFETIME, lifetimeFindings } from "./cache-lifetime.js";
 import { cacheMiss } from "./cache-miss.js";
 import { cacheNotUsed } from "./cache-not-used.js";
 import { cacheRewrite } from "./cache-rewrite.js";
-import { costlyConveniences, costlySuggestions } from "./costly-suggestions.js";
+import { costlySuggestions } from "./costly-suggestions.js";
 import { costlySummaries } from "./costly-summaries.js";
 import { expensiveReader } from "./expensive-reader.js";
 import { haikuOver100k } from "./haiku-over-100k.js";
@@ -21,8 +21,7 @@ import type { ChangedRow, Checked, CostRule, CostSubject, Effect } from "./rule.
 const SESSION_RULES: CostRule<unknown>[] = [
   longContext,
   costlySummaries,
-  costlySuggestions,
-  costlyConveniences,
+  ...costlySuggestions,
   cacheNotUsed,
   cacheRewrite,
   cacheMiss,
@@ -50,7 +49,7 @@ export function costFindings(sessions: readonly Checked[], planned: Planned): Co
 function addFindings(all: CostFindings, checked: Checked, { stages, situation, replays }: Planned): void {
   const { replayer, cases, isOwn, session } = checked;
   const { today, prices } = situation;
-  const user = { version: isOwn ? today.version : session.version, prices };
+  const user = { version: isOwn ? today.version : session.version, settings: isOwn ? today.settings : null, prices };
   const outcomeOf = (changes: Changes): Outcome => replayer.outcome(changes, replays.usual);
   const rowsUnder = onceEach((changes: Changes) => replayer.rows(changes, replays.usual));
   const effectOf = (from: Changes, changes: Changes, isDone = false): Effect => {
@@ -86,7 +85,7 @@ function addFindings(all: CostFindings, checked: Checked, { stages, situation, r
     if (stage)
       add(effectOf(replays.changesFor(checked, stage.from), replays.changesFor(checked, stage.to)), { inPlan: true });
     else if (inForce) add(effectOf({}, inForce.changes, true), { done: true });
-    const changes = rule.habit && { ...followed, ...rule.habit(user) };
+    const changes = rule.habit && { ...followed, ...rule.habit(user, followed) };
     if (changes && add(effectOf(followed, changes))) followed = changes;
   }
   all.mended.set(session.key, { replayer, changes: followed });

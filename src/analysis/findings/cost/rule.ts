@@ -1,4 +1,5 @@
 import type { PriceTable } from "../../../claude/prices.js";
+import type { Settings } from "../../../claude/settings.js";
 import type { Profile, Session } from "../../../profile/profile.js";
 import type { Lever } from "../../../report/plan.js";
 import type { Account } from "../../../report/report.js";
@@ -17,7 +18,7 @@ export interface CostRule<Case> extends Pick<Rule<never>, "code" | "headline"> {
   /** The settings that mend it. If the plan or today's settings have one, its effect is a finding. */
   levers?: Lever[];
   /** So is the effect of this, on top of the plan and of the rules before this one. */
-  habit?(user: User): Changes;
+  habit?(user: User, followed: Changes): Changes;
   advise(found: Case, effect: Effect, user: User): Evidence[];
 }
 
@@ -40,6 +41,8 @@ export interface Checked {
 /** Whose session it is. Advice must fit their client. */
 export interface User {
   version: string | null;
+  /** Null for someone else's session. */
+  settings: Settings | null;
   prices: PriceTable;
 }
 
@@ -65,6 +68,9 @@ export interface ChangedRow {
 }
 
 export const savedBy = ({ before, after }: ChangedRow): number => before.usd - after.usd;
+
+/** For a sentence about tokens in the replay before the change. */
+export const wereOrWouldBe = ({ isOfBill }: Effect): string => (isOfBill ? "were" : "would be");
 
 /** A finding must be worth this much of its session's cost. */
 export const LEAST_SHARE = 0.05;
