@@ -127,7 +127,6 @@ describe("today", () => {
 
   test.each([
     [{ autoCompactWindow: 300_000 }, "300k", {}],
-    [{ autoCompactWindow: 50_000 }, "1M", {}],
     [
       { autoCompactWindow: 300_000, modelSettings: { "claude-sonnet-5-5": { autoCompactWindow: 500_000 } } },
       "500k",
@@ -199,6 +198,10 @@ describe("today", () => {
     const { status, stdout, stderr } = await cli(["plan", broken]);
     expect([status, /SECRET/.test(stdout + stderr)]).toEqual([0, false]);
     expect(stderr).toMatch(/settings\.json: .*\[settings-not-used\]/);
+    for (const autoCompactWindow of [50_000, "300000"]) {
+      const ignored = await planOf(claudeFolder(longSession(OLD), { autoCompactWindow }));
+      expect([codes(ignored.warnings).includes("settings-not-used"), ignored.alreadySavedUsd]).toEqual([true, 0]);
+    }
     const two = [300_000, 400_000].map((autoCompactWindow) => claudeFolder(longSession(OLD), { autoCompactWindow }));
     const { warnings, alreadySavedUsd } = await json(["plan", ...two]);
     expect([codes(warnings).includes("settings-not-used"), alreadySavedUsd]).toEqual([true, 0]);

@@ -163,7 +163,7 @@ test("property: a plan that has been set saves nothing more, and its saving is t
         const after = await planOf(path, tries);
         expect(after.saving).toEqual({ usd: 0, low: 0, high: 0 });
         // Summaries that nothing confirms count only in a saving, and cost under a cent each.
-        if (tries.includes("summaries=off") || tries.includes("subagent-model=haiku")) return;
+        if (tries.includes("summaries=off")) return;
         expect(after.alreadySavedUsd).toBeCloseTo(before.alreadySavedUsd + before.saving.usd, 8);
       },
     ),

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { type Settings, settingsOf } from "../claude/settings.js";
+import { hasIgnoredWindow, type Settings, settingsOf } from "../claude/settings.js";
 import { type Warning, warning } from "../facts/warnings.js";
 import { locationsFor } from "../sources/locations.js";
 import { groupBy } from "../util/collections.js";
@@ -51,7 +51,9 @@ export async function readSettings(
     // This shell's variables say nothing about a folder from another machine.
     const shell = own.includes(folder) ? env : {};
     try {
-      all.push(settingsOf(existsSync(file) ? await readJsonFile(file, cwd, (json) => json, {}) : {}, shell));
+      const json = existsSync(file) ? await readJsonFile(file, cwd, (value) => value, {}) : {};
+      if (hasIgnoredWindow(json)) warnings.push(warning("settings-not-used:window", { file }));
+      all.push(settingsOf(json, shell));
     } catch (error) {
       // Its message can quote the file, which can hold secrets.
       if (!(error instanceof UserError)) throw error;

@@ -49,6 +49,12 @@ const switchOf = (isOn: unknown): Switch => (typeof isOn === "boolean" ? (isOn ?
 const windowOf = (value: unknown): number | null =>
   Number.isInteger(value) && Number(value) >= SMALLEST_WINDOW ? Math.min(Number(value), LARGEST_WINDOW) : null;
 
+/** The file has a window that the client does not take. */
+export function hasIgnoredWindow(json: unknown): boolean {
+  const { autoCompactWindow } = objectOf(json);
+  return autoCompactWindow !== undefined && autoCompactWindow !== "auto" && windowOf(autoCompactWindow) === null;
+}
+
 /** The file's `env` wins over the shell's variables. */
 export function settingsOf(json: unknown, shell: Values = {}): Settings {
   const file = objectOf(json);

@@ -40,6 +40,8 @@ export const WORDINGS = {
   "history-unsaved": "The history was not updated: {} To do without it, set CCUNSEEN_NO_HISTORY=1.",
   "settings-not-used":
     "It cannot be read, or is not valid JSON, so the plan starts from the client's defaults. Correct it: Claude Code allows no comments and no trailing commas.",
+  "settings-not-used:window":
+    "Its autoCompactWindow is not a whole number of 100000 or more, so the plan takes it to have no effect. Write it without quotes, as 200000.",
   "settings-not-used:differ":
     "The inputs lie in several Claude folders whose settings differ, so the plan starts from the client's defaults. Give one folder at a time.",
   "other-sessions":

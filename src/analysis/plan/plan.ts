@@ -94,7 +94,7 @@ export function planOf({ sessions, setups, totals, sample, reach, prices }: Plan
     costUsd,
     alreadySavedUsd,
     saving,
-    share: saving && todayUsd > 0 ? tidy(saving.usd / todayUsd) : null,
+    share: saving && todayUsd > 0 ? tidy(saving.usd / Math.max(todayUsd, replays.todayUsd())) : null,
     compactions: saving && replays.added("compactions", to),
     steps: Math.round(sum(sessions, ({ replayer, weight }) => replayer.work.steps * weight)),
     changes: [

@@ -56,6 +56,11 @@ export class Replays {
     return levers.map((_, index) => tidy((costs[index] as number) - (costs[index + 1] as number)));
   }
 
+  /** With the compactions and summaries that the inputs do not list, and without what cannot be replayed. */
+  todayUsd(): number {
+    return this.total({}, this.usual, "usd");
+  }
+
   savedUsd(from: Changes, to: Changes, guess = this.usual): number {
     return tidy(this.total(from, guess, "usd") - this.total(to, guess, "usd"));
   }

@@ -42,7 +42,7 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
   const nodes = treeOf(requests);
   const uncached = uncachedSteps(requests);
   const steps = nodes.map((node) => stepOf(node, lanes, uncached.get(node.request), prices));
-  const inferred = nodes.flatMap((node) => inferredRow(node, steps[node.place] as Row) ?? []);
+  const inferred = nodes.flatMap((node) => inferredRow(node, lanes) ?? []);
   const { listed, unlisted } = compactionsOf(requests, nodes, steps);
   const latestStep = latestSteps(nodes);
   const others = requests.flatMap((request, index): Row[] => {
@@ -142,16 +142,18 @@ function stepOf(node: TreeNode, lanes: LaneList, couldRead: number | undefined, 
   return row;
 }
 
-function inferredRow({ request: { inferred, coverage }, place }: TreeNode, step: Row): Row | null {
-  if (!inferred) return null;
-  const { sent, usage } = inferred;
-  const row = newRow("summary", step.lane, place);
+/** Summaries that nothing confirms are not in the bill, so no change but their own switch may save on them. */
+function inferredRow({ request, place }: TreeNode, lanes: LaneList): Row | null {
+  if (!request.inferred) return null;
+  const { sent, usage } = request.inferred;
+  const isUnsure = request.coverage.unseen === null;
+  const row = isUnsure ? newRow("summary", lanes.of(request, null), null) : newRow("summary", lanes.of(request), place);
   row.input = usage.input * sent;
   row.output = usage.output * sent;
   row.cacheRead = usage.cacheRead * sent;
   row.size = promptTokens(usage);
   row.times = usage.cacheRead > 0 ? sent : 0;
-  row.isUnsure = coverage.unseen === null;
+  row.isUnsure = isUnsure;
   return row;
 }
 
