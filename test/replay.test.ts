@@ -113,6 +113,7 @@ test("property: no replayed count or price is negative, and the replies stay as 
   await fc.assert(
     fc.asyncProperty(folder, changes, changes, fc.nat(40_000), async (files, changed, more, reread) => {
       const [session] = await worksIn(scratch(files));
+      rowsOf(session, changed);
       for (const [name, value] of Object.entries(more))
         rowsOf(session, { ...changed, [name]: value }, { ...GUESS, reread });
       for (const each of rowsOf(session, changed, { ...GUESS, reread })) {

@@ -67,7 +67,7 @@ test("sums made in SQL give the figures of the events themselves", async () => {
   );
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
   const prices = new PriceTable();
-  const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
+  const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers));
   const report = buildReport(profilesOfSums(sums, prices, {}), options);
   const itemised = await json([running.store, "--timezone", "UTC"]);
   expect([report.totals, ...report.sessions].map(asFarAsSumsShow)).toEqual(
@@ -245,7 +245,7 @@ test("sums made in SQL follow the tiers of the user's prices", async () => {
     requestAttributes(index, { model: "house", input_tokens: input, output_tokens: 0, cost_usd: undefined });
   await post(running, logsRequest([40_000, 60_000].map(request)));
   const prices = new PriceTable(TIERED_PRICES);
-  const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers()));
+  const sums = new SqliteFile(running.store, STORE).read(0, (db) => sumEvents(db, 0, 0, prices.tiers));
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null } };
   expect(buildReport(profilesOfSums(sums, prices, {}), options).totals.costUsd).toBeCloseTo(0.04 + 0.6, 9);
 });

@@ -35,7 +35,7 @@ export async function readClickHouseProfiles(
       period: words,
       zone: calendar.zoneLabel(),
       by: options.by,
-      tiers: prices.tiers(),
+      tiers: prices.tiers,
       session,
     },
   );

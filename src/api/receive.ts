@@ -61,7 +61,7 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   const analysis = (): Analysis => {
     const isSummed = store.added > MOST_ITEMISED_EVENTS;
     const all = isSummed
-      ? profilesOfSums(store.newSums(prices.tiers()), prices, { store: 1 })
+      ? profilesOfSums(store.newSums(prices.tiers), prices, { store: 1 })
       : buildProfiles(
           [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
           { prices },

@@ -47,6 +47,8 @@ export class PriceTable {
 
   /** Equal for equal tables, within a release. */
   readonly fingerprint: string;
+  /** The prompt sizes above which any model costs more. */
+  readonly tiers: number[];
 
   constructor(overrides: PriceFile = {}) {
     this.fingerprint = JSON.stringify(overrides);
@@ -56,17 +58,13 @@ export class PriceTable {
       if (regional || fast || isGuess) this.exact.set(plain, price);
       else this.models.set(canonical, price);
     }
+    this.tiers = [
+      ...new Set([...this.models.values(), ...this.exact.values()].flatMap((price) => price.longPrompt?.over ?? [])),
+    ];
   }
 
   modelIds(): string[] {
     return [...this.models.keys()];
-  }
-
-  /** The prompt sizes above which any model costs more. */
-  tiers(): number[] {
-    return [
-      ...new Set([...this.models.values(), ...this.exact.values()].flatMap((price) => price.longPrompt?.over ?? [])),
-    ];
   }
 
   identify(model: string): ModelId {

@@ -15,9 +15,12 @@ export type Spending = [quarter: number, usd: number][];
 export function spendingOf({ requests }: Profile): Spending {
   const quarterOf = ({ endedAt }: Request): number | null => endedAt && Math.floor(endedAt / QUARTER);
   const usd = new Map<number, number>();
+  const add = (quarter: number | null, { costUsd }: Request): void => {
+    if (quarter && costUsd) usd.set(quarter, (usd.get(quarter) ?? 0) + costUsd);
+  };
   for (const request of requests)
-    for (const [quarter, { costUsd }] of splitRemainder(request, requests, quarterOf))
-      if (quarter && costUsd) usd.set(quarter, (usd.get(quarter) ?? 0) + costUsd);
+    if (request.among) for (const [quarter, part] of splitRemainder(request, requests, quarterOf)) add(quarter, part);
+    else add(quarterOf(request), request);
   return [...usd];
 }
 

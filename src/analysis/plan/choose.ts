@@ -49,7 +49,12 @@ export function stagesOf(tried: readonly LeverValue[], situation: Situation, rep
 
 /** Each saves enough, and saves something even if the unknown turns out badly. */
 export function chosenStages(costUsd: number, situation: Situation, replays: Replays): Stage[] {
-  const candidates = new Map(LEVER_NAMES.map((lever) => [lever, LEVERS[lever].candidates(situation)]));
+  const candidates = new Map(
+    LEVER_NAMES.map((lever) => [
+      lever,
+      LEVERS[lever].candidates(situation).filter((value) => LEVERS[lever].isShown(value, situation)),
+    ]),
+  );
   return greedily((lever, from) => {
     const leastUsd = Math.max(costUsd * LEAST_SHARE, lever.endsWith("lifetime") ? LEAST_USD_OF_LIFETIME : 0);
     const stages = (candidates.get(lever) ?? [])

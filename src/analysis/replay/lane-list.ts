@@ -12,6 +12,7 @@ import type { Lane, Row } from "./work.js";
 export class LaneList {
   readonly all: Lane[] = [];
   private readonly places = new Map<string, number>();
+  private last: { request: Request; lane: number } | null = null;
   private readonly agents: Map<string | null, Agent>;
   private readonly mainModels: Set<string | null>;
 
@@ -26,13 +27,20 @@ export class LaneList {
 
   /** `owner` is a request of the thread whose model it takes. */
   of(request: Request, owner: Request | null = request): number {
+    const { last } = this;
+    if (last && owner === request && isAlike(last.request, request)) return last.lane;
+    const lane = this.find(request, owner);
+    if (owner === request) this.last = { request, lane };
+    return lane;
+  }
+
+  private find(request: Request, owner: Request | null): number {
     const { model, fast, usOnly, endedAt } = request;
     const listed = this.prices.ratesFor(request) ?? usualRatios();
     const scale = (paidRates(request, this.prices)?.input ?? 0) / (listed.input || 1);
     const thread = threadOf(owner);
     const agentId = owner?.agentId ?? null;
-    const day = Math.floor((endedAt ?? 0) / DAY);
-    const key = `${thread} ${agentId ?? owner?.source} ${model} ${fast} ${usOnly} ${day} ${Math.round(scale * 1e6)}`;
+    const key = `${thread} ${agentId ?? owner?.source} ${model} ${fast} ${usOnly} ${dayOf(request)} ${Math.round(scale * 1e6)}`;
     return getOrAdd(this.places, key, () => {
       const agent = this.agents.get(agentId);
       const agentType = agent?.type ?? agentTypeOf(owner?.source ?? "");
@@ -66,6 +74,17 @@ export class LaneList {
     }
     return this.all;
   }
+}
+
+/** Prices change only from one day to the next. */
+const dayOf = ({ endedAt }: Request): number => Math.floor((endedAt ?? 0) / DAY);
+
+/** Most requests are like the one before, and priced by our table. */
+function isAlike(a: Request, b: Request): boolean {
+  const isSamePrice = a.basis === "priced" && b.basis === "priced" && a.fast === b.fast && a.usOnly === b.usOnly;
+  return (
+    isSamePrice && a.model === b.model && a.source === b.source && a.agentId === b.agentId && dayOf(a) === dayOf(b)
+  );
 }
 
 function threadOf(owner: Request | null): Lane["thread"] {

@@ -2,7 +2,7 @@ import type { PriceTable } from "../../claude/prices.js";
 import { getOrAdd } from "../../util/collections.js";
 import type { Changes, Guess } from "./changes.js";
 import { type Outcome, type Replayed, replay } from "./replay.js";
-import { type Terms, termsOf } from "./terms.js";
+import { type Conditions, conditionsOf, withPrices } from "./terms.js";
 import type { Work } from "./work.js";
 
 /** One session's replays. Most changes leave most sessions as they were, so each distinct replay is made once. */
@@ -21,33 +21,45 @@ export class Replayer {
   }
 
   outcome(changes: Changes, guess: Guess): Outcome {
-    const terms = this.termsUnder(changes);
-    return getOrAdd(this.done, this.keyOf(terms, changes, guess), () => replay(this.work, terms, changes, guess));
+    const conditions = this.conditionsUnder(changes);
+    return getOrAdd(this.done, this.keyOf(conditions, changes, guess), () => this.run(conditions, changes, guess));
   }
 
   /** Each row as it would have been. */
   rows(changes: Changes, guess: Guess): Replayed[] {
     const rows: Replayed[] = [];
-    replay(this.work, this.termsUnder(changes), changes, guess, rows);
+    this.run(this.conditionsUnder(changes), changes, guess, rows);
     return rows;
   }
 
-  private termsUnder(changes: Changes): Terms[] {
-    return this.work.lanes.map((lane) => termsOf(lane, this.work, changes, this.prices));
+  private conditionsUnder(changes: Changes): Conditions[] {
+    return this.work.lanes.map((lane) => conditionsOf(lane, this.work, changes, this.prices));
+  }
+
+  private run(conditions: Conditions[], changes: Changes, guess: Guess, rows?: Replayed[]): Outcome {
+    return replay(
+      this.work,
+      conditions.map((each) => withPrices(each, this.prices)),
+      changes,
+      guess,
+      rows,
+    );
   }
 
   /** All that `replay` reads of its arguments. */
-  private keyOf(terms: Terms[], changes: Changes, { reread, kept, summary, countsUnsure }: Guess): string {
+  private keyOf(conditions: Conditions[], changes: Changes, { reread, kept, summary, countsUnsure }: Guess): string {
     const { summaries, summariesFromNotes, suggestions, extrasOff, usesCache, compactsBeforeBreaks, avoidsMisses } =
       changes;
     const ofSummaries =
       summaries === "added" || this.work.roles.includes("summary") ? [summaries, summariesFromNotes] : [];
     const switches = [...ofSummaries, suggestions, extrasOff, usesCache, compactsBeforeBreaks, avoidsMisses];
-    let key = `${reread} ${kept} ${summary} ${this.hasUnsure && countsUnsure} ${switches}`;
-    for (const { lane, model, longFrom, trigger, triggerWithout, lifetime } of terms) {
+    let compacts = compactsBeforeBreaks === true;
+    let key = `${this.hasUnsure && countsUnsure} ${switches}`;
+    for (const { lane, model, isSplit, trigger, triggerWithout, lifetime } of conditions) {
       const isReached = this.canGrow || Math.min(trigger, triggerWithout) <= lane.peak;
-      key += ` ${model === lane.model ? "" : model} ${longFrom} ${lifetime} ${isReached ? [trigger, triggerWithout] : ""}`;
+      compacts ||= isReached;
+      key += ` ${model === lane.model ? "" : model} ${isSplit} ${lifetime} ${isReached ? [trigger, triggerWithout] : ""}`;
     }
-    return key;
+    return compacts ? `${key} ${reread} ${kept} ${summary}` : key;
   }
 }

@@ -6,13 +6,11 @@ import { type PriceTable, type Rates, scaleRates, usualRatios } from "../../clau
 import type { Changes } from "./changes.js";
 import type { Lane, Work } from "./work.js";
 
-export interface Terms {
+export interface Conditions {
   lane: Lane;
   model: string | null;
-  /** Dollars for one token. Above `longFrom` tokens of prompt, `longRates` apply. */
-  rates: Rates;
-  longRates: Rates;
-  longFrom: number;
+  /** No prompt pays a higher price for being long. */
+  isSplit: boolean;
   /** The size at which it compacts. */
   trigger: number;
   /** The same for a thread whose start-up leaves no room below `trigger`. It cannot use the window. */
@@ -24,6 +22,13 @@ export interface Terms {
   lifetime: number | null;
 }
 
+/** Dollars for one token. Above `longFrom` tokens of prompt, `longRates` apply. */
+export interface Terms extends Conditions {
+  rates: Rates;
+  longRates: Rates;
+  longFrom: number;
+}
+
 /**
  * The client counts a context roughly, and we see only the prompt before the step that filled it. So a window this
  * close to a thread's peak is taken for the one that the thread had.
@@ -33,39 +38,43 @@ export const ROUGHNESS = { below: 10_000, above: 25_000 };
 const COSTLY_INPUT_PRICE = 4;
 const NEVER = Number.POSITIVE_INFINITY;
 
-export function termsOf(lane: Lane, work: Work, changes: Changes, prices: PriceTable): Terms {
+export function conditionsOf(lane: Lane, work: Work, changes: Changes, prices: PriceTable): Conditions {
   const choice = choiceFor(lane, changes, prices);
   const model = !choice || isChosen(lane.model, choice, prices) ? lane.model : choice.id;
   const id = prices.identify(model ?? "");
-  const ownWindow = ownTriggerOf(lane, prices) ?? NEVER;
-  const ranTrigger = Math.min(ownWindow, limitTriggerOf(lane, prices));
+  const [ownWindow, ownLimit] = [ownTriggerOf(lane, prices) ?? NEVER, limitTriggerOf(lane, prices)];
+  const ranTrigger = Math.min(ownWindow, ownLimit);
   const window = changes.windowByModel?.[id.canonical] ?? changes.window;
-  const limit = model === lane.model ? limitTriggerOf(lane, prices) : contextLimitOf(id) - WINDOW_MARGIN;
+  const limit = model === lane.model ? ownLimit : contextLimitOf(id) - WINDOW_MARGIN;
   const triggerWithout = Math.min(limit, ownWindow, (changes.cap ?? NEVER) - WINDOW_MARGIN);
-  const trigger = window === undefined ? triggerWithout : Math.min(limit, window - WINDOW_MARGIN);
   const kind = lane.thread === "subagent" ? "subagent" : "main";
   const lifetime = kind === "main" ? changes.lifetime : changes.subagentLifetime;
-  const scale = model === lane.model || prices.ratesFor(lane) ? lane.scale : Math.sign(lane.scale);
-  const { endedAt, fast, usOnly } = lane;
-  const listed = (promptTokens: number): Rates =>
-    prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens }) ?? usualRatios();
-  const [short, long] = [listed(0), listed(NEVER)];
-  const isSplit = changes.splitsLongJobs && id.family === "haiku";
   return {
     lane,
     model,
-    rates: scaleRates(short, scale / 1e6),
-    longRates: scaleRates(long, scale / 1e6),
-    longFrom:
-      long.input === short.input || isSplit
-        ? NEVER
-        : Math.min(...prices.tiers().filter((tier) => listed(tier + 1).input !== short.input)),
-    trigger,
+    isSplit: changes.splitsLongJobs === true && id.family === "haiku",
+    trigger: window === undefined ? triggerWithout : Math.min(limit, window - WINDOW_MARGIN),
     triggerWithout,
     keepsUpTo: ranTrigger + ROUGHNESS.above,
     addsNoneFrom: ranTrigger - (lane.wasCompacted ? ROUGHNESS.below : 0),
     lifetime: lifetime === undefined || lifetime === work.lifetimes[kind] ? null : lifetime,
   };
+}
+
+export function withPrices(conditions: Conditions, prices: PriceTable): Terms {
+  const { lane, model, isSplit } = conditions;
+  const { endedAt, fast, usOnly } = lane;
+  // A discount on a known model is taken to hold for another too.
+  const scale = model === lane.model || prices.ratesFor(lane) ? lane.scale : Math.sign(lane.scale);
+  const listed = (promptTokens: number): Rates =>
+    prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens }) ?? usualRatios();
+  const [short, long] = [listed(0), listed(NEVER)];
+  const tiers = long.input === short.input || isSplit ? [] : prices.tiers;
+  return Object.assign(conditions, {
+    rates: scaleRates(short, scale / 1e6),
+    longRates: scaleRates(long, scale / 1e6),
+    longFrom: Math.min(...tiers.filter((tier) => listed(tier + 1).input !== short.input)),
+  });
 }
 
 function limitTriggerOf({ model, peak }: Lane, prices: PriceTable): number {

@@ -46,7 +46,7 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
   const { listed, unlisted } = compactionsOf(requests, nodes, steps);
   const latestStep = latestSteps(nodes);
   const others = requests.flatMap((request, index): Row[] => {
-    if (request.parts) return [];
+    if (request.parts || (!request.usage && !request.costUsd)) return [];
     if (request.source === UNATTRIBUTED) return unnamedCopies(request, nodes, steps, [...inferred, ...unlisted]);
     const compacted = listed.get(request);
     const step = compacted ? compacted.previous : latestStep(request);
@@ -64,12 +64,15 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
     if (written === 0) return null;
     return sum(own, (step) => step.cacheWrite * step.hourShare) > written / 2 ? LONG_LIFETIME : SHORT_LIFETIME;
   };
+  const roles = new Set<Role | undefined>();
+  for (const { role } of rows) roles.add(role);
+  for (const { source } of requests) roles.add(ROLES.get(source));
   const ofThreads = requests.filter(({ source }) => isConversation(source));
   return {
     lanes: lanes.finish(steps),
     rows,
     lifetimes: { main: lifetimeOf(false), subagent: lifetimeOf(true) },
-    roles: [...new Set(rows.map(({ role }) => role))],
+    roles: [...roles].filter((role) => role !== undefined),
     showsAll: requests.some(({ complete }) => complete),
     steps: sum(ofThreads, ({ count }) => count),
     leftOut: sum(ofThreads, ({ parts, costUsd, count }) => (parts && costUsd !== null ? 0 : count)),

@@ -12,7 +12,7 @@ export interface Work<Rows = Row[]> {
   rows: Rows;
   /** With which most tokens were written to the cache. */
   lifetimes: { main: number | null; subagent: number | null };
-  /** The kinds of rows that it has. */
+  /** The kinds of requests that it has, also those without a row since nothing is known of their cost. */
   roles: Role[];
   /** Events or a log show the requests that no transcript lists. */
   showsAll: boolean;
