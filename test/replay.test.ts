@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { USUAL } from "../src/analysis/replay/changes.js";
+import { closedWork, OpenRows } from "../src/analysis/replay/packed-work.js";
 import { Replayer } from "../src/analysis/replay/replayer.js";
 import { workOf } from "../src/analysis/replay/work-of-profile.js";
 import { readProfiles } from "../src/api/profiles.js";
@@ -57,7 +58,7 @@ async function worksIn(path) {
   const { prices } = profiles;
   return profiles.sessions.map(({ open }) => ({
     profile: open(),
-    replayer: new Replayer(workOf(open(), prices), prices),
+    replayer: new Replayer(closedWork(workOf(open(), prices)), new OpenRows(0), prices),
   }));
 }
 

@@ -56,10 +56,11 @@ export function writeEntry(
 }
 
 /** With its summaries only. Null if it is damaged. */
-export function readEntry(cache: Cache, name: string): Entry | null {
-  const [[line, ...summaries] = []] = cache.read(name, 1) ?? [];
+export function readEntry(cache: Cache, name: string, spool: Spool): Entry | null {
+  const [[line, ...texts] = []] = cache.read(name, 1) ?? [];
   if (!line) return null;
   const head: Head = JSON.parse(line);
+  const summaries = texts.map((text) => spool.put(text));
   return Object.assign(head, { name, packed: { head: head.profiles, summaries, requests: null, items: null } });
 }
 

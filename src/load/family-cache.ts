@@ -31,7 +31,7 @@ export class FamilyCache {
     private readonly spool: Spool,
   ) {
     this.names = cache.names();
-    this.entries = this.names.flatMap((name) => readEntry(cache, name) ?? []);
+    this.entries = this.names.flatMap((name) => readEntry(cache, name, spool) ?? []);
     for (const entry of this.entries)
       for (const { path, identity, outlines } of entry.files) {
         this.byFile.set(`${identity} ${path}`, { entry, outlines });

@@ -15,7 +15,7 @@ export type Depth = "summary" | "requests" | "items";
 /** The profiles of one family. Each list has one line of JSON for each session, or is null if it was not needed. */
 export interface PackedFamily<Line = Spooled> {
   head: Pick<Profiles, "limitHits" | "warnings" | "inputs"> & { sessions: ProfileHead[] };
-  summaries: string[];
+  summaries: Line[];
   requests: Line[] | null;
   items: Line[] | null;
 }
@@ -46,7 +46,7 @@ export function unpackFamilies(families: readonly PackedFamily[], prices: PriceT
         session,
         firstEndedAt,
         range,
-        summary: () => JSON.parse(summaries[place] as string),
+        summary: () => JSON.parse(spool.get(summaries[place] as Spooled)),
         open(): Profile {
           if (!requests) throw new Error("The profiles were loaded without their requests.");
           const parse = <T>(lines: Spooled[]): T => JSON.parse(spool.get(lines[place] as Spooled));

@@ -1,9 +1,11 @@
 /** From profiles to their sums, their plan and the findings on top of it. `analyze`, `context` and `plan` all start here. */
 
 import type { Profiles } from "../../profile/profiles.js";
+import { sum } from "../../util/collections.js";
 import { type CostFindings, costFindings } from "../findings/cost/index.js";
 import { type PlanChoices, type Planned, planOf } from "../plan/plan.js";
 import type { ReplayedSession } from "../plan/replays.js";
+import { closedWork, OpenRows } from "../replay/packed-work.js";
 import { Replayer } from "../replay/replayer.js";
 import { workOf } from "../replay/work-of-profile.js";
 import { Totals } from "../sums/totals.js";
@@ -24,10 +26,12 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const { prices, summed } = profiles;
   const { whole = profiles, areAllOwn = false, isPart = false } = options;
   const added = new Totals();
-  const ranked = rankedSessions(profiles, added).map((each) => ({
+  const all = rankedSessions(profiles, added);
+  const open = new OpenRows(summed ? 0 : sum(all, ({ work }) => work.steps));
+  const ranked = all.map((each) => ({
     ...each,
     session: each.closed.session,
-    replayer: new Replayer(each.work, prices),
+    replayer: new Replayer(each.work, open, prices),
     isOwn: areAllOwn || each.setup.isLocal,
     weight: 1,
   }));
@@ -36,7 +40,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const drawn = summed && (summed.sample ?? [{ profile: summed.all, weight: 1 }]);
   const sessions: ReplayedSession[] =
     drawn?.map(({ profile, weight }) => ({
-      replayer: new Replayer(workOf(profile, prices), prices),
+      replayer: new Replayer(closedWork(workOf(profile, prices)), open, prices),
       isOwn: false,
       weight,
     })) ?? ranked;

@@ -4,11 +4,10 @@ import type { PriceTable } from "../../claude/prices.js";
 import type { Profile } from "../../profile/profile.js";
 import type { ClosedProfile, Profiles } from "../../profile/profiles.js";
 import { compareText } from "../../util/collections.js";
-import { type Columns, fromColumns, toColumns } from "../../util/columns.js";
 import type { Plain } from "../../util/plain-data.js";
 import { casesOf } from "../findings/cost/index.js";
 import { type Setup, setupOf } from "../plan/today.js";
-import type { Row, Work } from "../replay/work.js";
+import { type ClosedWork, packWork } from "../replay/packed-work.js";
 import { workOf } from "../replay/work-of-profile.js";
 import { costliestFirst } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
@@ -21,14 +20,14 @@ export interface Summary {
   spending: Spending;
   cases: unknown[];
   setup: Setup;
-  work: Work<Columns>;
+  work: ReturnType<typeof packWork>;
   details: SessionDetails;
 }
 
 /** All that the plan and the advice need of a session. */
 export interface RankedSession extends Pick<Summary, "costUsd" | "spending" | "cases" | "setup"> {
   closed: ClosedProfile;
-  work: Work;
+  work: ClosedWork;
 }
 
 export function summarize(profile: Profile, prices: PriceTable): Summary {
@@ -40,7 +39,7 @@ export function summarize(profile: Profile, prices: PriceTable): Summary {
     spending: spendingOf(profile),
     cases: casesOf({ profile, account, work, prices }),
     setup: setupOf(profile, work, prices),
-    work: { ...work, rows: toColumns(work.rows, []) },
+    work: packWork(work),
     details: detailsOf(profile),
   };
 }
@@ -58,7 +57,23 @@ export function rankedSessions({ sessions, prices }: Profiles, totals = new Tota
   const all = sessions.map((closed) => {
     const { totals: own, costUsd, spending, cases, setup, work } = summaryOf(closed, prices);
     totals.merge(own);
-    return { closed, costUsd, spending, cases, setup, work: { ...work, rows: fromColumns<Row>(work.rows) } };
+    return {
+      closed,
+      costUsd,
+      spending,
+      cases,
+      setup,
+      work: { ...work.outline, packedRows: closed.summary ? storedRows(closed, prices) : held(work.packedRows) },
+    };
   });
   return all.sort((a, b) => costliestFirst(a, b) || compareText(a.closed.session.key, b.closed.session.key));
+}
+
+// Functions of their own, since one made in the loop above would hold on to all of the summary.
+function storedRows(closed: ClosedProfile, prices: PriceTable): () => string {
+  return () => summaryOf(closed, prices).work.packedRows;
+}
+
+function held(text: string): () => string {
+  return () => text;
 }

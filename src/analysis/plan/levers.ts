@@ -5,19 +5,18 @@ import { LARGEST_WINDOW, SMALLEST_WINDOW, WINDOW_MARGIN } from "../../claude/com
 import { FAMILIES, type ModelChoice, modelNamed } from "../../claude/model-names.js";
 import type { PriceTable } from "../../claude/prices.js";
 import * as names from "../../claude/settings.js";
-import { allTokens } from "../../claude/usage.js";
 import { listOf } from "../../report/format.js";
 import type { Lever, Offer } from "../../report/plan.js";
 import { UserError } from "../../util/errors.js";
 import { parseTokens } from "../../util/quantities.js";
 import type { Changes } from "../replay/changes.js";
 import { takesSubagentModel } from "../replay/terms.js";
-import type { Role, Work } from "../replay/work.js";
+import type { Outline, Role } from "../replay/work.js";
 import { forcesSubagentModel, LIFETIME_MS, type Today } from "./today.js";
 
 export interface Situation {
   today: Today;
-  works: readonly Work[];
+  works: readonly Outline[];
   /** Some sessions may be other people's, who need not have today's settings. */
   hasOthers: boolean;
   prices: PriceTable;
@@ -89,9 +88,7 @@ const compactWindow: LeverRule = {
   },
   isShown: (_, situation) => hasSteps(situation),
   candidates({ today, works }) {
-    const startups = works.flatMap(({ rows, lanes }) =>
-      lanes[rows[0]?.lane ?? -1]?.thread === "subagent" ? [] : (rows[0]?.startup ?? []),
-    );
+    const startups = works.flatMap(({ startup }) => startup ?? []);
     const usual = startups.sort((a, b) => a - b)[(startups.length - 1) >> 1] ?? 0;
     return WINDOWS.filter((window) => window < today.window && window - WINDOW_MARGIN - usual >= LEAST_ROOM).map(
       String,
@@ -128,7 +125,7 @@ const compactWindow: LeverRule = {
   },
 };
 
-function cacheLifetime(kind: keyof Work["lifetimes"]): LeverRule {
+function cacheLifetime(kind: keyof Outline["lifetimes"]): LeverRule {
   const field = kind === "main" ? "lifetime" : "subagentLifetime";
   const { key, variable } = names.LIFETIME_NAMES[kind];
   const [pause, write] = kind === "main" ? ["pause", "cache write"] : ["subagent's pause", "cache write of a subagent"];
@@ -217,10 +214,8 @@ function subagentModel(forces: boolean): LeverRule {
 /** A kind of request that can be turned off. Transcripts show that summaries were not sent, but not so of suggestions. */
 function sideRequests(field: "summaries" | "suggestions", role: Role, offer: LeverRule["offer"]): LeverRule {
   const hasAny = ({ works }: Situation): boolean => works.some(({ roles }) => roles.includes(role));
-  const showsCost = ({ roles, rows, showsAll, steps, leftOut }: Work): boolean =>
-    roles.includes(role)
-      ? rows.some((row) => row.role === role && allTokens(row) + row.flatUsd > 0)
-      : showsAll || (role === "summary" && steps > leftOut);
+  const showsCost = ({ roles, pricedRoles, showsAll, steps, leftOut }: Outline): boolean =>
+    roles.includes(role) ? pricedRoles.includes(role) : showsAll || (role === "summary" && steps > leftOut);
   const wereOff = (situation: Situation): boolean =>
     situation.today.changes[field] === "off" ||
     (!hasAny(situation) && situation.works.some(({ showsAll }) => showsAll));

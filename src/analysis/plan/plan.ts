@@ -12,7 +12,7 @@ import { type Changes, USUAL } from "../replay/changes.js";
 import { takesSubagentModel } from "../replay/terms.js";
 import type { Lane } from "../replay/work.js";
 import { tidy } from "../sums/spend.js";
-import { chosenStages, type Stage, stageOf, stagesOf } from "./choose.js";
+import { chosenStages, type Stage, stagesAfter, stagesOf } from "./choose.js";
 import { hasSteps, LEVERS, type Situation, WINDOWS } from "./levers.js";
 import { type ReplayedSession, Replays } from "./replays.js";
 import { type Setup, todayOf } from "./today.js";
@@ -130,13 +130,24 @@ function commandFor(changes: LeverValue[], { tried, assumed }: PlanChoices, reac
 }
 
 function curvesOf(stages: Stage[], situation: Situation, replays: Replays): Curve[] {
-  const curveOf = (lever: Lever, values: string[]): Curve => ({
-    lever,
-    points: values.map((value) => {
-      const { to } = stageOf({ lever, value }, {}, situation, replays);
-      return { value, saving: replays.saving({}, to), compactions: replays.added("compactions", to) };
-    }),
-  });
+  const curveOf = (lever: Lever, values: string[]): Curve => {
+    const alone = stagesAfter(
+      {},
+      values.map((value) => ({ lever, value })),
+      situation,
+      replays,
+    );
+    replays.prepare(
+      alone.map(({ to }) => to),
+      true,
+    );
+    const points = alone.map(({ value, to }) => ({
+      value,
+      saving: replays.saving({}, to),
+      compactions: replays.added("compactions", to),
+    }));
+    return { lever, points };
+  };
   const chosen = stages.flatMap(({ lever, value }) => (lever === "compact-window" ? Number(value) : []));
   const windows = [...new Set([...WINDOWS, ...chosen])].sort((a, b) => b - a);
   return [curveOf("compact-window", windows.map(String)), curveOf("cache-lifetime", ["5m", "1h"])];
@@ -149,7 +160,7 @@ function optionsOf(from: Changes, totals: Account, situation: Situation, replays
   const value = CHEAPER_FAMILY[id.family ?? ""];
   const set = today.settings.model && modelNamed(today.settings.model, prices);
   if (value && !(set && prices.identify(set.id).family === value)) {
-    const { to } = stageOf({ lever: "model", value }, from, situation, replays);
+    const to = { ...from, ...LEVERS.model.changes(value, situation) };
     options.push({ lever: "model", value, saving: replays.saving(from, to), ...LEVERS.model.offer(value, situation) });
   }
   const { effortByModel, mostEffort } = today.settings;

@@ -1,7 +1,7 @@
 /** Replays of all sessions together. A saving is the difference of two. */
 
 import type { Assumptions, Plan, Saving } from "../../report/plan.js";
-import { getOrAdd, sum } from "../../util/collections.js";
+import { sum } from "../../util/collections.js";
 import type { Changes, Guess } from "../replay/changes.js";
 import type { Outcome } from "../replay/replay.js";
 import type { Replayer } from "../replay/replayer.js";
@@ -47,12 +47,11 @@ export class Replays {
   /** What each of today's levers adds to those before it. Only dollars that are known to be spent count. */
   alreadySavedUsd(levers: readonly Changes[]): number[] {
     const guess = { ...this.usual, countsUnsure: false };
-    const own = this.sessions.filter(({ isOwn }) => isOwn);
-    const usdOf = (count: number): number => {
-      const changes: Changes = Object.assign({}, ...levers.slice(0, count));
-      return sum(own, ({ replayer, weight }) => replayer.outcome(changes, guess).usd * weight);
-    };
-    const costs = [usdOf(0), ...levers.map((_, index) => usdOf(index + 1))];
+    const steps = [{}, ...levers.map((_, index): Changes => Object.assign({}, ...levers.slice(0, index + 1)))];
+    const costs = steps.map(() => 0);
+    for (const { replayer, isOwn, weight } of this.sessions)
+      for (const [index, changes] of isOwn ? steps.entries() : [])
+        costs[index] = (costs[index] as number) + replayer.outcome(changes, guess).usd * weight;
     return levers.map((_, index) => tidy((costs[index] as number) - (costs[index + 1] as number)));
   }
 
@@ -66,6 +65,7 @@ export class Replays {
   }
 
   saving(from: Changes, to: Changes): Saving {
+    this.prepare([from, to], true);
     const all = this.guesses.map((guess) => this.savedUsd(from, to, guess));
     const margin = this.marginOfSample(from, to);
     return { usd: all[0] as number, low: tidy(Math.min(...all) - margin), high: tidy(Math.max(...all) + margin) };
@@ -86,11 +86,25 @@ export class Replays {
     return shares.every(Number.isFinite) ? { low: Math.min(...shares), high: Math.max(...shares) } : null;
   }
 
+  /** Makes these replays session by session, so that each session is opened once for all of them. */
+  prepare(all: readonly Changes[], withRange = false): void {
+    const guesses = withRange ? this.guesses : [this.usual];
+    const wanted = all.flatMap((changes) =>
+      guesses.flatMap((guess) => {
+        const [key, outcomes] = [JSON.stringify([changes, guess]), [] as Outcome[]];
+        if (this.done.has(key)) return [];
+        this.done.set(key, outcomes);
+        return { changes, ofOwn: this.changesFor({ isOwn: true }, changes), guess, outcomes };
+      }),
+    );
+    for (const { replayer, isOwn } of wanted.length > 0 ? this.sessions : [])
+      for (const { changes, ofOwn, guess, outcomes } of wanted)
+        outcomes.push(replayer.outcome(isOwn ? ofOwn : changes, guess));
+  }
+
   private outcomes(changes: Changes, guess: Guess): Outcome[] {
-    return getOrAdd(this.done, JSON.stringify([changes, guess]), () => {
-      const [ofOwn, ofOthers] = [true, false].map((isOwn) => this.changesFor({ isOwn }, changes)) as [Changes, Changes];
-      return this.sessions.map(({ replayer, isOwn }) => replayer.outcome(isOwn ? ofOwn : ofOthers, guess));
-    });
+    this.prepare([changes], guess !== this.usual);
+    return this.done.get(JSON.stringify([changes, guess])) as Outcome[];
   }
 
   private total(changes: Changes, guess: Guess, field: keyof Outcome): number {

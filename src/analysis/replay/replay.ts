@@ -41,6 +41,8 @@ export interface Replayed extends Tokens {
   perOld: number;
 }
 
+type Rows = Pick<Work, "rows" | "roles">;
+
 /** A smaller rebuild, or a smaller gain from a compaction, is not worth a change of habit. */
 export const LEAST_REBUILD = 20_000;
 const OUTPUT_WEIGHT = 5;
@@ -49,7 +51,7 @@ const SUGGESTION = { input: 370, output: 10 };
 const FORK_SUMMARY = { input: 150, output: 13 };
 
 /** `terms` are those of each lane under `changes`. `replayed`, if given, gets each row as it would have been. */
-export function replay(work: Work, terms: Terms[], changes: Changes, guess: Guess, replayed?: Replayed[]): Outcome {
+export function replay(work: Rows, terms: Terms[], changes: Changes, guess: Guess, replayed?: Replayed[]): Outcome {
   const run = new Replay(work, terms, changes, guess, replayed);
   for (let index = 0; index < work.rows.length; index++) run.take(index);
   return run.outcome;
@@ -66,7 +68,7 @@ class Replay {
   private current: Replayed | null = null;
 
   constructor(
-    private readonly work: Work,
+    private readonly work: Rows,
     private readonly terms: Terms[],
     private readonly changes: Changes,
     private readonly guess: Guess,

@@ -1,23 +1,22 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { getOrAdd } from "../../util/collections.js";
 import type { Changes, Guess } from "./changes.js";
+import type { ClosedWork, OpenRows } from "./packed-work.js";
 import { type Outcome, type Replayed, replay } from "./replay.js";
 import { type Conditions, conditionsOf, withPrices } from "./terms.js";
-import type { Work } from "./work.js";
 
 /** One session's replays. Most changes leave most sessions as they were, so each distinct replay is made once. */
 export class Replayer {
   private readonly done = new Map<string, Outcome>();
   /** Only a compaction that is taken out can make a context larger than it was. */
   private readonly canGrow: boolean;
-  private readonly hasUnsure: boolean;
 
   constructor(
-    readonly work: Work,
+    readonly work: ClosedWork,
+    private readonly open: OpenRows,
     private readonly prices: PriceTable,
   ) {
     this.canGrow = work.lanes.some(({ wasCompacted }) => wasCompacted);
-    this.hasUnsure = work.rows.some(({ isUnsure }) => isUnsure);
   }
 
   outcome(changes: Changes, guess: Guess): Outcome {
@@ -38,7 +37,7 @@ export class Replayer {
 
   private run(conditions: Conditions[], changes: Changes, guess: Guess, rows?: Replayed[]): Outcome {
     return replay(
-      this.work,
+      { rows: this.open.of(this.work), roles: this.work.roles },
       conditions.map((each) => withPrices(each, this.prices)),
       changes,
       guess,
@@ -54,7 +53,7 @@ export class Replayer {
       summaries === "added" || this.work.roles.includes("summary") ? [summaries, summariesFromNotes] : [];
     const switches = [...ofSummaries, suggestions, extrasOff, usesCache, compactsBeforeBreaks, avoidsMisses];
     let compacts = compactsBeforeBreaks === true;
-    let key = `${this.hasUnsure && countsUnsure} ${switches}`;
+    let key = `${this.work.hasUnsure && countsUnsure} ${switches}`;
     for (const { lane, model, isSplit, trigger, triggerWithout, lifetime } of conditions) {
       const isReached = this.canGrow || Math.min(trigger, triggerWithout) <= lane.peak;
       compacts ||= isReached;

@@ -4,7 +4,7 @@ import { contextLimitOf, WINDOW_MARGIN } from "../../claude/compaction.js";
 import { isChosen, type ModelChoice } from "../../claude/model-names.js";
 import { type PriceTable, type Rates, scaleRates, usualRatios } from "../../claude/prices.js";
 import type { Changes } from "./changes.js";
-import type { Lane, Work } from "./work.js";
+import type { Lane, Outline } from "./work.js";
 
 export interface Conditions {
   lane: Lane;
@@ -38,7 +38,7 @@ export const ROUGHNESS = { below: 10_000, above: 25_000 };
 const COSTLY_INPUT_PRICE = 4;
 const NEVER = Number.POSITIVE_INFINITY;
 
-export function conditionsOf(lane: Lane, work: Work, changes: Changes, prices: PriceTable): Conditions {
+export function conditionsOf(lane: Lane, work: Outline, changes: Changes, prices: PriceTable): Conditions {
   const choice = choiceFor(lane, changes, prices);
   const model = !choice || isChosen(lane.model, choice, prices) ? lane.model : choice.id;
   const id = prices.identify(model ?? "");

@@ -58,21 +58,24 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
     return [row];
   });
   const rows = steps.concat(inferred, unlisted, others);
-  const lifetimeOf = (isOfSubagent: boolean): number | null => {
+  const [main, subagent] = [false, true].map((isOfSubagent) => {
     const own = steps.filter(({ lane }) => (lanes.all[lane]?.thread === "subagent") === isOfSubagent);
     const written = sum(own, ({ cacheWrite }) => cacheWrite);
-    if (written === 0) return null;
-    return sum(own, (step) => step.cacheWrite * step.hourShare) > written / 2 ? LONG_LIFETIME : SHORT_LIFETIME;
-  };
-  const roles = new Set<Role | undefined>();
-  for (const { role } of rows) roles.add(role);
-  for (const { source } of requests) roles.add(ROLES.get(source));
+    const isLong = sum(own, (step) => step.cacheWrite * step.hourShare) > written / 2;
+    return { first: own[0], written, lifetime: written === 0 ? null : isLong ? LONG_LIFETIME : SHORT_LIFETIME };
+  });
+  const priced = new Set(rows.map(({ role }) => role));
+  const sources = new Set(requests.map(({ source }) => source));
   const ofThreads = requests.filter(({ source }) => isConversation(source));
   return {
     lanes: lanes.finish(steps),
     rows,
-    lifetimes: { main: lifetimeOf(false), subagent: lifetimeOf(true) },
-    roles: [...roles].filter((role) => role !== undefined),
+    startup: main?.first?.startup ?? null,
+    written: { main: main?.written ?? 0, subagent: subagent?.written ?? 0 },
+    lifetimes: { main: main?.lifetime ?? null, subagent: subagent?.lifetime ?? null },
+    roles: [...new Set([...priced, ...[...ROLES].flatMap(([source, role]) => (sources.has(source) ? role : []))])],
+    pricedRoles: [...priced],
+    hasUnsure: rows.some(({ isUnsure }) => isUnsure),
     showsAll: requests.some(({ complete }) => complete),
     steps: sum(ofThreads, ({ count }) => count),
     leftOut: sum(ofThreads, ({ parts, costUsd, count }) => (parts && costUsd !== null ? 0 : count)),

@@ -6,14 +6,24 @@
 import type { RebuildReason } from "../../claude/cache.js";
 import type { Priceable } from "../../claude/prices.js";
 
-export interface Work<Rows = Row[]> {
-  lanes: Lane[];
+export interface Work extends Outline {
   /** Each comes after the row that it follows. */
-  rows: Rows;
+  rows: Row[];
+}
+
+/** What is known of the work without opening its rows. */
+export interface Outline {
+  lanes: Lane[];
+  /** Of its main thread. */
+  startup: number | null;
+  /** Tokens written to each cache. */
+  written: { main: number; subagent: number };
   /** With which most tokens were written to the cache. */
   lifetimes: { main: number | null; subagent: number | null };
-  /** The kinds of requests that it has, also those without a row since nothing is known of their cost. */
+  /** The kinds of requests that it has, and those of them whose cost is known. Only the latter have rows. */
   roles: Role[];
+  pricedRoles: Role[];
+  hasUnsure: boolean;
   /** Events or a log show the requests that no transcript lists. */
   showsAll: boolean;
   /** How many requests the threads made, and how many of those lack a size or a price. */

@@ -11,16 +11,10 @@ export function lifetimeFindings(sessions: readonly Checked[], { plan }: Planned
     .filter(({ lever }) => lever.endsWith("cache-lifetime") && sessions.length > 0)
     .map(({ lever, value, savingUsd, settings, tradeOff }) => {
       const isOfSubagents = lever !== "cache-lifetime";
-      const written = ({
-        replayer: {
-          work: { rows, lanes },
-        },
-      }: Checked): number =>
-        sum(rows, (row) => ((lanes[row.lane]?.thread === "subagent") === isOfSubagents ? row.cacheWrite : 0));
       return {
         code: CACHE_LIFETIME.code,
         sessionId: (sessions.length === 1 && sessions[0]?.session.id) || null,
-        tokens: sum(sessions, written),
+        tokens: sum(sessions, ({ replayer }) => replayer.work.written[isOfSubagents ? "subagent" : "main"]),
         ...{ savingUsd, basis: "estimated", sessions: plan.sample?.of ?? sessions.length, inPlan: true },
         message: `A cache of ${value === "1h" ? "an hour" : "five minutes"} would have cost less${isOfSubagents ? " for subagents" : ""}.`,
         advice: `Put ${JSON.stringify(settings)} in settings.json. ${tradeOff}`,
