@@ -5,7 +5,7 @@ import { closedWork, OpenRows } from "../src/analysis/replay/packed-work.js";
 import { Replayer } from "../src/analysis/replay/replayer.js";
 import { workOf } from "../src/analysis/replay/work-of-profile.js";
 import { readProfiles } from "../src/api/profiles.js";
-import { AGENT, jsonl } from "./support/builders.js";
+import { AGENT, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { environment, json, recording, scratch } from "./support/cli.js";
 import { expectedOf, recordingsWith } from "./support/fixtures.js";
 import { boundary, forAnHour, reply } from "./support/thread.js";
@@ -88,6 +88,21 @@ test.each(recordingsWith("otlp", "expected.json"))("with no change, the events o
   const rows = (await worksIn(recording(name, "otlp"))).flatMap((session) => rowsOf(session, {}));
   const { totals } = await json([recording(name, "otlp"), "--no-discover"]);
   expect(total(rows, ({ usd }) => usd)).toBeCloseTo(totals.costIsFloor ? totals.costUsd : expectedOf(name).costUsd, 5);
+});
+
+test("dollars that our prices do not explain are replayed in proportion, and make no lane of their own", async () => {
+  const events = [0.5, 0.02, 0.07].map((cost_usd, step) =>
+    requestAttributes(step, {
+      model: "house",
+      cost_usd,
+      input_tokens: 0,
+      cache_read_tokens: step * 1000,
+      cache_creation_tokens: 1000,
+    }),
+  );
+  const [session] = await worksIn(scratch({ e: jsonl(logsRequest(events)) }));
+  expect(rowsOf(session, {}).map(({ usd }) => Number(usd.toFixed(9)))).toEqual([0.5, 0.02, 0.07]);
+  expect(session.replayer.work.lanes).toHaveLength(1);
 });
 
 const choice = fc.constantFrom(...MODELS).map((id) => ({ id, family: null }));

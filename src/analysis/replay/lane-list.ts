@@ -1,9 +1,7 @@
 /** Sorts a session's requests into lanes. */
 
 import { canonicalModel } from "../../claude/model-id.js";
-import { type PriceTable, usualRatios } from "../../claude/prices.js";
 import { agentTypeOf, HEADLESS_MAIN, isConversation, isMain, SUMMARY } from "../../claude/query-source.js";
-import { paidRates } from "../../profile/paid-rates.js";
 import type { Agent, Profile, Request } from "../../profile/profile.js";
 import { DAY } from "../../util/calendar.js";
 import { getOrAdd, groupBy, sum } from "../../util/collections.js";
@@ -16,10 +14,7 @@ export class LaneList {
   private readonly agents: Map<string | null, Agent>;
   private readonly mainModels: Set<string | null>;
 
-  constructor(
-    { session, requests }: Profile,
-    private readonly prices: PriceTable,
-  ) {
+  constructor({ session, requests }: Profile) {
     this.agents = new Map(session.agents.map((agent) => [agent.id, agent]));
     const models = new Set(requests.filter(({ source }) => isMain(source)).map(({ model }) => model));
     this.mainModels = new Set([...models].map(canonicalModel));
@@ -36,16 +31,14 @@ export class LaneList {
 
   private find(request: Request, owner: Request | null): number {
     const { model, fast, usOnly, endedAt } = request;
-    const listed = this.prices.ratesFor(request) ?? usualRatios();
-    const scale = (paidRates(request, this.prices)?.input ?? 0) / (listed.input || 1);
     const thread = threadOf(owner);
     const agentId = owner?.agentId ?? null;
-    const key = `${thread} ${agentId ?? owner?.source} ${model} ${fast} ${usOnly} ${dayOf(request)} ${Math.round(scale * 1e6)}`;
+    const key = `${thread} ${agentId ?? owner?.source} ${model} ${fast} ${usOnly} ${dayOf(request)}`;
     return getOrAdd(this.places, key, () => {
       const agent = this.agents.get(agentId);
       const agentType = agent?.type ?? agentTypeOf(owner?.source ?? "");
       const lane: Lane = {
-        ...{ model, fast, usOnly, endedAt, scale, thread, agentId, agentType },
+        ...{ model, fast, usOnly, endedAt, thread, agentId, agentType },
         isReader: thread === "subagent" && isReader(agentType, agent),
         inherits: this.mainModels.has(canonicalModel(model)),
         ...{ peak: 0, wasCompacted: false, growth: 0 },
@@ -79,12 +72,10 @@ export class LaneList {
 /** Prices change only from one day to the next. */
 const dayOf = ({ endedAt }: Request): number => Math.floor((endedAt ?? 0) / DAY);
 
-/** Most requests are like the one before, and priced by our table. */
+/** Most requests are like the one before. */
 function isAlike(a: Request, b: Request): boolean {
-  const isSamePrice = a.basis === "priced" && b.basis === "priced" && a.fast === b.fast && a.usOnly === b.usOnly;
-  return (
-    isSamePrice && a.model === b.model && a.source === b.source && a.agentId === b.agentId && dayOf(a) === dayOf(b)
-  );
+  const isSamePrice = a.model === b.model && a.fast === b.fast && a.usOnly === b.usOnly;
+  return isSamePrice && a.source === b.source && a.agentId === b.agentId && dayOf(a) === dayOf(b);
 }
 
 function threadOf(owner: Request | null): Lane["thread"] {

@@ -29,6 +29,8 @@ export interface Outcome {
 export interface Replayed extends Tokens {
   row: Row;
   terms: Terms;
+  /** What the rates of `terms` are multiplied by. */
+  scale: number;
   usd: number;
   /** Of its prompt. */
   size: number;
@@ -65,6 +67,8 @@ class Replay {
   private readonly uncompacted = new Set<number | null>();
   /** By step: tokens that Claude read again after a compaction that is gone, and that later growth still holds. */
   private readonly spared: number[];
+  /** Of the row at hand: the dollars that are paid for each listed one. */
+  private scale = 1;
   private current: Replayed | null = null;
 
   constructor(
@@ -81,8 +85,9 @@ class Replay {
   take(index: number): void {
     const row = this.work.rows[index] as Row;
     const terms = this.terms[row.lane] as Terms;
+    this.scale = terms.keepsScale ? row.scale : Math.sign(row.scale);
     if (this.replayed) {
-      this.current = blank(row, terms);
+      this.current = blank(row, terms, this.scale);
       this.replayed.push(this.current);
     }
     if (row.role !== "step") this.takeOther(row, terms);
@@ -140,7 +145,7 @@ class Replay {
     const stillCached = Math.min(read, Math.round(row.startup * CACHED_STARTUP_SHARE));
     this.billStep(row, terms, compacted, row.startup, row.startup - stillCached);
     // What came in with this step went into the summary.
-    if (this.current) this.current.perNew = ratesAt(terms, size).input;
+    if (this.current) this.current.perNew = ratesAt(terms, size).input * this.scale;
     return compacted;
   }
 
@@ -163,8 +168,8 @@ class Replay {
       const lostShare = usesCache ? lost / (readable || 1) : 1;
       this.current.size = size;
       this.current.rebuilt = usesCache ? lost : 0;
-      this.current.perNew = perNew;
-      this.current.perOld = rates.cacheRead + (perNew - rates.cacheRead) * lostShare;
+      this.current.perNew = perNew * this.scale;
+      this.current.perOld = (rates.cacheRead + (perNew - rates.cacheRead) * lostShare) * this.scale;
     }
     return size;
   }
@@ -235,13 +240,14 @@ class Replay {
     hourShare: number,
     output: number,
   ): void {
-    const { outcome, current } = this;
+    const { outcome, current, scale } = this;
     const rates = ratesAt(terms, size);
     const usd =
-      input * rates.input + read * rates.cacheRead + write * writePrice(rates, hourShare) + output * rates.output;
+      (input * rates.input + read * rates.cacheRead + write * writePrice(rates, hourShare) + output * rates.output) *
+      scale;
     outcome.usd += usd;
-    outcome.readUnits += read * rates.input;
-    outcome.otherUnits += (input + write + output * OUTPUT_WEIGHT) * rates.input;
+    outcome.readUnits += read * rates.input * scale;
+    outcome.otherUnits += (input + write + output * OUTPUT_WEIGHT) * rates.input * scale;
     if (!current) return;
     current.usd += usd;
     current.input += input;
@@ -271,10 +277,11 @@ function writePrice({ cacheWrite5m, cacheWrite1h }: Rates, hourShare: number): n
   return cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
 }
 
-function blank(row: Row, terms: Terms): Replayed {
+function blank(row: Row, terms: Terms, scale: number): Replayed {
   return {
     row,
     terms,
+    scale,
     usd: 0,
     input: 0,
     output: 0,

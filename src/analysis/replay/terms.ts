@@ -22,11 +22,13 @@ export interface Conditions {
   lifetime: number | null;
 }
 
-/** Dollars for one token. Above `longFrom` tokens of prompt, `longRates` apply. */
+/** The listed dollars for one token. Above `longFrom` tokens of prompt, `longRates` apply. */
 export interface Terms extends Conditions {
   rates: Rates;
   longRates: Rates;
   longFrom: number;
+  /** A discount on a known model is taken to hold for another too. */
+  keepsScale: boolean;
 }
 
 /**
@@ -64,15 +66,14 @@ export function conditionsOf(lane: Lane, work: Outline, changes: Changes, prices
 export function withPrices(conditions: Conditions, prices: PriceTable): Terms {
   const { lane, model, isSplit } = conditions;
   const { endedAt, fast, usOnly } = lane;
-  // A discount on a known model is taken to hold for another too.
-  const scale = model === lane.model || prices.ratesFor(lane) ? lane.scale : Math.sign(lane.scale);
   const listed = (promptTokens: number): Rates =>
     prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens }) ?? usualRatios();
   const [short, long] = [listed(0), listed(NEVER)];
   const tiers = long.input === short.input || isSplit ? [] : prices.tiers;
   return Object.assign(conditions, {
-    rates: scaleRates(short, scale / 1e6),
-    longRates: scaleRates(long, scale / 1e6),
+    rates: scaleRates(short, 1e-6),
+    longRates: scaleRates(long, 1e-6),
+    keepsScale: model === lane.model || prices.ratesFor(lane) !== null,
     longFrom: Math.min(...tiers.filter((tier) => listed(tier + 1).input !== short.input)),
   });
 }

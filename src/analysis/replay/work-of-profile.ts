@@ -3,7 +3,7 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../../claude/cache.js";
 import { INSTRUCTION_TOKENS, SMALL_LIMIT } from "../../claude/compaction.js";
 import { canonicalModel } from "../../claude/model-id.js";
-import type { PriceTable } from "../../claude/prices.js";
+import { type PriceTable, usualRatios } from "../../claude/prices.js";
 import {
   COMPACT,
   isConversation,
@@ -15,7 +15,7 @@ import {
 } from "../../claude/query-source.js";
 import { SUMMARY_INTERVAL_SECONDS } from "../../claude/summary-usage.js";
 import { promptTokens } from "../../claude/usage.js";
-import { hourShareOf } from "../../profile/paid-rates.js";
+import { hourShareOf, paidRates } from "../../profile/paid-rates.js";
 import { type Profile, type Request, startOf } from "../../profile/profile.js";
 import { type TreeNode, treeOf } from "../../profile/tree.js";
 import { MINUTE } from "../../util/calendar.js";
@@ -38,11 +38,11 @@ const IDLE_MS = 50 * MINUTE;
 
 export function workOf(profile: Profile, prices: PriceTable): Work {
   const { requests } = profile;
-  const lanes = new LaneList(profile, prices);
+  const lanes = new LaneList(profile);
   const nodes = treeOf(requests);
   const uncached = uncachedSteps(requests);
   const steps = nodes.map((node) => stepOf(node, lanes, uncached.get(node.request), prices));
-  const inferred = nodes.flatMap((node) => inferredRow(node, lanes) ?? []);
+  const inferred = nodes.flatMap((node) => inferredRow(node, lanes, steps[node.place] as Row) ?? []);
   const { listed, unlisted } = compactionsOf(requests, nodes, steps);
   const latestStep = latestSteps(nodes);
   const others = requests.flatMap((request, index): Row[] => {
@@ -93,6 +93,7 @@ function newRow(role: Role, lane: number, step: number | null): Row {
     cacheRead: 0,
     cacheWrite: 0,
     hourShare: 0,
+    scale: 1,
     flatUsd: 0,
     size: 0,
     sizeBefore: 0,
@@ -120,9 +121,16 @@ function rowOf(request: Request, index: number, lane: number, prices: PriceTable
   row.cacheRead = usage?.cacheRead ?? 0;
   row.cacheWrite = usage?.cacheWrite ?? 0;
   row.hourShare = hourShareOf(request, prices);
+  row.scale = scaleOf(request, prices);
   row.flatUsd = promptTokens(row) + row.output === 0 ? (costUsd ?? 0) : 0;
   row.size = request.promptTokens ?? 0;
   return row;
+}
+
+function scaleOf(request: Request, prices: PriceTable): number {
+  if (request.basis === "priced") return 1;
+  const listed = prices.ratesFor(request) ?? usualRatios();
+  return (paidRates(request, prices)?.input ?? 0) / (listed.input || 1);
 }
 
 function stepOf(node: TreeNode, lanes: LaneList, couldRead: number | undefined, prices: PriceTable): Row {
@@ -149,7 +157,7 @@ function stepOf(node: TreeNode, lanes: LaneList, couldRead: number | undefined, 
 }
 
 /** Summaries that nothing confirms are not in the bill, so no change but their own switch may save on them. */
-function inferredRow({ request, place }: TreeNode, lanes: LaneList): Row | null {
+function inferredRow({ request, place }: TreeNode, lanes: LaneList, step: Row): Row | null {
   if (!request.inferred) return null;
   const { sent, usage } = request.inferred;
   const isUnsure = request.coverage.unseen === null;
@@ -159,6 +167,7 @@ function inferredRow({ request, place }: TreeNode, lanes: LaneList): Row | null 
   row.cacheRead = usage.cacheRead * sent;
   row.size = promptTokens(usage);
   row.times = usage.cacheRead > 0 ? sent : 0;
+  row.scale = step.scale;
   row.isUnsure = isUnsure;
   return row;
 }
@@ -180,8 +189,8 @@ function compactionsOf(
       .at(-1);
     if (own) listed.set(own, node);
     if (own?.usage || own?.costUsd) continue;
-    const { lane, sizeBefore } = steps[place] as Row;
-    const usage = { input: INSTRUCTION_TOKENS, cacheRead: sizeBefore, output: USUAL.summary, size: sizeBefore };
+    const { lane, sizeBefore, scale } = steps[place] as Row;
+    const usage = { input: INSTRUCTION_TOKENS, cacheRead: sizeBefore, output: USUAL.summary, size: sizeBefore, scale };
     unlisted.push(Object.assign(newRow("compaction", lane, place), usage));
   }
   return { listed, unlisted };
@@ -223,11 +232,12 @@ function unnamedCopies(
   const times = left / sum(ends, ([, { size }]) => size);
   if (!(left > 0 && Number.isFinite(times))) return [];
   const ofNotes = Math.min(1, sum(ends, ([place, { size }]) => size * (nodes[place]?.request.recapsAfter ?? 0)) / left);
-  return ends.flatMap(([place, { lane, size }]) => {
+  return ends.flatMap(([place, { lane, size, scale }]) => {
     const copy = (role: Role, share: number): Row | [] =>
       share > 0
         ? Object.assign(newRow(role, lane, place), {
             cacheRead: Math.round(size * times * share),
+            scale,
             size,
             times: times * share,
             isUnsure: role === "suggestion",

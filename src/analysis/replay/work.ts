@@ -31,7 +31,7 @@ export interface Outline {
   leftOut: number;
 }
 
-/** One thread's requests on one model, at one price. */
+/** One thread's requests on one model, at one list price. */
 export interface Lane extends Required<Omit<Priceable, "promptTokens">> {
   /** `none`: requests such as titles, which have a model of their own. */
   thread: "main" | "headless" | "subagent" | "none";
@@ -41,8 +41,6 @@ export interface Lane extends Required<Omit<Priceable, "promptTokens">> {
   isReader: boolean;
   /** A subagent that ran on a model of the main thread. */
   inherits: boolean;
-  /** What was paid for a dollar of the price table. It is 0 where neither is known. */
-  scale: number;
   /** The largest prompt of the thread on this model, and whether the client compacted it by itself. */
   peak: number;
   wasCompacted: boolean;
@@ -68,6 +66,8 @@ export interface Row {
   cacheWrite: number;
   /** Of its cache write. */
   hourShare: number;
+  /** What was paid for a dollar of the price table. It is 0 where neither is known. */
+  scale: number;
   /** Dollars without token counts. */
   flatUsd: number;
   /** Of its prompt, and of the prompt of the step before it. */

@@ -46,13 +46,14 @@ export class Sparing {
 
   /** One more request at this point, as when Claude searches before it reads. */
   requestUsd(costed: CostedItem): number {
-    const { size = 0, terms } = this.pricesOf(costed)?.replayed ?? {};
-    return Math.max(0, size - costed.item.tokens) * (terms?.rates.cacheRead ?? 0);
+    const { size = 0, scale = 0, terms } = this.pricesOf(costed)?.replayed ?? {};
+    return Math.max(0, size - costed.item.tokens) * (terms?.rates.cacheRead ?? 0) * scale;
   }
 
   /** Writing so many tokens to a new cache at this point. */
   writeUsd(costed: CostedItem, tokens: number): number {
-    return tokens * (this.pricesOf(costed)?.replayed.terms.rates.cacheWrite5m ?? 0);
+    const { scale = 0, terms } = this.pricesOf(costed)?.replayed ?? {};
+    return tokens * (terms?.rates.cacheWrite5m ?? 0) * scale;
   }
 
   private pricesOf({ first, costUsd }: CostedItem): Prices | null {

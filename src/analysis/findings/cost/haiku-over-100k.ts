@@ -10,8 +10,8 @@ export const haikuOver100k: CostRule<{ count: number; peak: number }> = {
   code: "haiku-over-100k",
   headline: "Haiku 5.5 paid its higher price for long prompts",
   check({ profile, work, prices }) {
-    const crossed = work.rows.filter(({ size, lane, request }) => {
-      const { model = null, scale = 0 } = work.lanes[lane] ?? {};
+    const crossed = work.rows.filter(({ size, lane, request, scale }) => {
+      const model = work.lanes[lane]?.model;
       // A client or a contract without the higher tier paid a fifth of our price.
       return size > TIER_TOKENS && request !== null && scale > 0.21 && prices.identify(model ?? "").canonical === MODEL;
     });
