@@ -119,6 +119,9 @@ async function compareSides(
   };
 }
 
+/** A comparison shows nothing of the plan, and its curves take most of the replays. */
+const NO_CURVES = { isShort: true };
+
 /** Without `read`, from ClickHouse. */
 async function sideOfPeriod(period: Period, name: string, read: Read | null, options: Options): Promise<Side> {
   const stamp = (time: number | null): string | undefined => (time === null ? undefined : new Date(time).toISOString());
@@ -127,8 +130,12 @@ async function sideOfPeriod(period: Period, name: string, read: Read | null, opt
       ...options,
       since: stamp(period.since ?? 0),
       until: stamp(period.until),
+      ...NO_CURVES,
     });
-  const analysis = analyzeSelection(selectFrom(read, new Calendar(options.timezone), period, options), options);
+  const analysis = analyzeSelection(selectFrom(read, new Calendar(options.timezone), period, options), {
+    ...options,
+    ...NO_CURVES,
+  });
   if (analysis.report.scope.sessions > 0) return analysis;
   throw new UserError(
     `${name}: the period holds no requests, so there is nothing to compare. See which days do with ccunseen --by day.`,
@@ -144,7 +151,7 @@ async function sideOfPath(side: string, options: Options): Promise<Side> {
   const head = side === "-" ? null : firstChunk(resolve(cwd, side));
   if (head && (await factsOf([head], side, { detail: false, keepAttributes: [] })).kind === "report")
     return { report: await readSavedReport(side, cwd, options), files: [side] };
-  const analysis = await runAnalysis([side], { ...options, clickhouse: undefined });
+  const analysis = await runAnalysis([side], { ...options, clickhouse: undefined, ...NO_CURVES });
   if (analysis.report.scope.sessions > 0) return analysis;
   throw new UserError(
     `${side}: it holds no requests${options.since || options.until ? " in this period" : ""}, so there is nothing to compare. ${analysis.report.warnings[0]?.message ?? "Check the path."}`,

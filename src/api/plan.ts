@@ -16,9 +16,12 @@ export interface Planning extends Pick<Selection, "files" | "settingsFile">, Pic
   projects: string[];
 }
 
-export async function runPlan(paths: string[], options: PlanOptions & ProfileOptions): Promise<Planning> {
+export async function runPlan(paths: string[], given: PlanOptions & ProfileOptions): Promise<Planning> {
+  // `--try` needs the prices before any input is read, and their file is read only once.
+  const prices = await loadPrices(given);
+  const options = given.prices === undefined ? given : { ...given, prices: JSON.parse(prices.fingerprint) };
   const { clickhouse, isForApply } = options;
-  const [tried, assumed] = [parseTried(options.try, await loadPrices(options)), parseAssumed(options.assume)];
+  const [tried, assumed] = [parseTried(options.try, prices), parseAssumed(options.assume)];
   // Only the habits need the items, which take most of the time.
   const withHabits = !isForApply && !tried;
   const selection: Selection =

@@ -122,6 +122,11 @@ export function usualRatios(cacheRead = 0.05): Rates {
   return { input: 1, cacheWrite5m: 1.25, cacheWrite1h: 2, cacheRead, output: 5 };
 }
 
+/** For a cache write of which `hourShare` is kept for an hour. */
+export function writePrice({ cacheWrite5m, cacheWrite1h }: Rates, hourShare: number): number {
+  return cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
+}
+
 /** Writes of unknown lifetime count as five minutes. */
 export function costOf(usage: Usage, rates: Rates): number {
   const hour = Math.min(Math.max(usage.cacheWrite1h ?? 0, 0), usage.cacheWrite);

@@ -1,5 +1,5 @@
 import { LONG_LIFETIME, SHORT_LIFETIME } from "../claude/cache.js";
-import { costOf, type PriceTable, type Rates, scaleRates, usualRatios } from "../claude/prices.js";
+import { costOf, type PriceTable, type Rates, scaleRates, usualRatios, writePrice } from "../claude/prices.js";
 import type { Basis } from "../claude/usage.js";
 import type { RequestFigures } from "./profile.js";
 
@@ -21,10 +21,9 @@ export function paidRates(request: RequestFigures, prices: PriceTable): PaidRate
     table,
   );
   const isListed = listed !== null && matches(request, tableUsd);
-  const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = isListed
-    ? table
-    : scaleRates(table, (costUsd ?? 0) / (tableUsd || 1));
-  const cacheWrite = cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
+  const rates = isListed ? table : scaleRates(table, (costUsd ?? 0) / (tableUsd || 1));
+  const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = rates;
+  const cacheWrite = writePrice(rates, hourShare);
   const basis =
     isListed && (request.basis === "reported" || !prices.isGuess(request.model ?? "")) ? "priced" : "estimated";
   return { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis };

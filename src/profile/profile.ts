@@ -139,8 +139,6 @@ export interface PromptParts extends PromptSizes {
   /** Of that request, also if it is of another session or period. Null for a thread's first. */
   readonly before: PromptSizes | null;
   readonly compaction: Compaction | null;
-  /** What the prompt held beside the start-up, just after the thread's last compaction before this request. */
-  readonly compactedTo: number | null;
   /** Since the previous request was sent. */
   readonly pauseMs: number | null;
   /** Of the thread's last cache write before this request. */

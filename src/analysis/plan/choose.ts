@@ -14,7 +14,7 @@ export interface Stage extends LeverValue {
 }
 
 /** Of what the work costs today. */
-export const LEAST_SHARE = 0.03;
+const LEAST_SHARE = 0.03;
 /** A few minutes of work say nothing about someone's pauses. */
 const LEAST_USD_OF_LIFETIME = 0.1;
 /** No replay shows what a compaction does to the work, so a larger window wins if it saves this much of the best. */

@@ -5,8 +5,8 @@
 
 import { LONG_LIFETIME } from "../../claude/cache.js";
 import { CACHED_STARTUP_SHARE, INSTRUCTION_TOKENS } from "../../claude/compaction.js";
-import type { Rates } from "../../claude/prices.js";
-import { USUAL_NOTES_USAGE } from "../../claude/summary-usage.js";
+import { type Rates, writePrice } from "../../claude/prices.js";
+import { forkSummaryUsage, USUAL_NOTES_USAGE } from "../../claude/summary-usage.js";
 import { promptTokens, type Tokens } from "../../claude/usage.js";
 import type { Changes, Guess } from "./changes.js";
 import type { Terms } from "./terms.js";
@@ -50,7 +50,6 @@ export const LEAST_REBUILD = 20_000;
 const OUTPUT_WEIGHT = 5;
 /** Beside the copy of the thread. */
 const SUGGESTION = { input: 370, output: 10 };
-const FORK_SUMMARY = { input: 150, output: 13 };
 
 /** `terms` are those of each lane under `changes`. `replayed`, if given, gets each row as it would have been. */
 export function replay(work: Rows, terms: Terms[], changes: Changes, guess: Guess, replayed?: Replayed[]): Outcome {
@@ -226,8 +225,8 @@ class Replay {
     if (suggestions === "added" && endsTurn && terms.lane.thread === "main" && !this.work.roles.includes("suggestion"))
       this.bill(terms, size, SUGGESTION.input, size, 0, 0, SUGGESTION.output);
     if (summaries !== "added" || due === 0 || this.work.roles.includes("summary")) return;
-    const [{ input, output }, read] = summariesFromNotes ? [USUAL_NOTES_USAGE, 0] : [FORK_SUMMARY, size];
-    this.bill(terms, input + read, input * due, read * due, 0, 0, output * due);
+    const { input, cacheRead, output } = summariesFromNotes ? USUAL_NOTES_USAGE : forkSummaryUsage(size, size);
+    this.bill(terms, input + cacheRead, input * due, cacheRead * due, 0, 0, output * due);
   }
 
   /** The counts come one by one, so that a replay makes no object for each request. */
@@ -271,10 +270,6 @@ function lostOf(row: Row, readable: number): number {
 
 function ratesAt({ rates, longRates, longFrom }: Terms, size: number): Rates {
   return size > longFrom ? longRates : rates;
-}
-
-function writePrice({ cacheWrite5m, cacheWrite1h }: Rates, hourShare: number): number {
-  return cacheWrite5m + (cacheWrite1h - cacheWrite5m) * hourShare;
 }
 
 function blank(row: Row, terms: Terms, scale: number): Replayed {

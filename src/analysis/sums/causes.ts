@@ -26,7 +26,7 @@ function uncachedPrice({ input, cacheWrite }: Usage, rates: PaidRates): number {
 }
 
 /** What the request's rebuild cost beyond reading the same tokens. */
-export function rebuildCost({ parts, usage, costUsd }: Request, rates: PaidRates | null): number | null {
+function rebuildCost({ parts, usage, costUsd }: Request, rates: PaidRates | null): number | null {
   if (!parts?.rebuilt || !usage || !rates || costUsd === null) return null;
   return parts.rebuilt.tokens * Math.max(0, uncachedPrice(usage, rates) - rates.cacheRead / 1e6);
 }

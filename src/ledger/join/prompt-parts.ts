@@ -59,7 +59,6 @@ function follow(request: NewRequest, link: Link, before: Before | null, prices: 
     incoming: prompt - startup - replies,
     before: last && { startup: last.startup, replies: last.replies, incoming: last.incoming },
     compaction,
-    compactedTo: last && (last.compaction ? last.replies + last.incoming : last.compactedTo),
     pauseMs,
     lifetimeMs,
     rebuilt: before && tokens > 0 ? { tokens, reason: reason ?? likelyReason(request, link, before.request) } : null,

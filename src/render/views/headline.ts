@@ -77,14 +77,19 @@ export function summaryShareOf(account: Account): string {
   return inferred.atMost ? `≤${formatShare(inferred.share)}` : formatShare(inferred.share, "estimated");
 }
 
+/** `ending` comes before the full stop. */
+export function spentSentence(
+  { costUsd, basis, costIsFloor }: Pick<Account, "costUsd" | "basis" | "costIsFloor">,
+  ending: string,
+): string {
+  if (costUsd === null) return "The cost is unknown.";
+  return `${costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis)} spent${ending}.`;
+}
+
 export function headline(account: Account, withCauses = true): string {
-  const { costUsd, basis, costIsFloor } = account;
   const themes = withCauses ? mainThemes(account).map(({ theme, share }) => `${formatPercent(share)} on ${theme}`) : [];
-  const amount = costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis);
-  const spent = `${amount} spent${themes.length > 0 ? `: ${themes.join(", ")}` : ""}.`;
-  return [costUsd === null ? "The cost is unknown." : spent, unseenSentence(account), summarySentence(account)]
-    .filter(Boolean)
-    .join(" ");
+  const spent = spentSentence(account, themes.length > 0 ? `: ${themes.join(", ")}` : "");
+  return [spent, unseenSentence(account), summarySentence(account)].filter(Boolean).join(" ");
 }
 
 const ofPart = (fraction: number): string => (fraction < 1 ? " where known" : "");

@@ -43,7 +43,7 @@ export function settingsLines(settings: object): string[] {
 }
 
 /** Empty where both ends read the same. */
-export function rangeOf({ low, high }: Saving, sign = 1, beside = [low, high]): string {
+function rangeOf({ low, high }: Saving, sign = 1, beside = [low, high]): string {
   const [from, to] = (sign > 0 ? [low, high] : [-high, -low]).map((usd) => formatRoughUsd(usd, null, beside));
   return from === to ? "" : `${from} to ${to}`;
 }

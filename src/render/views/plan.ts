@@ -1,8 +1,9 @@
-import { formatCount, formatRoughUsd, formatUsd, plural } from "../../report/format.js";
+import { formatCount, formatRoughUsd, plural } from "../../report/format.js";
 import type { PlanOption } from "../../report/plan.js";
 import type { PlanReport } from "../../report/plan-report.js";
 import { type Advice, type Block, type Document, text } from "../document.js";
 import { adviceBlocks } from "./advice.js";
+import { spentSentence } from "./headline.js";
 import { FLOOR, legendFor, noteBlock, periodLine, readLine, type ViewOptions } from "./parts.js";
 import {
   alreadySaved,
@@ -33,7 +34,7 @@ export function planView(
   };
   const title = report.changes.length > 0 ? "Habits, on top of that" : "Habits";
   const body: Block[] = [
-    text(spentSentence(report)),
+    text(spentSentence(report, ", at API prices")),
     ...alreadySaved(report),
     ...(report.saving || report.changes.length > 0 ? [text(savingSentence(report), "strong")] : []),
     ...noteBlock([...limitNote(report), ...sampleNote(report)]),
@@ -53,11 +54,6 @@ export function planView(
     ],
     statedWarnings: [FLOOR],
   };
-}
-
-function spentSentence({ costUsd, basis, costIsFloor }: PlanReport): string {
-  if (costUsd === null) return "The cost is unknown.";
-  return `${costIsFloor ? `At least ${formatUsd(costUsd)}` : formatUsd(costUsd, basis)} spent, at API prices.`;
 }
 
 function optionBlocks({ options }: PlanReport): Block[] {
