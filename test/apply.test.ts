@@ -32,6 +32,7 @@ test("nothing is written without a yes, and no other key is shown", async () => 
   const shown = await run(["apply", ...BOTH]);
   expect(shown).toMatchObject({ status: 2, stderr: expect.stringContaining("add --yes") });
   expect(shown.stdout).toContain(`- autoCompactWindow: 500000\n+ autoCompactWindow: 200000\n+ env.${SWITCH}: "1"\n`);
+  expect(shown.stdout).toContain("On Pro or Max");
   const dry = await run(["apply", ...BOTH, "--dry-run", "--yes", "--format", "json"]);
   expect([dry.status, /SECRET|KEY/.test(shown.stdout + dry.stdout)]).toEqual([0, false]);
   expect(await library.apply([], { env: environment(env) })).toMatchObject({ isWritten: false });

@@ -1,7 +1,7 @@
 import type { ChangeReport, Edit } from "../../report/change.js";
 import { type Block, type Document, text } from "../document.js";
-import { FLOOR } from "./parts.js";
-import { savingSentence, todoOf } from "./plan-parts.js";
+import { FLOOR, noteBlock } from "./parts.js";
+import { limitNote, savingSentence, todoOf } from "./plan-parts.js";
 
 const TITLE = "Claude Code settings";
 
@@ -14,6 +14,7 @@ export function changeView({ file, edits, notes, plan }: ChangeReport): Document
     };
   const reasons = plan && [
     text(savingSentence(plan), "strong"),
+    ...noteBlock(limitNote(plan)),
     ...plan.changes.map((change) => text(`${todoOf(change)}. ${change.tradeOff}`)),
   ];
   const unchanged = plan ? `${file} has this already.` : `Nothing of the latest change is left in ${file}.`;

@@ -22,7 +22,7 @@ const WORDS: Record<Lever, (value: string) => [todo: string, state: string]> = {
   ],
   "subagent-model": (value) => [`Run subagents on ${value}`, `subagents on ${value}`],
   "forced-subagent-model": (value) => [`Run all subagents on ${value}`, `all subagents on ${value}`],
-  model: (value) => [`Work on ${value}`, `the model ${value}`],
+  model: (value) => [`Use ${value} as the main model`, `the model ${value}`],
   summaries: (value) => [
     `Turn subagents' progress summaries ${value}`,
     value === "on" ? "cheaper summaries" : "no summaries",
@@ -135,7 +135,7 @@ export function curveBlocks({ curves, changes, today }: Plan, { charts }: ViewOp
       points,
       [
         {
-          title: "A window alone",
+          title: "Context limit",
           holds: "text",
           cell: (point) => formatWindow(point.value) + (point.isChosen ? " (plan)" : ""),
         },
