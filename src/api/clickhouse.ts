@@ -19,6 +19,8 @@ export async function readClickHouseProfiles(
       "--clickhouse cannot be mixed with files: ClickHouse returns sums, which cannot be joined to the files' requests, so some would count twice. Use one or the other, or `export` the files first.",
     );
   }
+  if (options.project !== undefined)
+    throw new UserError("--project needs transcripts: the events in ClickHouse name no project. Leave it out.");
   const { session, table = "otel_logs", timeout = 120 } = options;
   const [calendar, now] = [new Calendar(options.timezone), Date.now()];
   const asked = calendar.period(options.since, options.until, now);

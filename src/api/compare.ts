@@ -60,7 +60,7 @@ export async function runComparisonAt(day: string, given: CompareOptions): Promi
   const [at, limits] = [calendar.bound("--at", day, now), calendar.period(options.since, options.until, now)];
   const read = options.clickhouse ? null : await readWhole(options.inputs ?? [], limits, "requests", options);
   const times = read
-    ? outerTimes(selectFrom(read, calendar, limits, { session: options.session }).profiles, at)
+    ? outerTimes(selectFrom(read, calendar, limits, options).profiles, at)
     : [limits.since ?? at - CLICKHOUSE_DAYS * DAY, at - 1, at, (limits.until ?? now) - 1];
   const [first, last] = [times.reduce(earliest, null), times.reduce(latest, null)];
   if (first === null || last === null || first >= at || last < at) {

@@ -12,6 +12,8 @@ export interface ReadingOptions {
   timezone?: string | undefined;
   /** A session id, or the start of one. */
   session?: string | undefined;
+  /** A name as `by: "project"` gives it, its end, or a folder such as `.`. */
+  project?: string | undefined;
   /** A price file's path, or its content. */
   prices?: string | PriceFile | undefined;
   redact?: boolean | undefined;

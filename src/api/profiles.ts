@@ -1,11 +1,15 @@
 /** From a command's paths and options to the profiles that it reports on. */
 
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Loaded, type LoadOptions, loadProfiles } from "../load/load.js";
 import type { Depth } from "../load/packed.js";
 import type { Profiles } from "../profile/profiles.js";
+import { selectProject } from "../profile/projects.js";
 import { Redactor } from "../profile/redact.js";
 import { selectPeriod, selectSession } from "../profile/select.js";
 import { ownKey, WINDOW } from "../report/group-keys.js";
+import { homeOf } from "../sources/locations.js";
 import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
 import { loadPrices } from "./prices.js";
@@ -33,8 +37,9 @@ export type Read = Loaded & Whose;
 export interface Selection extends Pick<Loaded, "profiles" | "files">, Partial<Whose> {
   /** Before anything was selected or hidden. */
   whole?: Profiles;
-  /** A session or a period was selected. */
+  /** A project, a session or a period was selected. */
   isPart?: boolean;
+  isOfProject?: boolean;
   calendar: Calendar;
   period: Period;
 }
@@ -72,11 +77,14 @@ export function selectFrom(
   period: Period,
   options: ProfileOptions,
 ): Selection {
-  const selected = selectPeriod(options.session === undefined ? whole : selectSession(whole, options.session), period);
+  const { session, project } = options;
+  const ofProject = project === undefined ? whole : inProject(whole, project, options);
+  const selected = selectPeriod(session === undefined ? ofProject : selectSession(ofProject, session), period);
   return {
     profiles: redactorOf(options)?.profiles(selected) ?? selected,
     whole,
     isPart: selected !== whole,
+    isOfProject: project !== undefined,
     files,
     calendar,
     period,
@@ -84,4 +92,16 @@ export function selectFrom(
     settingsFile,
     areAllOwn,
   };
+}
+
+function inProject(profiles: Profiles, typed: string, options: ProfileOptions): Profiles {
+  const { cwd = process.cwd(), env = process.env } = options;
+  const folder = resolve(cwd, typed);
+  return selectProject(profiles, {
+    typed,
+    // The client records the folder behind any link.
+    folder: existsSync(folder) ? realpathSync(folder) : folder,
+    home: homeOf(env),
+    isHidden: redactorOf(options) !== undefined,
+  });
 }

@@ -10,7 +10,7 @@ import { COST_CAUSES } from "../report/causes.js";
 import type { AgentReport, Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
 import { readJsonFile } from "./json-file.js";
-import type { Redaction } from "./profiles.js";
+import type { ProfileOptions } from "./profiles.js";
 
 const SCHEMA_VERSION = 1;
 
@@ -76,6 +76,7 @@ const ACCOUNT = {
 const AGENT = v.object({ id: v.string(), type: name });
 const ACTIVITY = v.object({
   prompts: figure,
+  startupTokens: figure,
   ...v.entriesFromList(
     ["steps", "stepTokens", "reads", "rangedReads", "measuredReads", "readTokens", "readingTokens", "delegatedTokens"],
     amount,
@@ -91,7 +92,14 @@ const SESSION = section({
 });
 const REPORT = v.object({
   schemaVersion: v.literal(SCHEMA_VERSION),
-  scope: section({ sessions: figure, from: name, to: name, since: name, until: name }),
+  scope: section({
+    sessions: figure,
+    from: name,
+    to: name,
+    since: name,
+    until: name,
+    project: v.optional(v.unknown()),
+  }),
   totals: v.object({ ...ACCOUNT, coverage: section({ summaries: figure, hidden: figure }) }),
   sessions: v.fallback(v.array(SESSION), []),
   by: v.fallback(v.optional(v.string()), undefined),
@@ -99,8 +107,16 @@ const REPORT = v.object({
   models: v.fallback(v.array(v.string()), []),
 });
 
-export async function readSavedReport(path: string, cwd: string, { redactor }: Redaction): Promise<Report> {
+export async function readSavedReport(
+  path: string,
+  cwd: string,
+  { redactor, project }: ProfileOptions,
+): Promise<Report> {
   const report = await readJsonFile(path, cwd, checkSavedReport);
+  if (project !== undefined && report.scope.project === undefined)
+    throw new UserError(
+      `${path}: it was saved without --project, so it holds other projects too. Save it again with it.`,
+    );
   return redactor?.savedReport(report) ?? report;
 }
 
@@ -111,7 +127,8 @@ function checkSavedReport(value: unknown): Report {
     throw new UserError(`it was written by a newer release (schema version ${saved?.schemaVersion}). Update ccunseen.`);
   const { success, output } = v.safeParse(REPORT, saved);
   if (!success) throw new UserError("it is not a saved report. Make one with `ccunseen analyze --format json`.");
-  const sessions = output.scope.sessions ?? output.sessions.length;
+  const { project, ...scope } = output.scope;
+  const sessions = scope.sessions ?? output.sessions.length;
   const { coverage, summaryShare, hidden } = output.totals;
   return {
     ...output,
@@ -122,7 +139,7 @@ function checkSavedReport(value: unknown): Report {
         hidden: coverage.hidden ?? Number(hidden.share !== null),
       },
     },
-    scope: { ...output.scope, timezone: "UTC", inputs: {}, sessions },
+    scope: { ...scope, ...(project !== undefined && { project: null }), timezone: "UTC", inputs: {}, sessions },
     sessions: output.sessions.map((each) => ({
       ...each,
       title: null,

@@ -72,6 +72,7 @@ export function withSelectionFlags(command: Command): Command {
     .option("--until <time>", "up to this time, or through this day", once)
     .option("--timezone <zone>", "for days and times; default: this machine's")
     .option("--session <id>", "only this session; the id's start is enough", once)
+    .option("--project <path>", "only this project: its folder, such as ., or its name", once)
     .option("--no-discover", "read only the paths given")
     .option("--no-cache", "neither read nor write the cache")
     .option("--no-history", "neither read nor write the history")

@@ -80,13 +80,23 @@ function chooseSession(keys: readonly string[], id: string): string {
 
 /** `id` can be the start of one. */
 export function selectSession(profiles: Profiles, id: string): Profiles {
-  const keys = profiles.sessions.map(({ session }) => session.key);
-  const key = chooseSession(keys, id);
-  const only = profiles.sessions[keys.indexOf(key)] as ClosedProfile;
+  const key = chooseSession(
+    profiles.sessions.map(({ session }) => session.key),
+    id,
+  );
+  return selectSessions(profiles, ({ session }) => session.key === key);
+}
+
+export function selectSessions(profiles: Profiles, isWanted: (profile: ClosedProfile) => boolean): Profiles {
+  const sessions = profiles.sessions.filter(isWanted);
+  const keys = new Set(sessions.map(({ session }) => session.key));
+  const ids = new Set(sessions.map(({ session }) => session.id));
   return {
     ...profiles,
-    sessions: [only],
-    warnings: profiles.warnings.filter(({ sessionKeys }) => !sessionKeys[0] || sessionKeys.includes(key)),
-    limitHits: profiles.limitHits.filter(({ sessionId }) => sessionId === only.session.id),
+    sessions,
+    warnings: profiles.warnings.filter(
+      ({ sessionKeys }) => !sessionKeys[0] || sessionKeys.some((key) => keys.has(key)),
+    ),
+    limitHits: profiles.limitHits.filter(({ sessionId }) => ids.has(sessionId)),
   };
 }

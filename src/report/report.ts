@@ -104,6 +104,8 @@ export interface AgentReport extends Spend {
 export interface Activity {
   /** The user's prompts that got a reply. Null without the main transcript. */
   prompts: number | null;
+  /** Of the main thread's first request. Null if that is not in the inputs. */
+  startupTokens: number | null;
   /** The requests whose prompt's size is known, and the sum of those sizes. */
   steps: number;
   stepTokens: number;
@@ -203,6 +205,8 @@ export interface Scope {
   since: string | null;
   until: string | null;
   timezone: string;
+  /** With `--project`. Null if its name is unknown, or none of its sessions is selected. */
+  project?: string | null;
   /** How many files of each kind were read. `history` counts the files whose facts came from a history. */
   inputs: Partial<Record<InputKind | "clickhouse" | "history", number>>;
   /** Can exceed the sessions listed, when a database did the sums. */

@@ -20,7 +20,7 @@ const MANAGED_FOLDERS: Record<string, string> = {
   win32: "C:\\Program Files\\ClaudeCode",
 };
 
-function homeOf(env: Environment, platform: string = process.platform): string {
+export function homeOf(env: Environment, platform: string = process.platform): string {
   return (platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
 }
 

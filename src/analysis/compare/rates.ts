@@ -2,14 +2,16 @@
 
 import { isConversation, isMain } from "../../claude/query-source.js";
 import { MOST_UNEXPLAINED } from "../../report/causes.js";
+import type { Difference } from "../../report/difference.js";
 import type { Activity, Report, SessionReport } from "../../report/report.js";
 import { getOrAdd, sumIfKnown } from "../../util/collections.js";
-import { type Cluster, intervalOfDifference, type Ratio, ratioOf } from "../../util/resampling.js";
-import { tidy } from "../sums/spend.js";
+import type { Cluster, Ratio } from "../../util/resampling.js";
+import { differenceOf } from "./difference.js";
 
 export type RateName =
   | "costPerPrompt"
   | "contextPerRequest"
+  | "startupTokens"
   | "tokensPerRead"
   | "rangedReadShare"
   | "delegatedShare"
@@ -17,22 +19,12 @@ export type RateName =
   | "summaryShare"
   | "hiddenShare";
 
-export interface Rate {
+export interface Rate extends Difference {
   name: RateName;
-  before: number;
-  after: number;
-  /** The 95% interval of `after - before`. Null if a side has too few sessions. */
-  low: number | null;
-  high: number | null;
-  verdict: "lower" | "higher" | "unclear";
-  /** How many sessions give this rate. */
-  sessions: { before: number; after: number };
   isEstimate: boolean;
   /** Both sides leave out side requests, or both infer the summaries, since one of them can do no better. */
   method?: "without-side-requests" | "inferred";
 }
-
-export const FEWEST_SESSIONS = 5;
 
 interface Measure extends Pick<Rate, "name" | "method"> {
   /** Null if the session cannot tell. */
@@ -70,6 +62,7 @@ const MEASURES: Measure[] = [
     of: (session) => ratio(threadsUsd(session), session.activity?.prompts),
   },
   { name: "contextPerRequest", of: counted("stepTokens", "steps") },
+  { name: "startupTokens", of: ({ activity }) => ratio(activity?.startupTokens, 1) },
   { name: "tokensPerRead", isEstimate: always, of: counted("readTokens", "measuredReads") },
   { name: "rangedReadShare", of: counted("rangedReads", "reads") },
   {
@@ -145,24 +138,11 @@ function clustersOf(measure: Measure, sides: Report[]): Cluster[] {
 
 function rateOf(measure: Measure, sides: Report[]): Rate | null {
   const { name, method } = measure;
-  const clusters = clustersOf(measure, sides);
-  const sideOf = (side: 0 | 1): Ratio[] => clusters.map((cluster) => cluster[side]).filter(({ whole }) => whole > 0);
-  const [was, is] = [sideOf(0), sideOf(1)];
-  const fewest = Math.min(was.length, is.length);
-  if (fewest === 0) return null;
-  const interval = fewest < FEWEST_SESSIONS ? null : intervalOfDifference(clusters);
-  const most = name.endsWith("Share") ? 1 : Number.POSITIVE_INFINITY;
-  // The sum turns -0 into 0.
-  const possible = (bound: number): number => tidy(Math.max(-most, Math.min(most, bound))) + 0;
-  const [low, high] = interval ? [possible(interval.low), possible(interval.high)] : [null, null];
+  const difference = differenceOf(clustersOf(measure, sides), name.endsWith("Share") ? 1 : undefined);
+  if (!difference) return null;
   return {
     name,
-    before: tidy(ratioOf(was)),
-    after: tidy(ratioOf(is)),
-    low,
-    high,
-    verdict: (high ?? 0) < 0 ? "lower" : (low ?? 0) > 0 ? "higher" : "unclear",
-    sessions: { before: was.length, after: is.length },
+    ...difference,
     isEstimate: sides.some(({ sessions }) => sessions.some((each) => measure.of(each) && measure.isEstimate?.(each))),
     ...(method && { method }),
   };

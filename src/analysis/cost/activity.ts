@@ -27,7 +27,9 @@ export function activityOf({ session, requests }: Profile): Activity | null {
     growths.measuredReads += reader.all;
     growths.readTokens += tokens;
   }
-  return counts.steps === 0 ? null : { prompts, ...counts, ...growths };
+  const first = session.continued ? undefined : requests.find(({ source }) => isMain(source))?.parts;
+  const startupTokens = first && !first.before ? first.startup : null;
+  return counts.steps === 0 ? null : { prompts, startupTokens, ...counts, ...growths };
 }
 
 /** What came in since the previous request. Null if something other than tool results is known to be in it. */

@@ -10,6 +10,7 @@ export interface ScopeOptions {
   calendar: Calendar;
   period: Period;
   by?: string | undefined;
+  isOfProject?: boolean | undefined;
 }
 
 export function overviewOf(
@@ -23,7 +24,7 @@ export function overviewOf(
 export function scopeOf(
   { inputs, sessions, summed }: Profiles,
   { start, end }: Totals,
-  { calendar, period, by }: ScopeOptions,
+  { calendar, period, by, isOfProject }: ScopeOptions,
 ): Scope {
   const dependsOnZone = by !== undefined || period.since !== null || period.until !== null;
   return {
@@ -32,6 +33,7 @@ export function scopeOf(
     since: calendar.stamp(period.since),
     until: calendar.stamp(period.until),
     timezone: dependsOnZone ? calendar.zoneLabel() : calendar.offsetLabel(end ?? Date.now()),
+    ...(isOfProject && { project: sessions[0]?.session.project ?? null }),
     inputs,
     sessions: summed?.sessionCount ?? sessions.length,
   };

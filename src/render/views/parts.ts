@@ -42,11 +42,12 @@ export function readLine({ inputs }: Scope): string {
   return `Read: ${counts.join(", ") || "nothing"}`;
 }
 
-export function periodLine({ from, to, since, until, timezone }: Scope): string[] {
+export function periodLine({ from, to, since, until, timezone, project }: Scope): string[] {
   const asked = [since && `from ${formatMinute(since)}`, until && `up to ${formatMinute(until)}`]
     .filter(Boolean)
     .join(" ");
   return [
+    ...(project ? [`Project: ${project}`] : []),
     ...(asked ? [`Period: ${asked} (${timezone})`] : []),
     ...(from && to
       ? [

@@ -1,5 +1,6 @@
 /** The rates of `compare`, and what they say. */
-import { FEWEST_SESSIONS, type Rate, type RateName } from "../../analysis/compare/rates.js";
+import type { Rate, RateName } from "../../analysis/compare/rates.js";
+import { FEWEST_SESSIONS } from "../../report/difference.js";
 import { formatPoints, formatShare, formatTokens, formatUsd, listOf, signed } from "../../report/format.js";
 import { type Block, tableOf, text } from "../document.js";
 
@@ -19,6 +20,7 @@ const share = (label: string): Look => ({ label, value: formatShare, difference:
 const LOOKS: Record<RateName, Look> = {
   costPerPrompt: amount("Cost per prompt", formatUsd),
   contextPerRequest: amount("Context per request", formatTokens),
+  startupTokens: amount("Start-up tokens", formatTokens),
   tokensPerRead: amount("Tokens per Read", formatTokens),
   rangedReadShare: share("Reads with a range"),
   delegatedShare: share("Reading by subagents"),
