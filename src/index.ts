@@ -18,6 +18,7 @@ import type {
   PlanOptions,
   ReceiveOptions,
   RunningReceiver,
+  SavingsOptions,
   StatusOptions,
   UndoOptions,
 } from "./api/options.js";
@@ -25,6 +26,7 @@ import type { ChangeReport } from "./report/change.js";
 import type { ContextReport } from "./report/context-report.js";
 import type { PlanReport } from "./report/plan-report.js";
 import type { Report } from "./report/report.js";
+import type { Savings } from "./report/savings.js";
 import type { StatusReport } from "./report/status.js";
 
 export type { Check, Status, Verdict } from "./analysis/budgets/budgets.js";
@@ -39,10 +41,12 @@ export type { LimitKind } from "./claude/usage-limits.js";
 export type { Warning } from "./facts/warnings.js";
 export type * from "./report/change.js";
 export type * from "./report/context-report.js";
+export type { Difference } from "./report/difference.js";
 export type * from "./report/plan.js";
 export type { PlanReport } from "./report/plan-report.js";
 export type { ReceiverHealth, RefusalReason } from "./report/receiver.js";
 export type * from "./report/report.js";
+export type * from "./report/savings.js";
 export type { StatusReport } from "./report/status.js";
 export { UserError } from "./util/errors.js";
 
@@ -56,7 +60,7 @@ export async function plan(paths: string[] = [], options: PlanOptions = {}): Pro
   return (await (await import("./api/plan.js")).runPlan(paths, options)).report;
 }
 
-/** Puts the plan into the Claude folder's `settings.json`, if `yes` is given. */
+/** Puts the plan into the Claude folder's `settings.json`, or with `rules` a block into CLAUDE.md, if `yes` is given. */
 export async function apply(paths: string[] = [], options: ApplyOptions = {}): Promise<ChangeReport> {
   const { report, write } = await (await import("./api/apply.js")).prepareApply(paths, options);
   return options.yes && write ? write() : report;
@@ -64,8 +68,13 @@ export async function apply(paths: string[] = [], options: ApplyOptions = {}): P
 
 /** Takes back the latest `apply` that is not yet undone, if `yes` is given. */
 export async function undo(options: UndoOptions = {}): Promise<ChangeReport> {
-  const { report, write } = (await import("./api/apply.js")).prepareUndo(options);
+  const { report, write } = (await import("./api/change.js")).prepareUndo(options);
   return options.yes && write ? write() : report;
+}
+
+/** What each change has saved since, by a replay of the sessions without it. */
+export async function savings(paths: string[] = [], options: SavingsOptions = {}): Promise<Savings> {
+  return (await import("./api/savings.js")).runSavings(paths, options);
 }
 
 /** What filled the context, and what carrying it cost. With no paths, of the latest session. */

@@ -60,7 +60,12 @@ export interface UndoOptions extends Pick<ReadingOptions, "env"> {
   yes?: boolean | undefined;
 }
 
-export interface ApplyOptions extends Omit<PlanOptions, "clickhouse" | "table" | "timeout" | "redact">, UndoOptions {}
+export interface ApplyOptions extends Omit<PlanOptions, "clickhouse" | "table" | "timeout" | "redact">, UndoOptions {
+  /** Keep a block of rules in the working folder's CLAUDE.md, in place of changing settings. */
+  rules?: boolean | undefined;
+}
+
+export interface SavingsOptions extends Omit<ReadingOptions, "redact">, Pick<PlanOptions, "assume"> {}
 
 export interface CompareOptions extends AnalyzeOptions {
   /** The paths that a period is taken from. Default: the Claude folder, its history and the default store. */

@@ -33,8 +33,12 @@ export function overriddenBy(file: string, changes: readonly LeverValue[]): Leve
     return [];
   }
   return changes
-    .filter(({ lever, value }) => VALUES[lever](settings).some((set) => `${set ?? value}` !== value))
+    .filter(({ lever, value }) => valuesOf(settings, lever).some((set) => set !== value))
     .map(({ lever }) => lever);
+}
+
+export function valuesOf(settings: Settings, lever: Lever): string[] {
+  return VALUES[lever](settings).flatMap((value) => (value === null || value === undefined ? [] : `${value}`));
 }
 
 /** Adds to what the plan cannot be sure of. It names no path, since reports get shared. */

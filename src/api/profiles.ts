@@ -23,11 +23,11 @@ export interface Redaction extends Pick<ReadingOptions, "redact"> {
 export interface ProfileOptions extends ReadingOptions, LoadOptions, Redaction {
   by?: string | undefined;
   /** Inputs outside any Claude folder then get the settings of this machine's. */
-  isForApply?: boolean | undefined;
+  isOfOwnFolder?: boolean | undefined;
 }
 
 /** Whose sessions they are, and the settings that those have today. */
-interface Whose extends Pick<FoundSettings, "settings" | "settingsFile"> {
+interface Whose extends Pick<FoundSettings, "settings" | "settingsFile" | "past"> {
   areAllOwn: boolean;
 }
 
@@ -64,7 +64,7 @@ export async function readWhole(paths: string[], period: Period, depth: Depth, o
   const loaded = await loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
   const { warnings, ...found } = await readSettings(
     loaded.files,
-    paths.length === 0 || options.isForApply === true,
+    paths.length === 0 || options.isOfOwnFolder === true,
     options,
   );
   const all = [...loaded.profiles.warnings, ...warnings.map((warning) => ({ warning, sessionKeys: [] }))];
@@ -72,7 +72,7 @@ export async function readWhole(paths: string[], period: Period, depth: Depth, o
 }
 
 export function selectFrom(
-  { profiles: whole, files, settings, settingsFile, areAllOwn }: Read,
+  { profiles: whole, files, settings, settingsFile, past, areAllOwn }: Read,
   calendar: Calendar,
   period: Period,
   options: ProfileOptions,
@@ -90,6 +90,7 @@ export function selectFrom(
     period,
     settings,
     settingsFile,
+    past,
     areAllOwn,
   };
 }

@@ -156,6 +156,7 @@ function checkSavedReport(value: unknown): Report {
     groups: output.groups?.map((each) => (output.by === "model" ? { ...each, key: withoutAccountId(each.key) } : each)),
     weeks: null,
     plan: null,
+    saved: null,
     findings: [],
     advice: [],
     limitHits: [],

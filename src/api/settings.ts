@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import type { Past } from "../analysis/plan/past.js";
 import { hasIgnoredWindow, type Settings, settingsOf } from "../claude/settings.js";
 import { type Warning, warning } from "../facts/warnings.js";
 import { locationsFor } from "../sources/locations.js";
@@ -15,6 +16,8 @@ export interface FoundSettings {
   settings: Settings;
   /** Null unless just one Claude folder holds the inputs. */
   settingsFile: string | null;
+  /** What the journal of changes tells of that folder. */
+  past: Past | undefined;
   warnings: Warning[];
 }
 
@@ -64,11 +67,21 @@ export async function readSettings(
   const areAlike = new Set(all.map((settings) => JSON.stringify(settings))).size <= 1;
   if (!areAlike) warnings.push(warning("settings-not-used:differ"));
   const [only] = folders.size === 1 ? folders : [];
-  return {
-    settings: (areAlike && all[0]) || settingsOf({}),
-    settingsFile: only ? join(only, "settings.json") : null,
-    warnings,
-  };
+  const settingsFile = only ? join(only, "settings.json") : null;
+  const past = settingsFile ? await readPast(settingsFile, locationsFor(env).journalFile, warnings) : undefined;
+  return { settings: (areAlike && all[0]) || settingsOf({}), settingsFile, past, warnings };
+}
+
+async function readPast(settingsFile: string, journalFile: string, warnings: Warning[]): Promise<Past | undefined> {
+  if (!existsSync(journalFile)) return undefined;
+  const { openJournal, pastOf } = await import("./journal.js");
+  try {
+    return pastOf(openJournal(journalFile), settingsFile);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    warnings.push(warning("journal-unread", { file: journalFile }));
+    return undefined;
+  }
 }
 
 /**

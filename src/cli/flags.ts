@@ -102,10 +102,14 @@ export function withClickHouse(command: Command): Command {
     .option("--timeout <seconds>", "for one ClickHouse query; default: 120", wholeNumber(1, 86_400));
 }
 
+export function withAssumptions(command: Command): Command {
+  return command.option("--assume <name=value>", "tokens of reread, kept or summary at each compaction", collect);
+}
+
 export function withPlanFlags(command: Command): Command {
-  return withSelectionFlags(command)
-    .option("--try <lever=value>", "this change, not the chosen ones; repeatable", collect)
-    .option("--assume <name=value>", "tokens of reread, kept or summary at each compaction", collect);
+  return withAssumptions(
+    withSelectionFlags(command).option("--try <lever=value>", "this change, not the chosen ones; repeatable", collect),
+  );
 }
 
 export function withChangeFlags(command: Command): Command {

@@ -32,12 +32,14 @@ export const EXAMPLES: Record<string, [string, string][]> = {
   apply: [
     ["", "show the change, and ask"],
     ["--try compact-window=300k --yes", "set this, and do not ask"],
+    ["--rules", "rules for this project's CLAUDE.md"],
   ],
   undo: [["", "show what would go back, and ask"]],
+  savings: [["", "a week after apply"]],
   context: [
     ["", "the latest session"],
     ["--session 66dec045", "another one"],
-    ["--overview --rules", "lines for CLAUDE.md, from all sessions"],
+    ["--project . --overview", "all sessions of this project"],
   ],
   receive: [
     ["", "print the settings, and listen"],

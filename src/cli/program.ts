@@ -19,6 +19,7 @@ import {
   once,
   type ReadingFlags,
   wholeNumber,
+  withAssumptions,
   withChangeFlags,
   withClickHouse,
   withGrouping,
@@ -71,6 +72,7 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
   withPlanFlags(withChangeFlags(program.command("apply")))
     .description("put the plan into Claude Code's settings.json")
     .argument("[paths...]", PATHS)
+    .option("--rules", "instead, keep a block of rules in this folder's CLAUDE.md")
     .option("--prices <file>", "add to or override the price table", once)
     .action(async (paths: string[], flags: ChangeFlags) =>
       finish(await (await import("./commands/apply.js")).applyCommand(host, paths, flags)),
@@ -79,6 +81,15 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
   withChangeFlags(program.command("undo"))
     .description("take back the latest apply")
     .action(async (flags: ChangeFlags) => finish(await (await import("./commands/apply.js")).undoCommand(host, flags)));
+
+  withAssumptions(withSelectionFlags(program.command("savings")))
+    .description("what each change has saved since, and what got worse")
+    .argument("[paths...]", PATHS)
+    .option("--prices <file>", "add to or override the price table", once)
+    .addOption(choiceOf("-f, --format <format>", "default: table", ["table", "json"]))
+    .action(async (paths: string[], flags: PlanFlags) =>
+      finish(await (await import("./commands/savings.js")).savingsCommand(host, paths, flags)),
+    );
 
   withSelectionFlags(withReportFlags(program.command("context")))
     .description("what filled the context, and what it cost")

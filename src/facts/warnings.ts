@@ -44,6 +44,10 @@ export const WORDINGS = {
     "Its autoCompactWindow is not a whole number of 100000 or more, so the plan takes it to have no effect. Write it without quotes, as 200000.",
   "settings-not-used:differ":
     "The inputs lie in several Claude folders whose settings differ, so the plan starts from the client's defaults. Give one folder at a time.",
+  "journal-unread":
+    "The journal of changes cannot be read, so this report does not say what they saved. Run ccunseen savings to see why.",
+  "journal-unsaved":
+    "The journal of changes cannot be written, so the plan will not use what Claude read again. Check the disk and the permissions.",
   "other-sessions":
     "Its sessions that CLAUDE_CONFIG_DIR has no transcript of were left out. To see them all, name the store.",
 

@@ -62,6 +62,7 @@ export function newRequest(source: string, endedAt: number | null): NewRequest {
     parts: null,
     previousParts: null,
     inferred: null,
+    summariesDue: 0,
     recapsAfter: 0,
     prompted: false,
     tools: null,

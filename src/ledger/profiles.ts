@@ -52,6 +52,7 @@ export function plainRequests(own: readonly ReconciledRequest[]): Request[] {
     compactedAfter: request.compactedAfter,
     parts: request.parts,
     inferred: request.inferred,
+    summariesDue: request.summariesDue,
     recapsAfter: request.recapsAfter,
     prompted: request.prompted,
     version: request.version,

@@ -80,6 +80,8 @@ export interface RequestFigures {
   readonly parts: PromptParts | null;
   /** Only where neither events nor a log give the summaries' cost. */
   readonly inferred: InferredSummaries | null;
+  /** How many the times of its transcript imply while it was the latest, whether or not they were sent. */
+  readonly summariesDue: number;
   /** Recaps that a transcript notes after it, without their usage. */
   readonly recapsAfter: number;
   /** It is the first after a prompt of the user's. Only transcripts tell. */

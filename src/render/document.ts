@@ -38,7 +38,9 @@ export type Block =
   | { kind: "figures"; figures: { label: string; value: string; note: string }[] }
   | { kind: "table"; columns: Column[]; rows: Row[] }
   | { kind: "advice"; title: string; items: Advice[] }
-  /** Only a terminal shows it. Each line starts with `-` or `+`. */
+  /** Only a terminal shows these two. */
+  | { kind: "list"; lines: string[] }
+  /** Each line starts with `-`, `+` or a space. */
   | { kind: "diff"; file: string; lines: string[] }
   | { kind: "chart"; title: string; chart: Chart };
 

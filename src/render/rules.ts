@@ -1,12 +1,11 @@
 /** What `context --rules` prints. */
 
+import { rulesText } from "../analysis/findings/context/instructions.js";
 import type { ContextReport, Instruction } from "../report/context-report.js";
 import { formatTokens, formatUsd, plural } from "../report/format.js";
 
-/** For CLAUDE.md. Empty if there is nothing to say. */
 export function rulesBlock(instructions: Instruction[]): string {
-  const lines = instructions.map(({ text }) => `- ${text}\n`);
-  return lines.length > 0 ? `## Keep the context small\n\n${lines.join("")}` : "";
+  return instructions.length > 0 ? `${rulesText(instructions)}\n` : "";
 }
 
 /** The figures behind each line of the block. */
@@ -20,5 +19,10 @@ export function reasonsOfRules({ instructions, findings }: Pick<ContextReport, "
       return `Rule ${index + 1}${name === null ? "" : `, ${name}`}: ${plural(cases, "case")}, ${formatTokens(tokens)} tokens${saving}.`;
     }),
   );
-  return ["", "Why these rules:", ...figures];
+  return [
+    "",
+    "Why these rules:",
+    ...figures,
+    "To keep them in a project's CLAUDE.md, run ccunseen apply --rules there.",
+  ];
 }

@@ -84,10 +84,18 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
       return tableLines(block.columns, block.rows, width, chalk);
     case "advice":
       return adviceLines(block.title, block.items, width, chalk);
+    case "list":
+      return block.lines.flatMap((line) =>
+        wrap(inert(line), width - 2).map((part, place) => (place > 0 ? "  " : "- ") + part),
+      );
     case "diff":
       return [
         chalk.bold(inert(block.file)),
-        ...block.lines.map((line) => (line.startsWith("+") ? chalk.green : chalk.red)(inert(line))),
+        ...block.lines.flatMap((line) => {
+          const colour = { "+": chalk.green, "-": chalk.red }[line.charAt(0)] ?? String;
+          const parts = wrap(inert(line.slice(2)), width - 4);
+          return parts.map((part, place) => colour(`${line.charAt(0)} ${place > 0 ? "  " : ""}${part}`.trimEnd()));
+        }),
       ];
     case "chart":
       return block.chart.type === "context"

@@ -54,7 +54,11 @@ export interface PromptReport {
 
 /** A line for CLAUDE.md, with the findings behind it. */
 export interface Instruction {
+  /** The same for lines that differ only in their names. */
+  code: string;
   text: string;
+  /** What sending the line with every request would have cost: an estimate. */
+  costUsd: number | null;
   /** One for each file, command or tool that the line names, or one without a name. */
   reasons: { name: string | null; cases: number; tokens: number; savingUsd: number | null; basis: Basis }[];
 }

@@ -88,8 +88,19 @@ export interface Plan {
   options: PlanOption[];
   today: { clientVersion: string | null; levers: LeverToday[] };
   assumptions: Assumptions;
+  /** `assumptions.reread` is what `savings` measured in the user's own sessions. */
+  rereadIsMeasured: boolean;
   /** Where only some sessions were replayed: how many, and of how many. */
   sample: { sessions: number; of: number } | null;
   /** What the saving leaves out, or cannot be sure of. */
   missing: string[];
+}
+
+/** Of all that `apply` has changed. */
+export interface SavedSoFar {
+  /** Of the first change. */
+  since: string;
+  sessions: number;
+  inEffect: boolean | null;
+  saving: Saving | null;
 }

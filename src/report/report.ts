@@ -5,7 +5,7 @@ import type { Basis, Tokens } from "../claude/usage.js";
 import type { LimitKind } from "../claude/usage-limits.js";
 import type { InputKind } from "../facts/input.js";
 import type { Warning } from "../facts/warnings.js";
-import type { Plan } from "./plan.js";
+import type { Plan, SavedSoFar } from "./plan.js";
 
 export interface Spend {
   requests: number | null;
@@ -227,6 +227,8 @@ export interface Report {
   models: string[];
   /** Null if the inputs can show no change of settings. */
   plan: Plan | null;
+  /** What the changes of `apply` have saved on these sessions. Null if it made none for their Claude folder. */
+  saved: SavedSoFar | null;
   findings: Finding[];
   /** Largest saving first. */
   advice: Advice[];

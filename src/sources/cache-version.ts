@@ -1,6 +1,6 @@
 import { packageVersion } from "../util/package-version.js";
 
 /** Raise this with every change to what the transcript readers return. A test holds it against their facts. */
-export const READER_VERSION = 8;
+export const READER_VERSION = 9;
 /** Each release starts its caches afresh, since no test sees every change. */
 export const CACHE_VERSION = `${READER_VERSION} ${packageVersion()}`;

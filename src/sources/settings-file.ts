@@ -1,28 +1,22 @@
 /** Changes single keys of a `settings.json`, and leaves every other byte as it was typed. */
 
-import { accessSync, constants, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { applyEdits, findNodeAtLocation, modify, type Node, parseTree } from "jsonc-parser";
 import type { Edit } from "../report/change.js";
-import { fileProblem, UserError } from "../util/errors.js";
+import { UserError } from "../util/errors.js";
 import { writeWholeFile } from "./io/whole-file.js";
+import { UserFile } from "./user-file.js";
 
 const BOM = "\ufeff";
 
-export class SettingsFile {
+export class SettingsFile extends UserFile {
   private readonly bom: string = "";
   private text = "{}\n";
 
   /** No message quotes the file, since `env` can hold secrets. */
-  constructor(readonly path: string) {
-    if (!existsSync(path)) return;
-    let bytes: Buffer;
-    try {
-      bytes = readFileSync(path);
-    } catch (error) {
-      throw new UserError(`${path}: ${fileProblem(error)}`);
-    }
+  constructor(path: string) {
+    super(path);
+    const bytes = this.read();
+    if (!bytes) return;
     try {
       const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
       this.bom = text.startsWith(BOM) ? BOM : "";
@@ -41,11 +35,6 @@ export class SettingsFile {
     );
   }
 
-  holds(key: readonly string[], value: unknown): boolean {
-    return isDeepStrictEqual(this.valueAt(key), value);
-  }
-
-  /** Sets each key to its `after`, in memory. */
   change(edits: readonly Edit[]): void {
     for (const { key, after } of edits) {
       const parent = key.slice(0, -1);
@@ -58,16 +47,6 @@ export class SettingsFile {
         throw new UserError(
           `${this.path}: it has "${key.join(".")}" or its parent twice, so it was left alone. Remove one.`,
         );
-    }
-  }
-
-  checkWritable(): void {
-    try {
-      mkdirSync(dirname(this.path), { recursive: true });
-      // Replacing a file would get round its being read-only.
-      if (existsSync(this.path)) accessSync(this.path, constants.W_OK);
-    } catch (error) {
-      throw new UserError(`cannot write ${this.path}: ${fileProblem(error)}`);
     }
   }
 

@@ -8,12 +8,17 @@ import { fileProblem, UserError } from "../util/errors.js";
 const VERSION = 1;
 
 const figure = v.nullable(v.number());
+const time = v.pipe(
+  v.string(),
+  v.check((text) => !Number.isNaN(Date.parse(text))),
+);
+const counts = v.array(v.number());
 const ENTRY = v.looseObject({
-  time: v.string(),
+  time,
   file: v.string(),
   /** `begun`: the run ended between its two writes, so only the file can tell whether the change was made. */
   state: v.picklist(["begun", "applied", "undone"]),
-  undoneAt: v.nullable(v.string()),
+  undoneAt: v.nullable(time),
   levers: v.array(v.object({ lever: v.string(), value: v.string(), before: v.nullable(v.string()) })),
   /** A new object comes before the keys in it. */
   edits: v.array(v.object({ key: v.array(v.string()), before: v.optional(v.unknown()), after: v.unknown() })),
@@ -22,25 +27,37 @@ const ENTRY = v.looseObject({
     saving: v.nullable(v.object({ usd: v.number(), low: v.number(), high: v.number() })),
     share: figure,
   }),
+  /** For a CLAUDE.md. The counts are of each session before, since the client deletes their transcripts. */
+  rules: v.optional(
+    v.object({
+      project: v.nullable(v.string()),
+      lines: v.array(
+        v.object({ code: v.string(), names: v.array(v.nullable(v.string())), cases: counts, occasions: counts }),
+      ),
+    }),
+  ),
+});
+const JOURNAL = v.object({
+  version: v.literal(VERSION),
+  /** The oldest first. */
+  changes: v.array(ENTRY),
+  /** What `savings` measured, by the Claude folder's settings file. */
+  rereads: v.optional(v.record(v.string(), v.object({ compactions: v.number(), tokens: v.number() })), {}),
 });
 
 export type JournalEntry = v.InferOutput<typeof ENTRY>;
+export type Journal = v.InferOutput<typeof JOURNAL>;
 
-/** The oldest first. */
-export function readJournal(path: string): JournalEntry[] {
-  if (!existsSync(path)) return [];
-  const damaged = "it is damaged, so nothing was changed. Restore a backup, or move it away to start a new journal.";
+export function readJournal(path: string): Journal {
+  if (!existsSync(path)) return { version: VERSION, changes: [], rereads: {} };
+  const damaged = "it is damaged. Restore a backup, or move it away to start a new journal.";
   try {
-    const json = JSON.parse(readFileSync(path, "utf8"));
+    const json = JSON.parse(readFileSync(path, "utf8").trim());
     if (json?.version > VERSION) throw new UserError("it was written by a newer release. Update ccunseen.");
-    const { success, output } = v.safeParse(v.object({ version: v.literal(VERSION), changes: v.array(ENTRY) }), json);
+    const { success, output } = v.safeParse(JOURNAL, json);
     if (!success) throw new UserError(damaged);
-    return output.changes;
+    return output;
   } catch (error) {
     throw new UserError(`${path}: ${error instanceof SyntaxError ? damaged : fileProblem(error)}`);
   }
-}
-
-export function journalText(changes: readonly JournalEntry[]): string {
-  return `${JSON.stringify({ version: VERSION, changes }, null, 2)}\n`;
 }

@@ -10,6 +10,7 @@ import { type Review, type ReviewOptions, reviewOf } from "../cost/review.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { CONTEXT_RULES, contextFindings } from "../findings/context/index.js";
 import { type ContextFinding, instructionsOf } from "../findings/context/instructions.js";
+import { getsMemory, startupTokenUsd } from "../replay/startup-price.js";
 import { type ScopeOptions, scopeOf } from "../sums/overview.js";
 import { costliestFirst } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
@@ -32,6 +33,7 @@ export function contextReportOf<Kept>(
   const { prices } = profiles;
   const [totals, warnings] = [new Totals(), new Warnings()];
   const findings: ContextFinding[] = [];
+  let tokenUsd = 0;
   const gone = new Set<string | undefined>();
   const sessions: (Pick<ContextSession, "id" | "costUsd" | "byKind" | "byTool"> & { kept: Kept })[] = [];
   for (const profile of opened(profiles)) {
@@ -47,6 +49,8 @@ export function contextReportOf<Kept>(
     const under = mended.get(profile.session.key);
     const replayed = under?.replayer.rows(under.changes, replays.usual) ?? [];
     for (const finding of contextFindings(subject, replayed)) findings.push(finding);
+    // A session without its lines can have no finding that a rule would mend.
+    if (subject.report.hasTranscript) tokenUsd += startupTokenUsd(replayed, getsMemory);
     const { id, costUsd, byKind, byTool } = subject.report;
     sessions.push({ id, costUsd, byKind, byTool, kept: keep(subject) });
   }
@@ -61,7 +65,7 @@ export function contextReportOf<Kept>(
       findings.map(({ teaches: _, ...finding }) => finding),
       CONTEXT_RULES,
     ),
-    instructions: instructionsOf(findings),
+    instructions: instructionsOf(findings, tokenUsd || null),
     warnings: [
       ...listWarnings(profiles.warnings.filter(({ sessionKeys: [key] }) => !gone.has(key))),
       ...totals.caveats.ofPrices(prices),

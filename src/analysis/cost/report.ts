@@ -3,10 +3,12 @@ import type { Report } from "../../report/report.js";
 import { groupBy } from "../../util/collections.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { COST_RULES } from "../findings/cost/index.js";
+import { outcomesOf, savedSoFar } from "../savings/saved.js";
 import { groupsOf } from "../sums/groups.js";
 import { overviewOf, type ScopeOptions, scopeOf } from "../sums/overview.js";
 import { Totals } from "../sums/totals.js";
-import { type ReviewOptions, reviewOf } from "./review.js";
+import { ownByStart } from "./replayable.js";
+import { type Review, type ReviewOptions, reviewOf } from "./review.js";
 import { sessionReport } from "./sessions.js";
 import { summaryOf } from "./summary.js";
 import { weeksOf } from "./weeks.js";
@@ -20,7 +22,8 @@ export interface ReportOptions extends ScopeOptions, ReviewOptions {
 export function buildReport(profiles: Profiles, options: ReportOptions): Report {
   const { calendar, by, whole, mostSessions = Number.POSITIVE_INFINITY } = options;
   const { prices } = profiles;
-  const { ranked, totals, plan, findings: found } = reviewOf(profiles, options);
+  const review = reviewOf(profiles, options);
+  const { ranked, totals, plan, findings: found } = review;
   const { findings, advice } = rankedAdvice(found, COST_RULES);
   const worst = new Set([...groupBy(findings, ({ code }) => code).values()].map(([first]) => first?.sessionId));
   const overview = overviewOf(profiles, totals);
@@ -38,6 +41,7 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
     weeks: profiles.summed ? null : weeksOf(ranked, calendar),
     models: [...totals.models].sort(),
     plan: plan.saving && plan,
+    saved: savedOf(review, options),
     findings,
     advice,
     limitHits: profiles.limitHits.map(({ time, sessionId, resetsAt, kind }) => ({
@@ -48,4 +52,20 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
     })),
     warnings: overview.warnings,
   };
+}
+
+function savedOf(
+  { ranked, all, situation: { today, prices } }: Review,
+  { past, calendar }: ReportOptions,
+): Report["saved"] {
+  if (!past?.made.length) return null;
+  const inputs = {
+    sessions: ownByStart(ranked),
+    whole: ownByStart(all),
+    past,
+    settings: today.settings,
+    assumed: {},
+    prices,
+  };
+  return savedSoFar(outcomesOf(inputs).made, calendar);
 }

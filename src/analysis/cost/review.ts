@@ -1,7 +1,6 @@
 /** From profiles to their sums, their plan and the findings on top of it. `analyze`, `context` and `plan` all start here. */
 
 import type { Profiles } from "../../profile/profiles.js";
-import { sum } from "../../util/collections.js";
 import { type CostFindings, costFindings } from "../findings/cost/index.js";
 import { type PlanChoices, type Planned, planOf } from "../plan/plan.js";
 import type { ReplayedSession } from "../plan/replays.js";
@@ -9,7 +8,7 @@ import { closedWork, OpenRows } from "../replay/packed-work.js";
 import { Replayer } from "../replay/replayer.js";
 import { workOf } from "../replay/work-of-profile.js";
 import { Totals } from "../sums/totals.js";
-import { type RankedSession, rankedSessions, summaryOf } from "./summary.js";
+import { type ReplayableSession, replayableSessions } from "./replayable.js";
 
 export interface ReviewOptions extends PlanChoices {
   /** The profiles before a session or a period was selected. */
@@ -18,7 +17,9 @@ export interface ReviewOptions extends PlanChoices {
 }
 
 export interface Review extends Planned, CostFindings {
-  ranked: RankedSession[];
+  ranked: ReplayableSession[];
+  /** Also those that were not selected. */
+  all: ReplayableSession[];
   totals: Totals;
 }
 
@@ -26,15 +27,9 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const { prices, summed } = profiles;
   const { whole = profiles, areAllOwn = false, isPart = false } = options;
   const added = new Totals();
-  const all = rankedSessions(profiles, added);
-  const open = new OpenRows(summed ? 0 : sum(all, ({ work }) => work.steps));
-  const ranked = all.map((each) => ({
-    ...each,
-    session: each.closed.session,
-    replayer: new Replayer(each.work, open, prices),
-    isOwn: areAllOwn || each.setup.isLocal,
-    weight: 1,
-  }));
+  const ranked = replayableSessions(profiles, areAllOwn, added);
+  const all = whole.sessions === profiles.sessions ? ranked : replayableSessions(whole, areAllOwn);
+  const open = new OpenRows(0);
   const totals = summed ? Totals.of(summed.all, prices) : added;
   // Without a sample, a database's sums can show what the summaries cost, and no more.
   const drawn = summed && (summed.sample ?? [{ profile: summed.all, weight: 1 }]);
@@ -45,12 +40,9 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
       weight,
     })) ?? ranked;
   const isSample = summed?.sample !== undefined && sessions.some(({ weight }) => weight > 1);
-  const setups =
-    whole.sessions === profiles.sessions
-      ? ranked.map(({ setup }) => setup)
-      : whole.sessions.map((closed) => summaryOf(closed, prices).setup);
+  const setups = all.map(({ setup }) => setup);
   const sample = isSample ? { sessions: sessions.length, of: summed.sessionCount } : null;
   const reach = summed ? "team" : isPart ? "part" : areAllOwn ? "all" : "named";
   const planned = planOf({ sessions, setups, reach, totals: totals.sums.account(), sample, prices }, options);
-  return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, totals };
+  return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, all, totals };
 }

@@ -25,7 +25,9 @@ export interface Summary {
 }
 
 /** All that the plan and the advice need of a session. */
-export interface RankedSession extends Pick<Summary, "costUsd" | "spending" | "cases" | "setup"> {
+export interface RankedSession
+  extends Pick<Summary, "costUsd" | "spending" | "cases" | "setup">,
+    Pick<SessionDetails, "activity"> {
   closed: ClosedProfile;
   work: ClosedWork;
 }
@@ -55,7 +57,7 @@ export function totalsOf({ sessions, prices }: Profiles): Totals {
 /** The costliest first. `totals` gets the sums of all. */
 export function rankedSessions({ sessions, prices }: Profiles, totals = new Totals()): RankedSession[] {
   const all = sessions.map((closed) => {
-    const { totals: own, costUsd, spending, cases, setup, work } = summaryOf(closed, prices);
+    const { totals: own, costUsd, spending, cases, setup, work, details } = summaryOf(closed, prices);
     totals.merge(own);
     return {
       closed,
@@ -63,6 +65,7 @@ export function rankedSessions({ sessions, prices }: Profiles, totals = new Tota
       spending,
       cases,
       setup,
+      activity: details.activity,
       work: { ...work.outline, packedRows: closed.summary ? storedRows(closed, prices) : held(work.packedRows) },
     };
   });

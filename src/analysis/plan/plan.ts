@@ -14,12 +14,15 @@ import type { Lane } from "../replay/work.js";
 import { tidy } from "../sums/spend.js";
 import { chosenStages, type Stage, stagesAfter, stagesOf } from "./choose.js";
 import { hasSteps, LEVERS, type Situation, WINDOWS } from "./levers.js";
+import { NO_PAST, type Past, usualReread } from "./past.js";
 import { type ReplayedSession, Replays } from "./replays.js";
 import { type Setup, todayOf } from "./today.js";
 
 export interface PlanChoices {
   /** Of the Claude folder that holds the inputs. */
   settings?: Settings | undefined;
+  /** What the journal of changes tells of that folder. */
+  past?: Past | undefined;
   /** Every session is the user's own, also one that only events show. */
   areAllOwn?: boolean | undefined;
   /** In place of the changes that the plan would choose. */
@@ -54,12 +57,15 @@ const NO_STEPS =
 const OF_A_PART = "This is for the selected sessions alone. A setting holds for all, where it could cost more.";
 /** Of the requests. A forked subagent always starts large, and a few are not worth a note. */
 const LEAST_SHARE_NOTED = 0.01;
+/** With fewer, the published sessions say more about the next compaction than the user's own do. */
+const FEWEST_COMPACTIONS = 5;
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
 
 export function planOf({ sessions, setups, totals, sample, reach, prices }: PlanInputs, options: PlanChoices): Planned {
-  const { settings = settingsOf({}), tried } = options;
-  const assumptions = { ...USUAL, ...options.assumed };
-  const today = todayOf(setups, settings, prices);
+  const { settings = settingsOf({}), past = NO_PAST, tried } = options;
+  const measured = options.assumed?.reread === undefined ? usualReread(past, FEWEST_COMPACTIONS) : undefined;
+  const assumptions = { ...USUAL, reread: measured ?? USUAL.reread, ...options.assumed };
+  const today = todayOf(setups, settings, past, prices);
   const situation = {
     today,
     works: sessions.map(({ replayer }) => replayer.work),
@@ -107,6 +113,7 @@ export function planOf({ sessions, setups, totals, sample, reach, prices }: Plan
     options: isReplayed && !tried && !options.isShort ? optionsOf(to, totals, situation, replays) : [],
     today: { clientVersion: today.version, levers },
     assumptions,
+    rereadIsMeasured: measured !== undefined,
     sample,
     missing: isReplayed
       ? [

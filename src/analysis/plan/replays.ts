@@ -2,7 +2,7 @@
 
 import type { Assumptions, Plan, Saving } from "../../report/plan.js";
 import { sum } from "../../util/collections.js";
-import type { Changes, Guess } from "../replay/changes.js";
+import { type Changes, type Guess, guessesOf } from "../replay/changes.js";
 import type { Outcome } from "../replay/replay.js";
 import type { Replayer } from "../replay/replayer.js";
 import { tidy } from "../sums/spend.js";
@@ -15,8 +15,6 @@ export interface ReplayedSession {
   weight: number;
 }
 
-/** What Claude reads again after a compaction, at most. Few of the published sessions come near it. */
-const MOST_REREAD = 20_000;
 /** What a cache read weighs against a limit, beside an input token. Unofficial fits lie in this range. */
 const READ_WEIGHTS = [0, 0.024];
 
@@ -31,12 +29,8 @@ export class Replays {
     private readonly today: Changes,
     assumed: Assumptions,
   ) {
-    this.usual = { ...assumed, countsUnsure: true };
-    this.guesses = [
-      this.usual,
-      { ...assumed, reread: Math.max(MOST_REREAD, assumed.reread), countsUnsure: false },
-      { ...assumed, reread: 0, countsUnsure: true },
-    ];
+    const guesses = guessesOf(assumed);
+    [this.usual, this.guesses] = [guesses[0], guesses];
   }
 
   /** `changes` on top of today's settings. */

@@ -13,11 +13,13 @@ import type { Changes } from "../replay/changes.js";
 import { ownTriggerOf, ROUGHNESS } from "../replay/terms.js";
 import type { Work } from "../replay/work.js";
 import { usualModel } from "../sums/spend.js";
+import { type Past, wasUndone } from "./past.js";
 
 /** What one session shows of its settings. */
 export interface Setup extends Pick<Work, "lifetimes"> {
   /** Its transcript or its log was read. Events alone can be of a whole team, where one session says nothing of another. */
   isLocal: boolean;
+  firstEndedAt: number;
   lastEndedAt: number;
   version: string | null;
   model: string | null;
@@ -44,13 +46,14 @@ export interface Today extends Pick<Setup, "version" | "model" | "effort"> {
 
 export const LIFETIME_MS: Record<Lifetime, number> = { "5m": SHORT_LIFETIME, "1h": LONG_LIFETIME };
 /** One session on another model, or past a subscription's limit, is no change of settings. */
-const SESSIONS_TO_CONFIRM = 3;
+export const SESSIONS_TO_CONFIRM = 3;
 
 export function setupOf({ session, requests, ticks }: Profile, { lanes, lifetimes }: Work, prices: PriceTable): Setup {
   const main = requests.filter(({ source }) => isMain(source));
   const lastLane = lanes.findLast(({ thread, peak }) => thread === "main" && peak > 0);
   return {
     isLocal: session.project !== null || ticks !== null,
+    firstEndedAt: requests[0]?.endedAt ?? 0,
     lastEndedAt: requests.at(-1)?.endedAt ?? 0,
     version: session.version,
     model: usualModel(main),
@@ -62,21 +65,25 @@ export function setupOf({ session, requests, ticks }: Profile, { lanes, lifetime
   };
 }
 
-export function todayOf(all: readonly Setup[], settings: Settings, prices: PriceTable): Today {
+export function todayOf(all: readonly Setup[], settings: Settings, past: Past, prices: PriceTable): Today {
   const byTime = all.toSorted((a, b) => a.lastEndedAt - b.lastEndedAt);
   const own = byTime.filter(({ isLocal }) => isLocal);
   const known = own.length > 0 ? own : byTime;
   const version = newestVersion(known.map((setup) => setup.version));
   const { model = null, effort = null } = known.findLast((setup) => setup.model !== null) ?? {};
-  const shown = (kind: keyof Work["lifetimes"]): number[] => own.flatMap(({ lifetimes }) => lifetimes[kind] ?? []);
-  const window = windowInForce(own, settings, version, model && prices.identify(model).canonical);
+  const showing = (lever: Lever): Setup[] => own.filter(({ firstEndedAt }) => !wasUndone(past, lever, firstEndedAt));
+  const shown = (kind: keyof Work["lifetimes"]): number[] =>
+    showing(kind === "main" ? "cache-lifetime" : "subagent-cache-lifetime").flatMap(
+      ({ lifetimes }) => lifetimes[kind] ?? [],
+    );
+  const window = windowInForce(showing("compact-window"), settings, version, model && prices.identify(model).canonical);
   const levers = [
     window,
     lifetimeInForce("cache-lifetime", settings.lifetimes.main, shown("main"), version),
     lifetimeInForce("subagent-cache-lifetime", settings.lifetimes.subagent, shown("subagent"), version),
     modelInForce(own, settings, version, prices),
     subagentModelInForce(settings, version, prices),
-    summariesInForce(own, settings, version),
+    summariesInForce(showing("summaries"), settings, version),
     settings.suggestions === "off" ? inForce("suggestions", "off", "settings", { suggestions: "off" }) : null,
   ].filter((lever) => lever !== null);
   return {
@@ -92,7 +99,7 @@ function inForce(lever: Lever, value: string | number, from: LeverInForce["from"
   return { lever, value: `${value}`, from, changes };
 }
 
-function defaultWindowOf(version: string | null): number | null {
+export function defaultWindowOf(version: string | null): number | null {
   return isAtLeast(version, RELEASE.defaultWindow) ? DEFAULT_WINDOW : null;
 }
 
@@ -115,7 +122,7 @@ function windowInForce(
 }
 
 /** A variable or a project's file can set a window. It holds until a later session grows past it. */
-function shownWindow(own: readonly Setup[]): number | null {
+export function shownWindow(own: readonly Setup[]): number | null {
   const last = own.findLastIndex(({ compactedAt }) => compactedAt !== null);
   const trigger = own[last]?.compactedAt;
   if (!trigger || own.slice(last).some(({ peak }) => peak > trigger + ROUGHNESS.above)) return null;

@@ -2,7 +2,7 @@
 
 import type { ModelChoice } from "../../claude/model-names.js";
 import type { Assumptions } from "../../report/plan.js";
-import type { Role } from "./work.js";
+import type { Lane, Role } from "./work.js";
 
 export interface Changes {
   window?: number | undefined;
@@ -19,6 +19,8 @@ export interface Changes {
   isForced?: boolean | undefined;
   /** Subagents that ran on this model did so by an earlier setting, and not by name. */
   earlierSubagentModel?: ModelChoice | undefined;
+  /** For one session's lanes. These win over every other choice of a model. */
+  modelByLane?: Map<Lane, ModelChoice> | undefined;
   /** `added`: also to the sessions that had none. */
   summaries?: "off" | "added" | undefined;
   /** Summaries are made from short notes, as newer clients do. */
@@ -42,4 +44,16 @@ export const USUAL: Assumptions = { reread: 6000, kept: 10_000, summary: 4000 };
 export interface Guess extends Assumptions {
   /** The summaries and suggestions that nothing confirms were sent. */
   countsUnsure: boolean;
+}
+
+/** What Claude reads again after a compaction, at most. Few of the published sessions come near it. */
+const MOST_REREAD = 20_000;
+
+/** The usual one, and then the two that give a saving its range. */
+export function guessesOf(assumed: Assumptions): [Guess, Guess, Guess] {
+  return [
+    { ...assumed, countsUnsure: true },
+    { ...assumed, reread: Math.max(MOST_REREAD, assumed.reread), countsUnsure: false },
+    { ...assumed, reread: 0, countsUnsure: true },
+  ];
 }

@@ -222,7 +222,9 @@ class Replay {
 
   private addSwitchedOn({ summariesDue: due, endsTurn }: Row, size: number, terms: Terms): void {
     const { summaries, summariesFromNotes, suggestions } = this.changes;
-    if (suggestions === "added" && endsTurn && terms.lane.thread === "main" && !this.work.roles.includes("suggestion"))
+    // The client does not suggest after every turn, so the low end of a range has none.
+    const suggests = suggestions === "added" && this.guess.countsUnsure;
+    if (suggests && endsTurn && terms.lane.thread === "main" && !this.work.roles.includes("suggestion"))
       this.bill(terms, size, SUGGESTION.input, size, 0, 0, SUGGESTION.output);
     if (summaries !== "added" || due === 0 || this.work.roles.includes("summary")) return;
     const { input, cacheRead, output } = summariesFromNotes ? USUAL_NOTES_USAGE : forkSummaryUsage(size, size);

@@ -53,7 +53,7 @@ export class Replayer {
       summaries === "added" || this.work.roles.includes("summary") ? [summaries, summariesFromNotes] : [];
     const switches = [...ofSummaries, suggestions, extrasOff, usesCache, compactsBeforeBreaks, avoidsMisses];
     let compacts = compactsBeforeBreaks === true;
-    let key = `${this.work.hasUnsure && countsUnsure} ${switches}`;
+    let key = `${(this.work.hasUnsure || suggestions === "added") && countsUnsure} ${switches}`;
     for (const { lane, model, isSplit, trigger, triggerWithout, lifetime } of conditions) {
       const isReached = this.canGrow || Math.min(trigger, triggerWithout) <= lane.peak;
       compacts ||= isReached;

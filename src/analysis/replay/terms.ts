@@ -41,7 +41,7 @@ const COSTLY_INPUT_PRICE = 4;
 const NEVER = Number.POSITIVE_INFINITY;
 
 export function conditionsOf(lane: Lane, work: Outline, changes: Changes, prices: PriceTable): Conditions {
-  const choice = choiceFor(lane, changes, prices);
+  const choice = changes.modelByLane?.get(lane) ?? choiceFor(lane, changes, prices);
   const model = !choice || isChosen(lane.model, choice, prices) ? lane.model : choice.id;
   const id = prices.identify(model ?? "");
   const [ownWindow, ownLimit] = [ownTriggerOf(lane, prices) ?? NEVER, limitTriggerOf(lane, prices)];

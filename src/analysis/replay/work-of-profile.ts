@@ -35,6 +35,8 @@ const ROLES = new Map<string, Role>([
 ]);
 /** The client compacts a large idle session shortly before its cache expires, whatever the window. */
 const IDLE_MS = 50 * MINUTE;
+/** The client skips an extra request now and then, so fewer missing ones do not show that they were off. */
+const LEAST_DUE = 3;
 
 export function workOf(profile: Profile, prices: PriceTable): Work {
   const { requests } = profile;
@@ -67,6 +69,14 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
   const priced = new Set(rows.map(({ role }) => role));
   const sources = new Set(requests.map(({ source }) => source));
   const ofThreads = requests.filter(({ source }) => isConversation(source));
+  const wereSent = (role: Role, source: string, dueAfter: (step: Row) => number): boolean | null => {
+    const own = rows.filter((row) => row.role === role);
+    if (sources.has(source) || own.some(({ isUnsure }) => !isUnsure)) return true;
+    const due = sum(nodes, ({ request: { complete, coverage }, place }) =>
+      complete || coverage.unseen !== null ? dueAfter(steps[place] as Row) : 0,
+    );
+    return own.length === 0 && due >= LEAST_DUE ? false : null;
+  };
   return {
     lanes: lanes.finish(steps),
     rows,
@@ -75,6 +85,12 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
     lifetimes: { main: main?.lifetime ?? null, subagent: subagent?.lifetime ?? null },
     roles: [...new Set([...priced, ...[...ROLES].flatMap(([source, role]) => (sources.has(source) ? role : []))])],
     pricedRoles: [...priced],
+    wereSent: {
+      summary: wereSent("summary", SUMMARY, (row) => row.summariesDue),
+      suggestion: wereSent("suggestion", SUGGESTION, (row) =>
+        Number(row.endsTurn && lanes.all[row.lane]?.thread === "main"),
+      ),
+    },
     hasUnsure: rows.some(({ isUnsure }) => isUnsure),
     showsAll: requests.some(({ complete }) => complete),
     steps: sum(ofThreads, ({ count }) => count),
@@ -152,6 +168,7 @@ function stepOf(node: TreeNode, lanes: LaneList, couldRead: number | undefined, 
   row.compaction = compaction && (compaction === "auto" && !wasIdle ? "full" : "other");
   row.isUncached = couldRead !== undefined;
   if (isMain(request.source)) row.endsTurn = request.calls ? request.calls.all === 0 : true;
+  else if (request.inTranscript) row.summariesDue = request.summariesDue;
   else row.summariesDue = Math.min(1, (next[0]?.request.parts.pauseMs ?? 0) / 1000 / SUMMARY_INTERVAL_SECONDS || 0);
   return row;
 }

@@ -23,6 +23,8 @@ export interface Outline {
   /** The kinds of requests that it has, and those of them whose cost is known. Only the latter have rows. */
   roles: Role[];
   pricedRoles: Role[];
+  /** False where some were due, and the inputs would show them. Null where they cannot tell. */
+  wereSent: Record<"summary" | "suggestion", boolean | null>;
   hasUnsure: boolean;
   /** Events or a log show the requests that no transcript lists. */
   showsAll: boolean;

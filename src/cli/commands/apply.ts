@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { type Prepared, prepareApply, prepareUndo } from "../../api/apply.js";
+import { prepareApply } from "../../api/apply.js";
+import { type Prepared, prepareUndo } from "../../api/change.js";
 import { changeView, outcomeOf } from "../../render/views/change.js";
 import type { ChangeReport } from "../../report/change.js";
 import { reading } from "../flags.js";
@@ -11,6 +12,7 @@ import type { PlanFlags } from "./plan.js";
 export interface ChangeFlags extends PlanFlags {
   yes?: boolean;
   dryRun?: boolean;
+  rules?: boolean;
 }
 
 export async function applyCommand(host: Host, paths: string[], flags: ChangeFlags): Promise<number> {

@@ -25,7 +25,7 @@ export async function contextCommand(host: Host, paths: string[], flags: Context
   if (flags.rules) {
     const rules = rulesBlock(report.instructions);
     await deliver(host, rules === "" ? {} : flags, [rules], { warnings, files });
-    // On stderr, so that `>> CLAUDE.md` gets the block alone.
+    // On stderr, so that stdout has the block alone.
     for (const line of reasonsOfRules(report)) say(host, line);
     return EXIT.done;
   }

@@ -29,8 +29,7 @@ export function inferSummaries(
   const logged = requests.filter(({ source }) => source === SUMMARY);
   // Behind some gateways a log counts the summaries, but gives no usage.
   const areUnpriced = logged.length > 0 && logged.every(({ usage, costUsd }) => !usage && costUsd === null);
-  const isSummarised = ({ response, request }: Reply): boolean =>
-    (!request.complete || areUnpriced) &&
+  const isSummarised = ({ response }: Reply): boolean =>
     !response.headless &&
     !metas.get(response.agentId ?? "")?.foreground &&
     (hasForks || isAtLeast(response.version, RELEASE.forkModeByDefault) !== false);
@@ -40,14 +39,17 @@ export function inferSummaries(
       run.push(reply);
       // A reply that calls no tool ends the agent's work. It can be given more later.
       if (reply.response.tools && reply !== own.at(-1)) continue;
-      addSummaries(run, prices);
+      for (const [before, latest] of ticksOf(run)) {
+        latest.summariesDue++;
+        if (!latest.complete || areUnpriced) addSummary(before, latest, prices);
+      }
       run = [];
     }
   }
 }
 
-/** A tick sends a summary if the agent has written a line since the tick before. */
-function addSummaries(run: readonly Reply[], prices: PriceTable): void {
+/** The last two requests at each tick that sends a summary: the agent has written a line since the tick before. */
+function* ticksOf(run: readonly Reply[]): Generator<[before: NewRequest, latest: NewRequest]> {
   const lines = run.flatMap(({ response: { sentAt, firstBlockAt, endedAt } }, step) =>
     [sentAt, firstBlockAt, endedAt].flatMap((time) => (time === null ? [] : [{ time, step }])),
   );
@@ -57,7 +59,7 @@ function addSummaries(run: readonly Reply[], prices: PriceTable): void {
     if (tick >= (lines[index + 1]?.time ?? 0)) continue;
     const [before, latest] = [run[step - 1], run[step]];
     // Until its first tool result there is nothing to summarise.
-    if (before && latest) addSummary(before.request, latest.request, prices);
+    if (before && latest) yield [before.request, latest.request];
     tick += SUMMARY_MS + INTERVAL_MS;
   }
 }

@@ -54,6 +54,7 @@ function htmlOf(block: Block, isFirst: boolean): string {
       return tableOf(block.columns, block.rows);
     case "advice":
       return `<h3>${escapeMarkup(block.title)}</h3><ol class="advice">${block.items.map(adviceOf).join("")}</ol>`;
+    case "list":
     case "diff":
       return "";
     default:

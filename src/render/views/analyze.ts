@@ -9,7 +9,7 @@ import { dayChart, sessionCharts } from "./charts.js";
 import { headline, inferredOf, keyFigures, sideRequestsOf } from "./headline.js";
 import { sessionHeading } from "./labels.js";
 import { FLOOR, legendFor, noteBlock, periodLine, readLine, type ViewOptions } from "./parts.js";
-import { planBlocks } from "./plan-parts.js";
+import { planBlocks, savedLine } from "./plan-parts.js";
 import { sourceChart, sourceTable } from "./sources.js";
 
 /** How many rows each table has. `detailed`: with this few sessions, each gets its own tables. */
@@ -104,6 +104,7 @@ function screenBlocks(report: Report, options: ViewOptions, sizes: Sizes): Block
   return [
     text(headline(totals, !leadsWithSummaries), "strong"),
     ...noteBlock(by ? [] : weekLine(report)),
+    ...savedLine(report),
     ...groupTable(report, sizes.groups),
     ...(leadsWithSummaries ? sources : []),
     ...causeTable(totals),
@@ -127,6 +128,7 @@ function pageBlocks(report: Report, options: ViewOptions, sizes: Sizes, charts: 
   return [
     keyFigures(totals),
     text(headline(totals), "strong"),
+    ...savedLine(report),
     ...causeChart(totals),
     ...tokenKindLine(totals),
     ...planBlocks(report, options, sizes.advice),

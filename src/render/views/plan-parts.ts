@@ -32,6 +32,7 @@ const WORDS: Record<Lever, (value: string) => [todo: string, state: string]> = {
 /** Below this share of the cost, what today's settings save is not worth a line. */
 const LEAST_SHARE_STATED = 0.005;
 
+export const stateOf = ({ lever, value }: LeverValue): string => WORDS[lever](value)[1];
 export const todoOf = ({ lever, value }: LeverValue): string => WORDS[lever](value)[0];
 
 /** Without the braces around the file. */
@@ -53,19 +54,41 @@ export function savingSentence({ saving, share, changes }: Plan): string {
   if (changes.length === 0) return "No change of settings would have saved much.";
   const known = changes.filter(({ savingUsd }) => savingUsd !== null).length;
   const subject = known === 1 ? "One setting" : `${formatCount(known)} settings together`;
-  if (saving.low === 0 && saving.high === 0) return `${subject} would have changed nothing in these sessions.`;
+  if (isNothing(saving)) return `${subject} would have changed nothing in these sessions.`;
+  return `${subject} would have ${savedWords(saving, share)}.`;
+}
+
+export function isNothing({ low, high }: Saving): boolean {
+  return low === 0 && high === 0;
+}
+
+/** Such as "saved about $596 ($569 to $610), or 49%". */
+export function savedWords(saving: Saving, share: number | null = null): string {
+  if (isNothing(saving)) return "saved nothing";
   const sign = saving.usd < 0 ? -1 : 1;
   const range = rangeOf(saving, sign, [saving.usd]);
   const amount = `about ${formatRoughUsd(saving.usd * sign)}${sign < 0 ? " more" : ""}${range && ` (${range})`}`;
-  return `${subject} would have ${sign < 0 ? "cost" : "saved"} ${amount}${share === null ? "" : `, or ${formatPercent(share * sign)}`}.`;
+  return `${sign < 0 ? "cost" : "saved"} ${amount}${share === null ? "" : `, or ${formatPercent(share * sign)}`}`;
+}
+
+/** One line. */
+export function savedLine({ saved }: Report): Block[] {
+  if (!saved) return [];
+  const { since, sessions, inEffect, saving } = saved;
+  const day = since.slice(0, 10);
+  if (inEffect === false) return [text(`Your change of ${day} is not in effect. For why: ccunseen savings`, "warn")];
+  if (!saving)
+    return noteBlock([
+      `Your change of ${day}: ${sessions === 0 ? "no session since." : "no saving shows yet. See ccunseen savings"}`,
+    ]);
+  const amount = `${saving.usd < 0 ? "cost" : "saved"} about ${formatRoughUsd(Math.abs(saving.usd))}${saving.usd < 0 ? " more" : ""}`;
+  return [text(`Since ${day}, your changes ${amount}. See ccunseen savings`, saving.usd > 0 ? "good" : "warn")];
 }
 
 export function alreadySaved({ alreadySavedUsd: usd, costUsd, today }: Plan): Block[] {
   if (!usd || Math.abs(usd) < (costUsd ?? 0) * LEAST_SHARE_STATED) return [];
   // What every session had anyway saves nothing.
-  const states = today.levers
-    .filter(({ savingUsd }) => savingUsd !== 0)
-    .map(({ lever, value }) => WORDS[lever](value)[1]);
+  const states = today.levers.filter(({ savingUsd }) => savingUsd !== 0).map(stateOf);
   const amount = `about ${formatRoughUsd(Math.abs(usd))} ${usd < 0 ? "more" : "less"}`;
   return [
     text(

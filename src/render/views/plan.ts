@@ -68,9 +68,9 @@ function optionBlocks({ options }: PlanReport): Block[] {
   return options.length > 0 ? [{ kind: "advice", title, items: options.map(itemOf) }] : [];
 }
 
-function methodNote({ saving, assumptions, curves }: PlanReport): string[] {
+function methodNote({ saving, assumptions, rereadIsMeasured, curves }: PlanReport): string[] {
   if (!saving || curves.length === 0) return [];
   return [
-    `A replay keeps the work as it was, and has Claude read ${formatCount(assumptions.reread)} tokens again after each compaction. It cannot tell whether the work would go as well. Ask any what-if with --try.`,
+    `A replay keeps the work as it was, and has Claude read ${formatCount(assumptions.reread)} tokens again after each compaction${rereadIsMeasured ? ", as it did in your sessions" : ""}. It cannot tell whether the work would go as well. Ask any what-if with --try.`,
   ];
 }

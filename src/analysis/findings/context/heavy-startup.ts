@@ -64,11 +64,8 @@ export const heavyStartup: ContextRule = {
         basis: "estimated",
         message: `The session started with ${formatTokens(startupTokens)} tokens.${startupParts ? ` The largest parts: ${listOf(largest)}.` : ""}`,
         advice,
-        teaches: advice === MEMORY ? { line: KEEP_SHORT, name: null } : undefined,
+        teaches: advice === MEMORY ? { code: "short-memory", name: null } : undefined,
       },
     ];
   },
 };
-
-const KEEP_SHORT =
-  "Keep this file short: it is sent with every request. Put what is seldom needed in skills, or in files that are named without @.";

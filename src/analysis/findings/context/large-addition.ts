@@ -13,7 +13,8 @@ import type { Item } from "../../../profile/profile.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../../report/format.js";
 import { groupBy, sum, sumIfKnown } from "../../../util/collections.js";
 import type { CostedItem } from "../../context/items.js";
-import { type ContextRule, type Lesson, SHORT_REPORTS_LINE } from "./instructions.js";
+import type { ContextRule } from "./instructions.js";
+import type { LessonCode } from "./lessons.js";
 import { LEFT_OF_LARGE } from "./sparing.js";
 
 interface Remedy {
@@ -21,7 +22,7 @@ interface Remedy {
   what: string;
   advice: string;
   /** For CLAUDE.md, where Claude can do something about it. */
-  line?: string;
+  lesson?: LessonCode;
 }
 
 const LEAST_TOKENS = 5000;
@@ -37,7 +38,7 @@ const RECURRING: ReadonlySet<ItemKind> = new Set(["skill", "hook", "attachment"]
 const SHORT_REPORTS: Remedy = {
   what: "A report from an agent or a task",
   advice: "Ask agents for short reports, with the details in a file.",
-  line: SHORT_REPORTS_LINE,
+  lesson: "short-reports",
 };
 const MEMORY: Remedy = {
   what: "The memory file {}",
@@ -131,7 +132,7 @@ const REMEDIES = new Map<string, Remedy>([
     {
       what: "One reply's text",
       advice: "Ask for shorter answers.",
-      line: "Keep answers short, and do not repeat what a file holds.",
+      lesson: "short-answers",
     },
   ],
   [
@@ -139,7 +140,7 @@ const REMEDIES = new Map<string, Remedy>([
     {
       what: "The input of {}",
       advice: "What Claude writes stays in the context. Have a subagent or a script write long files.",
-      line: "Write long files in a subagent or with a script, and change existing files in place.",
+      lesson: "write-elsewhere",
     },
   ],
 ]);
@@ -164,7 +165,6 @@ export const largeAddition: ContextRule = {
       const where = first.node.request.agentId === null ? "" : " to a subagent";
       const when = same.length > 1 ? `, in ${same.length} parts` : `${where}, re-read ${plural(timesReread, "time")}`;
       const left = WRITTEN.has(kind) ? LEFT_OF_WRITTEN : LEFT_OF_LARGE;
-      const teaches: Lesson | undefined = remedy.line === undefined ? undefined : { line: remedy.line, name: null };
       return {
         // A prompt's words stay out of findings.
         target: (kind === "prompt" ? type : (target ?? type)) ?? kind,
@@ -173,7 +173,7 @@ export const largeAddition: ContextRule = {
         basis: "estimated",
         message: `${what} added ${size}${when}.`,
         advice: remedy.advice,
-        teaches,
+        teaches: remedy.lesson && { code: remedy.lesson, name: null },
       };
     });
   },

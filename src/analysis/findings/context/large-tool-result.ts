@@ -1,10 +1,10 @@
 import { isReadingTool, isShell, launchesAgent, mcpServerOf, READ } from "../../../claude/tool-names.js";
-import { programOf } from "../../../facts/call-names.js";
 import type { Item } from "../../../profile/profile.js";
 import { formatTokens, lastPathPart, plural, shortened } from "../../../report/format.js";
-import { type ContextRule, type Lesson, lessonOfFile, SHORT_REPORTS_LINE } from "./instructions.js";
+import type { ContextRule } from "./instructions.js";
+import { type LessonCode, lessonOf } from "./lessons.js";
 import { LEFT_OF_LARGE, net } from "./sparing.js";
-import { needlessWholeReads, READ_IN_RANGES } from "./whole-file-read.js";
+import { needlessWholeReads } from "./whole-file-read.js";
 
 const LEAST_TOKENS = 5000;
 
@@ -23,13 +23,15 @@ export const largeToolResult: ContextRule = {
           const tool = result.item.type ?? "unknown";
           const what =
             target === null ? tool : `${tool} ${shortened(tool === READ ? lastPathPart(target) : target, 60)}`;
+          const { advice, lesson } = remedyFor(tool, result.item);
           return {
             target: target ?? tool,
             tokens,
             savingUsd: net(sparing.cut(result, tokens * LEFT_OF_LARGE), sparing.requestUsd(result)),
             basis: "estimated",
             message: `${what} added ${result.item.isEstimate ? "~" : ""}${formatTokens(result.item.tokens)} tokens${thread.agentId === null ? "" : " to a subagent"}, re-read ${plural(result.timesReread, "time")}.`,
-            ...remedyFor(tool, result.item, report.project),
+            advice,
+            teaches: lesson && lessonOf(lesson, result.item, report.project),
           };
         });
     });
@@ -38,51 +40,42 @@ export const largeToolResult: ContextRule = {
 
 interface Remedy {
   advice: string;
-  teaches?: Lesson | undefined;
+  lesson?: LessonCode | undefined;
 }
 
-function remedyFor(tool: string, result: Item, project: string | null): Remedy {
-  if (tool === READ) return remedyForRead(result, project);
+function remedyFor(tool: string, result: Item): Remedy {
+  if (tool === READ) return remedyForRead(result);
   if (isShell(tool)) return remedyForCommand(tool, result);
-  if (launchesAgent(tool))
-    return {
-      advice: "Ask the subagent for a short report.",
-      teaches: { line: SHORT_REPORTS_LINE, name: null },
-    };
-  const teaches = { line: "Ask {} for little at a time: pass a limit or a narrow query.", name: tool };
+  if (launchesAgent(tool)) return { advice: "Ask the subagent for a short report.", lesson: "short-reports" };
   if (mcpServerOf(tool) || tool === "mcp_tool")
     return {
       advice: "Ask the tool for less: pass a limit or a narrow query.",
-      teaches: tool === "mcp_tool" ? undefined : teaches,
+      lesson: tool === "mcp_tool" ? undefined : "narrow-calls",
     };
   return {
     advice: "Narrow the call, or hand it to a subagent that reports only what matters.",
-    teaches: isReadingTool(tool) && !result.isLimited ? teaches : undefined,
+    lesson: isReadingTool(tool) && !result.isLimited ? "narrow-calls" : undefined,
   };
 }
 
-function remedyForRead({ target, isLimited, isUnsized }: Item, project: string | null): Remedy {
-  const lesson = (line: string): Lesson | undefined => lessonOfFile(line, target, project);
+function remedyForRead({ isLimited, isUnsized }: Item): Remedy {
   if (isUnsized) return { advice: "Hand long PDFs and large images to a subagent that reports what they show." };
-  if (!isLimited)
-    return { advice: "Search first, and Read only the range that matters.", teaches: lesson(READ_IN_RANGES) };
+  if (!isLimited) return { advice: "Search first, and Read only the range that matters.", lesson: "read-ranges" };
   return {
     advice: "Where a part of a file is still long, search for the few lines that matter.",
-    teaches: lesson("Read only a few lines of {}: search for the ones that matter."),
+    lesson: "read-few-lines",
   };
 }
 
-function remedyForCommand(shell: string, { target, isLimited, isCompound }: Item): Remedy {
-  const name = isCompound ? null : programOf(target ?? "");
-  const lesson = (line: string): Lesson => ({ line, name, unnamed: "commands" });
+function remedyForCommand(shell: string, { isLimited }: Item): Remedy {
   if (isLimited)
     return {
       advice: "Where a command's output is cut already, ask for fewer or shorter lines.",
-      teaches: lesson("Keep the output of {} to a few short lines; send the rest to a file."),
+      lesson: "short-output",
     };
   const filters = shell === "Bash" ? "grep, head or tail" : "Select-String or Select-Object -First";
   return {
     advice: `Filter the output inside the command, with ${filters}.`,
-    teaches: lesson(`Filter long output of {} inside the call, with ${filters}.`),
+    lesson: shell === "Bash" ? "filter-output" : "filter-powershell",
   };
 }

@@ -43,10 +43,7 @@ export const redoneSubagentWork: ContextRule = {
         message: `The main agent read ${names} after a subagent had, adding ${formatTokens(tokens)} tokens.`,
         advice:
           "Ask the subagent for a report that can be acted on: file names, line numbers and the lines that matter.",
-        teaches: {
-          line: "Ask a subagent for file names, line numbers and the lines that matter, and do not re-read what it read.",
-          name: null,
-        },
+        teaches: { code: "usable-reports", name: null },
       },
     ];
   },

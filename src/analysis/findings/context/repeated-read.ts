@@ -2,7 +2,8 @@ import { formatTokens, lastPathPart, plural } from "../../../report/format.js";
 import { groupBy, sumIfKnown } from "../../../util/collections.js";
 import type { CostedItem } from "../../context/items.js";
 import { pathOf, readKey, tokensOf } from "./carried.js";
-import { type ContextRule, lessonOfFile } from "./instructions.js";
+import type { ContextRule } from "./instructions.js";
+import { lessonOf } from "./lessons.js";
 
 const LEAST_TOKENS = 500;
 
@@ -23,11 +24,8 @@ export const repeatedRead: ContextRule = {
           basis: "estimated" as const,
         };
         const message = `${lastPathPart(path)} was sent again unchanged ${plural(reads.length, "time")}, adding ${formatTokens(tokens)} tokens.`;
-        const teaches = lessonOfFile(
-          "Do not read {} again unless changed: the text is still in the context.",
-          path,
-          report.project,
-        );
+        const lesson = lessonOf("read-once", (reads[0] as CostedItem).item, report.project);
+        const teaches = lesson && { ...lesson, times: reads.length };
         return [
           { target: path, ...cost, message, advice: "Tell Claude to use the copy that it already has.", teaches },
         ];

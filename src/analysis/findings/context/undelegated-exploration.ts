@@ -32,7 +32,7 @@ export const undelegatedExploration: ContextRule = {
           basis: "estimated",
           message: `${run.length} reads and searches in a row added ${formatTokens(tokens)} tokens to the main thread.`,
           advice: `Hand such a search to ${helper}, so that only its answer stays in the context.`,
-          teaches: { line: "Hand a search that needs more than a few files to a subagent.", name: null },
+          teaches: { code: "delegate-searches", name: null },
         },
       ];
     });

@@ -5,15 +5,14 @@ import type { CostedItem } from "../../context/items.js";
 import type { Thread } from "../../context/thread.js";
 import { stepOf } from "../../context/thread.js";
 import { pathOf } from "./carried.js";
-import { type ContextRule, lessonOfFile } from "./instructions.js";
+import type { ContextRule } from "./instructions.js";
+import { lessonOf } from "./lessons.js";
 import { net } from "./sparing.js";
 
 const LONG_FILE_LINES = 500;
 const FEW_LINES = 30;
 /** What a search and a ranged Read of the place to change would add. */
 const EXCERPT_TOKENS = 500;
-
-export const READ_IN_RANGES = "Do not Read {} whole: search for the place, and Read only that range.";
 
 export const wholeFileRead: ContextRule = {
   code: "whole-file-read",
@@ -28,7 +27,7 @@ export const wholeFileRead: ContextRule = {
         basis: "estimated",
         message: `${lastPathPart(pathOf(read))} was read whole (${formatCount(lines)} lines, ${formatTokens(tokens)} tokens, re-read ${plural(read.timesReread, "time")}) to change ${plural(editedLines, "line")}.`,
         advice: "Have Claude search for the place, and Read only that range.",
-        teaches: lessonOfFile(READ_IN_RANGES, pathOf(read), report.project),
+        teaches: lessonOf("read-ranges", read.item, report.project),
       };
     });
   },
