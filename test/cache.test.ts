@@ -200,5 +200,5 @@ test("READER_VERSION is raised whenever the cached facts change", async () => {
         pack(await factsOf([bytes], path, { detail: false, keepAttributes: [] }), Object.keys(new ApiResponse())),
       );
   // After a change of the readers, raise the version in src/sources/cache-version.ts. Then record both here.
-  expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([8, "26f5d22a9c62"]);
+  expect([READER_VERSION, hash.digest("hex").slice(0, 12)]).toEqual([9, "26f5d22a9c62"]);
 });

@@ -204,6 +204,7 @@ test("the library gives the commands' reports, and throws UserError", async () =
     "history",
     "plan",
     "receive",
+    "savings",
     "status",
     "undo",
   ]);

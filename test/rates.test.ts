@@ -6,6 +6,7 @@ import { Chat, call } from "./support/chat.js";
 import { cli, codes, json, recording, reportOf, scratch } from "./support/cli.js";
 import { expectedOf } from "./support/fixtures.js";
 import { machine } from "./support/machine.js";
+import { growing } from "./support/thread.js";
 
 const DAY = 86_400;
 const NONE = { part: 0, whole: 0 };
@@ -70,7 +71,12 @@ test("a session's activity counts the user's prompts, the Reads, and what those 
     .reply(2000);
   const { sessions } = await reportOf(Object.fromEntries([DAYS[0], ["agent.jsonl", jsonl(agent.records)]]));
   expect(sessions[0].activity).toEqual({
-    ...{ prompts: 2, steps: 7, stepTokens: 20_000 + 28_100 + 28_210 + 28_320 + 35_420 + 20_000 + 22_100 },
+    ...{
+      prompts: 2,
+      startupTokens: 20_000,
+      steps: 7,
+      stepTokens: 20_000 + 28_100 + 28_210 + 28_320 + 35_420 + 20_000 + 22_100,
+    },
     ...{ reads: 2, rangedReads: 1, measuredReads: 2, readTokens: 8000, readingTokens: 10_000, delegatedTokens: 2000 },
   });
 });
@@ -116,7 +122,7 @@ test("--at takes the shorter side's days, and too few sessions are unclear and s
   const here = machine(DAYS);
   const { scopes, rates } = await here.json("compare", "--at", "2026-12-10");
   expect([scopes.before.since, scopes.after.until]).toEqual(["2026-12-07T00:00:00.000Z", "2026-12-13T00:00:00.000Z"]);
-  expect(rates.map(({ low, high, verdict }) => [low, high, verdict])).toEqual(Array(6).fill([null, null, "unclear"]));
+  expect(rates.map(({ low, high, verdict }) => [low, high, verdict])).toEqual(Array(7).fill([null, null, "unclear"]));
   expect((await here.cli("compare", "--at", "2026-12-10")).stdout).toContain("too few sessions");
   expect((await here.json("compare", "--at", "2026-12-07", "--since", "2026-12-05")).scopes.after.sessions).toBe(2);
   expect((await here.json("compare", ...PERIODS, "--until", "2026-12-07")).scopes.after.sessions).toBe(1);
@@ -171,6 +177,7 @@ test("events give the rates that they can, and a saved report gives those of its
   const [events, transcripts] = [named(await of("otlp")), named(await of("projects"))];
   expect(Object.keys(events)).toEqual([
     "contextPerRequest",
+    "startupTokens",
     "tokensPerRead",
     "delegatedShare",
     "rebuildShare",
@@ -183,4 +190,14 @@ test("events give the rates that they can, and a saved report gives those of its
   const saved = join(scratch(), "saved.json");
   await cli([recording(names[0], "projects"), "-o", saved]);
   expect(named(await json(["compare", saved, recording(names[1], "projects")]))).toEqual(transcripts);
+});
+
+test("a start-up that grew by 15,000 tokens is seen, though the contexts differ far more", async () => {
+  const files = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].map((day) => {
+    const sizes = [(day < 5 ? 20_000 : 35_000) + (day % 5) * 100, 40_000 + (day % 5) * 70_000];
+    return [`${day}.jsonl`, jsonl(growing(sizes, { name: `d${day}_`, from: day * DAY, sessionId: `s${day}` }))];
+  });
+  const rates = named(await json(["compare", "--at", "2026-12-06", "--input", scratch(Object.fromEntries(files))]));
+  expect(rates.startupTokens).toMatchObject({ before: 20_200, after: 35_200, verdict: "higher" });
+  expect(rates.contextPerRequest.verdict).toBe("unclear");
 });

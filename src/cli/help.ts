@@ -32,7 +32,7 @@ export const EXAMPLES: Record<string, [string, string][]> = {
   apply: [
     ["", "show the change, and ask"],
     ["--try compact-window=300k --yes", "set this, and do not ask"],
-    ["--rules", "rules for this project's CLAUDE.md"],
+    ["--rules", "rules for CLAUDE.md"],
   ],
   undo: [["", "show what would go back, and ask"]],
   savings: [["", "a week after apply"]],

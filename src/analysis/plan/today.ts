@@ -36,6 +36,8 @@ export interface Today extends Pick<Setup, "version" | "model" | "effort"> {
   settings: Settings;
   /** Of the latest session that wrote to each cache. */
   shownLifetimes: Work["lifetimes"];
+  /** The last few sessions, the latest first. */
+  recent: Setup[];
   window: number;
   /** The client's, without any setting. */
   defaultWindow: number;
@@ -47,6 +49,7 @@ export interface Today extends Pick<Setup, "version" | "model" | "effort"> {
 export const LIFETIME_MS: Record<Lifetime, number> = { "5m": SHORT_LIFETIME, "1h": LONG_LIFETIME };
 /** One session on another model, or past a subscription's limit, is no change of settings. */
 export const SESSIONS_TO_CONFIRM = 3;
+const RECENT_SESSIONS = 5;
 
 export function setupOf({ session, requests, ticks }: Profile, { lanes, lifetimes }: Work, prices: PriceTable): Setup {
   const main = requests.filter(({ source }) => isMain(source));
@@ -89,6 +92,7 @@ export function todayOf(all: readonly Setup[], settings: Settings, past: Past, p
   return {
     ...{ version, model, effort, settings, levers },
     shownLifetimes: { main: shown("main").at(-1) ?? null, subagent: shown("subagent").at(-1) ?? null },
+    recent: known.slice(-RECENT_SESSIONS).reverse(),
     window: Number(window?.value ?? LARGEST_WINDOW),
     defaultWindow: defaultWindowOf(version) ?? LARGEST_WINDOW,
     changes: Object.assign({}, ...levers.map(({ changes }) => changes)),

@@ -35,8 +35,8 @@ const ROLES = new Map<string, Role>([
 ]);
 /** The client compacts a large idle session shortly before its cache expires, whatever the window. */
 const IDLE_MS = 50 * MINUTE;
-/** The client skips an extra request now and then, so fewer missing ones do not show that they were off. */
-const LEAST_DUE = 3;
+/** The client skips an extra request now and then, so one that is missing does not show that they were off. */
+const LEAST_DUE = 2;
 
 export function workOf(profile: Profile, prices: PriceTable): Work {
   const { requests } = profile;

@@ -34,6 +34,16 @@ interface Trace {
   without(trial: Trial): Changes | null;
 }
 
+/** Of equally common ones, the first. */
+function commonest<T>(values: T[]): T | null {
+  return (
+    maxBy(
+      groupBy(values, (value) => value),
+      ([, alike]) => alike.length,
+    )?.[0] ?? null
+  );
+}
+
 function windowBefore({ before, session }: Trial): number {
   return Number(before ?? defaultWindowOf(session.setup.version) ?? LARGEST_WINDOW);
 }
@@ -67,7 +77,9 @@ export function lifetimeNamed(ms: number | null): string | null {
 
 function cacheLifetime(kind: keyof Outline["lifetimes"]): Trace {
   return {
-    usual: ({ today }) => lifetimeNamed(today.shownLifetimes[kind]) ?? (kind === "subagent" ? "5m" : null),
+    usual: ({ today }) =>
+      lifetimeNamed(commonest(today.recent.flatMap(({ lifetimes }) => lifetimes[kind] ?? []))) ??
+      (kind === "subagent" ? "5m" : null),
     shows({ session, value }) {
       const shown = lifetimeNamed(session.work.lifetimes[kind]);
       return shown === null ? null : shown === value;
@@ -78,7 +90,8 @@ function cacheLifetime(kind: keyof Outline["lifetimes"]): Trace {
 }
 
 const model: Trace = {
-  usual: ({ today, prices }) => today.model && prices.identify(today.model).canonical,
+  usual: ({ today, prices }) =>
+    commonest(today.recent.flatMap(({ model: id }) => (id === null ? [] : prices.identify(id).canonical))),
   shows: ({ session: { setup }, value, prices }) =>
     setup.model === null ? null : isChosen(setup.model, modelNamed(value, prices), prices),
   without({ session, before, prices }) {
@@ -92,10 +105,7 @@ export function earlierModelsOf(earlier: readonly ReplayableSession[]): Trial["e
     work.lanes.filter(({ thread, peak }) => thread === "subagent" && peak > 0),
   );
   const mostly = (some: Lane[]): string | null =>
-    maxBy(
-      groupBy(some, ({ inherits, model: id }) => (inherits ? null : id)),
-      ([, alike]) => alike.length,
-    )?.[0] ?? null;
+    commonest(some.map(({ inherits, model: id }) => (inherits ? null : id)));
   return new Map([...groupBy(lanes, ({ agentType }) => agentType)].map(([type, own]) => [type, mostly(own)]));
 }
 
