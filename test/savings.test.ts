@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { costState, T0 } from "./support/builders.js";
 import { codes, expectNear, scratch } from "./support/cli.js";
-import { conversation, read } from "./support/conversation.js";
+import { bash, conversation, read } from "./support/conversation.js";
 import { expectedOf, writeFiles } from "./support/fixtures.js";
 import { DAY, laptop } from "./support/laptop.js";
 import { boundary, growing, reply } from "./support/thread.js";
@@ -45,7 +45,7 @@ describe("on the real client", () => {
       changes.map(() => true),
       [],
     ]);
-    expectNear(saving.usd, before - after, 0.07);
+    expectNear(saving.usd, before - after, 0.05);
     for (const each of [share, predictedShare]) expect(Math.abs(each - (1 - after / before))).toBeLessThan(0.04);
     expect((await here.json()).saved).toEqual({ ...report.saved, saving });
   });
@@ -237,6 +237,16 @@ describe("what Claude reads again", () => {
       (await here.json("plan", scratch({ "t.jsonl": readFileSync(join(here.folder, "projects/p/s0_.jsonl")) })))
         .assumptions.reread,
     ).toBe(6000);
+  });
+
+  test("leaves out what it read again before the compaction too", async () => {
+    const here = laptop();
+    const [same, filler] = [read("/a", 3000), bash("ls", 10)];
+    const around = [filler, same, filler, filler];
+    here.work(0, (options) =>
+      conversation([same, filler, ...around, { ...filler, compactTo: 15_000 }, ...around], options),
+    );
+    expect((await here.json("savings")).reread).toEqual({ compactions: 1, tokens: 0 });
   });
 
   test("is still reported where the journal cannot be written", async () => {

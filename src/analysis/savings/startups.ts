@@ -1,7 +1,7 @@
 /** Finds the projects whose sessions start with more tokens than they did. */
 
 import type { StartupGrowth } from "../../report/savings.js";
-import type { Calendar } from "../../util/calendar.js";
+import { type Calendar, DAY } from "../../util/calendar.js";
 import { groupBy, maxBy, sum } from "../../util/collections.js";
 import type { ReplayableSession } from "../cost/replayable.js";
 import { guessesOf, USUAL } from "../replay/changes.js";
@@ -57,6 +57,10 @@ function growthOf(project: string | null, own: ReplayableSession[], calendar: Ca
     beforeTokens: before,
     afterTokens: after,
     costUsd: tidy((after - before) * tokenUsd),
-    newVersion: first.setup.version === last.setup.version ? null : first.setup.version,
+    // A session that was resumed later has the version that it ended with.
+    newVersion:
+      first.setup.version !== last.setup.version && first.setup.lastEndedAt - first.start < DAY
+        ? first.setup.version
+        : null,
   };
 }

@@ -93,7 +93,7 @@ function predictedOf({ predictedShare: share }: SavedChange, start: string): str
 
 function outcomeOf(change: SavedChange): string {
   const { sessions, costUsd, inEffect, saving, share } = change;
-  const spent = `${plural(sessions, "session")} since${costUsd === null ? "" : `, for ${formatRoughUsd(costUsd)}`}.`;
+  const spent = `${plural(sessions, "session")} since${costUsd === null ? "" : `, for about ${formatRoughUsd(costUsd)}`}.`;
   const predicted = predictedOf(change, " The plan predicted");
   if (inEffect === false) return `${spent} It is not in effect, so it saved nothing.`;
   if (inEffect === null) return `${spent} None shows yet whether it is in effect.${predicted}`;
@@ -155,7 +155,7 @@ function noticedBlocks(change: SavedChange): Block[] {
   return [
     { kind: "heading", text: `${formatMinute(time)}: ${listOf(now)}, not set by ccunseen` },
     text(`Sessions before had ${listOf(was)}. ${plural(sessions, "session")} since.${saved}`),
-    ...riskTable(change),
+    ...(change.compactions || change.requestsPerPrompt?.verdict === "higher" ? riskTable(change) : []),
   ];
 }
 
