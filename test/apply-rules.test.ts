@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { IS_WINDOWS, scratch } from "./support/cli.js";
+import { cli, IS_WINDOWS, scratch } from "./support/cli.js";
 import { bash, conversation, read } from "./support/conversation.js";
 import { writeFiles } from "./support/fixtures.js";
 import { laptop } from "./support/laptop.js";
@@ -87,6 +87,9 @@ test("a second run replaces the block where it stands, and undo leaves one that 
   expect(text()).toBe(first);
   writeFileSync(here.path, first.replace("whole", "in full"));
   expect((await here.json("undo", "--dry-run")).notes).toEqual([expect.stringContaining("has been changed since")]);
+  expect((await here.json("apply", "--rules", "--dry-run")).notes).toEqual([
+    expect.stringContaining("has been edited"),
+  ]);
   writeFileSync(here.path, first);
   await here.cli("undo", "--yes");
   expect(text()).toBe("# Top\n\n# Bottom\n");
@@ -140,4 +143,23 @@ test("savings counts a rule's cases before and since, and says when that is too 
     since: { cases: 1, calls: 7, sessions: 7 },
     verdict: "lower",
   });
+  writeFileSync(here.path, "");
+  expect(await screen()).toContain("The block is no longer in the file");
+});
+
+test("a session whose transcript is gone is not taken for one that followed the rules", async () => {
+  const here = project();
+  await here.apply(1, "--rules");
+  here.reading(2, "prix-é.js", 20_000);
+  const options = { env: { HOME: join(here.folder, "..") } };
+  await cli(["history", "save"], options);
+  rmSync(join(here.folder, "projects", "p"), { recursive: true });
+  const { stdout } = await cli(["savings"], options);
+  expect([stdout.includes("transcripts of 1 are gone"), stdout.includes("not come up")]).toEqual([true, false]);
+});
+
+test("from a folder inside the project it names the project", async () => {
+  const here = project({ "src/a": "" });
+  const { status, stderr } = await cli(["apply", "--rules", here.folder, "--yes"], { cwd: join(here.cwd, "src") });
+  expect([status, stderr.includes(`inside the project ${here.cwd}.`)]).toEqual([2, true]);
 });

@@ -98,7 +98,7 @@ describe("a saving", () => {
     expect(changes[0].saving.usd).toBeCloseTo(2 * HOUR_SAVES, 6);
     expect(changes[0].share).toBeCloseTo(0.9 / 5, 6);
     expect(notes).toEqual([expect.stringContaining("1 session that started before a change")]);
-    expect((await here.json("--since", "2026-12-04")).saved.saving.usd).toBeCloseTo(HOUR_SAVES, 6);
+    expect((await here.json("savings", "--since", "2026-12-04")).saved.saving.usd).toBeCloseTo(HOUR_SAVES, 6);
     const screen = (await here.cli()).stdout;
     expect(screen).toContain("\nSince 2026-12-02, your changes saved about $0.180. See ccunseen savings\n");
   });
@@ -142,6 +142,60 @@ describe("a saving", () => {
     expect((await here.json("savings")).changes).toMatchObject([{ sessions: 2, inEffect: null, saving: null }]);
     here.work(3, compacting(260_000));
     expect((await here.json("savings")).changes).toMatchObject([{ inEffect: true, compactions: { with: 2 } }]);
+  });
+
+  test("counts only for the share of a project's sessions that did not have the value before", async () => {
+    const [opus, sonnet] = ["claude-opus-5-5", "claude-sonnet-5-5"];
+    const savedOn = async (since) => {
+      const here = laptop();
+      for (const model of [opus, sonnet, opus, sonnet, opus]) here.work(0, sized(100_000), { model });
+      await here.apply(1, `model=${sonnet}`);
+      for (const model of since) here.work(2, sized(100_000), { model });
+      const [{ inEffect, saving }] = (await here.json("savings")).changes;
+      return [inEffect, saving.usd];
+    };
+    // Three sessions moved, and each writes 100,000 tokens at $2.50 in place of $5.
+    expect(await savedOn(Array(5).fill(sonnet))).toEqual([true, 0.75]);
+    expect(await savedOn([sonnet, opus, opus, sonnet, opus])).toEqual([false, 0]);
+  });
+
+  test("is nothing in a project that had the window itself, and that is no change to notice", async () => {
+    const here = laptop();
+    for (const day of [0, 1]) {
+      here.work(day, sized(20_000, 300_000));
+      here.work(day, compacting(165_000), { cwd: "/home/dev/own" });
+    }
+    expect((await here.json("savings")).noticed).toEqual([]);
+    await here.apply(2, "compact-window=200k");
+    here.work(3, compacting(165_000), { cwd: "/home/dev/own" });
+    expect((await here.json("savings")).changes).toMatchObject([
+      { saving: { high: 0 }, levers: [{ sessionsThatHadIt: 1 }] },
+    ]);
+  });
+
+  test("goes back past a change that was undone, and that one is no longer warned of", async () => {
+    const here = laptop();
+    here.work(0, sized(100_000), { model: "claude-opus-5-5" });
+    await here.apply(1, "model=claude-sonnet-5-5", "cache-lifetime=1h");
+    for (const day of [2, 2, 2]) here.work(day, sized(100_000));
+    expect((await here.cli()).stdout).toContain("saved about $0.750, but one is not in effect");
+    await here.undo(3);
+    await here.apply(4, "model=claude-sonnet-5-5");
+    here.work(5, sized(100_000));
+    const { changes, saved } = await here.json("savings");
+    expect([changes.map(({ saving }) => saving.usd), saved.notInEffect]).toEqual([[0.75, 0.25], null]);
+  });
+
+  test("goes to a hand edit that replaced the change", async () => {
+    const here = laptop();
+    here.work(0, sized(20_000, 350_000));
+    await here.apply(1, "compact-window=300k");
+    writeFileSync(here.settings, '{ "autoCompactWindow": 200000 }');
+    here.work(2, compacting(165_000));
+    expect(await here.json("savings")).toMatchObject({
+      changes: [{ saving: null, levers: [{ reason: expect.stringContaining("now gives 200000") }] }],
+      noticed: [{ levers: [{ value: "200000" }] }],
+    });
   });
 
   test("leaves out the subagents that had the model before", async () => {

@@ -14,6 +14,7 @@ import { agentsFileOf, RULES, RulesFile, rulesPathIn } from "../sources/rules-fi
 import { sum, sumIfKnown } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
 import { type Prepared, prepareChange } from "./change.js";
+import { openJournal } from "./journal.js";
 import type { ApplyOptions } from "./options.js";
 import { readProfiles } from "./profiles.js";
 
@@ -31,19 +32,30 @@ export async function prepareRules(paths: string[], options: ApplyOptions): Prom
       `a new CLAUDE.md would stop Claude Code from reading ${agents}, so none was made. To keep both, create CLAUDE.md with the line @${relative(folder, agents).replaceAll(sep, "/")} and run this again.`,
     );
 
-  const read = await readProfiles(paths, "items", { ...options, project: options.project ?? folder });
+  const read = await readProfiles(paths, "items", { ...options, project: options.project ?? "." });
   const { profiles } = read;
   const { instructions, sessions, warnings } = contextReportOf(profiles, { ...read, isOverview: true }, () => null);
   const project = profiles.sessions[0]?.session.project ?? null;
+  if (project !== null && !isSameProject(project, folder) && /^\.?$/.test(options.project ?? ""))
+    throw new UserError(`this folder lies inside the project ${project}. Run apply --rules there.`);
+  if (sessions.length === 0)
+    throw new UserError("rules are made from transcripts, and these inputs have none of this project.");
   const [before, after] = [file.valueAt(RULES), rulesText(instructions)];
   const edits: Edit[] =
     after === "" || before === after ? [] : [...(isNew ? [{ key: [], after: {} }] : []), { key: RULES, before, after }];
+  const written = openJournal(locationsFor(env).journalFile).changes.flatMap((each) =>
+    each.edits.map((edit) => edit.after),
+  );
   const notes = [
+    before !== undefined &&
+      edits.length > 0 &&
+      !written.includes(before) &&
+      "The block has been edited, or was made elsewhere. Move any line that you want to keep out of it first.",
     !isSameProject(project, folder) && project !== null && `These rules are from the sessions of ${project}.`,
     file.hasLine(RULES_HEADING) &&
       `The file also has a section "${RULES_HEADING}" outside the block. Remove that, or Claude gets both.`,
   ].filter((note) => note !== false);
-  const lines = countRules(
+  const { rules: lines } = countRules(
     profiles,
     instructions.map(({ code, reasons }) => ({ code, names: reasons.map(({ name }) => name) })),
   );

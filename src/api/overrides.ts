@@ -2,27 +2,12 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import { valuesOf } from "../analysis/plan/set-values.js";
 import { type Settings, settingsOf } from "../claude/settings.js";
 import type { Profiles } from "../profile/profiles.js";
 import { listOf } from "../report/format.js";
 import type { Lever, LeverValue, Plan } from "../report/plan.js";
 import type { Selection } from "./profiles.js";
-
-/** What a file sets for each lever. */
-const VALUES: Record<Lever, (settings: Settings) => unknown[]> = {
-  "compact-window": ({ window, windowByModel, compactionOffBy }) => [
-    window,
-    ...Object.values(windowByModel).map((size) => size ?? "auto"),
-    ...compactionOffBy,
-  ],
-  "cache-lifetime": ({ lifetimes }) => [lifetimes.main?.value],
-  "subagent-cache-lifetime": ({ lifetimes }) => [lifetimes.subagent?.value],
-  "subagent-model": ({ subagentModel }) => [subagentModel],
-  "forced-subagent-model": ({ subagentModel }) => [subagentModel],
-  model: ({ model }) => [model],
-  summaries: ({ summaries }) => [summaries],
-  suggestions: ({ suggestions }) => [suggestions],
-};
 
 /** The levers of `changes` that the file sets to something else. The client ignores a file that it cannot read. */
 export function overriddenBy(file: string, changes: readonly LeverValue[]): Lever[] {
@@ -35,10 +20,6 @@ export function overriddenBy(file: string, changes: readonly LeverValue[]): Leve
   return changes
     .filter(({ lever, value }) => valuesOf(settings, lever).some((set) => set !== value))
     .map(({ lever }) => lever);
-}
-
-export function valuesOf(settings: Settings, lever: Lever): string[] {
-  return VALUES[lever](settings).flatMap((value) => (value === null || value === undefined ? [] : `${value}`));
 }
 
 /** Adds to what the plan cannot be sure of. It names no path, since reports get shared. */

@@ -24,6 +24,8 @@ export interface ProfileOptions extends ReadingOptions, LoadOptions, Redaction {
   by?: string | undefined;
   /** Inputs outside any Claude folder then get the settings of this machine's. */
   isOfOwnFolder?: boolean | undefined;
+  /** The report on a period also needs the sessions outside it. */
+  needsAllTime?: boolean | undefined;
 }
 
 /** Whose sessions they are, and the settings that those have today. */
@@ -60,7 +62,7 @@ export async function readProfiles(paths: string[], depth: Depth, options: Profi
 /** All that the period needs, which can be more than it holds. */
 export async function readWhole(paths: string[], period: Period, depth: Depth, options: ProfileOptions): Promise<Read> {
   // Where a window starts depends on all requests before it, and on the notices after them.
-  const wanted = ownKey(options.by ?? "") === WINDOW ? ALL_TIME : period;
+  const wanted = ownKey(options.by ?? "") === WINDOW || options.needsAllTime ? ALL_TIME : period;
   const loaded = await loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
   const { warnings, ...found } = await readSettings(
     loaded.files,

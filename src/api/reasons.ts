@@ -1,38 +1,45 @@
 /** The likely reason why sessions ran without a change. */
 
-import { LEVERS } from "../analysis/plan/levers.js";
-import { NO_PAST } from "../analysis/plan/past.js";
-import { todayOf } from "../analysis/plan/today.js";
+import { areRivals } from "../analysis/plan/levers.js";
+import { valuesOf } from "../analysis/plan/set-values.js";
 import type { LeverOutcome } from "../analysis/savings/saved.js";
+import type { Settings } from "../claude/settings.js";
 import { listOf } from "../report/format.js";
 import { type Environment, locationsFor } from "../sources/locations.js";
 import type { JournalEntry } from "../store/journal.js";
-import { overriddenBy, projectFiles, valuesOf } from "./overrides.js";
-import type { Read } from "./profiles.js";
+import { madeOf } from "./journal.js";
+import { overriddenBy, projectFiles } from "./overrides.js";
 
+/** `all` are the entries for the same file. Null if there is nothing to explain. */
 export function reasonWithout(
   change: LeverOutcome,
-  { file, state }: JournalEntry,
-  { settings, profiles: { prices } }: Read,
+  entry: JournalEntry,
+  all: readonly JournalEntry[],
+  settings: Settings,
   env: Environment,
-): string {
-  const { lever, value, without } = change;
-  const latest = without.slice(-1).map(({ setup }) => setup);
-  const today = todayOf(latest, settings, NO_PAST, prices);
-  const { needsVersion } = LEVERS[lever].offer(value, { today, works: [], hasOthers: false, prices });
-  if (needsVersion)
-    return `Claude Code ${today.version} does not have the setting. Update to ${needsVersion} or later.`;
+): string | null {
+  const { lever, value, without, evidence } = change;
+  const { file } = entry;
+  const latest = without.at(-1);
+  const needed = latest && evidence.neededVersion(latest);
+  if (needed) return `Claude Code ${latest.setup.version} does not have the setting. Update to ${needed} or later.`;
 
   const projects = without.flatMap(({ session }) => session.project ?? []);
   const higher = [locationsFor(env).managedSettings, ...projectFiles(projects, file)].filter(
     (other) => overriddenBy(other, [change]).length > 0,
   );
-  if (higher.length > 0) return `It is overridden by ${listOf(higher)}.`;
+  if (latest && higher.length > 0) return `It is overridden by ${listOf(higher)}.`;
 
-  const values = state === "undone" ? [value] : valuesOf(settings, lever);
+  // Today's settings say nothing of a change that was undone, or that a later one replaced.
+  const standing = all.findLast(
+    (each) => each.state === "applied" && madeOf(each).levers.some((own) => areRivals(own.lever, lever)),
+  );
+  const values = standing === entry ? valuesOf(settings, lever) : [value];
   const others = [...new Set(values.filter((each) => each !== value))];
   if (values.length === 0) return `${file} no longer has it.`;
-  if (others.length > 0) return `${file} or a variable of your shell now gives ${listOf(others)}.`;
+  if (others.length > 0 && (latest || !values.includes(value)))
+    return `${file} or a variable of your shell now gives ${listOf(others)}.`;
+  if (!latest) return null;
   const typed = lever === "model" ? "/model, a flag" : "a flag";
   return `Probably Claude Code was not restarted. Or ${typed}, a variable or a company's policy overrides it.`;
 }

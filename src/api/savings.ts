@@ -17,6 +17,7 @@ import { isSameProject } from "../profile/projects.js";
 import { listOf, plural } from "../report/format.js";
 import type { Reread, SavedChange, Savings } from "../report/savings.js";
 import { locationsFor } from "../sources/locations.js";
+import { hasBlock } from "../sources/rules-file.js";
 import type { JournalEntry } from "../store/journal.js";
 import { UserError } from "../util/errors.js";
 import { onceEach } from "../util/searches.js";
@@ -30,7 +31,7 @@ export async function runSavings(paths: string[], options: SavingsOptions): Prom
   const { env = process.env } = options;
   const { journalFile } = locationsFor(env);
   const [assumed, journal] = [parseAssumed(options.assume), openJournal(journalFile)];
-  const read = await readProfiles(paths, "items", { ...options, isOfOwnFolder: true });
+  const read = await readProfiles(paths, "items", { ...options, isOfOwnFolder: true, needsAllTime: true });
   const { profiles, whole: all = profiles, isPart, settings, settingsFile, areAllOwn, calendar } = read;
   if (!settingsFile)
     throw new UserError("the inputs lie in several Claude folders, and each has its own changes. Name one of them.");
@@ -40,11 +41,10 @@ export async function runSavings(paths: string[], options: SavingsOptions): Prom
   const { warnings } = overviewOf(profiles, totals);
 
   const rereadIn = onceEach(rereadOfSession);
-  const reread = addedRereads(sessions.map(rereadIn));
+  const reread = addedRereads(whole.map(rereadIn));
   const stored = pastOf(journal, settingsFile);
-  // A part of the sessions does not replace what all of them showed.
-  const past = { ...stored, reread: isPart ? (stored.reread ?? reread) : (reread ?? stored.reread) };
-  if (reread && !isPart && !isDeepStrictEqual(reread, stored.reread))
+  const past = { ...stored, reread: reread ?? stored.reread };
+  if (reread && !isDeepStrictEqual(reread, stored.reread))
     warnings.push(...saveReread(journalFile, settingsFile, reread));
 
   const inputs = { sessions, whole, past, settings, assumed, prices: profiles.prices };
@@ -55,7 +55,10 @@ export async function runSavings(paths: string[], options: SavingsOptions): Prom
     if (entry.rules) return rulesChangeOf(entry, journal.changes, sessions, profiles, facts);
     const outcome = made[ofSettings.indexOf(entry)];
     if (!outcome) return [];
-    const change = savedChangeOf(outcome, { ...facts, reasonOf: (lever) => reasonWithout(lever, entry, read, env) });
+    const change = savedChangeOf(outcome, {
+      ...facts,
+      reasonOf: (lever) => reasonWithout(lever, entry, ofSettings, settings, env),
+    });
     return { ...change, file: entry.file, predictedShare: entry.predicted.share };
   });
   return {
@@ -115,10 +118,13 @@ function rulesChangeOf(
       !later.some((each) => isInForce(each, start)),
   );
   const since = countRules({ ...profiles, sessions: sessions.map(({ closed }) => closed) }, lines);
+  const stands = entry.state === "applied" && later.every(({ undoneAt }) => undoneAt !== null);
   return {
     ...savedChangeOf({ ...emptyOutcome(made), sessions }, facts),
     file: entry.file,
-    rules: ruleReports(lines, since),
+    inEffect: stands && !hasBlock(entry.file) ? false : null,
+    rules: ruleReports(lines, since.rules),
+    uncountedSessions: sessions.length - since.sessions,
   };
 }
 

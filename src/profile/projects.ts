@@ -39,17 +39,20 @@ export function selectProject(profiles: Profiles, { typed, folder, home, isHidde
   const around = names.filter(
     (name) => spelling(folder).startsWith(`${spelling(name)}/`) && !isSameProject(name, home),
   );
+  const isRelative = /^\.[./\\]*$/.test(typed);
   const found = [
     names.filter((name) => isSameProject(name, typed)),
     names.filter((name) => isSameProject(name, folder)),
     names.filter((name) => spelling(name).endsWith(/^[a-z]:/i.test(name) ? end.toLowerCase() : end)),
-    /^\.[./\\]*$/.test(typed) ? [maxBy(around, ({ length }) => length) ?? []].flat() : [],
+    isRelative ? [maxBy(around, ({ length }) => length) ?? []].flat() : [],
   ].find((some) => some.length > 0);
   if (found?.every((name) => isSameProject(name, found[0] as string)))
     return selectSessions(profiles, (each) => found.includes(nameOf(each)));
   const all = found ?? names;
   const listed = [...all.slice(0, MOST_LISTED), ...(all.length > MOST_LISTED ? ["and more: see --by project"] : [])];
-  const problem = found ? `several projects end in ${typed}` : `no session in these inputs is of the project ${typed}`;
+  const problem = found
+    ? `several projects end in ${typed}`
+    : `no session in these inputs is of the project ${isRelative && !isHidden ? folder : typed}`;
   const fix =
     isHidden || all.length === 0 ? "List them with --by project" : `Give --project one of: ${listed.join(", ")}`;
   throw new UserError(`${problem}. ${fix}.`);

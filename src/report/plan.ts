@@ -101,6 +101,7 @@ export interface SavedSoFar {
   /** Of the first change. */
   since: string;
   sessions: number;
-  inEffect: boolean | null;
   saving: Saving | null;
+  /** The time of the latest change that stands, and that the sessions since ran without. */
+  notInEffect: string | null;
 }

@@ -227,7 +227,7 @@ export interface Report {
   models: string[];
   /** Null if the inputs can show no change of settings. */
   plan: Plan | null;
-  /** What the changes of `apply` have saved on these sessions. Null if it made none for their Claude folder. */
+  /** What the changes of `apply` have saved. Null if it made none for this Claude folder, or sessions were selected. */
   saved: SavedSoFar | null;
   findings: Finding[];
   /** Largest saving first. */

@@ -16,8 +16,11 @@ export interface SavedLever extends LeverValue {
   before: string | null;
   /** Null while no session could show it. */
   inEffect: boolean | null;
-  /** How many sessions show that they ran without it, and the likely reason. */
+  /** How many sessions show that they ran without it. */
   sessionsWithout: number;
+  /** How many show it, but are of a project that had it as often before. They save nothing. */
+  sessionsThatHadIt: number;
+  /** The likely reason for the sessions without it, or what has become of the setting. */
   reason: string | null;
 }
 
@@ -49,10 +52,12 @@ export interface SavedChange {
   /** A block in CLAUDE.md has `rules` in place of levers, and no saving. */
   levers: SavedLever[];
   rules: RuleReport[];
+  /** Of `sessions`, those that the counts of `rules` leave out, since their transcripts are gone. */
+  uncountedSessions: number;
   /** Those that started since, up to an undo, and what they cost. */
   sessions: number;
   costUsd: number | null;
-  /** Whether those sessions show any of the levers. Null while none could. */
+  /** Whether those sessions show any of the levers. Null while none could. For rules: false if the block is gone, else null. */
   inEffect: boolean | null;
   /** The saving over the cost without the change: as planned, and as it turned out. */
   predictedShare: number | null;

@@ -32,7 +32,9 @@ export class RulesFile extends UserFile {
   valueAt(key: readonly string[]): unknown {
     if (this.text === null) return undefined;
     if (key.length === 0) return this.text === "" ? {} : { isEmpty: false };
-    const inside = this.block()?.inside.replaceAll("\r\n", "\n").trim();
+    const inside = this.block()
+      ?.inside.replace(/[ \t]*(?:\r\n|\r|\n)/g, "\n")
+      .trim();
     return inside !== undefined && !this.wide ? Buffer.from(inside, "latin1").toString() : inside;
   }
 
@@ -84,6 +86,16 @@ export class RulesFile extends UserFile {
     if (old) return head + block + tail;
     if (text === "") return block + eol;
     return text.endsWith("\n") ? text + eol + block + eol : text + eol + eol + block;
+  }
+}
+
+/** A file that cannot be read, or whose comments are damaged, may still have its rules. */
+export function hasBlock(path: string): boolean {
+  try {
+    return new RulesFile(path).valueAt(RULES) !== undefined;
+  } catch (error) {
+    if (error instanceof UserError) return true;
+    throw error;
   }
 }
 

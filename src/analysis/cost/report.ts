@@ -54,18 +54,9 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
   };
 }
 
-function savedOf(
-  { ranked, all, situation: { today, prices } }: Review,
-  { past, calendar }: ReportOptions,
-): Report["saved"] {
-  if (!past?.made.length) return null;
-  const inputs = {
-    sessions: ownByStart(ranked),
-    whole: ownByStart(all),
-    past,
-    settings: today.settings,
-    assumed: {},
-    prices,
-  };
-  return savedSoFar(outcomesOf(inputs).made, calendar);
+function savedOf({ ranked, situation }: Review, { past, isPart, calendar }: ReportOptions): Report["saved"] {
+  if (!past?.made.length || isPart) return null;
+  const [sessions, { today, prices }] = [ownByStart(ranked), situation];
+  const { made } = outcomesOf({ sessions, whole: sessions, past, settings: today.settings, assumed: {}, prices });
+  return savedSoFar(made, calendar);
 }

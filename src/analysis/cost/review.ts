@@ -9,6 +9,7 @@ import { Replayer } from "../replay/replayer.js";
 import { workOf } from "../replay/work-of-profile.js";
 import { Totals } from "../sums/totals.js";
 import { type ReplayableSession, replayableSessions } from "./replayable.js";
+import { summaryOf } from "./summary.js";
 
 export interface ReviewOptions extends PlanChoices {
   /** The profiles before a session or a period was selected. */
@@ -18,8 +19,6 @@ export interface ReviewOptions extends PlanChoices {
 
 export interface Review extends Planned, CostFindings {
   ranked: ReplayableSession[];
-  /** Also those that were not selected. */
-  all: ReplayableSession[];
   totals: Totals;
 }
 
@@ -28,7 +27,6 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const { whole = profiles, areAllOwn = false, isPart = false } = options;
   const added = new Totals();
   const ranked = replayableSessions(profiles, areAllOwn, added);
-  const all = whole.sessions === profiles.sessions ? ranked : replayableSessions(whole, areAllOwn);
   const open = new OpenRows(0);
   const totals = summed ? Totals.of(summed.all, prices) : added;
   // Without a sample, a database's sums can show what the summaries cost, and no more.
@@ -40,9 +38,12 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
       weight,
     })) ?? ranked;
   const isSample = summed?.sample !== undefined && sessions.some(({ weight }) => weight > 1);
-  const setups = all.map(({ setup }) => setup);
+  const setups =
+    whole.sessions === profiles.sessions
+      ? ranked.map(({ setup }) => setup)
+      : whole.sessions.map((closed) => summaryOf(closed, prices).setup);
   const sample = isSample ? { sessions: sessions.length, of: summed.sessionCount } : null;
   const reach = summed ? "team" : isPart ? "part" : areAllOwn ? "all" : "named";
   const planned = planOf({ sessions, setups, reach, totals: totals.sums.account(), sample, prices }, options);
-  return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, all, totals };
+  return { ...planned, ...costFindings(options.tried ? [] : ranked, planned), ranked, totals };
 }

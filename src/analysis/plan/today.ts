@@ -36,8 +36,8 @@ export interface Today extends Pick<Setup, "version" | "model" | "effort"> {
   settings: Settings;
   /** Of the latest session that wrote to each cache. */
   shownLifetimes: Work["lifetimes"];
-  /** The last few sessions, the latest first. */
-  recent: Setup[];
+  /** The last few sessions that say how the lever stands, the latest first. */
+  recent(lever: Lever): Setup[];
   window: number;
   /** The client's, without any setting. */
   defaultWindow: number;
@@ -49,7 +49,7 @@ export interface Today extends Pick<Setup, "version" | "model" | "effort"> {
 export const LIFETIME_MS: Record<Lifetime, number> = { "5m": SHORT_LIFETIME, "1h": LONG_LIFETIME };
 /** One session on another model, or past a subscription's limit, is no change of settings. */
 export const SESSIONS_TO_CONFIRM = 3;
-const RECENT_SESSIONS = 5;
+export const RECENT_SESSIONS = 5;
 
 export function setupOf({ session, requests, ticks }: Profile, { lanes, lifetimes }: Work, prices: PriceTable): Setup {
   const main = requests.filter(({ source }) => isMain(source));
@@ -74,7 +74,8 @@ export function todayOf(all: readonly Setup[], settings: Settings, past: Past, p
   const known = own.length > 0 ? own : byTime;
   const version = newestVersion(known.map((setup) => setup.version));
   const { model = null, effort = null } = known.findLast((setup) => setup.model !== null) ?? {};
-  const showing = (lever: Lever): Setup[] => own.filter(({ firstEndedAt }) => !wasUndone(past, lever, firstEndedAt));
+  const showing = (lever: Lever, setups = own): Setup[] =>
+    setups.filter(({ firstEndedAt }) => !wasUndone(past, lever, firstEndedAt));
   const shown = (kind: keyof Work["lifetimes"]): number[] =>
     showing(kind === "main" ? "cache-lifetime" : "subagent-cache-lifetime").flatMap(
       ({ lifetimes }) => lifetimes[kind] ?? [],
@@ -92,7 +93,7 @@ export function todayOf(all: readonly Setup[], settings: Settings, past: Past, p
   return {
     ...{ version, model, effort, settings, levers },
     shownLifetimes: { main: shown("main").at(-1) ?? null, subagent: shown("subagent").at(-1) ?? null },
-    recent: known.slice(-RECENT_SESSIONS).reverse(),
+    recent: (lever) => showing(lever, known).slice(-RECENT_SESSIONS).reverse(),
     window: Number(window?.value ?? LARGEST_WINDOW),
     defaultWindow: defaultWindowOf(version) ?? LARGEST_WINDOW,
     changes: Object.assign({}, ...levers.map(({ changes }) => changes)),

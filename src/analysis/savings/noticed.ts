@@ -3,9 +3,11 @@
 import { LARGEST_WINDOW } from "../../claude/compaction.js";
 import type { Lever } from "../../report/plan.js";
 import type { ReplayableSession as Session } from "../cost/replayable.js";
-import type { Made, MadeLever, Past } from "../plan/past.js";
+import type { Made, MadeLever } from "../plan/past.js";
+import { valuesOf } from "../plan/set-values.js";
 import { defaultWindowOf, SESSIONS_TO_CONFIRM, shownWindow } from "../plan/today.js";
 import { ROUGHNESS } from "../replay/terms.js";
+import { Evidence, type Known } from "./evidence.js";
 import { lifetimeNamed, summariesOf } from "./traces.js";
 
 /** It lies between the last session that shows the old value and the first that shows the new. */
@@ -17,27 +19,37 @@ interface Turn extends MadeLever {
 /** One large result can set off a compaction early, so only a window that differs by this factor counts as another. */
 const OTHER_WINDOW = 1.5;
 
-/** The latest of each lever. `sessions` are by their start. */
-export function noticedChanges(sessions: readonly Session[], { made }: Past): Made[] {
+/** The latest of each lever. */
+export function noticedChanges(known: Known): Made[] {
+  const { whole: sessions, past, settings } = known;
   const turns = [
     windowTurn(sessions),
     latestTurn("cache-lifetime", sessions, ({ work }) => lifetimeNamed(work.lifetimes.main)),
     latestTurn("subagent-cache-lifetime", sessions, ({ work }) => lifetimeNamed(work.lifetimes.subagent)),
     latestTurn("summaries", sessions, summariesOf),
   ].filter((turn) => turn !== null);
-  const isOurs = ({ lever, last, first }: Turn): boolean =>
-    made.some(
-      ({ time, undoneAt, levers }) =>
-        time <= first.start && (undoneAt ?? first.start) >= last.start && levers.some((each) => each.lever === lever),
-    );
   return turns
-    .filter((turn) => !isOurs(turn))
     .sort((a, b) => a.first.start - b.first.start)
-    .map(({ lever, value, before, first }) => ({
-      time: first.start,
-      undoneAt: null,
-      levers: [{ lever, value, before }],
-    }));
+    .flatMap(({ last, first, ...lever }): Made | [] => {
+      const made = { time: first.start, undoneAt: null, levers: [lever] };
+      const explains = (change: Made, own: MadeLever): boolean => {
+        if (own.lever !== lever.lever || change.time > first.start) return false;
+        if (change.undoneAt !== null && change.undoneAt <= first.start) return change.undoneAt >= last.start;
+        const isKept = change.undoneAt === null && valuesOf(settings, own.lever).includes(own.value);
+        return isKept || new Evidence(own, change, known, false).shows(first) === true;
+      };
+      if (past.made.some((change) => change.levers.some((own) => explains(change, own)))) return [];
+      // Projects can have settings of their own, so one and the same must show both values.
+      const evidence = new Evidence(lever, made, known, false);
+      const had = new Set(
+        sessions.flatMap((each) =>
+          each.start <= last.start && evidence.shows(each) === false ? each.session.project : [],
+        ),
+      );
+      return sessions.some((each) => each.start >= first.start && had.has(each.session.project) && evidence.shows(each))
+        ? made
+        : [];
+    });
 }
 
 /** A few sessions that differ are no change: past its limit, a subscription gets the short cache for a while. */

@@ -13,7 +13,7 @@ import { type ChangeOutcome, inEffectOf, type LeverOutcome, savingOf } from "./s
 export interface ChangeFacts {
   whole: readonly ReplayableSession[];
   rereadOf(session: ReplayableSession): Reread;
-  /** Why some sessions ran without it. */
+  /** Why some sessions ran without it, or later ones will. */
   reasonOf(lever: LeverOutcome): string | null;
   calendar: Calendar;
 }
@@ -26,7 +26,7 @@ export function savedChangeOf(
   const [inEffect, saving] = [inEffectOf(levers), savingOf([outcome])];
   const costUsd = sumIfKnown(sessions, (session) => session.costUsd);
   const withoutUsd = (costUsd ?? 0) + laterUsd + (saving?.usd ?? 0);
-  const isOfWindow = levers.some((lever) => lever.lever === "compact-window" && lever.with.length > 0);
+  const isOfWindow = levers.some((lever) => lever.lever === "compact-window" && lever.with.length > lever.hadIt);
   const earlier = whole.filter(({ start }) => start < made.time);
   return {
     time: calendar.stamp(made.time),
@@ -36,9 +36,11 @@ export function savedChangeOf(
       ...{ lever: each.lever, value: each.value, before: each.before },
       inEffect: inEffectOf([each]),
       sessionsWithout: each.without.length,
-      reason: each.without.length > 0 ? reasonOf(each) : null,
+      sessionsThatHadIt: each.hadIt,
+      reason: reasonOf(each),
     })),
     rules: [],
+    uncountedSessions: 0,
     sessions: sessions.length,
     costUsd: costUsd && tidy(costUsd),
     inEffect,

@@ -25,12 +25,17 @@ export interface CountedRule extends WrittenRule {
 }
 
 /** It needs the items, and leaves out the sessions whose transcripts are gone. */
-export function countRules(profiles: Profiles, rules: readonly WrittenRule[]): CountedRule[] {
+export function countRules(
+  profiles: Profiles,
+  rules: readonly WrittenRule[],
+): { rules: CountedRule[]; sessions: number } {
   const counted = rules.map(({ code, names }): CountedRule => ({ code, names, cases: [], occasions: [] }));
+  let sessions = 0;
   const calendar = new Calendar("UTC");
   for (const profile of rules.length > 0 ? opened(profiles) : []) {
     const subject = contextOf(profile, new Totals(), profiles.prices, calendar);
     if (!subject?.report.hasTranscript) continue;
+    sessions++;
     const lessons = contextFindings(subject, []).map(({ teaches }) => teaches);
     const results = subject.items.filter(({ item }) => item.kind === "result");
     for (const { code, names, cases, occasions } of counted) {
@@ -46,7 +51,7 @@ export function countRules(profiles: Profiles, rules: readonly WrittenRule[]): C
       occasions.push(calls);
     }
   }
-  return counted;
+  return { rules: counted, sessions };
 }
 
 /** `since` has the same rules as `before`. */

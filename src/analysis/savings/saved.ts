@@ -1,33 +1,31 @@
 /** What each change has saved: the sessions since, against a replay of them without it. */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
-import type { PriceTable } from "../../claude/prices.js";
-import type { Settings } from "../../claude/settings.js";
 import type { Assumptions, SavedSoFar, Saving } from "../../report/plan.js";
 import type { Calendar } from "../../util/calendar.js";
 import { sum } from "../../util/collections.js";
 import type { ReplayableSession } from "../cost/replayable.js";
 import { areRivals } from "../plan/levers.js";
-import { isInForce, type Made, type MadeLever, type Past, usualReread } from "../plan/past.js";
-import { type Changes, guessesOf, USUAL } from "../replay/changes.js";
+import { isInForce, type Made, type MadeLever, usualReread } from "../plan/past.js";
+import { type Changes, type Guess, guessesOf, USUAL } from "../replay/changes.js";
 import { tidy } from "../sums/spend.js";
+import { Evidence, type Known } from "./evidence.js";
 import { noticedChanges } from "./noticed.js";
-import { earlierModelsOf, TRACES } from "./traces.js";
+import { TRACES } from "./traces.js";
 
-export interface SavingsInputs {
-  /** The user's own, by their start. `whole` is before any were selected. */
+export interface SavingsInputs extends Known {
+  /** Those of `whole` that were selected. */
   sessions: ReplayableSession[];
-  whole: ReplayableSession[];
-  past: Past;
-  settings: Settings;
   assumed: Partial<Assumptions>;
-  prices: PriceTable;
 }
 
 export interface LeverOutcome extends MadeLever {
+  evidence: Evidence;
   /** The sessions that show it, and those that show that they ran without it. */
   with: ReplayableSession[];
   without: ReplayableSession[];
+  /** How many of the first are of a project that had it as often before. */
+  hadIt: number;
 }
 
 export interface ChangeOutcome {
@@ -52,65 +50,71 @@ export function assumptionsOf({ past, assumed }: Pick<SavingsInputs, "past" | "a
 
 /** Each session is taken back one change at a time, the latest first. So no dollar is saved by two changes. */
 export function outcomesOf(inputs: SavingsInputs): { made: ChangeOutcome[]; noticed: ChangeOutcome[] } {
-  const { sessions, whole, past, settings, prices } = inputs;
   const guesses = guessesOf(assumptionsOf(inputs));
-  const made = past.made.map(emptyOutcome);
-  const noticed = noticedChanges(whole, past).map(emptyOutcome);
-  const latestFirst = [...made, ...noticed]
-    .sort((a, b) => a.made.time - b.made.time)
-    .reverse()
-    .map((outcome) => ({
-      outcome,
-      earlierModels: earlierModelsOf(whole.filter(({ start }) => start < outcome.made.time)),
-    }));
-  for (const session of sessions) {
-    const { replayer, setup, start } = session;
-    let later: Changes = {};
-    const takenBack: MadeLever[] = [];
-    for (const { outcome, earlierModels } of latestFirst.filter((each) => isInForce(each.outcome.made, start))) {
-      const from = later;
-      for (const lever of outcome.levers.toSorted((a, b) => ORDER.indexOf(a.lever) - ORDER.indexOf(b.lever))) {
-        const trial = { ...lever, session, earlierModels, later, settings, prices };
-        const next = takenBack.findLast((each) => areRivals(each.lever, lever.lever));
-        // A later change of the same lever hides this one, but went on from its value.
-        const shows = next ? next.before === lever.value || null : TRACES[lever.lever].shows(trial);
-        if (shows !== null) (shows ? lever.with : lever.without).push(session);
-        const back = shows ? TRACES[lever.lever].without(trial) : null;
-        if (shows) takenBack.push(lever);
-        if (back) later = { ...later, ...back };
-      }
-      if (later.summaries === "added")
-        later.summariesFromNotes = isAtLeast(setup.version, RELEASE.summariesFromNotes) !== false;
-      outcome.sessions.push(session);
-      outcome.isSized ||= later !== from;
-      for (const [place, guess] of guesses.entries()) {
-        const [is, was] = [replayer.outcome(from, guess), replayer.outcome(later, guess)];
-        outcome.savedUsd[place] = (outcome.savedUsd[place] as number) + was.usd - is.usd;
-        if (place > 0) continue;
-        outcome.laterUsd += is.usd - replayer.outcome({}, guess).usd;
-        outcome.compactions.with += is.compactions;
-        outcome.compactions.without += was.compactions;
-      }
-    }
-  }
+  const outcomeOf = (made: Made, isOurs: boolean): ChangeOutcome => ({
+    ...emptyOutcome(made),
+    levers: made.levers.map((lever) => ({
+      ...lever,
+      evidence: new Evidence(lever, made, inputs, isOurs),
+      ...{ with: [], without: [], hadIt: 0 },
+    })),
+  });
+  const made = inputs.past.made.map((each) => outcomeOf(each, true));
+  const noticed = noticedChanges(inputs).map((each) => outcomeOf(each, false));
+  const latestFirst = [...made, ...noticed].sort((a, b) => a.made.time - b.made.time).reverse();
+  for (const session of inputs.sessions)
+    takeBack(
+      session,
+      latestFirst.filter((outcome) => isInForce(outcome.made, session.start)),
+      guesses,
+    );
   return { made, noticed };
 }
 
-export function emptyOutcome(made: Made): ChangeOutcome {
-  return {
-    made,
-    sessions: [],
-    levers: made.levers.map((lever) => ({ ...lever, with: [], without: [] })),
-    savedUsd: [0, 0, 0],
-    laterUsd: 0,
-    isSized: false,
-    compactions: { without: 0, with: 0 },
-  };
+function takeBack(session: ReplayableSession, latestFirst: ChangeOutcome[], guesses: [Guess, ...Guess[]]): void {
+  const { replayer, setup } = session;
+  const summariesFromNotes = isAtLeast(setup.version, RELEASE.summariesFromNotes) !== false;
+  const takenBack: MadeLever[] = [];
+  let [changes, savedUsd]: [Changes, number] = [{}, 0];
+  for (const outcome of latestFirst) {
+    const { compactions } = replayer.outcome(changes, guesses[0]);
+    outcome.sessions.push(session);
+    outcome.laterUsd += savedUsd;
+    outcome.compactions.with += compactions;
+    for (const lever of outcome.levers.toSorted((a, b) => ORDER.indexOf(a.lever) - ORDER.indexOf(b.lever))) {
+      const { evidence } = lever;
+      const next = takenBack.findLast((each) => areRivals(each.lever, lever.lever));
+      // A later change of the same lever hides this one, but went on from its value.
+      const shows = next ? next.before === lever.value || null : evidence.shows(session);
+      if (shows !== null) (shows ? lever.with : lever.without).push(session);
+      if (!shows) continue;
+      const credit = evidence.credit(session);
+      if (credit === 0) lever.hadIt++;
+      const back = credit === 0 ? {} : TRACES[lever.lever].without(evidence.trial(session, changes));
+      if (credit > 0) takenBack.push(lever);
+      if (!back) continue;
+      const without = { ...changes, ...back, ...(back.summaries === "added" && { summariesFromNotes }) };
+      const saved = guesses.map(
+        (guess) => (replayer.outcome(without, guess).usd - replayer.outcome(changes, guess).usd) * credit,
+      );
+      outcome.savedUsd = outcome.savedUsd.map((usd, place) => usd + (saved[place] as number));
+      outcome.isSized = true;
+      [changes, savedUsd] = [without, savedUsd + (saved[0] as number)];
+    }
+    outcome.compactions.without += replayer.outcome(changes, guesses[0]).compactions;
+  }
 }
 
+export function emptyOutcome(made: Made): ChangeOutcome {
+  const compactions = { without: 0, with: 0 };
+  return { made, sessions: [], levers: [], savedUsd: [0, 0, 0], laterUsd: 0, isSized: false, compactions };
+}
+
+/** Sessions that had it anyway show nothing against those that ran without it. */
 export function inEffectOf(levers: readonly LeverOutcome[]): boolean | null {
-  if (levers.some((lever) => lever.with.length > 0)) return true;
-  return levers.some(({ without }) => without.length > 0) ? false : null;
+  if (levers.some((lever) => lever.with.length > lever.hadIt)) return true;
+  if (levers.some(({ without }) => without.length > 0)) return false;
+  return levers.some(({ hadIt }) => hadIt > 0) || null;
 }
 
 /** Of these changes together. One that did not take effect saves nothing. */
@@ -122,14 +126,20 @@ export function savingOf(outcomes: readonly ChangeOutcome[]): Saving | null {
   return { usd: all[0] as number, low: Math.min(...all), high: Math.max(...all) };
 }
 
-/** Null without a change that is in force, or that some session ran under. */
+/** Null without a change that is in force, or that has saved anything. */
 export function savedSoFar(made: readonly ChangeOutcome[], calendar: Calendar): SavedSoFar | null {
-  const used = made.filter((each) => each.made.undoneAt === null || each.sessions.length > 0);
+  const inForce = made.filter((each) => each.made.undoneAt === null);
+  const used = made.filter((each) => inForce.includes(each) || each.isSized);
   if (!used[0]) return null;
+  const isLatest = (lever: LeverOutcome): boolean =>
+    inForce.flatMap(({ levers }) => levers).findLast((each) => areRivals(each.lever, lever.lever)) === lever;
+  const failed = inForce.findLast(({ levers }) =>
+    levers.some((lever) => isLatest(lever) && inEffectOf([lever]) === false),
+  );
   return {
     since: calendar.stamp(used[0].made.time),
     sessions: new Set(used.flatMap(({ sessions }) => sessions)).size,
-    inEffect: inEffectOf(used.flatMap(({ levers }) => levers)),
     saving: savingOf(used),
+    notInEffect: calendar.stamp(failed?.made.time ?? null),
   };
 }

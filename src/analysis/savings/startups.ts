@@ -19,10 +19,7 @@ export function startupGrowths(sessions: readonly ReplayableSession[], calendar:
   const found = [...groupBy(sized, ({ session }) => session.project)].flatMap(
     ([project, own]) => growthOf(project, own, calendar) ?? [],
   );
-  // A plugin or a new client adds to all projects, and none of them need have enough sessions to show it.
-  return found.length > 0
-    ? found.sort((a, b) => b.costUsd - a.costUsd)
-    : [growthOf(null, sized, calendar) ?? []].flat();
+  return found.sort((a, b) => b.costUsd - a.costUsd);
 }
 
 /** Of two middle sizes it takes the one that makes the growth smaller. */

@@ -78,8 +78,13 @@ export function lifetimeNamed(ms: number | null): string | null {
 function cacheLifetime(kind: keyof Outline["lifetimes"]): Trace {
   return {
     usual: ({ today }) =>
-      lifetimeNamed(commonest(today.recent.flatMap(({ lifetimes }) => lifetimes[kind] ?? []))) ??
-      (kind === "subagent" ? "5m" : null),
+      lifetimeNamed(
+        commonest(
+          today
+            .recent(kind === "main" ? "cache-lifetime" : "subagent-cache-lifetime")
+            .flatMap(({ lifetimes }) => lifetimes[kind] ?? []),
+        ),
+      ) ?? (kind === "subagent" ? "5m" : null),
     shows({ session, value }) {
       const shown = lifetimeNamed(session.work.lifetimes[kind]);
       return shown === null ? null : shown === value;
@@ -91,7 +96,7 @@ function cacheLifetime(kind: keyof Outline["lifetimes"]): Trace {
 
 const model: Trace = {
   usual: ({ today, prices }) =>
-    commonest(today.recent.flatMap(({ model: id }) => (id === null ? [] : prices.identify(id).canonical))),
+    commonest(today.recent("model").flatMap(({ model: id }) => (id === null ? [] : prices.identify(id).canonical))),
   shows: ({ session: { setup }, value, prices }) =>
     setup.model === null ? null : isChosen(setup.model, modelNamed(value, prices), prices),
   without({ session, before, prices }) {
@@ -118,12 +123,15 @@ function agentsOf(trial: Trial): { moved: Lane[]; unmoved: Lane[] } {
   const own = session.work.lanes.filter(
     (lane) => lane.peak > 0 && takesSubagentModel(lane, { isForced, earlierSubagentModel: choice }, prices),
   );
-  // A type that had this model before names it itself.
-  const hadIt = ({ agentType }: Lane): boolean => isChosen(earlierModels.get(agentType) ?? null, choice, prices);
-  return {
-    moved: own.filter((lane) => isChosen(lane.model, choice, prices) && !lane.inherits && !hadIt(lane)),
-    unmoved: own.filter((lane) => !isChosen(lane.model, choice, prices)),
-  };
+  // An agent's file can name this model. That shows before the change, unless the type had not run yet.
+  const isMoved = ({ model: id, inherits, agentType }: Lane): boolean =>
+    isChosen(id, choice, prices) &&
+    !inherits &&
+    (earlierModels.has(agentType) || agentType === "general-purpose") &&
+    !isChosen(earlierModels.get(agentType) ?? null, choice, prices);
+  const unmoved = own.filter((lane) => !isChosen(lane.model, choice, prices));
+  const cannotBe = session.setup.model === null || (isForced && unmoved.length > 0);
+  return { moved: cannotBe ? [] : own.filter(isMoved), unmoved };
 }
 
 const subagentModel: Trace = {

@@ -22,11 +22,8 @@ const WORDS: Record<Lever, (value: string) => [todo: string, state: string]> = {
   ],
   "subagent-model": (value) => [`Run subagents on ${value}`, `subagents on ${value}`],
   "forced-subagent-model": (value) => [`Run all subagents on ${value}`, `all subagents on ${value}`],
-  model: (value) => [`Use ${value} as the main model`, `the model ${value}`],
-  summaries: (value) => [
-    `Turn subagents' progress summaries ${value}`,
-    value === "on" ? "cheaper summaries" : "no summaries",
-  ],
+  model: (value) => [`Use ${value} as the main model`, `${value} as the main model`],
+  summaries: (value) => [`Turn subagents' progress summaries ${value}`, `summaries ${value}`],
   suggestions: (value) => [`Turn prompt suggestions ${value}`, `suggestions ${value}`],
 };
 /** Below this share of the cost, what today's settings save is not worth a line. */
@@ -74,21 +71,25 @@ export function savedWords(saving: Saving, share: number | null = null): string 
 /** One line. */
 export function savedLine({ saved }: Report): Block[] {
   if (!saved) return [];
-  const { since, sessions, inEffect, saving } = saved;
-  const day = since.slice(0, 10);
-  if (inEffect === false) return [text(`Your change of ${day} is not in effect. For why: ccunseen savings`, "warn")];
-  if (!saving)
+  const { since, sessions, saving, notInEffect } = saved;
+  const [day, more] = [since.slice(0, 10), "See ccunseen savings"];
+  if (!saving || isNothing(saving)) {
+    if (notInEffect) return [text(`Your change of ${notInEffect.slice(0, 10)} is not in effect. ${more}`, "warn")];
     return noteBlock([
-      `Your change of ${day}: ${sessions === 0 ? "no session since." : "no saving shows yet. See ccunseen savings"}`,
+      `Your change of ${day}: ${sessions === 0 ? "no session since." : `no saving shows yet. ${more}`}`,
     ]);
+  }
   const amount = `${saving.usd < 0 ? "cost" : "saved"} about ${formatRoughUsd(Math.abs(saving.usd))}${saving.usd < 0 ? " more" : ""}`;
-  return [text(`Since ${day}, your changes ${amount}. See ccunseen savings`, saving.usd > 0 ? "good" : "warn")];
+  if (notInEffect) return [text(`Your changes ${amount}, but one is not in effect. ${more}`, "warn")];
+  return [text(`Since ${day}, your changes ${amount}. ${more}`, saving.usd > 0 ? "good" : "warn")];
 }
 
 export function alreadySaved({ alreadySavedUsd: usd, costUsd, today }: Plan): Block[] {
   if (!usd || Math.abs(usd) < (costUsd ?? 0) * LEAST_SHARE_STATED) return [];
   // What every session had anyway saves nothing.
-  const states = today.levers.filter(({ savingUsd }) => savingUsd !== 0).map(stateOf);
+  const states = today.levers
+    .filter(({ savingUsd }) => savingUsd !== 0)
+    .map((each) => (each.lever === "summaries" && each.value === "on" ? "cheaper summaries" : stateOf(each)));
   const amount = `about ${formatRoughUsd(Math.abs(usd))} ${usd < 0 ? "more" : "less"}`;
   return [
     text(

@@ -13,7 +13,7 @@ import type { Lever } from "../../report/plan.js";
 import type { RuleCount, RuleReport, SavedChange, SavedLever, Savings, StartupGrowth } from "../../report/savings.js";
 import { type Block, type Document, type Row, table, text } from "../document.js";
 import { FLOOR, legendFor, noteBlock, periodLine, readLine } from "./parts.js";
-import { isNothing, savedWords, stateOf } from "./plan-parts.js";
+import { savedWords, stateOf } from "./plan-parts.js";
 
 const MOST_STARTUPS = 3;
 const NO_AGENT = "No subagent has run that it would move.";
@@ -64,7 +64,7 @@ function leadOf({ saved, changes }: Savings): string {
   if (saved?.saving) return `Since ${saved.since.slice(0, 10)}, your changes have ${savedWords(saved.saving)}.`;
   if (saved) return "It is too early to say what your changes have saved.";
   if (changes.some(({ undoneAt, sessions }) => undoneAt === null || sessions > 0))
-    return "No replay can put a price on a rule, so its cases are counted.";
+    return "You have changed no setting. For rules, this shows how often Claude broke them.";
   return "No change of ccunseen apply is in force. ccunseen plan shows what is worth changing.";
 }
 
@@ -76,9 +76,13 @@ function changeBlocks(change: SavedChange): Block[] {
     text: `${formatMinute(time)}: ${what}${undoneAt ? `, undone on ${undoneAt.slice(0, 10)}` : ""}`,
     detail: [],
   };
-  if (sessions === 0)
-    return [heading, text(`No session has started since.${predictedOf(change, " The plan predicted")}`)];
   if (levers.length === 0) return [heading, ...ruleBlocks(change)];
+  if (sessions === 0)
+    return [
+      heading,
+      text(`None of these sessions started since.${predictedOf(change, " The plan predicted")}`),
+      ...levers.flatMap(({ reason }) => (reason ? text(reason, "warn") : [])),
+    ];
   return [
     heading,
     text(outcomeOf(change)),
@@ -95,19 +99,24 @@ function outcomeOf(change: SavedChange): string {
   const { sessions, costUsd, inEffect, saving, share } = change;
   const spent = `${plural(sessions, "session")} since${costUsd === null ? "" : `, for about ${formatRoughUsd(costUsd)}`}.`;
   const predicted = predictedOf(change, " The plan predicted");
-  if (inEffect === false) return `${spent} It is not in effect, so it saved nothing.`;
-  if (inEffect === null) return `${spent} None shows yet whether it is in effect.${predicted}`;
-  if (!saving) return `${spent} It is in effect, but the saving is unknown: nothing shows what it replaced.`;
-  return `${spent} It is in effect, and ${savedWords(saving, isNothing(saving) ? null : share)}.${predicted}`;
+  const it = change.undoneAt ? "It was" : "It is";
+  if (inEffect === false) return `${spent} ${it} not in effect, so it saved nothing.`;
+  if (inEffect === null) return `${spent} None shows whether it took effect.${predicted}`;
+  const state = `${it} ${change.levers.some((lever) => lever.inEffect === false) ? "partly " : ""}in effect`;
+  if (!saving) return `${spent} ${state}, but the saving is unknown: nothing shows what it replaced.`;
+  return `${spent} ${state}, and ${savedWords(saving, share)}.${predicted}`;
 }
 
 function leverBlocks(lever: SavedLever, { levers }: SavedChange): Block[] {
-  const { inEffect, sessionsWithout, reason } = lever;
+  const { inEffect, sessionsWithout, sessionsThatHadIt, reason } = lever;
+  const said = [
+    sessionsWithout > 0 && `${plural(sessionsWithout, "session")} ran without it.`,
+    reason ?? (inEffect === null && WHY_UNSEEN[lever.lever]),
+    sessionsThatHadIt > 0 &&
+      `Nothing is counted for ${plural(sessionsThatHadIt, "session")} of projects that had it as often before.`,
+  ].filter((sentence) => sentence !== false);
   const name = levers.length > 1 ? `${capitalised(stateOf(lever))}: ` : "";
-  if (inEffect === null) return noteBlock([name + WHY_UNSEEN[lever.lever]]);
-  return reason === null
-    ? []
-    : [text(`${name}${plural(sessionsWithout, "session")} ran without it. ${reason}`, "warn")];
+  return said.length > 0 ? [text(name + said.join(" "), reason ? "warn" : "dim")] : [];
 }
 
 function riskTable({ compactions, reread, requestsPerPrompt: rate }: SavedChange): Block[] {
@@ -130,14 +139,16 @@ function riskTable({ compactions, reread, requestsPerPrompt: rate }: SavedChange
   return shown.length > 0 ? [table(["What could get worse", "Without", "With", ""], shown)] : [];
 }
 
-function ruleBlocks({ rules, sessions }: SavedChange): Block[] {
-  const tooFew = rules.some(({ verdict, since }) => verdict === null && since.sessions > 0);
-  return [
-    text(
-      `${plural(sessions, "session")} of this project since.${tooFew ? ` To tell a change from chance, a rule must come up in ${FEWEST_SESSIONS} sessions on each side.` : ""}`,
-    ),
-    { kind: "list", lines: rules.map(ruleLine) },
-  ];
+function ruleBlocks({ rules, sessions, uncountedSessions, inEffect }: SavedChange): Block[] {
+  const said = [
+    inEffect === false && "The block is no longer in the file.",
+    `${plural(sessions, "session")} of this project since.`,
+    uncountedSessions > 0 && `The transcripts of ${formatCount(uncountedSessions)} are gone, so those are not counted.`,
+    rules.some(({ verdict, since }) => verdict === null && since.sessions > 0) &&
+      `To tell a change from chance, a rule must come up in ${FEWEST_SESSIONS} sessions on each side.`,
+  ].filter((sentence) => sentence !== false);
+  const lead = text(said.join(" "), inEffect === false ? "warn" : "plain");
+  return sessions > uncountedSessions ? [lead, { kind: "list", lines: rules.map(ruleLine) }] : [lead];
 }
 
 function ruleLine({ counts, before, since, verdict }: RuleReport): string {
@@ -151,7 +162,7 @@ function ruleLine({ counts, before, since, verdict }: RuleReport): string {
 function noticedBlocks(change: SavedChange): Block[] {
   const { time, levers, sessions, saving, share } = change;
   const [now, was] = [levers.map(stateOf), levers.map((each) => stateOf({ ...each, value: each.before ?? "" }))];
-  const saved = saving ? ` That ${savedWords(saving, isNothing(saving) ? null : share)}.` : "";
+  const saved = saving ? ` That ${savedWords(saving, share)}.` : "";
   return [
     { kind: "heading", text: `${formatMinute(time)}: ${listOf(now)}, not set by ccunseen` },
     text(`Sessions before had ${listOf(was)}. ${plural(sessions, "session")} since.${saved}`),
