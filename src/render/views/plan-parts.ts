@@ -65,7 +65,7 @@ export function savedWords(saving: Saving, share: number | null = null): string 
   const sign = saving.usd < 0 ? -1 : 1;
   const range = rangeOf(saving, sign, [saving.usd]);
   const amount = `about ${formatRoughUsd(saving.usd * sign)}${sign < 0 ? " more" : ""}${range && ` (${range})`}`;
-  return `${sign < 0 ? "cost" : "saved"} ${amount}${share === null ? "" : `, or ${formatPercent(share * sign)}`}`;
+  return `${sign < 0 ? "cost" : "saved"} ${amount}${share === null || Math.abs(share) < 0.005 ? "" : `, or ${formatPercent(share * sign)}`}`;
 }
 
 /** One line. */

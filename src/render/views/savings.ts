@@ -63,8 +63,8 @@ export function savingsView(report: Savings): Document {
 function leadOf({ saved, changes }: Savings): string {
   if (saved?.saving) return `Since ${saved.since.slice(0, 10)}, your changes have ${savedWords(saved.saving)}.`;
   if (saved) return "It is too early to say what your changes have saved.";
-  if (changes.some(({ undoneAt, sessions }) => undoneAt === null || sessions > 0))
-    return "You have changed no setting. For rules, this shows how often Claude broke them.";
+  if (changes.some(({ rules, undoneAt }) => rules.length > 0 && undoneAt === null))
+    return "A rule's saving cannot be measured, so this counts how often Claude broke it.";
   return "No change of ccunseen apply is in force. ccunseen plan shows what is worth changing.";
 }
 
@@ -92,7 +92,7 @@ function changeBlocks(change: SavedChange): Block[] {
 }
 
 function predictedOf({ predictedShare: share }: SavedChange, start: string): string {
-  return share === null ? "" : `${start} ${formatPercent(Math.abs(share))} ${share < 0 ? "more" : "less"}.`;
+  return !share ? "" : `${start} ${formatPercent(Math.abs(share))} ${share < 0 ? "more" : "less"}.`;
 }
 
 function outcomeOf(change: SavedChange): string {
@@ -112,8 +112,7 @@ function leverBlocks(lever: SavedLever, { levers }: SavedChange): Block[] {
   const said = [
     sessionsWithout > 0 && `${plural(sessionsWithout, "session")} ran without it.`,
     reason ?? (inEffect === null && WHY_UNSEEN[lever.lever]),
-    sessionsThatHadIt > 0 &&
-      `Nothing is counted for ${plural(sessionsThatHadIt, "session")} of projects that had it as often before.`,
+    sessionsThatHadIt > 0 && `${plural(sessionsThatHadIt, "session")} saved nothing, since the project had it before.`,
   ].filter((sentence) => sentence !== false);
   const name = levers.length > 1 ? `${capitalised(stateOf(lever))}: ` : "";
   return said.length > 0 ? [text(name + said.join(" "), reason ? "warn" : "dim")] : [];
