@@ -52,7 +52,8 @@ export function placeOf(file: string): string {
 }
 
 export function entriesFor({ changes }: Journal, settingsFile: string): JournalEntry[] {
-  return changes.filter(({ file }) => placeOf(file) === placeOf(settingsFile));
+  const place = placeOf(settingsFile);
+  return changes.filter(({ file }) => placeOf(file) === place);
 }
 
 export function pastOf(journal: Journal, settingsFile: string): Past {

@@ -25,10 +25,9 @@ export function reasonWithout(
   if (needed) return `Claude Code ${latest.setup.version} does not have the setting. Update to ${needed} or later.`;
 
   const projects = without.flatMap(({ session }) => session.project ?? []);
-  const higher = [locationsFor(env).managedSettings, ...projectFiles(projects, file)].filter(
-    (other) => overriddenBy(other, [change]).length > 0,
-  );
-  if (latest && higher.length > 0) return `It is overridden by ${listOf(higher)}.`;
+  const files = latest ? [locationsFor(env).managedSettings, ...projectFiles(projects, file)] : [];
+  const higher = files.filter((other) => overriddenBy(other, [change]).length > 0);
+  if (higher.length > 0) return `It is overridden by ${listOf(higher)}.`;
 
   // Today's settings say nothing of a change that was undone, or that a later one replaced.
   const standing = all.findLast(

@@ -34,14 +34,15 @@ export class Evidence {
     const others = past.made.filter(
       (each) => each !== made && each.levers.some((own) => areRivals(own.lever, lever.lever)),
     );
-    const isUnder = ({ start }: Session, each: Made): boolean => isInForce(each, start);
     // The sessions on each side that no other change of the lever sets apart.
     const standing = others.filter((each) => isInForce(each, made.time));
-    const alike = whole.filter((session) => others.every((each) => isUnder(session, each) === standing.includes(each)));
+    const alike = whole.filter(({ start }) =>
+      others.every((each) => isInForce(each, start) === standing.includes(each)),
+    );
     for (const [project, own] of groupBy(alike, ({ session }) => session.project)) {
       const shown = (some: Session[]): boolean[] => some.flatMap((session) => this.shows(session) ?? []);
       const was = shareOf(shown(own.filter(({ start }) => start < made.time)).slice(-RECENT_SESSIONS)) ?? 0;
-      const is = shareOf(shown(own.filter((session) => isUnder(session, made)))) || 1;
+      const is = shareOf(shown(own.filter(({ start }) => isInForce(made, start)))) || 1;
       this.credits.set(project, Math.max(0, 1 - was / is));
     }
   }

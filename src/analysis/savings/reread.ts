@@ -1,10 +1,10 @@
 /** Measures what Claude reads again after a compaction, which a replay otherwise assumes. */
 
-import { isMain } from "../../claude/query-source.js";
 import type { Item, Profile } from "../../profile/profile.js";
 import type { Reread } from "../../report/savings.js";
 import { groupBy, sum } from "../../util/collections.js";
 import { sliceBetween } from "../../util/searches.js";
+import { isOfThread } from "../context/carrying.js";
 
 /** The requests on each side of a compaction that are looked at. */
 const SPAN = 20;
@@ -35,9 +35,7 @@ export function addedRereads(all: readonly Reread[]): Reread | null {
 export function rereadOf({ requests, items }: Profile): Reread {
   const reread = { compactions: 0, tokens: 0 };
   const byRequest = groupBy(items ?? [], ({ request }) => request);
-  const steps = [...requests.entries()].filter(
-    ([, { parts, hasLines, agentId, source }]) => parts && hasLines && (agentId !== null || isMain(source)),
-  );
+  const steps = [...requests.entries()].filter(([, request]) => request.hasLines && isOfThread(request));
   for (const thread of groupBy(steps, ([, { agentId }]) => agentId).values()) {
     const repeats = repeatsOf(thread.map(([index]) => byRequest.get(index) ?? []));
     const firstAfter = (step: number, span: number): number =>

@@ -59,13 +59,16 @@ export function isNothing({ low, high }: Saving): boolean {
   return low === 0 && high === 0;
 }
 
+function savedAmount({ usd }: Saving): string {
+  return usd < 0 ? `cost about ${formatRoughUsd(-usd)} more` : `saved about ${formatRoughUsd(usd)}`;
+}
+
 /** Such as "saved about $596 ($569 to $610), or 49%". */
 export function savedWords(saving: Saving, share: number | null = null): string {
   if (isNothing(saving)) return "saved nothing";
   const sign = saving.usd < 0 ? -1 : 1;
   const range = rangeOf(saving, sign, [saving.usd]);
-  const amount = `about ${formatRoughUsd(saving.usd * sign)}${sign < 0 ? " more" : ""}${range && ` (${range})`}`;
-  return `${sign < 0 ? "cost" : "saved"} ${amount}${share === null || Math.abs(share) < 0.005 ? "" : `, or ${formatPercent(share * sign)}`}`;
+  return `${savedAmount(saving)}${range && ` (${range})`}${share === null || Math.abs(share) < 0.005 ? "" : `, or ${formatPercent(share * sign)}`}`;
 }
 
 /** One line. */
@@ -79,7 +82,7 @@ export function savedLine({ saved }: Report): Block[] {
       `Your change of ${day}: ${sessions === 0 ? "no session since." : `no saving shows yet. ${more}`}`,
     ]);
   }
-  const amount = `${saving.usd < 0 ? "cost" : "saved"} about ${formatRoughUsd(Math.abs(saving.usd))}${saving.usd < 0 ? " more" : ""}`;
+  const amount = savedAmount(saving);
   if (notInEffect) return [text(`Your changes ${amount}, but one is not in effect. ${more}`, "warn")];
   return [text(`Since ${day}, your changes ${amount}. ${more}`, saving.usd > 0 ? "good" : "warn")];
 }

@@ -17,17 +17,15 @@ import { savedWords, stateOf } from "./plan-parts.js";
 
 const MOST_STARTUPS = 3;
 const NO_AGENT = "No subagent has run that it would move.";
-const NOT_LISTED = "These sessions do not show such requests. ccunseen run -- claude does.";
-const NO_WRITE = "No session shows the cache's lifetime.";
 const WHY_UNSEEN: Record<Lever, string> = {
   "compact-window": "No session has grown that large.",
-  "cache-lifetime": NO_WRITE,
+  "cache-lifetime": "No session shows the cache's lifetime.",
   "subagent-cache-lifetime": "No subagent has written to its cache.",
   "subagent-model": NO_AGENT,
   "forced-subagent-model": NO_AGENT,
   model: "No session shows its main model.",
   summaries: "No subagent has run for long enough in a session whose whole cost is known.",
-  suggestions: NOT_LISTED,
+  suggestions: "These sessions do not show such requests. ccunseen run -- claude does.",
 };
 const VERDICTS = { lower: "fewer", higher: "more", unclear: "could be chance" };
 
@@ -74,13 +72,12 @@ function changeBlocks(change: SavedChange): Block[] {
   const heading: Block = {
     kind: "heading",
     text: `${formatMinute(time)}: ${what}${undoneAt ? `, undone on ${undoneAt.slice(0, 10)}` : ""}`,
-    detail: [],
   };
   if (levers.length === 0) return [heading, ...ruleBlocks(change)];
   if (sessions === 0)
     return [
       heading,
-      text(`None of these sessions started since.${predictedOf(change, " The plan predicted")}`),
+      text(`None of these sessions started since.${predictedOf(change)}`),
       ...levers.flatMap(({ reason }) => (reason ? text(reason, "warn") : [])),
     ];
   return [
@@ -91,14 +88,14 @@ function changeBlocks(change: SavedChange): Block[] {
   ];
 }
 
-function predictedOf({ predictedShare: share }: SavedChange, start: string): string {
-  return !share ? "" : `${start} ${formatPercent(Math.abs(share))} ${share < 0 ? "more" : "less"}.`;
+function predictedOf({ predictedShare: share }: SavedChange): string {
+  return !share ? "" : ` The plan predicted ${formatPercent(Math.abs(share))} ${share < 0 ? "more" : "less"}.`;
 }
 
 function outcomeOf(change: SavedChange): string {
   const { sessions, costUsd, inEffect, saving, share } = change;
   const spent = `${plural(sessions, "session")} since${costUsd === null ? "" : `, for about ${formatRoughUsd(costUsd)}`}.`;
-  const predicted = predictedOf(change, " The plan predicted");
+  const predicted = predictedOf(change);
   const it = change.undoneAt ? "It was" : "It is";
   if (inEffect === false) return `${spent} ${it} not in effect, so it saved nothing.`;
   if (inEffect === null) return `${spent} None shows whether it took effect.${predicted}`;
