@@ -77,7 +77,7 @@ function changeBlocks(change: SavedChange): Block[] {
   if (sessions === 0)
     return [
       heading,
-      text(`None of these sessions started since.${predictedOf(change)}`),
+      text(`No session in this report started after it.${predictedOf(change)}`),
       ...levers.flatMap(({ reason }) => (reason ? text(reason, "warn") : [])),
     ];
   return [
@@ -89,7 +89,7 @@ function changeBlocks(change: SavedChange): Block[] {
 }
 
 function predictedOf({ predictedShare: share }: SavedChange): string {
-  return !share ? "" : ` The plan predicted ${formatPercent(Math.abs(share))} ${share < 0 ? "more" : "less"}.`;
+  return !share ? "" : ` The plan predicted ${formatPercent(Math.abs(share))} ${share < 0 ? "more" : "less"} cost.`;
 }
 
 function outcomeOf(change: SavedChange): string {
@@ -138,7 +138,9 @@ function riskTable({ compactions, reread, requestsPerPrompt: rate }: SavedChange
 function ruleBlocks({ rules, sessions, uncountedSessions, inEffect }: SavedChange): Block[] {
   const said = [
     inEffect === false && "The block is no longer in the file.",
-    `${plural(sessions, "session")} of this project since.`,
+    sessions === 0
+      ? "No session of this project in this report started after it."
+      : `${plural(sessions, "session")} of this project since.`,
     uncountedSessions > 0 && `The transcripts of ${formatCount(uncountedSessions)} are gone, so those are not counted.`,
     rules.some(({ verdict, since }) => verdict === null && since.sessions > 0) &&
       `To tell a change from chance, a rule must come up in ${FEWEST_SESSIONS} sessions on each side.`,
@@ -176,7 +178,7 @@ function startupBlock({
   newVersion,
 }: StartupGrowth): Block {
   return text(
-    `Since ${time.slice(0, 10)}, sessions${project === null ? "" : ` in ${project}`} start with ${formatTokens(afterTokens)} tokens, up from ${formatTokens(beforeTokens)}. That cost about ${formatRoughUsd(costUsd)} in ${plural(sessions, "session")}.${newVersion ? ` Claude Code ${newVersion} came at the same time.` : ""} ccunseen context shows what a start-up holds.`,
+    `Since ${time.slice(0, 10)}, sessions${project === null ? "" : ` in ${project}`} start with ${formatTokens(afterTokens)} tokens, up from ${formatTokens(beforeTokens)}. That cost about ${formatRoughUsd(costUsd)} in ${plural(sessions, "session")}.${newVersion ? ` Claude Code ${newVersion} came at the same time.` : ""} ccunseen context shows what those tokens are.`,
     "warn",
   );
 }
@@ -186,6 +188,6 @@ function methodNote({ changes, noticed, reread }: Savings): string[] {
     [...changes, ...noticed].some(({ inEffect }) => inEffect) &&
       "A saving is an estimate at API prices, from a replay of the same sessions without the change. Requests per prompt are held against the sessions before it.",
     reread &&
-      `In ${plural(reread.compactions, "compaction")}, Claude read ${formatCount(reread.tokens / reread.compactions)} tokens again after each.`,
+      `After a compaction (when Claude Code shortens a full context), Claude read about ${formatCount(reread.tokens / reread.compactions)} tokens of files again, as a mean of ${formatCount(reread.compactions)}.`,
   ].filter((note) => typeof note === "string");
 }
