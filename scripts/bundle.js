@@ -11,6 +11,7 @@ const INLINED = [
   "d3-scale",
   "d3-shape",
   "fastest-levenshtein",
+  "open",
   "string-width",
   "zstddec",
 ];

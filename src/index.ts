@@ -21,6 +21,7 @@ import type {
   SavingsOptions,
   StatusOptions,
   UndoOptions,
+  WhyOptions,
 } from "./api/options.js";
 import type { ChangeReport } from "./report/change.js";
 import type { ContextReport } from "./report/context-report.js";
@@ -28,6 +29,7 @@ import type { PlanReport } from "./report/plan-report.js";
 import type { Report } from "./report/report.js";
 import type { Savings } from "./report/savings.js";
 import type { StatusReport } from "./report/status.js";
+import type { WhyReport } from "./report/why.js";
 
 export type { Check, Status, Verdict } from "./analysis/budgets/budgets.js";
 export type { Change, Comparison } from "./analysis/compare/comparison.js";
@@ -42,12 +44,14 @@ export type { Warning } from "./facts/warnings.js";
 export type * from "./report/change.js";
 export type * from "./report/context-report.js";
 export type { Difference } from "./report/difference.js";
+export type { FrameKind } from "./report/frames.js";
 export type * from "./report/plan.js";
 export type { PlanReport } from "./report/plan-report.js";
 export type { ReceiverHealth, RefusalReason } from "./report/receiver.js";
 export type * from "./report/report.js";
 export type * from "./report/savings.js";
 export type { StatusReport } from "./report/status.js";
+export type * from "./report/why.js";
 export { UserError } from "./util/errors.js";
 
 /** Cost by cause and by source, summary share and unseen spend. With no paths, it reads the Claude folder, its history and the default store. */
@@ -75,6 +79,11 @@ export async function undo(options: UndoOptions = {}): Promise<ChangeReport> {
 /** What each change has saved since, by a replay of the sessions without it. */
 export async function savings(paths: string[] = [], options: SavingsOptions = {}): Promise<Savings> {
   return (await import("./api/savings.js")).runSavings(paths, options);
+}
+
+/** What made a session, a day, a tool, a file or a skill cost what it did. The target `all` is all that is selected. */
+export async function why(target: string, paths: string[] = [], options: WhyOptions = {}): Promise<WhyReport> {
+  return (await import("./api/why.js")).runWhy(target, paths, options);
 }
 
 /** What filled the context, and what carrying it cost. With no paths, of the latest session. */

@@ -1,10 +1,12 @@
 import type { ReportCharts } from "../analysis/cost/charts.js";
 import { buildReport, type ReportOptions } from "../analysis/cost/report.js";
+import type { Sample } from "../analysis/samples/sample.js";
+import { Sampler } from "../analysis/samples/samples.js";
 import { sourcesOf } from "../analysis/sums/groups.js";
 import { dimensionOf } from "../claude/dimensions.js";
 import type { Depth } from "../load/packed.js";
 import type { Profiles } from "../profile/profiles.js";
-import { GROUP_KEYS, ownKey } from "../report/group-keys.js";
+import { GROUP_KEYS, ownKey, TOOL } from "../report/group-keys.js";
 import type { Group, Report } from "../report/report.js";
 import { UserError } from "../util/errors.js";
 import type { AnalyzeOptions } from "./options.js";
@@ -26,6 +28,8 @@ export interface Analysis {
   report: Report;
   /** For the page. It needs the depth `items`. */
   charts(): Promise<ReportCharts>;
+  /** Session by session. It needs the depth `items`, and at its end the report has the samples' warnings too. */
+  samples(): Iterable<Sample[]>;
   /** For the CSV format. It needs the depth `requests`. */
   sources(): Group[];
   /** The files that were read, which no output may replace. */
@@ -55,6 +59,12 @@ export function analysisOf(selection: Selection, { by, mostSessions, isShort, ti
     report,
     files,
     charts: async () => (await import("../analysis/cost/charts.js")).chartsOf(report, profiles, calendar),
+    *samples(): Generator<Sample[]> {
+      const sampler = new Sampler(profiles.prices, calendar);
+      const { summed, sessions } = profiles;
+      for (const closed of summed ? [{ open: () => summed.all }] : sessions) yield sampler.of(closed);
+      if (by !== TOOL) report.warnings.push(...sampler.warnings());
+    },
     sources: () => sourcesOf(profiles),
   };
 }

@@ -4,7 +4,7 @@ import { summaryOf } from "../analysis/cost/summary.js";
 import { nameOf } from "../facts/detail.js";
 import type { Loaded } from "../load/load.js";
 import type { ContextReport, ContextSession } from "../report/context-report.js";
-import { costliestPrompts, largestItems, SCREEN_ROWS, shortSession } from "../report/short-context.js";
+import { costliestItems, costliestPrompts, SCREEN_ROWS, shortSession } from "../report/short-context.js";
 import { ALL_TIME } from "../util/calendar.js";
 import { groupBy, maxBy } from "../util/collections.js";
 import type { ContextOptions } from "./options.js";
@@ -54,7 +54,10 @@ export async function contextToShow(
   );
   if (options.text !== "prompts" || options.withText) return { report, files };
   const most = isShort ? SCREEN_ROWS : undefined;
-  const shown = [...largestItems(report.sessions).slice(0, most), ...costliestPrompts(report.sessions).slice(0, most)];
+  const shown = [
+    ...costliestItems(report.sessions).slice(0, most),
+    ...costliestPrompts(report.sessions).slice(0, most),
+  ];
   const { promptWordsIn } = await import("../sources/transcript/prompt-words.js");
   for (const [{ id }, own] of groupBy(
     shown.filter(({ row }) => lines.has(row)),

@@ -115,6 +115,11 @@ export interface ContextOptions extends ReadingOptions {
   withText?: boolean | undefined;
 }
 
+export interface WhyOptions extends ReadingOptions, Pick<ContextOptions, "withText"> {
+  /** Every row, and every point of a session's curve. */
+  all?: boolean | undefined;
+}
+
 /** Written as on the command line: `"10%"`, `"$5"`, `"150k"`. Numbers are fractions, dollars and tokens. */
 export interface LimitOptions {
   maxSummaryShare?: string | number | undefined;

@@ -8,7 +8,8 @@ import type { Profiles } from "../profile/profiles.js";
 import { selectProject } from "../profile/projects.js";
 import { Redactor } from "../profile/redact.js";
 import { selectPeriod, selectSession } from "../profile/select.js";
-import { ownKey, WINDOW } from "../report/group-keys.js";
+import { ownKey, TOOL, WINDOW } from "../report/group-keys.js";
+import type { Inputs } from "../report/why-command.js";
 import { homeOf } from "../sources/locations.js";
 import { ALL_TIME, Calendar, type Period } from "../util/calendar.js";
 import type { ReadingOptions } from "./options.js";
@@ -50,6 +51,13 @@ export function redactorOf({ redact, redactor }: Redaction): Redactor | undefine
   return redactor ?? (redact ? new Redactor() : undefined);
 }
 
+/** The arguments that choose the same sessions in another command. */
+export function inputsOf(paths: string[], options: ReadingOptions): Inputs {
+  const { since, until, timezone, session, project, prices, discover, history } = options;
+  const flags = { session, project, since, until, timezone, prices: typeof prices === "string" && prices };
+  return { paths, flags: { ...flags, "no-discover": discover === false, "no-history": history === false } };
+}
+
 export async function readProfiles(paths: string[], depth: Depth, options: ProfileOptions): Promise<Selection & Read> {
   const calendar = new Calendar(options.timezone);
   const period = calendar.period(options.since, options.until, Date.now());
@@ -63,7 +71,12 @@ export async function readProfiles(paths: string[], depth: Depth, options: Profi
 export async function readWhole(paths: string[], period: Period, depth: Depth, options: ProfileOptions): Promise<Read> {
   // Where a window starts depends on all requests before it, and on the notices after them.
   const wanted = ownKey(options.by ?? "") === WINDOW || options.needsAllTime ? ALL_TIME : period;
-  const loaded = await loadProfiles(paths, { period: wanted, prices: await loadPrices(options), depth }, options);
+  const needed = ownKey(options.by ?? "") === TOOL ? "items" : depth;
+  const loaded = await loadProfiles(
+    paths,
+    { period: wanted, prices: await loadPrices(options), depth: needed },
+    options,
+  );
   const { warnings, ...found } = await readSettings(
     loaded.files,
     paths.length === 0 || options.isOfOwnFolder === true,

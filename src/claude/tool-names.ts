@@ -11,6 +11,11 @@ export function isReadingTool(name: string): boolean {
   return LOCAL_READING_TOOLS.includes(name) || isWebTool(name);
 }
 
+/** It reads or changes one file, whose path names the call. */
+export function isFileTool(name: string | null): boolean {
+  return name === READ || name === "Edit" || name === "MultiEdit" || name === "Write";
+}
+
 export function isShell(name: string | null): boolean {
   return name === "Bash" || name === "PowerShell";
 }

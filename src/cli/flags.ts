@@ -6,12 +6,13 @@ import { type Host, say } from "./host.js";
 import { Progress } from "./output/progress.js";
 
 export const FORMATS = ["table", "json", "csv", "markdown", "html"] as const;
-export type Format = (typeof FORMATS)[number];
+export type Format = (typeof FORMATS)[number] | "pprof";
 
 export interface OutputFlags {
   format?: Format;
   output?: string;
   all?: boolean;
+  redact?: boolean | undefined;
   prices?: string;
 }
 
@@ -55,9 +56,9 @@ export function expandHome(command: Command, env: Environment): void {
   }
 }
 
-export function withOutputFlags(command: Command): Command {
+export function withOutputFlags(command: Command, formats: readonly Format[] = FORMATS): Command {
   return command
-    .addOption(choiceOf("-f, --format <format>", "default: table, or by --output's ending", FORMATS))
+    .addOption(choiceOf("-f, --format <format>", "default: table, or by --output's ending", formats))
     .option("-o, --output <file>", "write the report to a file")
     .option("--prices <file>", "add to or override the price table", once);
 }
@@ -85,8 +86,8 @@ export function withHistoryFlags(command: Command): Command {
     .option("--timezone <zone>", "for days and times; default: this machine's");
 }
 
-export function withReportFlags(command: Command): Command {
-  return withOutputFlags(command)
+export function withReportFlags(command: Command, formats?: readonly Format[]): Command {
+  return withOutputFlags(command, formats)
     .option("--all", "list everything, not only the costliest")
     .option("--redact", "hide titles, paths, projects, branches and commands");
 }
@@ -119,8 +120,8 @@ export function withChangeFlags(command: Command): Command {
     .addOption(choiceOf("-f, --format <format>", "default: table", ["table", "json"]));
 }
 
-export function withReadingFlags(command: Command): Command {
-  return withClickHouse(withSelectionFlags(withGrouping(withReportFlags(command))));
+export function withReadingFlags(command: Command, formats?: readonly Format[]): Command {
+  return withClickHouse(withSelectionFlags(withGrouping(withReportFlags(command, formats))));
 }
 
 /** Runs a library function with the flags as its options, and a progress bar while it reads. */

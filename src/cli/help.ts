@@ -11,6 +11,7 @@ export const EXAMPLES: Record<string, [string, string][]> = {
   ccunseen: [
     ["", "where the money went, from ~/.claude"],
     ["plan", "what to change, and what it would save"],
+    ["why yesterday", "or a session, a tool, a file, a skill"],
     ["--by window", "five-hour windows, and the limits hit"],
     ["claude-debug.log", "one session, with its progress summaries"],
     ["context", "what filled the latest session's context"],
@@ -36,6 +37,13 @@ export const EXAMPLES: Record<string, [string, string][]> = {
   ],
   undo: [["", "show what would go back, and ask"]],
   savings: [["", "a week after apply"]],
+  why: [
+    ["d398f567", "a session, by the start of its id"],
+    ["thursday", "or a date, such as 2026-12-01"],
+    ["Bash --since 7d", "a tool, or a program such as git"],
+    ["src/app.ts", "a file, by the end of its path"],
+    ["skill:review", "say the kind where a name has several"],
+  ],
   context: [
     ["", "the latest session"],
     ["--session 66dec045", "another one"],

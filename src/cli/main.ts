@@ -1,4 +1,5 @@
 import { CommanderError } from "commander";
+import { inert } from "../render/safe-text.js";
 import { errorText, UserError } from "../util/errors.js";
 import { addExamples, refuseMistypedCommand } from "./help.js";
 import { EXIT, type Host, say } from "./host.js";
@@ -20,8 +21,10 @@ export async function main(host: Host, only?: "analyze"): Promise<number> {
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.failed;
-    if (error instanceof UserError) say(host, `error: ${error.message}`);
-    else if (host.env.CCUNSEEN_DEBUG) host.stderr.write(`${(error as Error).stack}\n`);
+    if (error instanceof UserError) {
+      say(host, `error: ${error.problem}`);
+      for (const choice of error.choices) host.stderr.write(`  ${inert(choice)}\n`);
+    } else if (host.env.CCUNSEEN_DEBUG) host.stderr.write(`${(error as Error).stack}\n`);
     else say(host, `error: ccunseen failed: ${errorText(error)}. This is a bug; CCUNSEEN_DEBUG=1 shows where.`);
     return EXIT.failed;
   }

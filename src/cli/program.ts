@@ -1,7 +1,9 @@
 import { Command } from "commander";
 import { RELEASE } from "../claude/client-version.js";
 import { inert } from "../render/safe-text.js";
+import { EVERYTHING } from "../report/why-command.js";
 import { packageVersion } from "../util/package-version.js";
+import type { AnalyzeFlags } from "./commands/analyze.js";
 import type { ChangeFlags } from "./commands/apply.js";
 import type { CiFlags } from "./commands/ci.js";
 import type { CompareFlags } from "./commands/compare.js";
@@ -12,12 +14,13 @@ import type { HistoryFlags } from "./commands/history.js";
 import type { PlanFlags } from "./commands/plan.js";
 import type { ReceiveFlags } from "./commands/receive.js";
 import type { RunFlags } from "./commands/run.js";
+import type { WhyFlags } from "./commands/why.js";
 import {
   choiceOf,
   collect,
   expandHome,
+  FORMATS,
   once,
-  type ReadingFlags,
   wholeNumber,
   withAssumptions,
   withChangeFlags,
@@ -51,11 +54,13 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
       outputError: (text, write) => write(`${inert(text.trim())}\n`),
     });
 
-  withReadingFlags(only ? program : program.command("analyze", { isDefault: true }))
+  withReadingFlags(only ? program : program.command("analyze", { isDefault: true }), [...FORMATS, "pprof"])
     .description("cost by cause and by source, summary share and the plan")
     .summary("cost by cause and by source, and the plan (the default)")
     .argument("[paths...]", PATHS)
-    .action(async (paths: string[], flags: ReadingFlags) =>
+    .option("--open", "open the report as a page in your browser")
+    .option("--brief", "JSON of the totals, the plan and the top rows, for an agent")
+    .action(async (paths: string[], flags: AnalyzeFlags) =>
       finish(await (await import("./commands/analyze.js")).analyzeCommand(host, paths, flags)),
     );
   if (only) return program;
@@ -89,6 +94,20 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
     .addOption(choiceOf("-f, --format <format>", "default: table", ["table", "json"]))
     .action(async (paths: string[], flags: PlanFlags) =>
       finish(await (await import("./commands/savings.js")).savingsCommand(host, paths, flags)),
+    );
+
+  // It has no --output, so that an agent that may run it can write no file.
+  withSelectionFlags(program.command("why"))
+    .description("what made a session, day, tool, file or skill cost so much")
+    .argument("[target]", "one of those, or a program or folder", EVERYTHING)
+    .argument("[paths...]", PATHS)
+    .addOption(choiceOf("-f, --format <format>", "default: table", ["table", "json", "markdown"]))
+    .option("--all", "list everything, not only the costliest")
+    .option("--redact", "hide titles, paths, projects, branches and commands")
+    .option("--with-text", "show commands' arguments, and prompts in JSON too")
+    .option("--prices <file>", "add to or override the price table", once)
+    .action(async (target: string, paths: string[], flags: WhyFlags) =>
+      finish(await (await import("./commands/why.js")).whyCommand(host, target, paths, flags)),
     );
 
   withSelectionFlags(withReportFlags(program.command("context")))
@@ -163,7 +182,10 @@ export function buildProgram(host: Host, only: "analyze" | undefined, finish: (s
   history
     .command("save")
     .description("bring it up to date, without a report")
-    .action(async () => finish(await (await import("./commands/history.js")).saveCommand(host)));
+    .option("--detach", "do it in the background, for a hook that may not wait")
+    .action(async (flags: { detach?: boolean }) =>
+      finish(await (await import("./commands/history.js")).saveCommand(host, flags)),
+    );
   withHistoryFlags(history.command("forget"))
     .description("remove sessions from it")
     .option("--session <id>", "this session; the id's start is enough", once)

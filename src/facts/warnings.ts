@@ -113,6 +113,8 @@ export const WORDINGS = {
     "Some of a session's transcripts are gone. The history has the size of each request, but not what came in.",
   "needs-transcripts:gone":
     "Left out: {} whose transcripts are gone. The history has their cost, which ccunseen shows, but not what filled their context.",
+  "needs-transcripts:items":
+    "No transcript shows all that filled the context of {}. Those dollars are in the total, but tools and files can lack their part.",
   "unmeasured-results":
     "Some tool results came when the context shrank, so the billed prompts do not show their size. They are not listed.",
   "agents-not-told-apart": "These events do not say which subagent made a request, so only the main thread is shown.",

@@ -32,6 +32,8 @@ export interface ClosedProfile extends ProfileHead {
   open(): Profile;
   /** The `Summary` that was stored with it, so that a total need not open it. A changed profile has none. */
   readonly summary?: (() => unknown) | undefined;
+  /** Where a period has cut it. An item that came in earlier can still cost something inside the period. */
+  readonly uncut?: { open(): Profile; isInside(request: Request): boolean } | undefined;
 }
 
 export interface Summed {
@@ -54,11 +56,17 @@ export function* opened({ sessions }: Pick<Profiles, "sessions">): Generator<Pro
 
 /** The profile as `change` makes it, each time that it is opened. */
 export function changed(
-  { firstEndedAt, range, open }: ClosedProfile,
+  { firstEndedAt, range, open, uncut }: ClosedProfile,
   session: Session,
   change: (profile: Profile) => Profile,
 ): ClosedProfile {
-  return { session, firstEndedAt, range, open: () => checked(change(open())) };
+  return {
+    session,
+    firstEndedAt,
+    range,
+    open: () => checked(change(open())),
+    uncut: uncut && { ...uncut, open: () => change(uncut.open()) },
+  };
 }
 
 export function closed(profile: Profile): ClosedProfile {

@@ -6,7 +6,7 @@
 import { IMAGE, PDF, STARTUP_PARTS } from "../claude/attachments.js";
 import { dimensionOf, type Labels, labelsOf } from "../claude/dimensions.js";
 import { agentTypeOf, nameInAgentId } from "../claude/query-source.js";
-import { isShell } from "../claude/tool-names.js";
+import { isFileTool, isShell } from "../claude/tool-names.js";
 import type { Attributes } from "../facts/events.js";
 import { GROUP_KEYS, isPlaceholderKey } from "../report/group-keys.js";
 import type { Account, Report } from "../report/report.js";
@@ -166,7 +166,9 @@ export class Redactor {
     // These are the client's words, or ours.
     if (kind === "startup" && (type === STARTUP_PARTS.hook || target === `(${IMAGE})` || target === `(${PDF})`))
       return target;
-    const isFile = file || kind === "attachment" || kind === "startup";
-    return isFile ? this.hide("file", file?.path ?? target) : this.hide("target", target);
+    const isFile = isFileTool(type) || kind === "attachment" || kind === "startup";
+    return isFile
+      ? this.hide("file", file?.path ?? target?.replaceAll("\\", "/") ?? null)
+      : this.hide("target", target);
   }
 }

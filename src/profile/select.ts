@@ -2,7 +2,7 @@
 
 import { isWithin, type Period } from "../util/calendar.js";
 import { UserError } from "../util/errors.js";
-import type { Agent, Profile, Request } from "./profile.js";
+import type { Agent, Profile, Request, Session } from "./profile.js";
 import { type ClosedProfile, changed, type Profiles } from "./profiles.js";
 import { splitRemainder } from "./remainders.js";
 import type { SessionWarning } from "./warnings.js";
@@ -19,7 +19,7 @@ export function selectPeriod(profiles: Profiles, period: Period): Profiles {
     const count = whole?.requests.filter(({ endedAt }) => endedAt === null).length;
     if (count) undated.push({ key: "undated-requests:period", sessionKeys: [session.key], count });
     const part = whole && partIn(period, whole);
-    if (part?.requests.length) return [changed(each, part.session, (profile) => partIn(period, profile))];
+    if (part?.requests.length) return [cutTo(period, each, part.session)];
     dropped.add(session.key);
     return [];
   });
@@ -27,6 +27,14 @@ export function selectPeriod(profiles: Profiles, period: Period): Profiles {
   const warnings = profiles.warnings.filter((each) => "warning" in each || !dropped.has(each.sessionKeys[0]));
   const limitHits = profiles.limitHits.filter(({ time }) => isWithin(time, period));
   return { ...profiles, sessions, warnings: warnings.concat(undated), limitHits };
+}
+
+function cutTo(period: Period, whole: ClosedProfile, session: Session): ClosedProfile {
+  const { open, isInside } = whole.uncut ?? { open: whole.open, isInside: () => true };
+  return {
+    ...changed(whole, session, (profile) => partIn(period, profile)),
+    uncut: { open, isInside: (request) => isInside(request) && isWithin(request.endedAt, period) },
+  };
 }
 
 function partIn(period: Period, { session, requests, ticks, items }: Profile): Profile {

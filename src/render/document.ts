@@ -17,6 +17,8 @@ export interface Row {
   /** From 0 to 1. */
   bar?: number | null;
   tone?: Tone;
+  /** On a page, where the row's first cell leads. */
+  link?: string | undefined;
 }
 
 export interface Advice {
@@ -35,6 +37,8 @@ export type Block =
   | { kind: "heading"; text: string; detail?: string[] }
   | { kind: "text"; text: string; tone: Tone }
   | { kind: "notes"; lines: string[] }
+  /** It is broken only where a shell can put it together again. */
+  | { kind: "command"; label: string; command: string }
   | { kind: "figures"; figures: { label: string; value: string; note: string }[] }
   | { kind: "table"; columns: Column[]; rows: Row[] }
   | { kind: "advice"; title: string; items: Advice[] }

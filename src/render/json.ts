@@ -6,7 +6,7 @@ const CHUNK_CHARS = 64 * 1024;
 const UNSAFE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]|#(?=#(?:vso)?\[)/g;
 
 /** Escapes that leave the value as it is but keep terminals and CI runners from acting on it. */
-function safe(json: string): string {
+export function safeJson(json: string): string {
   return json.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
@@ -22,10 +22,10 @@ export function* renderJson(report: object): Generator<string> {
     for (const [position, item] of value.entries()) {
       chunk += `${position === 0 ? "[" : ","}\n    ${item instanceof JsonText ? item.text : JSON.stringify(item)}`;
       if (chunk.length < CHUNK_CHARS) continue;
-      yield safe(chunk);
+      yield safeJson(chunk);
       chunk = "";
     }
     chunk += "\n  ]";
   }
-  yield safe(`${chunk}\n}\n`);
+  yield safeJson(`${chunk}\n}\n`);
 }

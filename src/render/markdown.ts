@@ -40,6 +40,9 @@ function markdownOf(block: Block, isFirst: boolean): string {
         : `**${escapeMarkdown(block.text)}**`;
     case "notes":
       return block.lines.map(escapeMarkdown).join(" ");
+    case "command":
+      // Indented code, which no text inside it can end.
+      return `${escapeMarkdown(block.label)}\n\n    ${inert(block.command)}`;
     case "table":
       return tableOf(block.columns, block.rows);
     case "advice": {

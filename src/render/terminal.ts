@@ -1,6 +1,7 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
 import stringWidth from "string-width";
+import { wordsOf } from "../report/why-command.js";
 import { maxBy, sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
@@ -51,9 +52,8 @@ function joined(blocks: Block[], linesOfBlock: (block: Block) => string[]): stri
     const lines = linesOfBlock(block).join("\n");
     // A note stands right under what it is about.
     const isNote =
-      block.kind === "text" &&
-      block.tone === "dim" &&
-      ["table", "advice", "text"].includes(blocks[index - 1]?.kind ?? "");
+      (block.kind === "command" || (block.kind === "text" && block.tone === "dim")) &&
+      ["table", "advice", "text", "command"].includes(blocks[index - 1]?.kind ?? "");
     return lines && (isNote ? "\n" : "\n\n") + lines;
   });
   return `${paragraphs.join("").replace(/^\n+/, "")}\n`;
@@ -80,6 +80,11 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
       return lines(block.text, block.tone);
     case "notes":
       return block.lines.flatMap((line) => lines(line, "dim"));
+    case "command": {
+      const [label, command] = [inert(block.label), inert(block.command)];
+      if (stringWidth(`${label} ${command}`) <= width) return [`${chalk.dim(label)} ${chalk.cyan(command)}`];
+      return [...lines(label, "dim"), ...commandLines(command, width).map((line) => chalk.cyan(line))];
+    }
     case "table":
       return tableLines(block.columns, block.rows, width, chalk);
     case "advice":
@@ -107,6 +112,17 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
     default:
       return [];
   }
+}
+
+/** Windows' shells differ in how they continue a line, so there the terminal wraps it. */
+function commandLines(command: string, width: number): string[] {
+  const lines = [" "];
+  for (const word of wordsOf(command)) {
+    const fits = process.platform === "win32" || stringWidth(`${lines.at(-1)} ${word} \\`) <= width;
+    if (fits) lines.push(`${lines.pop()} ${word}`);
+    else lines.push(`${lines.pop()} \\`, `  ${word}`);
+  }
+  return lines;
 }
 
 function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkInstance): string[] {

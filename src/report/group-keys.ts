@@ -1,7 +1,8 @@
 import { DIMENSIONS } from "../claude/dimensions.js";
 
 export const WINDOW = "window";
-const TIME_KEYS = ["day", "week", "month", WINDOW] as const;
+export const TOOL = "tool";
+const TIME_KEYS = ["hour", "day", "week", "month", WINDOW] as const;
 
 /** What `--by` takes, beside kept attributes. */
 export const GROUP_KEYS = [
@@ -9,12 +10,14 @@ export const GROUP_KEYS = [
   "session",
   "agent",
   "model",
+  TOOL,
   ...TIME_KEYS,
   "project",
   ...DIMENSIONS.keys(),
   "version",
 ];
 export const NO_KEY = "(unknown)";
+export const NO_TOOL = "(all but tools)";
 
 /** The one of `GROUP_KEYS` that this is, in any case of letters. */
 export function ownKey(by: string): string | undefined {
@@ -28,7 +31,7 @@ export function keyWithoutValue(by: string): string {
 
 /** Our own words for a group, which no input gave. */
 export function isPlaceholderKey(key: string): boolean {
-  return /^\((?:unknown|none named|other|main thread|no agent)\)$/.test(key);
+  return /^\((?:unknown|none named|other|main thread|no agent|all but tools)\)$/.test(key);
 }
 
 export function isTimeKey(by: string): by is (typeof TIME_KEYS)[number] {

@@ -160,6 +160,8 @@ export interface Group extends Account {
   key: string;
   /** With `by: "window"`, on each group but that of the requests without a time. */
   window?: WindowReport;
+  /** With `by: "tool"`. Such a group has only dollars and their causes, since a request carries many tools' results. */
+  calls?: number | null;
 }
 
 export interface Finding {

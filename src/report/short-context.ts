@@ -38,17 +38,17 @@ export function listTotalsOf({ items, prompts, listTotals }: ShownSession): List
 }
 
 export function shortSession(session: ContextSession): ShownSession {
-  const largest = session.items.toSorted((a, b) => b.addedTokens - a.addedTokens);
+  const { items } = session;
   const lists = [
-    largest,
-    largest.filter(({ kind }) => kind !== "startup"),
-    largest.slice(SCREEN_ROWS).filter(({ spilledChars }) => spilledChars !== null),
+    items,
+    items.filter(({ kind }) => kind !== "startup"),
+    items.slice(SCREEN_ROWS).filter(({ spilledChars }) => spilledChars !== null),
   ];
   const kept = new Set(lists.flatMap((list) => list.slice(0, SCREEN_ROWS)));
   return {
     ...session,
     threads: session.threads.map((thread) => ({ ...thread, tokensByKind: {} })),
-    items: largest.filter((item) => kept.has(item)),
+    items: items.filter((item) => kept.has(item)),
     prompts: session.prompts.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, SCREEN_ROWS),
     results: [],
     listTotals: listTotalsOf(session),
@@ -56,10 +56,10 @@ export function shortSession(session: ContextSession): ShownSession {
 }
 
 /** Of several sessions, without the start-ups: each has one of much the same size, which would crowd out the rest. */
-export function largestItems(sessions: readonly ContextSession[]): { session: ContextSession; row: ItemReport }[] {
+export function costliestItems(sessions: readonly ContextSession[]): { session: ContextSession; row: ItemReport }[] {
   const isListed = ({ kind }: ItemReport): boolean => sessions.length === 1 || kind !== "startup";
   const all = concat(sessions.map((session) => session.items.filter(isListed).map((row) => ({ session, row }))));
-  return all.sort((a, b) => b.row.addedTokens - a.row.addedTokens);
+  return all.sort((a, b) => (b.row.costUsd ?? -1) - (a.row.costUsd ?? -1) || b.row.addedTokens - a.row.addedTokens);
 }
 
 /** Of the sessions whose inputs show a prompt. */

@@ -3,6 +3,7 @@ import { UserError } from "./errors.js";
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+export const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const UNITS = [
   { name: "second", ms: 1000, spelling: /^s(?:ec(?:ond)?s?)?$/ },
   { name: "minute", ms: MINUTE, spelling: /^m(?:in(?:ute)?s?)?$/ },
@@ -94,6 +95,10 @@ export class Calendar {
     return offset === 0
       ? local
       : local.replace("Z", (offset < 0 ? "-" : "+") + new Date(Math.abs(offset)).toISOString().slice(11, 16));
+  }
+
+  hour(time: number): string {
+    return `${this.stamp(time).slice(0, 13).replace("T", " ")}:00`;
   }
 
   day(time: number): string {

@@ -1,6 +1,14 @@
 /** A problem that the user can fix. The CLI prints its message without a stack trace and exits with 2. */
 export class UserError extends Error {
   override readonly name = "UserError";
+
+  /** The message ends with the `choices`, one on each line. */
+  constructor(
+    readonly problem: string,
+    readonly choices: readonly string[] = [],
+  ) {
+    super([problem, ...choices].join("\n  "));
+  }
 }
 
 export function errorCode(error: unknown): string | null {

@@ -2,6 +2,7 @@
 
 import { parseModelId } from "../../claude/model-id.js";
 import { isSubagent, SUMMARY } from "../../claude/query-source.js";
+import type { Basis } from "../../claude/usage.js";
 import type { Warning } from "../../facts/warnings.js";
 import { listOf } from "../../report/format.js";
 import type { Account, Report, Scope } from "../../report/report.js";
@@ -41,7 +42,7 @@ export interface Comparison {
   >;
   bySource: { source: string; requests: Change; costUsd: Change }[];
   /** With `by`, if both sides have such groups. */
-  groups?: { key: string; requests: Change; costUsd: Change }[];
+  groups?: { key: string; requests: Change; costUsd: Change; basis: Record<"before" | "after", Basis | null> }[];
   /** Those that both sides can give. */
   rates: Rate[];
   /** What each side holds: its period, its first and last request, and how many sessions. */
@@ -109,10 +110,11 @@ function sideScope({ since, until, from, to, sessions }: Scope): SideScope {
 
 function groupChanges(...sides: NonNullable<Report["groups"]>[]): Comparison["groups"] {
   const [before, after] = sides.map((groups) => new Map(groups.map((group) => [group.key, group])));
-  const none = { requests: 0, costUsd: 0 };
+  const none = { requests: 0, costUsd: 0, basis: null };
   return [...new Set(sides.toReversed().flatMap((groups) => groups.map(({ key }) => key)))].map((key) => {
     const [was, is] = [before?.get(key) ?? none, after?.get(key) ?? none];
-    return { key, requests: changeOf(was.requests, is.requests), costUsd: changeOf(was.costUsd, is.costUsd) };
+    const basis = { before: was.basis, after: is.basis };
+    return { key, requests: changeOf(was.requests, is.requests), costUsd: changeOf(was.costUsd, is.costUsd), basis };
   });
 }
 

@@ -29,6 +29,8 @@ export interface Carrying {
   readonly laterUsd: Layers;
   /** How many later requests held its conversation, with the compaction that ended that. */
   timesReread: number;
+  /** Null if it has no cost. */
+  readonly ownBasis: Basis | null;
   /** Of this and the later requests. Null if none of them has a cost. */
   basis: Basis | null;
   lacksCost: boolean;
@@ -79,6 +81,7 @@ function carryingOf(node: TreeNode, previous: Carrying | null, items: readonly I
     oldUsd,
     laterUsd: [0, 0, 0, 0, 0],
     timesReread: next.length === 0 ? Number(request.compactedAfter) : sum(next, (each) => Number(each.isCompacted)),
+    ownBasis: charge?.basis ?? null,
     basis: charge?.basis ?? null,
     lacksCost: charge === null,
   };

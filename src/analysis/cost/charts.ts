@@ -7,6 +7,7 @@ import type { ContextSession, ItemKind } from "../../report/context-report.js";
 import { NO_KEY } from "../../report/group-keys.js";
 import type { Curve } from "../../report/plan.js";
 import type { Account, Report } from "../../report/report.js";
+import type { ContextCurve } from "../../report/why.js";
 import type { Calendar } from "../../util/calendar.js";
 import { groupBy } from "../../util/collections.js";
 import { contextOf } from "../context/session.js";
@@ -44,11 +45,10 @@ export interface Timeline {
   lanes: Lane[];
 }
 
-export interface ContextCurve {
+export interface ContextChart extends ContextCurve {
   type: "context";
-  points: { tokens: number; compactedAfter: boolean; addedTokens: number; cause: string | null }[];
   /** From the bottom up. Together they are each point's tokens. */
-  layers: { kind: ItemKind; tokens: number[] }[];
+  layers?: { kind: ItemKind; tokens: number[] }[];
 }
 
 export interface PairChart {
@@ -62,7 +62,7 @@ export interface WindowCurve {
   points: (Curve["points"][number] & { isChosen: boolean })[];
 }
 
-export type Chart = WindowCurve | BarChart | Timeline | ContextCurve | PairChart;
+export type Chart = WindowCurve | BarChart | Timeline | ContextChart | PairChart;
 
 export interface SessionCharts {
   timeline: Timeline | null;

@@ -1,8 +1,10 @@
 import type { Profiles } from "../../profile/profiles.js";
+import { TOOL } from "../../report/group-keys.js";
 import type { Report } from "../../report/report.js";
 import { groupBy } from "../../util/collections.js";
 import { rankedAdvice } from "../findings/advice.js";
 import { COST_RULES } from "../findings/cost/index.js";
+import { toolGroupsOf } from "../samples/tool-groups.js";
 import { outcomesOf, savedSoFar } from "../savings/saved.js";
 import { groupsOf } from "../sums/groups.js";
 import { overviewOf, type ScopeOptions, scopeOf } from "../sums/overview.js";
@@ -27,6 +29,10 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
   const { findings, advice } = rankedAdvice(found, COST_RULES);
   const worst = new Set([...groupBy(findings, ({ code }) => code).values()].map(([first]) => first?.sessionId));
   const overview = overviewOf(profiles, totals);
+  const { groups, warnings } =
+    by === TOOL
+      ? toolGroupsOf(profiles, calendar)
+      : { groups: by === undefined ? undefined : groupsOf(profiles, by, calendar, whole), warnings: [] };
   return {
     schemaVersion: 1,
     scope: scopeOf(profiles, totals, options),
@@ -37,7 +43,7 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
         const summary = summaryOf(closed, prices);
         return sessionReport(closed.session, summary.details, new Totals().merge(summary.totals), calendar);
       }),
-    ...(by !== undefined && { by, groups: groupsOf(profiles, by, calendar, whole) }),
+    ...(by !== undefined && { by, groups }),
     weeks: profiles.summed ? null : weeksOf(ranked, calendar),
     models: [...totals.models].sort(),
     plan: plan.saving && plan,
@@ -50,7 +56,7 @@ export function buildReport(profiles: Profiles, options: ReportOptions): Report 
       resetsAt: calendar.stamp(resetsAt),
       kind,
     })),
-    warnings: overview.warnings,
+    warnings: [...overview.warnings, ...warnings],
   };
 }
 

@@ -14,7 +14,7 @@ import {
   weakest,
 } from "../../claude/usage.js";
 import { type PaidRates, paidRates } from "../../profile/paid-rates.js";
-import type { PromptParts, PromptSizes, Request } from "../../profile/profile.js";
+import { CARRIED, type PromptParts, type PromptSizes, type Request } from "../../profile/profile.js";
 import type { Account, CacheRebuilds, CostCause } from "../../report/report.js";
 import { addKnown, compareText, getOrAdd } from "../../util/collections.js";
 import { type Plain, PlainMap } from "../../util/plain-data.js";
@@ -32,7 +32,7 @@ function rebuildCost({ parts, usage, costUsd }: Request, rates: PaidRates | null
 }
 
 /** Null for a step of a thread, whose dollars have several causes. */
-function wholeCauseOf({ source, coverage, count, among, inTranscript }: Request): CostCause | null {
+export function wholeCauseOf({ source, coverage, count, among, inTranscript }: Request): CostCause | null {
   // Unless transcripts list every thread, a remainder can hold their requests too.
   if (source === UNATTRIBUTED) return coverage.unseen === null ? "unexplained" : "side-requests";
   if (source === UNKNOWN_SOURCE) return "unexplained";
@@ -115,36 +115,46 @@ export function carryingCharge(request: Request, rates: PaidRates | null): Carry
   return chargeOf(parts, usage, rates, carryingUsd, promptBasis);
 }
 
-export class CauseSum {
+export interface CauseTaker {
+  addTo(cause: CostCause, usd: number, basis: Basis | null): void;
+}
+
+/** Hands out all of a request's dollars. */
+export function giveCauses(request: Request, rates: PaidRates | null, taker: CauseTaker): void {
+  const { costUsd, usage, parts, basis } = request;
+  if (!costUsd) return;
+  const whole = wholeCauseOf(request);
+  if (whole || !usage || !rates) {
+    taker.addTo(whole ?? "unexplained", costUsd, basis);
+    return;
+  }
+  const [usd, rebuildUsd] = [usdByTokenKind(usage, rates), rebuildCost(request, rates)];
+  const { carryingUsd, beyondTokens, promptBasis } = divide(request, rates, usd, rebuildUsd);
+  const isCarried = parts !== null && parts.startup + parts.replies + parts.incoming > 0;
+  taker.addTo("output", usd.output, weakest(basis, rates.basis));
+  taker.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
+  taker.addTo("unexplained", beyondTokens + (isCarried ? 0 : carryingUsd), promptBasis);
+  if (!isCarried) return;
+  const { old, perOld, perNew } = chargeOf(parts, usage, rates, carryingUsd, promptBasis);
+  for (const cause of CARRIED)
+    taker.addTo(cause, old[cause] * perOld + (parts[cause] - old[cause]) * perNew, promptBasis);
+}
+
+export class CauseSum implements CauseTaker {
   readonly causes = new PlainMap<CostCause, { usd: number; basis: Basis | null }>();
   readonly rebuilds = new PlainMap<RebuildReason, CacheRebuilds>();
   byKind: Tokens | null = noTokens();
   hasParts = false;
 
   add(request: Request, prices: PriceTable): void {
-    const { costUsd, usage, parts, basis } = request;
+    const { costUsd, usage, parts } = request;
     const rates = costUsd === null ? null : paidRates(request, prices);
-    const rebuildUsd = rebuildCost(request, rates);
     this.hasParts ||= parts !== null;
-    if (parts?.rebuilt) this.addRebuilds({ ...parts.rebuilt, count: 1, costUsd: rebuildUsd });
+    if (parts?.rebuilt) this.addRebuilds({ ...parts.rebuilt, count: 1, costUsd: rebuildCost(request, rates) });
     if (!costUsd) return;
-    const whole = wholeCauseOf(request);
-    if (!usage || !rates) {
-      this.byKind = null;
-      this.addTo(whole ?? "unexplained", costUsd, basis);
-      return;
-    }
-    const usd = usdByTokenKind(usage, rates);
-    if (this.byKind) addTokens(this.byKind, usd);
-    if (whole) {
-      this.addTo(whole, costUsd, basis);
-      return;
-    }
-    const { carryingUsd, beyondTokens, promptBasis } = divide(request, rates, usd, rebuildUsd);
-    this.addTo("output", usd.output, weakest(basis, rates.basis));
-    this.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
-    this.addTo("unexplained", beyondTokens + (parts ? 0 : carryingUsd), promptBasis);
-    if (parts) this.addCarrying(parts, usage, rates, carryingUsd, promptBasis);
+    if (!usage || !rates) this.byKind = null;
+    else if (this.byKind) addTokens(this.byKind, usdByTokenKind(usage, rates));
+    giveCauses(request, rates, this);
   }
 
   merge(other: Plain<CauseSum>): void {
@@ -176,16 +186,7 @@ export class CauseSum {
     };
   }
 
-  private addCarrying(parts: PromptParts, usage: Usage, rates: PaidRates, usd: number, basis: Basis | null): void {
-    const { startup, replies, incoming } = parts;
-    const { old, perOld, perNew } = chargeOf(parts, usage, rates, usd, basis);
-    this.addTo("startup", old.startup * perOld + (startup - old.startup) * perNew, basis);
-    this.addTo("replies", old.replies * perOld + (replies - old.replies) * perNew, basis);
-    this.addTo("incoming", old.incoming * perOld + (incoming - old.incoming) * perNew, basis);
-    if (startup + replies + incoming === 0) this.addTo("unexplained", usd, basis);
-  }
-
-  private addTo(cause: CostCause, usd: number, basis: Basis | null): void {
+  addTo(cause: CostCause, usd: number, basis: Basis | null): void {
     if (usd === 0) return;
     const row = this.causes.get(cause);
     if (!row) this.causes.set(cause, { usd, basis });

@@ -79,7 +79,7 @@ function slicesOf(
   return slices;
 }
 
-function agentKey(request: Keyed, typeOf: (agentId: string) => string | null | undefined): string {
+export function agentKey(request: Keyed, typeOf: (agentId: string) => string | null | undefined): string {
   if (isMain(request.source)) return "(main thread)";
   return (
     (request.agentId === null ? null : typeOf(request.agentId)) ??

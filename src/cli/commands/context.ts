@@ -1,4 +1,5 @@
 import { contextToShow, runContext } from "../../api/context.js";
+import { inputsOf } from "../../api/profiles.js";
 import { renderJson } from "../../render/json.js";
 import { reasonsOfRules, rulesBlock } from "../../render/rules.js";
 import { JsonText } from "../../util/json-text.js";
@@ -33,6 +34,7 @@ export async function contextCommand(host: Host, paths: string[], flags: Context
     json: report,
     view: async (options) => (await import("../../render/views/context.js")).contextView(report, options),
     sheet: (sheets) => sheets.contextSheet(report),
+    inputs: inputsOf(paths, flags),
     warnings,
     files,
   });

@@ -26,8 +26,12 @@ export async function forgetCommand(host: Host, flags: HistoryFlags): Promise<nu
 }
 
 /** It prints no report, so that a hook or a scheduled job is quiet. */
-export async function saveCommand(host: Host): Promise<number> {
+export async function saveCommand(host: Host, { detach }: { detach?: boolean }): Promise<number> {
   if (isHistoryOff(host.env)) say(host, "note: CCUNSEEN_NO_HISTORY is set, so nothing was saved.");
-  else await deliver(host, {}, [], { warnings: await reading(host, {}, saveHistory), files: [] });
+  else if (detach) {
+    const { spawn } = await import("node:child_process");
+    const options = { env: host.env, detached: true, stdio: "ignore", windowsHide: true } as const;
+    spawn(process.execPath, [host.argv[1] as string, "history", "save"], options).unref();
+  } else await deliver(host, {}, [], { warnings: await reading(host, {}, saveHistory), files: [] });
   return EXIT.done;
 }

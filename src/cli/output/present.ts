@@ -4,8 +4,10 @@ import type { Document } from "../../render/document.js";
 import type { ViewOptions } from "../../render/views/parts.js";
 import { wrap } from "../../render/wrap.js";
 import { formatCount } from "../../report/format.js";
+import type { Inputs } from "../../report/why-command.js";
 import { writeWholeFile } from "../../sources/io/whole-file.js";
 import { groupBy, sum } from "../../util/collections.js";
+import { UserError } from "../../util/errors.js";
 import type { Format, OutputFlags } from "../flags.js";
 import { type Host, type Output, say, screenOf } from "../host.js";
 import { refuseToOverwrite, writeStream } from "./write.js";
@@ -16,6 +18,10 @@ export interface Presentation {
   view(options: ViewOptions): Promise<Document>;
   /** Gets the CSV module, which only that format loads. A command without it does not offer the format. */
   sheet?(sheets: typeof import("../../render/csv.js")): Sheet;
+  /** Only `analyze` offers this format. */
+  pprof?(): Promise<Uint8Array>;
+  /** What `why` would have to be given. */
+  inputs?: Inputs | undefined;
   warnings: Warning[];
   /** The files that were read. */
   files: string[];
@@ -29,6 +35,7 @@ const FORMAT_BY_ENDING: [RegExp, Format][] = [
   [/\.csv$/i, "csv"],
   [/\.md$/i, "markdown"],
   [/\.html?$/i, "html"],
+  [/\.(?:pb\.gz|pprof)$/i, "pprof"],
 ];
 
 /** `--format`, or else what the ending of `--output` says. */
@@ -43,7 +50,13 @@ export async function present(
   stream: Output = host.stdout,
 ): Promise<void> {
   const screen = fileOf(flags) === undefined ? screenOf(stream, host.env) : undefined;
-  const { chunks, warnings } = await render(formatOf(flags), result, flags.all ?? false, screen);
+  const format = formatOf(flags);
+  if (format === "pprof") {
+    if (!result.pprof) throw new UserError(`${flags.output}: only analyze writes pprof. Give the file another ending.`);
+    return deliver(host, flags, [await result.pprof()], result, stream);
+  }
+  const inputs = screen && format === "table" && !flags.redact ? result.inputs : undefined;
+  const { chunks, warnings } = await render(format, { ...result, inputs }, flags.all ?? false, screen);
   await deliver(host, flags, chunks, { ...result, warnings }, stream);
 }
 
@@ -55,7 +68,7 @@ export function fileOf({ output }: OutputFlags): string | undefined {
 export async function deliver(
   host: Host,
   flags: OutputFlags,
-  chunks: Iterable<string>,
+  chunks: Iterable<string | Uint8Array>,
   { warnings, files }: Pick<Presentation, "warnings" | "files">,
   stream: Output = host.stdout,
 ): Promise<void> {
@@ -81,7 +94,7 @@ export async function render(
     const sheets = await import("../../render/csv.js");
     return { chunks: [sheets.renderCsv(result.sheet(sheets))], warnings: result.warnings };
   }
-  const document = await result.view({ all, charts: format === "html" });
+  const document = await result.view({ all, charts: format === "html", inputs: result.inputs ?? null });
   const warnings = result.warnings.filter(({ code }) => !document.statedWarnings?.includes(code));
   const lines = warningLines(warnings).map((line) => `Warning: ${line}`);
   if (format === "table") {

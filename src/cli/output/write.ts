@@ -4,7 +4,7 @@ import { errorCode, fileProblem, UserError } from "../../util/errors.js";
 import type { Output } from "../host.js";
 
 /** Resolves once the text is handed over. A reader that has gone away, as `head` does, is no failure. */
-export async function writeStream(stream: Output, chunks: Iterable<string>): Promise<void> {
+export async function writeStream(stream: Output, chunks: Iterable<string | Uint8Array>): Promise<void> {
   for (const chunk of chunks) {
     const error = await new Promise((done) => stream.write(chunk, done));
     if (errorCode(error) === "EPIPE") return;

@@ -1,7 +1,7 @@
 import type { Chart } from "../../analysis/cost/charts.js";
 import { KIND_NAMES } from "../../report/causes.js";
 import { drawBars, drawDays, drawPairs } from "./bars.js";
-import { drawCurve } from "./context-curve.js";
+import { drawCurve, MARK_NAMES } from "./context-curve.js";
 import { type Drawing, legend, shape } from "./svg.js";
 import { drawTimeline } from "./timeline.js";
 import { drawWindows } from "./window-curve.js";
@@ -40,8 +40,8 @@ function legendOf(chart: Chart): string {
     ]);
   if (chart.type === "context")
     return legend([
-      ...chart.layers.map(({ kind }): [string, string] => [`kind ${kind}`, KIND_NAMES[kind].all]),
-      ...(chart.points.some((point) => point.compactedAfter) ? [["cut", "compaction"] as [string, string]] : []),
+      ...(chart.layers ?? []).map(({ kind }): [string, string] => [`kind ${kind}`, KIND_NAMES[kind].all]),
+      ...Object.entries(MARK_NAMES).filter(([kind]) => chart.marks.some((mark) => mark.kind === kind)),
     ]);
   if (chart.type === "windows")
     return legend([

@@ -1,82 +1,77 @@
 import { scaleLinear } from "d3-scale";
 import { area, curveStepAfter } from "d3-shape";
-import type { ContextCurve } from "../../analysis/cost/charts.js";
+import type { ContextChart } from "../../analysis/cost/charts.js";
 import { KIND_NAMES } from "../../report/causes.js";
-import { formatTokens } from "../../report/format.js";
-import { maxBy, sum } from "../../util/collections.js";
+import { thinned } from "../../report/curve.js";
+import { formatMinute, formatTokens } from "../../report/format.js";
+import { sum } from "../../util/collections.js";
 import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
 
 const [LEFT, HEIGHT, LABEL_ROW] = [46, 170, 18];
-type Jump = [index: number, point: ContextCurve["points"][number]];
-const JUMPS_LABELLED = 3;
 const WIDEST_LABEL = 280;
 const MOST_POINTS = 600;
+export const MARK_NAMES = { compaction: "compaction", pause: "pause that let the cache expire" };
 
-export function drawCurve({ points, layers }: ContextCurve, width: number): Drawing {
-  const jumps = largestJumps(points);
-  const top = 12 + jumps.length * LABEL_ROW;
+export function drawCurve(chart: ContextChart, width: number): Drawing {
+  const { curve, kept } = thinned(chart, MOST_POINTS);
+  const { tokens, perPoint, marks, span, layers = [] } = curve;
+  const labelled = marks.filter((mark) => mark.label !== undefined).sort((a, b) => a.at - b.at);
+  const top = 12 + labelled.length * LABEL_ROW;
   const bottom = top + HEIGHT;
-  const x = scaleLinear([0, points.length], [LEFT, width]);
-  const y = scaleLinear([0, points.reduce((most, point) => Math.max(most, point.tokens), 1)], [bottom, top]).nice(4);
-  const perPoint = Math.ceil(points.length / MOST_POINTS);
-  // Of each few requests, the largest stands for all.
-  const drawn = Array.from({ length: Math.ceil(points.length / perPoint) }, (_, column) => {
-    const from = column * perPoint;
-    const [offset = 0] = maxBy(points.slice(from, from + perPoint).entries(), ([, { tokens }]) => tokens) ?? [];
-    return { left: x(from), index: from + offset };
-  });
-  drawn.push({ left: width, index: drawn.at(-1)?.index ?? 0 });
-  // Each layer reaches down to the axis and is drawn over the one above it, which halves the page's size.
-  const areas = layers.map(({ kind }, level) => {
-    const below = layers.slice(0, level + 1);
-    const tops = drawn.map(({ left, index }): [number, number] => [
-      left,
-      Math.round(y(sum(below, ({ tokens }) => tokens[index]))),
+  const x = scaleLinear([0, tokens.length * perPoint], [LEFT, width]);
+  const y = scaleLinear([0, Math.max(1, ...tokens)], [bottom, top]).nice(4);
+  const areaOf = (sizes: number[]): string => {
+    const tops = [...sizes, sizes.at(-1) ?? 0].map((size, point): [number, number] => [
+      x(point * perPoint),
+      Math.round(y(size)),
     ]);
     const corners = tops.filter(([, top], at) => top !== tops[at - 1]?.[1] || at === tops.length - 1);
-    const d = area().curve(curveStepAfter).y0(bottom).digits(0)(corners) ?? "";
-    return shape("path", { class: `kind ${kind}`, d }, tooltip(KIND_NAMES[kind].all));
+    return area().curve(curveStepAfter).y0(bottom).digits(0)(corners) ?? "";
+  };
+  // Each layer reaches down to the axis and is drawn over the one above it, which halves the page's size.
+  const areas = layers.map(({ kind }, level) => {
+    const sizes = kept.map((index) => sum(layers.slice(0, level + 1), (layer) => layer.tokens[index]));
+    return shape("path", { class: `kind ${kind}`, d: areaOf(sizes) }, tooltip(KIND_NAMES[kind].all));
   });
-  const cuts = new Set(points.flatMap((point, index) => (point.compactedAfter ? [Math.round(x(index + 1))] : [])));
-  const numbers = x.ticks(width > 500 ? 8 : 4).filter((tick) => Number.isInteger(tick) && tick > 0);
+  const lines = marks.flatMap(({ at, kind }) => {
+    if (kind !== "compaction" && kind !== "pause") return [];
+    const place = x(kind === "pause" ? at : at + 1);
+    return shape("line", { class: kind, x1: place, x2: place, y1: top - 8, y2: bottom }, tooltip(MARK_NAMES[kind]));
+  });
+  const below = (text: string, at: number, anchor: string): string =>
+    label(text, at, bottom + 16, { class: "dim", "text-anchor": anchor });
+  const axis = span
+    ? [below(formatMinute(span[0]), LEFT, "start"), below(formatMinute(span[1]), width, "end")]
+    : x
+        .ticks(width > 500 ? 8 : 4)
+        .filter((tick) => Number.isInteger(tick) && tick > 0)
+        .map((tick) => below(`${tick}`, x(tick - 0.5), "middle"));
+  const points = labelled.map(({ at, kind, label: text }) => ({
+    x: x(at),
+    y: y(tokens[Math.floor(at / perPoint)] ?? 0),
+    text: kind === "prompt" ? `Prompt ${text}` : (text as string),
+  }));
   const shapes = [
-    ...horizontalGrid(y.ticks(4), y, LEFT, width, (tokens) => formatTokens(tokens).replace(".0", "")),
-    ...areas.reverse(),
-    ...[...cuts].map((at) =>
-      shape("line", { class: "cut", x1: at, x2: at, y1: top - 8, y2: bottom }, tooltip("Compaction")),
-    ),
-    ...numbers.map((tick) => label(`${tick}`, x(tick - 0.5), bottom + 16, { class: "dim", "text-anchor": "middle" })),
-    ...jumpLabels(jumps, x, y, width),
+    ...horizontalGrid(y.ticks(4), y, LEFT, width, (size) => formatTokens(size).replace(".0", "")),
+    ...(areas.length > 0 ? areas.reverse() : [shape("path", { class: "filled", d: areaOf(tokens) })]),
+    ...lines,
+    ...axis,
+    ...pointLabels(points, width),
   ];
   return { height: bottom + 22, shapes };
 }
 
-/** From left to right. */
-function largestJumps(points: ContextCurve["points"]): Jump[] {
-  return [...points.entries()]
-    .filter(([, point]) => point.addedTokens > point.tokens / 50)
-    .sort(([, a], [, b]) => b.addedTokens - a.addedTokens)
-    .slice(0, JUMPS_LABELLED)
-    .sort(([a], [b]) => a - b);
-}
-
-/** Each label has a row of its own above the curve, and a line down to its jump. */
-function jumpLabels(
-  jumps: Jump[],
-  x: (index: number) => number,
-  y: (tokens: number) => number,
-  width: number,
-): string[] {
-  const parts = jumps.map(([index, { tokens, addedTokens, cause }], row) => {
-    const [at, baseline] = [x(index), (row + 1) * LABEL_ROW - 5];
-    const whole = shorten(`+${formatTokens(addedTokens)} ${cause ?? ""}`.trim(), WIDEST_LABEL);
-    const pointsLeft = at > width / 2 && at + whole.length * CHARACTER > width;
-    const text = shorten(whole, (pointsLeft ? at : width - at) - 6);
+/** Each label has a row of its own above the curve, and a line down to its point. */
+function pointLabels(points: { x: number; y: number; text: string }[], width: number): string[] {
+  const parts = points.map(({ x, y, text }, row) => {
+    const baseline = (row + 1) * LABEL_ROW - 5;
+    const whole = shorten(text, WIDEST_LABEL);
+    const pointsLeft = x > width / 2 && x + whole.length * CHARACTER > width;
     return {
       mark:
-        shape("line", { class: "leader", x1: at, x2: at, y1: baseline - 10, y2: y(tokens) }) +
-        shape("circle", { class: "jump", cx: at, cy: y(tokens), r: 3.5 }, tooltip(whole)),
-      text: label(text, at + (pointsLeft ? -5 : 5), baseline, {
+        shape("line", { class: "leader", x1: x, x2: x, y1: baseline - 10, y2: y }) +
+        shape("circle", { class: "jump", cx: x, cy: y, r: 3.5 }, tooltip(whole)),
+      text: label(shorten(whole, (pointsLeft ? x : width - x) - 6), x + (pointsLeft ? -5 : 5), baseline, {
         class: "halo",
         "text-anchor": pointsLeft ? "end" : "start",
       }),

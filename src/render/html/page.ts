@@ -43,6 +43,8 @@ function htmlOf(block: Block, isFirst: boolean): string {
       return `<p class="${block.tone}">${escapeMarkup(block.text)}</p>`;
     case "notes":
       return block.lines.length > 0 ? `<p class="dim">${block.lines.map(escapeMarkup).join("<br>")}</p>` : "";
+    case "command":
+      return `<p class="dim">${escapeMarkup(block.label)} <code>${escapeMarkup(block.command)}</code></p>`;
     case "figures": {
       const figures = block.figures.map(
         ({ label, value, note }) =>

@@ -54,7 +54,8 @@ svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
 .unexplained { --kind: #d1403f; } .earlier-conversation { --kind: #c3c9d1; }
 .ticks { stroke: var(--seen); stroke-width: 2; }
 .skipped { fill: var(--page); stroke: var(--unseen); stroke-width: 1.5; }
-.cut { stroke: var(--unseen); stroke-width: 1.5; stroke-dasharray: 4 3; }
+.filled { fill: var(--seen); opacity: .55; } .pause { stroke: var(--bad); opacity: .6; }
+.compaction { stroke: var(--unseen); stroke-width: 1.5; stroke-dasharray: 4 3; }
 .legend { margin: 6px 0 0; color: var(--dim); font-size: 13px; }
 .legend span { margin-right: 16px; white-space: nowrap; }
 .legend i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; background: var(--seen); }
@@ -62,7 +63,8 @@ svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
 .legend .kind { background: var(--kind); }
 .legend .sent, .legend .skipped { border-radius: 50%; }
 .legend .skipped { background: none; border: 1.5px solid var(--unseen); }
-.legend .ticks { width: 2px; } .legend .cut { width: 0; background: none; border-left: 2px dashed var(--unseen); }
+.legend .ticks { width: 2px; } .legend .pause { width: 2px; background: var(--bad); }
+.legend .compaction { width: 0; background: none; border-left: 2px dashed var(--unseen); }
 @media screen and (max-width: 600px) {
   main { padding: 18px 14px 40px; } h1 { font-size: 21px; } table { font-size: 13px; } th, td { padding-left: 8px; }
   svg.wide, .spare { display: none; } svg.narrow { display: block; }

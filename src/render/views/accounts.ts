@@ -11,12 +11,13 @@ import {
   shortId,
   UNKNOWN,
 } from "../../report/format.js";
-import { isTimeKey, WINDOW } from "../../report/group-keys.js";
+import { isPlaceholderKey, isTimeKey, WINDOW } from "../../report/group-keys.js";
 import type { Account, AgentReport, Group, Report, SessionReport } from "../../report/report.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
+import { questionAbout } from "./group-why.js";
 import { sideRequestsOf, summaryShareOf } from "./headline.js";
 import { agentLabel } from "./labels.js";
-import { noteBlock, requestsOf, tokensOf } from "./parts.js";
+import { noteBlock, notesAndWhy, requestsOf, shownPeriods, tokensOf, type ViewOptions } from "./parts.js";
 import { windowTable } from "./windows.js";
 
 /** Many accounts lack these shares, and a column of question marks would hide the few that have them. */
@@ -43,7 +44,7 @@ function notesOn(accounts: Account[]): string[] {
   ];
 }
 
-export function sessionTable({ sessions, scope }: Report, most: number): Block[] {
+export function sessionTable({ sessions, scope }: Report, most: number, options: ViewOptions): Block[] {
   const shown = sessions.slice(0, most);
   if (shown.length === 0) return [];
   const isOneDay = scope.from?.slice(0, 10) === scope.to?.slice(0, 10);
@@ -52,56 +53,74 @@ export function sessionTable({ sessions, scope }: Report, most: number): Block[]
   const untitled = shown.some(({ title }) => title !== null) ? "(no title)" : "";
   const kept = new Map(shown.map((session) => [session, new Map(Object.entries(session.attributes ?? {}))]));
   const keys = [...new Set([...kept.values()].flatMap((values) => [...values.keys()]))];
+  const id = shown[0]?.id ?? null;
   const more = scope.sessions > shown.length ? `${formatCount(scope.sessions - shown.length)} more` : "";
   return [
-    tableOf<SessionReport>(shown, [
-      { title: "Costliest sessions", holds: "text", cell: ({ title }) => title ?? untitled },
-      { title: "Session", holds: "text", cell: ({ id }) => shortId(id) },
-      // The user asked for these, so they go after every other spare column, and the first stays.
-      ...keys.map(
-        (key, index): Field<SessionReport> => ({
-          title: key,
-          holds: "text",
-          spare: index / keys.length,
-          cell: (session) => kept.get(session)?.get(key) ?? "",
-        }),
-      ),
-      { title: "Project", holds: "text", spare: 1, cell: (session) => (projectsDiffer ? projectOf(session) : "") },
-      {
-        title: "Started",
-        spare: 2,
-        cell: ({ start }) => (isOneDay ? start?.slice(11, 16) : start?.slice(0, 10)) ?? "",
-      },
-      { title: "Requests", spare: 4, cell: (session) => (untitled ? "" : requestsOf(session)) },
-      { title: "Peak", spare: 3, cell: ({ peakTokens }) => orBlank(formatTokens(peakTokens)) },
-      { title: "Cost", cell: formatTotal },
-      ...SHARES,
-    ]),
-    ...noteBlock([
-      ...(more ? [sessions.length > shown.length ? `${more} with --all.` : `${more} are in the totals.`] : []),
-      "See one with --session ID.",
-      ...notesOn(shown),
-    ]),
+    tableOf<SessionReport>(
+      shown,
+      [
+        { title: "Costliest sessions", holds: "text", cell: ({ title }) => title ?? untitled },
+        { title: "Session", holds: "text", cell: ({ id }) => shortId(id) },
+        // The user asked for these, so they go after every other spare column, and the first stays.
+        ...keys.map(
+          (key, index): Field<SessionReport> => ({
+            title: key,
+            holds: "text",
+            spare: index / keys.length,
+            cell: (session) => kept.get(session)?.get(key) ?? "",
+          }),
+        ),
+        { title: "Project", holds: "text", spare: 1, cell: (session) => (projectsDiffer ? projectOf(session) : "") },
+        {
+          title: "Started",
+          spare: 2,
+          cell: ({ start }) => (isOneDay ? start?.slice(11, 16) : start?.slice(0, 10)) ?? "",
+        },
+        { title: "Requests", spare: 4, cell: (session) => (untitled ? "" : requestsOf(session)) },
+        { title: "Peak", spare: 3, cell: ({ peakTokens }) => orBlank(formatTokens(peakTokens)) },
+        { title: "Cost", cell: formatTotal },
+        ...SHARES,
+      ],
+      ({ id }) => ({ link: id === null ? undefined : options.linkTo?.("session", id) }),
+    ),
+    ...notesAndWhy(
+      [
+        ...(more ? [sessions.length > shown.length ? `${more} with --all.` : `${more} are in the totals.`] : []),
+        ...(options.inputs || options.linkTo ? [] : ["See one with --session ID."]),
+        ...notesOn(shown),
+      ],
+      options,
+      id && shortId(id),
+    ),
   ];
 }
 
-export function groupTable(report: Report, most: number): Block[] {
+export function groupTable(report: Report, most: number, options: ViewOptions): Block[] {
   const { by, groups, sessions } = report;
   if (!by || !groups) return [];
-  if (by === WINDOW) return windowTable(report, most);
-  // Periods are in order of time, and the latest matter most.
-  const shown = isTimeKey(by) ? groups.slice(Math.max(0, groups.length - most)) : groups.slice(0, most);
+  if (by === WINDOW) return windowTable(report, most, options);
+  const more = groups.length > most ? [`${formatCount(groups.length - most)} more with --all.`] : [];
+  const { shown, notes } = isTimeKey(by) ? shownPeriods(groups, most) : { shown: groups.slice(0, most), notes: more };
   const titles = new Map(by === "session" ? sessions.map(({ id, title }) => [id, title]) : []);
   const fields: Field<Group>[] = [
     { title: `By ${by}`, holds: "path", cell: ({ key }) => (by === "session" ? shortId(key) : key) },
     { title: "Title", holds: "text", cell: ({ key }) => titles.get(key) ?? "" },
+    { title: "Calls", cell: ({ calls }) => (typeof calls === "number" ? formatCount(calls) : "") },
     { title: "Requests", spare: 1, cell: requestsOf },
     { title: "Tokens", spare: 2, cell: tokensOf },
     { title: "Cost", cell: formatTotal },
     ...SHARES,
   ];
-  const more = groups.length > shown.length ? [`${formatCount(groups.length - shown.length)} more with --all.`] : [];
-  return [tableOf(shown, fields, (group) => ({ bar: group.costUsd })), ...noteBlock([...more, ...notesOn(shown)])];
+  return [
+    tableOf(shown, fields, ({ key, costUsd }) => ({
+      bar: costUsd,
+      link:
+        (by === "day" || by === "session" || by === "tool") && !isPlaceholderKey(key)
+          ? options.linkTo?.(by, key)
+          : undefined,
+    })),
+    ...notesAndWhy([...notes, ...notesOn(shown)], options, ...questionAbout(by, groups)),
+  ];
 }
 
 export function agentTable({ agents, summariesOff }: SessionReport, most: number): Block[] {

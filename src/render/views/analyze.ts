@@ -1,5 +1,5 @@
 import type { ReportCharts } from "../../analysis/cost/charts.js";
-import { formatRoughUsd, plural } from "../../report/format.js";
+import { formatRoughUsd, plural, shortId } from "../../report/format.js";
 import { WINDOW } from "../../report/group-keys.js";
 import type { Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, text } from "../document.js";
@@ -8,7 +8,7 @@ import { causeChart, causeTable, rebuildTable, tokenKindLine } from "./causes.js
 import { dayChart, sessionCharts } from "./charts.js";
 import { headline, inferredOf, keyFigures, sideRequestsOf } from "./headline.js";
 import { sessionHeading } from "./labels.js";
-import { FLOOR, legendFor, noteBlock, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { FLOOR, legendFor, noteBlock, notesAndWhy, periodLine, readLine, type ViewOptions } from "./parts.js";
 import { planBlocks, savedLine } from "./plan-parts.js";
 import { sourceChart, sourceTable } from "./sources.js";
 
@@ -105,13 +105,14 @@ function screenBlocks(report: Report, options: ViewOptions, sizes: Sizes): Block
     text(headline(totals, !leadsWithSummaries), "strong"),
     ...noteBlock(by ? [] : weekLine(report)),
     ...savedLine(report),
-    ...groupTable(report, sizes.groups),
+    ...groupTable(report, sizes.groups, options),
     ...(leadsWithSummaries ? sources : []),
     ...causeTable(totals),
     ...(sizes.tokenKinds ? tokenKindLine(totals) : []),
+    ...(only?.activity && only.id && !by ? notesAndWhy([], options, shortId(only.id), { session: undefined }) : []),
     ...(options.all ? rebuildTable(totals) : []),
     ...planBlocks(report, options, sizes.advice),
-    ...(only || by === "session" || makesRoom ? [] : sessionTable(report, sizes.sessions)),
+    ...(only || by === "session" || makesRoom ? [] : sessionTable(report, sizes.sessions, options)),
     ...(leadsWithSummaries ? [] : sources),
     ...detailed.flatMap((session) => [
       ...sessionLead(session),
@@ -132,8 +133,8 @@ function pageBlocks(report: Report, options: ViewOptions, sizes: Sizes, charts: 
     ...causeChart(totals),
     ...tokenKindLine(totals),
     ...planBlocks(report, options, sizes.advice),
-    ...groupTable(report, sizes.groups),
-    ...(only || by === "session" ? [] : sessionTable(report, sizes.sessions)),
+    ...groupTable(report, sizes.groups, options),
+    ...(only || by === "session" ? [] : sessionTable(report, sizes.sessions, options)),
     ...rebuildTable(totals),
     ...sourceChart(totals),
     sourceTable(totals, sizes.sources),

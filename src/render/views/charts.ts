@@ -1,12 +1,13 @@
-import type { ContextCurve, ReportCharts, SessionCharts } from "../../analysis/cost/charts.js";
+import type { ContextChart, ReportCharts, SessionCharts } from "../../analysis/cost/charts.js";
 import { ITEM_KINDS } from "../../facts/detail.js";
-import type { ContextSession, ThreadReport } from "../../report/context-report.js";
-import { formatTotal } from "../../report/format.js";
+import type { ContextSession, ItemReport, ThreadReport } from "../../report/context-report.js";
+import { formatTokens, formatTotal } from "../../report/format.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { Block } from "../document.js";
 import { itemLabel } from "./labels.js";
 
 const DAYS_SHOWN = 180;
+const JUMPS_LABELLED = 3;
 
 export function dayChart(charts: ReportCharts | undefined): Block[] {
   const bars = (charts?.days ?? []).flatMap((day) =>
@@ -31,26 +32,25 @@ export function sessionCharts(charts: SessionCharts | undefined): Block[] {
   return blocks;
 }
 
-export function curveOf(session: ContextSession, { agentId, promptTokens, tokensByKind }: ThreadReport): ContextCurve {
-  const compacted = new Set(
-    session.compactions.filter((each) => each.agentId === agentId).map((each) => each.afterRequest),
-  );
+export function curveOf(session: ContextSession, { agentId, promptTokens, tokensByKind }: ThreadReport): ContextChart {
+  const compactions = session.compactions
+    .filter((each) => each.agentId === agentId)
+    .map(({ afterRequest }) => ({ at: afterRequest - 1, kind: "compaction" as const }));
   const byRequest = groupBy(
-    session.items.filter((item) => item.agentId === agentId),
-    ({ request }) => request,
+    session.items.filter((item) => item.agentId === agentId && (item.request ?? 1) > 1),
+    ({ request }) => (request as number) - 1,
   );
-  const points = promptTokens.map((tokens, index) => {
-    const items = index === 0 ? [] : (byRequest.get(index + 1) ?? []);
-    const cause = maxBy(items, ({ addedTokens }) => addedTokens);
-    return {
-      tokens,
-      compactedAfter: compacted.has(index + 1),
-      // Not the difference from the point before, which can be of another branch.
-      addedTokens: cause?.addedTokens ?? 0,
+  // Not the difference from the point before, which can be of another branch.
+  const jumps = [...byRequest]
+    .map(([at, items]) => ({ at, item: maxBy(items, ({ addedTokens }) => addedTokens) as ItemReport }))
+    .filter(({ at, item }) => item.addedTokens > (promptTokens[at] ?? 0) / 50)
+    .sort((a, b) => b.item.addedTokens - a.item.addedTokens || a.at - b.at)
+    .slice(0, JUMPS_LABELLED)
+    .map(({ at, item }) => {
       // `analyze` and `ci` draw this too, and their pages hold no prompt's words.
-      cause: cause ? itemLabel(cause.kind === "prompt" ? { ...cause, target: null } : cause, session.project) : null,
-    };
-  });
+      const name = itemLabel(item.kind === "prompt" ? { ...item, target: null } : item, session.project);
+      return { at, kind: "jump" as const, label: `+${formatTokens(item.addedTokens)} ${name}` };
+    });
   const layers = ITEM_KINDS.flatMap((kind) => (tokensByKind[kind] ? { kind, tokens: tokensByKind[kind] } : []));
-  return { type: "context", points, layers };
+  return { type: "context", tokens: promptTokens, perPoint: 1, marks: [...compactions, ...jumps], layers };
 }

@@ -41,6 +41,13 @@ function shareRow(label: string, change: Change, bases: (Basis | null)[]): Row {
   };
 }
 
+/** On either side. They keep their order. */
+function costliest<Part extends { costUsd: Change }>(parts: Part[], most: number): Part[] {
+  const usdOf = ({ costUsd: { before, after } }: Part): number => Math.max(before ?? 0, after ?? 0);
+  const chosen = new Set(parts.toSorted((a, b) => usdOf(b) - usdOf(a)).slice(0, most));
+  return parts.filter((part) => chosen.has(part));
+}
+
 function spendRow(
   label: string,
   { requests, costUsd }: { requests: Change; costUsd: Change },
@@ -98,13 +105,15 @@ export function compareView(comparison: Comparison, paths: (string | null)[], { 
   const most = all ? Number.POSITIVE_INFINITY : leadsWithRates ? SOURCES_BESIDE_RATES : SOURCES_SHOWN;
   const sides = <T>(read: (account: Account) => T): T[] => [read(before), read(after)];
   const versions = (list: string[]): string => (list.length > 2 ? `${list.length} versions` : list.join(", ") || "?");
-  const bySource = comparison.bySource.slice(0, most);
+  const bySource = costliest(comparison.bySource, most);
   const basesOf = (source: string): (Basis | null)[] =>
     sides((account) => account.bySource.find((each) => each.source === source)?.basis ?? null);
   const sourceRows = bySource.map((each) => spendRow(each.source, each, basesOf(each.source)));
-  const groupRows = comparison.groups
-    ?.slice(0, all ? most : SOURCES_SHOWN)
-    .map((each) => spendRow(each.key, each, [before.basis, after.basis]));
+  const groupRows =
+    comparison.groups &&
+    costliest(comparison.groups, all ? most : SOURCES_SHOWN).map((each) =>
+      spendRow(each.key, each, [each.basis.before, each.basis.after]),
+    );
   const pairs = bySource.flatMap(({ source, costUsd }) =>
     costUsd.before === null || costUsd.after === null
       ? []

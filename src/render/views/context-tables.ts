@@ -11,10 +11,11 @@ import {
   shortened,
   shortId,
 } from "../../report/format.js";
-import { costliestPrompts, largestItems, listTotalsOf } from "../../report/short-context.js";
+import { toolLabel, typeLabel } from "../../report/frames.js";
+import { costliestItems, costliestPrompts, listTotalsOf } from "../../report/short-context.js";
 import { apportion, getOrAdd, maxBy, sum } from "../../util/collections.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
-import { itemLabel, toolLabel, typeLabel } from "./labels.js";
+import { itemLabel } from "./labels.js";
 
 const SPILLS_SHOWN = 3;
 /** Prints as "<0.1%". */
@@ -68,7 +69,7 @@ function more(left: number): Block[] {
 
 export function itemTable(sessions: ContextSession[], most: number): Block[] {
   const isOne = sessions.length === 1;
-  const all = largestItems(sessions);
+  const all = costliestItems(sessions);
   // A spill is small, so it seldom ranks; that it was one is worth seeing all the same.
   const spills = isOne ? all.slice(most).filter(({ row }) => row.spilledChars !== null) : [];
   const shown = [...all.slice(0, most), ...spills.slice(0, SPILLS_SHOWN)];
@@ -76,7 +77,7 @@ export function itemTable(sessions: ContextSession[], most: number): Block[] {
   const hasAgents = shown.some(({ row }) => row.agentId !== null);
   const table = tableOf(shown, [
     {
-      title: "Largest items",
+      title: "Costliest items",
       holds: "text",
       cell: ({ row, session }) => labelOf(row, session),
     },

@@ -17,7 +17,7 @@ import { adviceBlocks } from "./advice.js";
 import { curveOf } from "./charts.js";
 import { itemTable, kindTable, promptTable, toolTable } from "./context-tables.js";
 import { agentLabel, sessionHeading } from "./labels.js";
-import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { legendFor, notesAndWhy, periodLine, readLine, type ViewOptions } from "./parts.js";
 
 /** How much of each list is shown. */
 interface Room {
@@ -66,11 +66,11 @@ function viewIn(room: Room, report: ContextReport, options: ViewOptions): Docume
   const detailed = only || !options.charts ? [] : sessions.slice(0, PAGE_SESSIONS_DETAILED);
   const blocks: Block[] = [
     { kind: "heading", text: heading, detail: [...(only ? [] : periodLine(scope)), readLine(scope)] },
-    ...(only ? sessionBlocks(only, room) : acrossSessions(report, room)),
+    ...(only ? sessionBlocks(only, room, options) : acrossSessions(report, room, options)),
     ...adviceBlocks(report, options, { title: "Habits, on top of ccunseen plan", most: room.rules }),
     ...detailed.flatMap((session): Block[] => [
       { kind: "heading", text: sessionHeading(session) },
-      ...sessionBlocks(session, PAGE),
+      ...sessionBlocks(session, PAGE, options),
     ]),
   ];
   const notes = [
@@ -127,8 +127,9 @@ function startupTable({ startupTokens, startupParts }: ContextSession, most: num
   return rows.length === 0 ? [] : [table([`Start-up: ${formatCount(startupTokens)} tokens`, "Tokens", "Share"], rows)];
 }
 
-function sessionBlocks(session: ContextSession, room: Room): Block[] {
-  const { agents, narrowEdits, threads, startupTokens } = session;
+function sessionBlocks(session: ContextSession, room: Room, options: ViewOptions): Block[] {
+  const [tool] = session.byTool;
+  const { id, agents, narrowEdits, threads, startupTokens } = session;
   const began = session.continued ? "went on from" : "started at";
   const [main, ...others] = threads;
   const charted = [main, ...others.toSorted((a, b) => b.peakTokens - a.peakTokens)]
@@ -158,6 +159,7 @@ function sessionBlocks(session: ContextSession, room: Room): Block[] {
     ),
     ...charted.slice(0, 1).flatMap((thread) => threadBlocks(session, thread, room)),
     kindTable(session.byKind, [session], room.name),
+    ...(tool && id ? notesAndWhy([], options, tool.name, { session: shortId(id) }) : []),
     ...itemTable([session], room.items),
     ...promptTable([session], room.rows),
     ...startupTable(session, room.startupParts),
@@ -170,10 +172,11 @@ function sessionBlocks(session: ContextSession, room: Room): Block[] {
   ];
 }
 
-function acrossSessions(report: ContextReport, room: Room): Block[] {
+function acrossSessions(report: ContextReport, room: Room, options: ViewOptions): Block[] {
   const { sessions } = report;
   const largest = maxBy(sessions, (session) => session.peakTokens);
   if (!largest) return [];
+  const id = sessions[0]?.id ?? null;
   const isCut = sessions.length > room.rows;
   return [
     text(
@@ -181,6 +184,7 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
       "strong",
     ),
     kindTable(report.byKind, sessions, room.name),
+    ...notesAndWhy([], options, report.byTool[0]?.name ?? null),
     ...itemTable(sessions, room.items),
     ...promptTable(sessions, room.rows),
     ...toolTable(report, room.tools),
@@ -198,6 +202,10 @@ function acrossSessions(report: ContextReport, room: Room): Block[] {
       { title: "Compactions", spare: 2, cell: ({ compactions }) => formatCount(compactions.length) },
       { title: "Spent", cell: (session) => formatTotal(session) },
     ]),
-    text(`${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID.`, "dim"),
+    ...notesAndWhy(
+      [`${isCut ? `The ${room.rows} costliest; see all with --all. ` : ""}See one with --session ID.`],
+      options,
+      id && shortId(id),
+    ),
   ];
 }

@@ -58,7 +58,7 @@ export function sideRequestsOf({
   const isOpen = bySource.some(
     (row) => !row.tokens || row.costUsd === null || [UNATTRIBUTED, UNKNOWN_SOURCE].includes(row.source),
   );
-  if (hidden.costUsd !== null || requestsIsFloor || isOpen || !costUsd) return null;
+  if (hidden.costUsd !== null || requestsIsFloor || isOpen || !costUsd || bySource.length === 0) return null;
   const rows = bySource.filter(({ source }) => !isConversation(source));
   const usd = sum(rows, (row) => row.costUsd);
   return { costUsd: usd, share: usd / costUsd, basis: weakestOf(rows), requests: sum(rows, (row) => row.requests) };

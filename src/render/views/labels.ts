@@ -1,11 +1,12 @@
 /** How sessions, agents and items are named in every view. */
 
 import { parseModelId } from "../../claude/model-id.js";
-import { mcpServerOf } from "../../claude/tool-names.js";
 import { KIND_NAMES } from "../../report/causes.js";
 import type { ItemReport } from "../../report/context-report.js";
 import { capitalised, formatDuration, inProject, lastPathPart, shortened, shortId } from "../../report/format.js";
+import { typeLabel } from "../../report/frames.js";
 import type { AgentReport, SessionReport } from "../../report/report.js";
+import { WEEKDAYS } from "../../util/calendar.js";
 
 const LONGEST_NAME = 32;
 
@@ -37,28 +38,12 @@ export function sessionHeading({
   return parts.filter(Boolean).join(" · ");
 }
 
+export function dayHeading(day: string): string {
+  return [WEEKDAYS[new Date(day).getUTCDay()], day].filter(Boolean).join(" ");
+}
+
 export function agentLabel({ id, type, model }: Pick<AgentReport, "id" | "type" | "model">): string {
   return [type ?? id, model && parseModelId(model).label].filter(Boolean).join(", ");
-}
-
-const ATTACHMENT_NAMES = new Map([
-  ["file", "attached file"],
-  ["edited_text_file", "changed file"],
-  ["nested_memory", "memory file"],
-  ["instructions", "memory file"],
-  ["deferred_tools_delta", "names"],
-]);
-
-export function toolLabel(tool: string): string {
-  const server = mcpServerOf(tool);
-  return server === null ? tool : `MCP ${server} ${tool.slice(`mcp__${server}__`.length)}`;
-}
-
-/** Without its target. */
-export function typeLabel({ kind, type }: Pick<ItemReport, "kind" | "type">): string | null {
-  if (type === null) return null;
-  const isClientWord = kind === "attachment" || type === "deferred_tools_delta";
-  return isClientWord ? (ATTACHMENT_NAMES.get(type) ?? type.replaceAll("_", " ")) : toolLabel(type);
 }
 
 export function itemLabel(item: Pick<ItemReport, "kind" | "type" | "target">, project: string | null): string {

@@ -1,7 +1,9 @@
 /** Blocks that several reports share. */
 import { allTokens } from "../../claude/usage.js";
 import { formatCount, formatMinute, formatTokens, plural } from "../../report/format.js";
+import type { FrameKind } from "../../report/frames.js";
 import type { Account, Scope, Spend } from "../../report/report.js";
+import { type Inputs, whyCommand } from "../../report/why-command.js";
 import { type Block, text } from "../document.js";
 
 export interface ViewOptions {
@@ -9,6 +11,10 @@ export interface ViewOptions {
   all: boolean;
   /** The format can draw every kind of chart. */
   charts: boolean;
+  /** For the `why` commands. Null where `why` cannot read them, and in a file, which must not name them. */
+  inputs: Inputs | null;
+  /** On a page that can be explored. */
+  linkTo?: ((kind: FrameKind, name: string) => string) | undefined;
 }
 
 /** The warning that a report gives by saying "at least". */
@@ -31,8 +37,35 @@ export function requestsOf({ requests, requestsIsFloor }: Account): string {
   return (requestsIsFloor ? "≥" : "") + formatCount(requests);
 }
 
+/** Of periods in order of time, those that a cut table shows: the costliest few, then the marked, then the latest. */
+export function shownPeriods<Row extends Spend>(
+  rows: Row[],
+  most: number,
+  isMarked: (row: Row) => boolean = () => false,
+): { shown: Row[]; notes: string[] } {
+  if (rows.length <= most) return { shown: rows, notes: [] };
+  const costliest = rows.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, Math.ceil(most / 3));
+  const latest = rows.toReversed();
+  const chosen = new Set([...new Set([...costliest, ...latest.filter(isMarked), ...latest])].slice(0, most));
+  return {
+    shown: rows.filter((row) => chosen.has(row)),
+    notes: [`The costliest and the latest; ${formatCount(rows.length - most)} more with --all.`],
+  };
+}
+
 export function noteBlock(notes: string[]): Block[] {
   return notes.length > 0 ? [text(notes.join(" "), "dim")] : [];
+}
+
+/** The notes under a table, and the command that explains its costliest row. */
+export function notesAndWhy(
+  notes: string[],
+  { inputs }: ViewOptions,
+  target: string | null,
+  flags?: Inputs["flags"],
+): Block[] {
+  if (!inputs || (target === null && !flags)) return noteBlock(notes);
+  return [{ kind: "command", label: [...notes, "See why:"].join(" "), command: whyCommand(inputs, target, flags) }];
 }
 
 export function readLine({ inputs }: Scope): string {

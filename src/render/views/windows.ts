@@ -1,11 +1,13 @@
 /** The table of `--by window`. */
 
 import type { LimitKind } from "../../claude/usage-limits.js";
-import { formatCount, formatPercent, formatTotal, plural } from "../../report/format.js";
+import { formatPercent, formatTotal, plural } from "../../report/format.js";
+import { WINDOW } from "../../report/group-keys.js";
 import type { CostCause, Group, LimitHitReport, Report } from "../../report/report.js";
 import { lastUpTo } from "../../util/searches.js";
 import { type Block, tableOf } from "../document.js";
-import { noteBlock, requestsOf } from "./parts.js";
+import { questionAbout } from "./group-why.js";
+import { notesAndWhy, requestsOf, shownPeriods, type ViewOptions } from "./parts.js";
 
 const CAUSES: Record<CostCause, string> = {
   startup: "start-up context",
@@ -39,13 +41,11 @@ function countOutside(hits: LimitHitReport[], groups: Group[]): number {
   return hits.map(({ time }) => Date.parse(time)).filter((time) => (startedBy(time)?.end ?? time) <= time).length;
 }
 
-export function windowTable({ groups = [], limitHits }: Report, most: number): Block[] {
-  // Those with a limit hit matter most, and then the latest.
-  const chosen = new Set([...groups.filter((group) => !isHit(group)), ...groups.filter(isHit)].slice(-most));
-  const shown = groups.filter((group) => chosen.has(group));
+export function windowTable({ groups = [], limitHits }: Report, most: number, options: ViewOptions): Block[] {
+  const { shown, notes: cut } = shownPeriods(groups, most, isHit);
   const outside = countOutside(limitHits, groups);
   const notes = [
-    groups.length > shown.length && `${formatCount(groups.length - shown.length)} more with --all.`,
+    ...cut,
     shown.some(({ window }) => window?.isInferred) &&
       "~ Bounds are inferred from the first request. Use of the account elsewhere can have started a window hours earlier.",
     outside > 0 && `${plural(outside, "limit hit")} fell outside these windows.`,
@@ -62,6 +62,6 @@ export function windowTable({ groups = [], limitHits }: Report, most: number): B
       ],
       (group) => ({ bar: group.costUsd, tone: isHit(group) ? "warn" : "plain" }),
     ),
-    ...noteBlock(notes),
+    ...notesAndWhy(notes, options, ...questionAbout(WINDOW, groups)),
   ];
 }

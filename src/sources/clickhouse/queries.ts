@@ -55,6 +55,7 @@ function keyOf(by: string | undefined): string {
     ["session", "session"],
     ["model", "model"],
     ["version", "version"],
+    ["hour", "concat(substring(toString(fromUnixTimestamp64Milli(time_ms), {zone:String}), 1, 13), ':00')"],
     ["day", `toString(${day})`],
     ["week", `toString(toMonday(${day}))`],
     ["month", `substring(toString(${day}), 1, 7)`],

@@ -2,7 +2,7 @@ import { DIMENSIONS } from "../../claude/dimensions.js";
 import { LOCAL_READING_TOOLS } from "../../claude/tool-names.js";
 import { type RequestGroup, requestGroupOf, type Sums } from "../../facts/sums.js";
 import { asAmount, type Json } from "../../facts/values.js";
-import { GROUP_KEYS, ownKey, WINDOW } from "../../report/group-keys.js";
+import { GROUP_KEYS, ownKey, TOOL, WINDOW } from "../../report/group-keys.js";
 import { groupBy, sum } from "../../util/collections.js";
 import { UserError } from "../../util/errors.js";
 import { Connection, type Target } from "./connection.js";
@@ -70,6 +70,10 @@ export async function readClickHouse(
     if (by === WINDOW)
       throw new UserError(
         "--by window needs one account's single requests, and ClickHouse returns a team's sums. Use --by day, or run it on that account's Claude folder.",
+      );
+    if (by === TOOL)
+      throw new UserError(
+        "--by tool needs what each request held, and ClickHouse returns sums. Run it on a Claude folder or a store.",
       );
     parameters.by = DIMENSIONS.get(by ?? "")?.eventAttribute ?? by;
     if (probe?.found === undefined)

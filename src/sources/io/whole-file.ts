@@ -15,7 +15,12 @@ import { dirname, resolve } from "node:path";
 import { errorCode, fileProblem, UserError } from "../../util/errors.js";
 
 /** Replaces the file only once the new one is whole. It keeps the mode, and a link stays a link. */
-export function writeWholeFile(path: string, cwd: string, chunks: Iterable<string | Buffer>, newMode = 0o666): void {
+export function writeWholeFile(
+  path: string,
+  cwd: string,
+  chunks: Iterable<string | Uint8Array>,
+  newMode = 0o666,
+): void {
   let temporary: string | null = null;
   try {
     const existing = statSync(resolve(cwd, path), { throwIfNoEntry: false });

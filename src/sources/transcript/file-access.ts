@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { crc32 } from "node:zlib";
-import { isShell, READ } from "../../claude/tool-names.js";
+import { isFileTool, isShell } from "../../claude/tool-names.js";
 import type { FileAccess } from "../../facts/detail.js";
 import { asCount, asObject, asObjects, type Json } from "../../facts/values.js";
 import { sum } from "../../util/collections.js";
@@ -22,7 +22,6 @@ export interface Call {
 
 const PLAIN_CAT = /^(?:cat|Get-Content)\s+(?:-n\s+)?(?:"([^"$`]+)"|'([^']+)'|([^\s|;&<>*?$`"'-][^\s|;&<>*?$`"']*))\s*$/;
 const LINE_NUMBER = /^ *\d+[\t→]/gm;
-const FILE_TOOLS = new Set([READ, "Edit", "MultiEdit", "Write"]);
 
 export function describeCall(tool: string, input: Json | null, cwd: string | null, withText: boolean): Call {
   const target = targetOf(tool, input, withText);
@@ -30,7 +29,7 @@ export function describeCall(tool: string, input: Json | null, cwd: string | nul
   const lines = (text: unknown): number => (typeof text === "string" ? countLines(text) : 0);
   const command = isShell(tool) && typeof input?.command === "string" ? input.command.trim() : "";
   const catted = PLAIN_CAT.exec(command)?.slice(1).find(Boolean);
-  const path = FILE_TOOLS.has(tool) ? target : catted;
+  const path = isFileTool(tool) ? target : catted;
   return {
     tool,
     target,

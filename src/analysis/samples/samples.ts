@@ -1,0 +1,132 @@
+/** From a profile to its samples. docs/why.md has the levels. */
+
+import type { PriceTable } from "../../claude/prices.js";
+import { isConversation, isMain } from "../../claude/query-source.js";
+import { allTokens, type Basis, promptTokens } from "../../claude/usage.js";
+import { type Warning, warning } from "../../facts/warnings.js";
+import { paidRates } from "../../profile/paid-rates.js";
+import { CARRIED, type Request, type Session } from "../../profile/profile.js";
+import type { ClosedProfile } from "../../profile/profiles.js";
+import { splitRemainder } from "../../profile/remainders.js";
+import { REASON_NAMES } from "../../report/causes.js";
+import { capitalised, plural } from "../../report/format.js";
+import { frameOf } from "../../report/frames.js";
+import { isPlaceholderKey, NO_KEY } from "../../report/group-keys.js";
+import type { CostCause } from "../../report/report.js";
+import type { Calendar } from "../../util/calendar.js";
+import { getOrAdd, groupBy } from "../../util/collections.js";
+import { carryingsOf } from "../context/carrying.js";
+import { AccountSums } from "../sums/account.js";
+import { giveCauses, wholeCauseOf } from "../sums/causes.js";
+import { agentKey } from "../sums/groups.js";
+import { CarriedItems } from "./carried.js";
+import { type Amount, addAmount, MARK, type Payer, type Sample, type Stack } from "./sample.js";
+import { Stacks } from "./stacks.js";
+
+type Take = (stack: Stack, amount: Amount) => void;
+
+/** Gives the samples of one session at a time, and notes the sessions whose items are not all known. */
+export class Sampler {
+  sessionsWithoutItems = 0;
+
+  constructor(
+    private readonly prices: PriceTable,
+    private readonly calendar: Calendar,
+  ) {}
+
+  of(closed: Pick<ClosedProfile, "open" | "uncut">): Sample[] {
+    const { prices, calendar } = this;
+    const { open, isInside } = closed.uncut ?? { open: closed.open, isInside: () => true };
+    const profile = open();
+    const { session, requests } = profile;
+    const dayOf = (request: Request): string | null =>
+      !isInside(request) ? null : request.endedAt === null ? NO_KEY : calendar.day(request.endedAt);
+    const inside = partsBy(requests, isInside).get(true) ?? [];
+    if (inside.some(lacksItems)) this.sessionsWithoutItems++;
+
+    const stacks = new Stacks(calendar);
+    const carryings = carryingsOf(profile, prices);
+    const places = new Map<Request, number>(carryings.map(({ node }) => [node.request, node.place]));
+    const carried = new CarriedItems(carryings, stacks);
+    const sessionMarks = this.marksOf(inside, MARK.sessionIsFloor, MARK.sessionIsEstimate);
+    const threadOf = threadNames(session);
+    const samples: Sample[] = [];
+    for (const [day, ofDay] of partsBy(requests, dayOf)) {
+      if (day === null) continue;
+      const marks = sessionMarks | this.marksOf(ofDay, MARK.dayIsFloor, MARK.dayIsEstimate);
+      for (const [thread, paying] of groupBy(ofDay, threadOf)) {
+        const payer: Payer = {
+          project: frameOf("project", session.project ?? NO_KEY),
+          session: frameOf("session", session.key, session.title),
+          day: frameOf("day", day),
+          thread: frameOf("thread", thread),
+        };
+        const own = new Map<Stack, Sample>();
+        const start = (stack: Stack): Sample => ({ payer, stack, usd: 0, tokens: 0, addedTokens: 0, count: 0, marks });
+        const take: Take = (stack, amount) => addAmount(getOrAdd(own, stack, start), amount);
+        for (const request of paying) chargeUncarried(request, prices, stacks, take);
+        carried.charge(new Set(paying.flatMap((request) => places.get(request) ?? [])), take);
+        for (const sample of own.values()) samples.push(sample);
+      }
+    }
+    return samples;
+  }
+
+  warnings(): Warning[] {
+    const detail = plural(this.sessionsWithoutItems, "session");
+    return this.sessionsWithoutItems > 0 ? [warning("needs-transcripts:items", { detail })] : [];
+  }
+
+  private marksOf(requests: readonly Request[], floor: number, estimate: number): number {
+    const sums = AccountSums.of({ requests, ticks: null, agents: null }, true, this.prices);
+    const { costUsd, costIsFloor, basis } = sums.account();
+    return (costIsFloor || costUsd === null ? floor : 0) | (basis === "estimated" ? estimate : 0);
+  }
+}
+
+/** A remainder is divided among the keys. */
+function partsBy<Key>(requests: readonly Request[], keyOf: (request: Request) => Key): Map<Key, Request[]> {
+  const parts = new Map<Key, Request[]>();
+  for (const request of requests)
+    for (const [key, part] of splitRemainder(request, requests, keyOf)) getOrAdd(parts, key, () => []).push(part);
+  return parts;
+}
+
+/** It carried a context, or may have, and no transcript shows what was in that. */
+function lacksItems(request: Request): boolean {
+  const { source, count, hasLines } = request;
+  return wholeCauseOf(request) === "unexplained" || (isConversation(source) && count !== 0 && !hasLines);
+}
+
+function threadNames({ agents }: Session): (request: Request) => string {
+  const types = new Map(agents.map(({ id, type }) => [id, type]));
+  return (request) => {
+    const key = agentKey(request, (id) => types.get(id));
+    if (isMain(request.source)) return "Main thread";
+    return !isPlaceholderKey(key) ? `Subagent ${key}` : key === NO_KEY ? "Subagent" : "Outside any thread";
+  };
+}
+
+/** All of a request that no item has caused: its reply, a rebuild, or the whole of an extra request. */
+function chargeUncarried(request: Request, prices: PriceTable, stacks: Stacks, take: Take): void {
+  const { costUsd, usage, parts, model, source, count } = request;
+  const add = (cause: CostCause, amount: Partial<Amount>): void => {
+    const reason = cause === "cache-rebuild" && capitalised(REASON_NAMES[parts?.rebuilt?.reason ?? "unknown"]);
+    const part = reason || (cause === "output" ? (model ?? NO_KEY) : source);
+    take(stacks.ofPart(cause, part), { usd: 0, tokens: 0, addedTokens: 0, count: 0, marks: 0, ...amount });
+  };
+  const marks = costUsd === null ? MARK.lacksCost : 0;
+  const whole = wholeCauseOf(request);
+  if (whole || !usage) add(whole ?? "unexplained", { tokens: usage ? allTokens(usage) : 0, count: count ?? 0, marks });
+  else {
+    add("output", { tokens: usage.output, count: count ?? 0, marks });
+    if (!parts) add("unexplained", { tokens: promptTokens(usage), count: count ?? 0, marks });
+    if (parts?.rebuilt) add("cache-rebuild", { count: 1, marks });
+  }
+  giveCauses(request, costUsd === null ? null : paidRates(request, prices), {
+    addTo(cause: CostCause, usd: number, basis: Basis | null): void {
+      if (usd !== 0 && !CARRIED.some((each) => each === cause))
+        add(cause, { usd, marks: basis === "estimated" ? MARK.causeIsEstimate : 0 });
+    },
+  });
+}

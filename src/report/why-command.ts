@@ -1,0 +1,33 @@
+/** The `why` commands that screens print. They repeat what chose the inputs, so that they can be run as they stand. */
+
+export interface Inputs {
+  paths: readonly string[];
+  /** By the flag's name. True for one without a value. */
+  flags: Readonly<Record<string, string | boolean | undefined>>;
+}
+
+/** A shell has made more of a glob. */
+const MOST_PATHS = 4;
+
+/** Single quotes mean the same to a POSIX shell and to PowerShell. */
+function quoted(word: string): string {
+  return /^[\p{L}\p{N}_:./+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function whyCommand({ paths, flags }: Inputs, target: string | null, more: Inputs["flags"] = {}): string {
+  const named = paths.length > MOST_PATHS ? ["PATHS"] : paths;
+  const options = Object.entries({ ...flags, ...more }).flatMap(([name, value]) =>
+    !value ? [] : value === true ? `--${name}` : [`--${name}`, value],
+  );
+  // The first path would be taken for the target.
+  const first = target ?? (named.length > 0 ? EVERYTHING : []);
+  return ["ccunseen", "why", first, named, options].flat().map(quoted).join(" ");
+}
+
+/** The target that stands for all that is selected. */
+export const EVERYTHING = "all";
+
+/** The words of such a command, with their quotes. */
+export function wordsOf(command: string): string[] {
+  return command.match(/(?:'[^']*'|\\'|\S)+/g) ?? [];
+}
