@@ -51,3 +51,7 @@ await bundle(
 );
 await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
 writeFileSync("dist/bundle/package.json", '{ "type": "commonjs" }\n');
+
+// The script of the HTML page goes beside each copy of the module that embeds it.
+const { output } = await build({ input: "src/page/main.ts", write: false, output: { format: "iife", minify: true } });
+for (const folder of ["dist/render/html", "dist/bundle"]) writeFileSync(`${folder}/page-script.js`, output[0].code);

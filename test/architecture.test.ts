@@ -8,9 +8,8 @@ import { COLUMN_NAMES } from "../src/store/rows.js";
 import { filesIn, ROOT } from "./support/fixtures.js";
 
 const SOURCE = join(ROOT, "src");
-const LAYERS = "util claude facts report store otlp sources profile ledger analysis load api render cli index.ts".split(
-  " ",
-);
+const LAYERS =
+  "util claude facts report store otlp sources profile ledger analysis load api render page cli index.ts".split(" ");
 const doc = (name) => readFileSync(join(ROOT, "docs", name), "utf8");
 const textsIn = (folder, isWanted) =>
   filesIn(folder)

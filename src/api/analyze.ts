@@ -1,6 +1,5 @@
-import type { ReportCharts } from "../analysis/cost/charts.js";
+import { chartsOf, type ReportCharts, type SampledSession, sampledSessions } from "../analysis/cost/charts.js";
 import { buildReport, type ReportOptions } from "../analysis/cost/report.js";
-import type { Sample } from "../analysis/samples/sample.js";
 import { Sampler } from "../analysis/samples/samples.js";
 import { sourcesOf } from "../analysis/sums/groups.js";
 import { dimensionOf } from "../claude/dimensions.js";
@@ -27,9 +26,9 @@ export interface AnalysisOptions
 export interface Analysis {
   report: Report;
   /** For the page. It needs the depth `items`. */
-  charts(): Promise<ReportCharts>;
-  /** Session by session. It needs the depth `items`, and at its end the report has the samples' warnings too. */
-  samples(): Iterable<Sample[]>;
+  charts(): ReportCharts;
+  /** For the page and pprof. It needs the depth `items`, and at its end the report has the samples' warnings too. */
+  sampled(): Iterable<SampledSession>;
   /** For the CSV format. It needs the depth `requests`. */
   sources(): Group[];
   /** The files that were read, which no output may replace. */
@@ -58,11 +57,10 @@ export function analysisOf(selection: Selection, { by, mostSessions, isShort, ti
   return {
     report,
     files,
-    charts: async () => (await import("../analysis/cost/charts.js")).chartsOf(report, profiles, calendar),
-    *samples(): Generator<Sample[]> {
+    charts: () => chartsOf(report, profiles, calendar),
+    *sampled(): Generator<SampledSession> {
       const sampler = new Sampler(profiles.prices, calendar);
-      const { summed, sessions } = profiles;
-      for (const closed of summed ? [{ open: () => summed.all }] : sessions) yield sampler.of(closed);
+      yield* sampledSessions(profiles, sampler, calendar);
       if (by !== TOOL) report.warnings.push(...sampler.warnings());
     },
     sources: () => sourcesOf(profiles),

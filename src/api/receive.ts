@@ -3,7 +3,6 @@ import { warning } from "../facts/warnings.js";
 import { buildProfiles } from "../ledger/build.js";
 import { profilesOfSums } from "../ledger/from-sums.js";
 import { checkExposure, startReceiver } from "../otlp/receiver.js";
-import { TOOL } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { locationsFor } from "../sources/locations.js";
 import { Store } from "../store/store.js";
@@ -65,7 +64,7 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
       ? profilesOfSums(store.newSums(prices.tiers), prices, { store: 1 })
       : buildProfiles(
           [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
-          { prices, detail: by === TOOL },
+          { prices, detail: true },
         );
     const profiles = redactorOf(options)?.profiles(all) ?? all;
     const made = analysisOf({ profiles, calendar, period: ALL_TIME, files: [path] }, { by: isSummed ? undefined : by });

@@ -1,6 +1,7 @@
 /** A report as headings, text, tables and charts. Its strings are raw: each format makes them safe in its own way. */
 import type { Chart } from "../analysis/cost/charts.js";
 import { UNKNOWN } from "../report/format.js";
+import type { PackedSamples } from "./html/packed-samples.js";
 
 export type Tone = "plain" | "strong" | "dim" | "good" | "bad" | "warn";
 
@@ -46,7 +47,17 @@ export type Block =
   | { kind: "list"; lines: string[] }
   /** Each line starts with `-`, `+` or a space. */
   | { kind: "diff"; file: string; lines: string[] }
-  | { kind: "chart"; title: string; chart: Chart };
+  | { kind: "chart"; title: string; chart: Chart }
+  /** Only a page shows these two. */
+  | { kind: "columns"; columns: Block[][] }
+  | { kind: "explorer"; data: ExplorerData };
+
+/** What the page's script works on. */
+export interface ExplorerData {
+  samples: PackedSamples;
+  /** What stands above the flame graph of a day or a session, by its frame's key. */
+  details: [key: string, blocks: Block[]][];
+}
 
 export interface Document {
   title: string;

@@ -31,15 +31,15 @@ const PROFILE = protobuf.Root.fromJSON({
   },
 }).lookupType("Profile");
 
-/** `sessions` gives one session's samples at a time. `comments` are what the numbers cannot say. */
-export function renderPprof(sessions: Iterable<Sample[]>, comments: () => string[]): Uint8Array {
+/** `comments` say what the numbers cannot. They are asked for once all sessions are read. */
+export function renderPprof(sessions: Iterable<{ samples: Sample[] }>, comments: () => string[]): Uint8Array {
   const [strings, functions] = [new Map([["", 0]]), new Map<string, number>()];
   const text = (content: string): number => getOrAdd(strings, inert(content), () => strings.size);
   const idOf = (frame: Frame): number => getOrAdd(functions, nameOf(frame), () => functions.size + 1);
   const [microdollars, tokens] = [wholeParts(), wholeParts()];
   // Protobuf messages merge where they follow each other.
   const parts: Uint8Array[] = [];
-  for (const samples of sessions) {
+  for (const { samples } of sessions) {
     const sample = samples.map((each) => ({
       locationId: framesOf(each).map(idOf).reverse(),
       value: [tokens(each.tokens), microdollars(each.usd * 1e6)],

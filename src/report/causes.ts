@@ -13,6 +13,15 @@ export const CAUSE_NAMES: Record<CostCause, string> = {
   "side-requests": "Extra requests, such as summaries and titles",
   unexplained: "Not explained by these inputs",
 };
+export const SHORT_CAUSE_NAMES: Record<CostCause, string> = {
+  startup: "start-up context",
+  replies: "earlier replies",
+  incoming: "results, prompts",
+  output: "writing replies",
+  "cache-rebuild": "cache rebuilds",
+  "side-requests": "extra requests",
+  unexplained: "not explained",
+};
 export const COST_CAUSES = Object.keys(CAUSE_NAMES) as CostCause[];
 
 /** With a larger share of the dollars unexplained, the causes say little. */

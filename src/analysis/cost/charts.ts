@@ -2,31 +2,40 @@
 
 import { isConversation, isMain, SUMMARY } from "../../claude/query-source.js";
 import type { Profile, Request } from "../../profile/profile.js";
-import type { Profiles } from "../../profile/profiles.js";
+import { closed, type Profiles } from "../../profile/profiles.js";
 import type { ContextSession, ItemKind } from "../../report/context-report.js";
 import { NO_KEY } from "../../report/group-keys.js";
 import type { Curve } from "../../report/plan.js";
-import type { Account, Report } from "../../report/report.js";
+import type { Account, CostCause, Group, Report } from "../../report/report.js";
 import type { ContextCurve } from "../../report/why.js";
 import type { Calendar } from "../../util/calendar.js";
 import { groupBy } from "../../util/collections.js";
 import { contextOf } from "../context/session.js";
+import type { Sample } from "../samples/sample.js";
+import type { Sampler } from "../samples/samples.js";
 import { groupsOf } from "../sums/groups.js";
 import { Totals } from "../sums/totals.js";
+import { type Course, courseOf } from "../why/session.js";
 import { rankedSessions } from "./summary.js";
 
-/** Dollars, with the part that no transcript lists set apart. */
-export interface SplitBar {
+export interface Bar {
   label: string;
   costUsd: number;
-  unseenUsd: number;
+  /** What gives it its colour. */
+  style: CostCause | "seen" | "unseen";
   /** The amount as printed, with its mark if it is an estimate. */
   amount: string;
 }
 
 export interface BarChart {
-  type: "causes" | "sources" | "days";
-  bars: SplitBar[];
+  type: "causes" | "sources";
+  bars: Bar[];
+}
+
+/** Days or hours, each divided by cause. */
+export interface TimeChart {
+  type: "days";
+  columns: { key: string; amount: string; byCause: Account["byCause"]; link?: string | undefined }[];
 }
 
 export interface Lane {
@@ -62,37 +71,58 @@ export interface WindowCurve {
   points: (Curve["points"][number] & { isChosen: boolean })[];
 }
 
-export type Chart = WindowCurve | BarChart | Timeline | ContextChart | PairChart;
-
-export interface SessionCharts {
-  timeline: Timeline | null;
-  context: ContextSession | null;
-}
+export type Chart = WindowCurve | BarChart | TimeChart | Timeline | ContextChart | PairChart;
 
 /** What the charts need beyond the report, which holds no single requests. */
 export interface ReportCharts {
-  days: (Account & { key: string })[];
-  /** Of the report's first sessions, in its order. */
-  sessions: SessionCharts[];
+  days: Group[];
+  /** Where there are too few days for a chart. */
+  hours: Group[];
+  /** Where the report is of one session. */
+  only: { timeline: Timeline | null; context: ContextSession | null } | null;
 }
 
-/** This keeps a page under 2 MB. */
-const SESSIONS_CHARTED = 12;
+const FEW_DAYS = 2;
 
 export function chartsOf(report: Report, profiles: Profiles, calendar: Calendar): ReportCharts {
-  const { prices, summed } = profiles;
-  const days = report.by === "day" ? (report.groups ?? []) : summed ? [] : groupsOf(profiles, "day", calendar);
+  const { prices, summed, sessions } = profiles;
+  const periods = (by: string): Group[] =>
+    (report.by === by ? (report.groups ?? []) : summed ? [] : groupsOf(profiles, by, calendar)).filter(
+      ({ key }) => key !== NO_KEY,
+    );
+  const days = periods("day");
+  const profile = report.scope.sessions === 1 ? sessions[0]?.open() : undefined;
+  const totals = profile && Totals.of(profile, prices);
   return {
-    days: days.filter(({ key }) => key !== NO_KEY),
-    sessions: rankedSessions(profiles)
-      .slice(0, SESSIONS_CHARTED)
-      .map(({ closed }) => {
-        const profile = closed.open();
-        const totals = Totals.of(profile, prices);
-        const context = contextOf(profile, totals, prices, calendar)?.report ?? null;
-        return { timeline: timelineOf(profile, totals), context };
-      }),
+    days,
+    hours: days.length > FEW_DAYS ? [] : periods("hour"),
+    only:
+      profile && totals
+        ? {
+            timeline: timelineOf(profile, totals),
+            context: contextOf(profile, totals, prices, calendar)?.report ?? null,
+          }
+        : null,
   };
+}
+
+export interface SampledSession {
+  samples: Sample[];
+  course(): Course;
+  timeline(): Timeline | null;
+}
+
+/** In the order of the report's sessions. A database's sums are one session. */
+export function* sampledSessions(profiles: Profiles, sampler: Sampler, calendar: Calendar): Generator<SampledSession> {
+  const { prices, summed } = profiles;
+  for (const { open, uncut } of summed ? [closed(summed.all)] : rankedSessions(profiles).map((each) => each.closed)) {
+    const profile = open();
+    yield {
+      samples: sampler.of({ open: () => profile, uncut }),
+      course: () => courseOf(profile, calendar),
+      timeline: () => timelineOf(profile, Totals.of(profile, prices)),
+    };
+  }
 }
 
 function timelineOf({ session, requests, ticks }: Profile, { start, end }: Totals): Timeline | null {

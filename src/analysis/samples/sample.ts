@@ -45,6 +45,8 @@ export const MARK = {
   lacksCost: 16,
   causeIsEstimate: 32,
   itemIsEstimate: 64,
+  /** A large page adds up the smallest samples under their tool, so an item can lack some of its own. */
+  itemIsFloor: 128,
 } as const;
 
 /** From the coarsest level to the finest. */
@@ -52,8 +54,9 @@ const LEVELS: { kinds: FrameKind[]; floor: number; estimate: number }[] = [
   { kinds: ["project", "session"], floor: MARK.sessionIsFloor, estimate: MARK.sessionIsEstimate },
   { kinds: ["day"], floor: MARK.dayIsFloor, estimate: MARK.dayIsEstimate },
   { kinds: ["thread", "cause"], floor: MARK.lacksCost, estimate: MARK.causeIsEstimate },
+  { kinds: ["tool", "part"], floor: MARK.lacksCost, estimate: MARK.causeIsEstimate | MARK.itemIsEstimate },
 ];
-const ITEMS = { floor: MARK.lacksCost, estimate: MARK.causeIsEstimate | MARK.itemIsEstimate };
+const ITEMS = { floor: MARK.lacksCost | MARK.itemIsFloor, estimate: MARK.causeIsEstimate | MARK.itemIsEstimate };
 
 /** Of the samples that frames of these kinds have picked. */
 export function costOf({ usd, marks }: Pick<Amount, "usd" | "marks">, picked: readonly FrameKind[]): Cost {

@@ -49,7 +49,7 @@ export function needsOf(flags: ReadingFlags): AnalysisOptions {
   return {
     depth: format === "html" || format === "pprof" ? "items" : format === "csv" ? "requests" : undefined,
     isShort: format !== "json" && format !== "html",
-    mostSessions: format === "json" || flags.all ? undefined : SESSIONS_ON_A_SCREEN,
+    mostSessions: format === "json" || format === "html" || flags.all ? undefined : SESSIONS_ON_A_SCREEN,
   };
 }
 
@@ -58,15 +58,13 @@ export function analysisPresentation(analysis: Analysis): Presentation {
   return {
     json: report,
     view: async (options) =>
-      (await import("../../render/views/analyze.js")).analyzeView(
-        report,
-        options,
-        options.charts ? await analysis.charts() : undefined,
-      ),
+      options.charts
+        ? (await import("../../render/views/page.js")).pageView(report, options, analysis.charts(), analysis.sampled())
+        : (await import("../../render/views/analyze.js")).analyzeView(report, options),
     sheet: (sheets) => sheets.reportSheet(report, () => analysis.sources()),
     async pprof(): Promise<Uint8Array> {
       const { renderPprof } = await import("../../render/pprof.js");
-      return renderPprof(analysis.samples(), () => report.warnings.map(({ message }) => message));
+      return renderPprof(analysis.sampled(), () => report.warnings.map(({ message }) => message));
     },
     warnings: report.warnings,
     files,

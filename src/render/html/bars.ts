@@ -1,12 +1,10 @@
-import { scaleBand, scaleLinear } from "d3-scale";
-import type { PairChart, SplitBar } from "../../analysis/cost/charts.js";
+import { scaleLinear } from "d3-scale";
+import type { Bar, PairChart } from "../../analysis/cost/charts.js";
 import { formatUsd } from "../../report/format.js";
-import { DAY } from "../../util/calendar.js";
-import { CHARACTER, type Drawing, horizontalGrid, label, shape, shorten, tooltip } from "./svg.js";
+import { CHARACTER, type Drawing, label, shape, shorten } from "./svg.js";
 
 const BAR = 16;
 const WIDEST_LABEL = 340;
-const LONGEST_SPAN_DAYS = 400;
 
 interface BarRow {
   label: string;
@@ -44,11 +42,11 @@ function drawRows(rows: BarRow[], width: number): Drawing {
   return { height: y, shapes };
 }
 
-export function drawBars(bars: SplitBar[], width: number): Drawing {
-  const rows = bars.map((bar, index) => ({
-    label: bar.label,
-    bars: [{ usd: bar.costUsd, amount: bar.amount, style: bar.unseenUsd > 0 ? "unseen" : "seen" }],
-    gapBefore: bar.unseenUsd > 0 && bars[index - 1]?.unseenUsd === 0,
+export function drawBars(bars: Bar[], width: number): Drawing {
+  const rows = bars.map(({ label: name, costUsd, amount, style }, index) => ({
+    label: name,
+    bars: [{ usd: costUsd, amount, style: style === "seen" || style === "unseen" ? style : `cause cause-${style}` }],
+    gapBefore: style === "unseen" && bars[index - 1]?.style === "seen",
   }));
   return drawRows(rows, width);
 }
@@ -63,45 +61,4 @@ export function drawPairs({ pairs }: PairChart, width: number): Drawing {
     })),
     width,
   );
-}
-
-/** Days without requests keep their place, unless that would leave no room for the others. */
-function daysBetween(bars: SplitBar[]): string[] {
-  const [first = 0, last = 0] = [bars[0], bars.at(-1)].map((bar) => Date.parse(bar?.label ?? ""));
-  const count = Math.round((last - first) / DAY) + 1;
-  if (!(count <= LONGEST_SPAN_DAYS)) return bars.map((bar) => bar.label);
-  return Array.from({ length: count }, (_, index) => new Date(first + index * DAY).toISOString().slice(0, 10));
-}
-
-export function drawDays(bars: SplitBar[], width: number): Drawing {
-  const [left, top, bottom] = [52, 18, bars.length === 1 ? 90 : 160];
-  const days = daysBetween(bars);
-  const x = scaleBand(days, [left, Math.min(width, left + days.length * 100)]).padding(0.2);
-  const y = scaleLinear([0, Math.max(...bars.map((bar) => bar.costUsd)) || 1], [bottom, top]).nice(3);
-  const centre = (day: string): number => (x(day) ?? 0) + x.bandwidth() / 2;
-  const widestAmount = Math.max(...bars.map(({ amount }) => amount.length)) * (CHARACTER + 1);
-  const everyNth = Math.ceil(90 / x.step());
-  const shapes = [
-    ...horizontalGrid(y.ticks(3), y, left, width, (usd) => `$${usd}`),
-    ...bars.map(({ label: day, costUsd, unseenUsd, amount }) => {
-      const part = (style: string, from: number, to: number): string =>
-        shape("rect", { class: style, x: x(day) ?? 0, y: y(to), width: x.bandwidth(), height: y(from) - y(to) });
-      const value =
-        x.step() > widestAmount
-          ? label(amount, centre(day), y(costUsd) - 5, { class: "halo", "text-anchor": "middle" })
-          : "";
-      return shape(
-        "g",
-        {},
-        tooltip(`${day}: ${amount}`) +
-          part("seen", 0, costUsd - unseenUsd) +
-          (unseenUsd > 0 ? part("unseen", costUsd - unseenUsd, costUsd) : "") +
-          value,
-      );
-    }),
-    ...days
-      .filter((day, index) => index % everyNth === 0 && centre(day) < width - 34)
-      .map((day) => label(day, centre(day), bottom + 17, { class: "dim", "text-anchor": "middle" })),
-  ];
-  return { height: bottom + 24, shapes };
 }

@@ -1,16 +1,18 @@
 import type { Chart } from "../../analysis/cost/charts.js";
-import { KIND_NAMES } from "../../report/causes.js";
-import { drawBars, drawDays, drawPairs } from "./bars.js";
+import { COST_CAUSES, KIND_NAMES, SHORT_CAUSE_NAMES } from "../../report/causes.js";
+import { drawBars, drawPairs } from "./bars.js";
 import { drawCurve, MARK_NAMES } from "./context-curve.js";
 import { type Drawing, legend, shape } from "./svg.js";
+import { drawTime } from "./time-chart.js";
 import { drawTimeline } from "./timeline.js";
 import { drawWindows } from "./window-curve.js";
 
-/** Each chart is laid out twice, since one scaled down to a phone could not be read. */
+/** Each chart is laid out for each width, since one scaled down to a phone could not be read. */
 const WIDTHS = { wide: 860, narrow: 360 };
+const WIDTHS_IN_A_COLUMN = { ...WIDTHS, half: 560 };
 
-export function drawChart(chart: Chart, title: string): string {
-  const pictures = Object.entries(WIDTHS).map(([size, width]) => {
+export function drawChart(chart: Chart, title: string, isInColumn: boolean): string {
+  const pictures = Object.entries(isInColumn ? WIDTHS_IN_A_COLUMN : WIDTHS).map(([size, width]) => {
     const { height, shapes } = draw(chart, width);
     return shape(
       "svg",
@@ -26,7 +28,7 @@ function draw(chart: Chart, width: number): Drawing {
   if (chart.type === "context") return drawCurve(chart, width);
   if (chart.type === "windows") return drawWindows(chart, width);
   if (chart.type === "pairs") return drawPairs(chart, width);
-  return chart.type === "days" ? drawDays(chart.bars, width) : drawBars(chart.bars, width);
+  return chart.type === "days" ? drawTime(chart, width) : drawBars(chart.bars, width);
 }
 
 function legendOf(chart: Chart): string {
@@ -54,7 +56,13 @@ function legendOf(chart: Chart): string {
       ["faint", "before"],
       ["seen", "after"],
     ]);
-  return chart.bars.some((bar) => bar.unseenUsd > 0)
+  if (chart.type === "days") {
+    const used = COST_CAUSES.filter((each) =>
+      chart.columns.some(({ byCause }) => byCause.some(({ cause }) => cause === each)),
+    );
+    return legend(used.map((cause) => [`cause cause-${cause}`, SHORT_CAUSE_NAMES[cause]]));
+  }
+  return chart.bars.some(({ style }) => style === "unseen")
     ? legend([
         ["seen", "in transcripts"],
         ["unseen", "unseen: in no transcript"],

@@ -1,16 +1,14 @@
-import type { ReportCharts } from "../../analysis/cost/charts.js";
 import { formatRoughUsd, plural, shortId } from "../../report/format.js";
 import { WINDOW } from "../../report/group-keys.js";
 import type { Report, SessionReport } from "../../report/report.js";
 import { type Block, type Document, text } from "../document.js";
 import { agentTable, groupTable, sessionTable } from "./accounts.js";
-import { causeChart, causeTable, rebuildTable, tokenKindLine } from "./causes.js";
-import { dayChart, sessionCharts } from "./charts.js";
-import { headline, inferredOf, keyFigures, sideRequestsOf } from "./headline.js";
+import { causeTable, rebuildTable, tokenKindLine } from "./causes.js";
+import { headline, inferredOf, sideRequestsOf } from "./headline.js";
 import { sessionHeading } from "./labels.js";
 import { FLOOR, legendFor, noteBlock, notesAndWhy, periodLine, readLine, type ViewOptions } from "./parts.js";
 import { planBlocks, savedLine } from "./plan-parts.js";
-import { sourceChart, sourceTable } from "./sources.js";
+import { sourceTable } from "./sources.js";
 
 /** How many rows each table has. `detailed`: with this few sessions, each gets its own tables. */
 interface Sizes {
@@ -52,22 +50,13 @@ const CUTS: Partial<Sizes>[] = [
   { groups: 15 },
   { groups: 10 },
 ];
-const PAGE: Sizes = { ...FULL, groups: 80, sessions: 20, sources: 50, agents: 20 };
-/** This keeps a page under 2 MB. */
-const PAGE_ROWS = 500;
 const TITLE = "Claude Code cost report";
 /** More would not fit a line. */
 const WEEKS_SHOWN = 4;
 
-export function analyzeView(report: Report, options: ViewOptions, charts?: ReportCharts): Document {
-  const { scope } = report;
-  if (scope.sessions === 0) {
-    const detail = [...periodLine(scope), readLine(scope)];
-    return { title: TITLE, blocks: [{ kind: "heading", text: "No requests found", detail }] };
-  }
-  const rows = options.charts ? PAGE_ROWS : Number.POSITIVE_INFINITY;
+export function analyzeView(report: Report, options: ViewOptions): Document {
+  const rows = Number.POSITIVE_INFINITY;
   const all = { ...FULL, groups: rows, sessions: rows, sources: rows, agents: rows };
-  if (options.charts) return documentOf(report, pageBlocks(report, options, options.all ? all : PAGE, charts));
   const fitted = (cuts: number): Document => ({
     ...documentOf(report, screenBlocks(report, options, Object.assign({ ...FULL }, ...CUTS.slice(0, cuts)))),
     shorter: cuts < CUTS.length ? () => fitted(cuts + 1) : undefined,
@@ -75,12 +64,17 @@ export function analyzeView(report: Report, options: ViewOptions, charts?: Repor
   return options.all ? documentOf(report, screenBlocks(report, options, all)) : fitted(0);
 }
 
-function onlySession({ scope, sessions }: Report): SessionReport | undefined {
+export function onlySession({ scope, sessions }: Report): SessionReport | undefined {
   return scope.sessions === 1 ? sessions[0] : undefined;
 }
 
-function documentOf(report: Report, body: Block[]): Document {
+/** The body between the report's heading and its footnotes. */
+export function documentOf(report: Report, body: Block[]): Document {
   const { scope } = report;
+  if (scope.sessions === 0) {
+    const detail = [...periodLine(scope), readLine(scope)];
+    return { title: TITLE, blocks: [{ kind: "heading", text: "No requests found", detail }] };
+  }
   const only = onlySession(report);
   const heading: Block = {
     kind: "heading",
@@ -118,34 +112,6 @@ function screenBlocks(report: Report, options: ViewOptions, sizes: Sizes): Block
       ...sessionLead(session),
       sourceTable(session, sizes.sources),
       ...agentTable(session, sizes.agents),
-    ]),
-  ];
-}
-
-function pageBlocks(report: Report, options: ViewOptions, sizes: Sizes, charts: ReportCharts | undefined): Block[] {
-  const { totals, sessions, by } = report;
-  const only = onlySession(report);
-  const detailed = only ? [] : sessions.slice(0, charts?.sessions.length ?? 0);
-  return [
-    keyFigures(totals),
-    text(headline(totals), "strong"),
-    ...savedLine(report),
-    ...causeChart(totals),
-    ...tokenKindLine(totals),
-    ...planBlocks(report, options, sizes.advice),
-    ...groupTable(report, sizes.groups, options),
-    ...(only || by === "session" ? [] : sessionTable(report, sizes.sessions, options)),
-    ...rebuildTable(totals),
-    ...sourceChart(totals),
-    sourceTable(totals, sizes.sources),
-    ...(only ? [...agentTable(only, sizes.agents), ...sessionCharts(charts?.sessions[0])] : []),
-    ...dayChart(charts),
-    ...detailed.flatMap((session, index) => [
-      ...sessionLead(session),
-      ...causeChart(session),
-      sourceTable(session, FULL.sources),
-      ...agentTable(session, FULL.sources),
-      ...sessionCharts(charts?.sessions[index]),
     ]),
   ];
 }

@@ -42,7 +42,7 @@ export function causeChart(account: Account): Block[] {
   const bars = account.byCause.map((row) => ({
     label: nameOf(row, account),
     costUsd: row.costUsd,
-    unseenUsd: 0,
+    style: row.cause,
     amount: `${formatUsd(row.costUsd, row.basis)} · ${formatShare(row.share, row.basis)}`,
   }));
   return explainsThreads(account) ? [{ kind: "chart", title: "Where it went", chart: { type: "causes", bars } }] : [];

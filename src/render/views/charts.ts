@@ -1,35 +1,38 @@
-import type { ContextChart, ReportCharts, SessionCharts } from "../../analysis/cost/charts.js";
+import type { ContextChart, ReportCharts, Timeline } from "../../analysis/cost/charts.js";
 import { ITEM_KINDS } from "../../facts/detail.js";
 import type { ContextSession, ItemReport, ThreadReport } from "../../report/context-report.js";
 import { formatTokens, formatTotal } from "../../report/format.js";
 import { groupBy, maxBy } from "../../util/collections.js";
 import type { Block } from "../document.js";
 import { itemLabel } from "./labels.js";
+import type { ViewOptions } from "./parts.js";
 
-const DAYS_SHOWN = 180;
 const JUMPS_LABELLED = 3;
 
-export function dayChart(charts: ReportCharts | undefined): Block[] {
-  const bars = (charts?.days ?? []).flatMap((day) =>
-    day.costUsd === null
-      ? []
-      : [{ label: day.key, costUsd: day.costUsd, unseenUsd: day.hidden.costUsd ?? 0, amount: formatTotal(day) }],
-  );
-  const title = bars.length > DAYS_SHOWN ? `Cost by day (the last ${DAYS_SHOWN} with requests)` : "Cost by day";
-  return bars.length > 0 ? [{ kind: "chart", title, chart: { type: "days", bars: bars.slice(-DAYS_SHOWN) } }] : [];
+export function timeChart(charts: ReportCharts | undefined, { linkTo }: ViewOptions): Block[] {
+  const { days = [], hours = [] } = charts ?? {};
+  const columns = (hours.length > 1 ? hours : days)
+    .filter(({ costUsd }) => costUsd !== null)
+    .map((each) => ({
+      key: each.key,
+      amount: formatTotal(each),
+      byCause: each.byCause,
+      link: linkTo?.("day", each.key.slice(0, 10)),
+    }));
+  const title = `Cost by ${hours.length > 1 ? "hour" : "day"} and cause`;
+  return columns.length > 0 ? [{ kind: "chart", title, chart: { type: "days", columns } }] : [];
 }
 
-export function sessionCharts(charts: SessionCharts | undefined): Block[] {
-  const { timeline, context } = charts ?? {};
+export function timelineChart(timeline: Timeline | null | undefined): Block[] {
+  return timeline ? [{ kind: "chart", title: "Timeline", chart: timeline }] : [];
+}
+
+export function onlySessionCharts(charts: ReportCharts | undefined): Block[] {
+  const { timeline, context } = charts?.only ?? {};
   const [main] = context?.threads ?? [];
-  const blocks: Block[] = timeline ? [{ kind: "chart", title: "Timeline", chart: timeline }] : [];
-  if (context && main && main.promptTokens.length > 1)
-    blocks.push({
-      kind: "chart",
-      title: "Context of the main thread, request by request",
-      chart: curveOf(context, main),
-    });
-  return blocks;
+  if (!context || !main || main.promptTokens.length < 2) return timelineChart(timeline);
+  const title = "Context of the main thread, request by request";
+  return [...timelineChart(timeline), { kind: "chart", title, chart: curveOf(context, main) }];
 }
 
 export function curveOf(session: ContextSession, { agentId, promptTokens, tokensByKind }: ThreadReport): ContextChart {

@@ -3,7 +3,7 @@ import type { ReportCharts } from "../../analysis/cost/charts.js";
 import { formatCount, formatShare, formatTotal, formatUsd, plural, shortId } from "../../report/format.js";
 import { type Block, type Document, table, text } from "../document.js";
 import { causeChart, causeTable } from "./causes.js";
-import { dayChart, sessionCharts } from "./charts.js";
+import { onlySessionCharts, timeChart } from "./charts.js";
 import { headline, keyFigures } from "./headline.js";
 import { legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
 import { planBlocks } from "./plan-parts.js";
@@ -86,8 +86,8 @@ export function ciView(verdict: Verdict, options: ViewOptions, charts?: ReportCh
     ...(against.length > 0 ? [text(against.join(" "))] : []),
     ...(scope.sessions > 0 ? spend : []),
     ...planBlocks(report, options),
-    ...dayChart(charts),
-    ...(scope.sessions === 1 ? sessionCharts(charts?.sessions[0]) : []),
+    ...timeChart(charts, options),
+    ...onlySessionCharts(charts),
   ];
   return { title: TITLE, blocks: [...blocks, { kind: "notes", lines: legendFor(blocks) }] };
 }

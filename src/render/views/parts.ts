@@ -92,15 +92,17 @@ export function periodLine({ from, to, since, until, timezone, project }: Scope)
 
 /** Explains only the marks that these blocks use. */
 export function legendFor(blocks: Block[]): string[] {
-  const cells = blocks.flatMap((block) =>
-    block.kind === "table"
-      ? [...block.columns.map(({ title }) => title.slice(-1)), ...block.rows.flatMap((row) => row.cells)]
-      : block.kind === "text"
-        ? block.text.split(/[ (]/)
-        : block.kind === "advice"
-          ? block.items.map((item) => item.saving)
-          : [],
-  );
+  const cells = blocks
+    .flatMap((block) => (block.kind === "columns" ? block.columns.flat() : block))
+    .flatMap((block) =>
+      block.kind === "table"
+        ? [...block.columns.map(({ title }) => title.slice(-1)), ...block.rows.flatMap((row) => row.cells)]
+        : block.kind === "text"
+          ? block.text.split(/[ (]/)
+          : block.kind === "advice"
+            ? block.items.map((item) => item.saving)
+            : [],
+    );
   const marks = [
     cells.some((cell) => /^[+-]?~/.test(cell)) && "~ estimate",
     cells.some((cell) => cell.startsWith("≥")) && "≥ at least",

@@ -185,10 +185,10 @@ export function planBlocks(report: Report, options: ViewOptions, most?: number):
     ...alreadySaved(plan),
     text(savingSentence(plan), "strong"),
     ...noteBlock([...limitNote(plan), ...sampleNote(plan), ...plan.missing]),
+    ...(options.charts ? curveBlocks(plan, options) : []),
     ...changeBlocks(plan),
     ...commandBlocks(plan),
     ...noteBlock(["For other choices and for habits: ccunseen plan"]),
-    ...(options.charts ? curveBlocks(plan, options) : []),
     ...adviceBlocks(report, options, { title: "Habits, on top of that", most, leastUsd, isQuiet: true }),
   ];
 }

@@ -1,5 +1,5 @@
 /** An account's dollars by `query_source`. */
-import type { BarChart } from "../../analysis/cost/charts.js";
+import type { Bar, BarChart } from "../../analysis/cost/charts.js";
 import { UNATTRIBUTED } from "../../claude/query-source.js";
 import { formatCount, formatShare, formatTotal } from "../../report/format.js";
 import type { Account, SourceSpend } from "../../report/report.js";
@@ -68,15 +68,17 @@ export function sourceChart(account: Account): Block[] {
   const costed = rowsOf(account)
     .filter((row) => row.costUsd)
     .slice(0, BARS_SHOWN);
-  const bars = costed.map((row) => ({
-    label: row.source,
-    costUsd: row.costUsd ?? 0,
-    unseenUsd: row.unseen ? (row.costUsd ?? 0) : 0,
-    amount: costOf(row),
-  }));
+  const bars = costed.map(
+    (row): Bar => ({
+      label: row.source,
+      costUsd: row.costUsd ?? 0,
+      style: row.unseen ? "unseen" : "seen",
+      amount: costOf(row),
+    }),
+  );
   const chart: BarChart = {
     type: "sources",
-    bars: bars.sort((a, b) => Number(a.unseenUsd > 0) - Number(b.unseenUsd > 0)),
+    bars: bars.sort((a, b) => Number(a.style === "unseen") - Number(b.style === "unseen")),
   };
   return bars.length > 0 ? [{ kind: "chart", title: "Cost by source", chart }] : [];
 }

@@ -1,23 +1,15 @@
 /** The table of `--by window`. */
 
 import type { LimitKind } from "../../claude/usage-limits.js";
+import { SHORT_CAUSE_NAMES } from "../../report/causes.js";
 import { formatPercent, formatTotal, plural } from "../../report/format.js";
 import { WINDOW } from "../../report/group-keys.js";
-import type { CostCause, Group, LimitHitReport, Report } from "../../report/report.js";
+import type { Group, LimitHitReport, Report } from "../../report/report.js";
 import { lastUpTo } from "../../util/searches.js";
 import { type Block, tableOf } from "../document.js";
 import { questionAbout } from "./group-why.js";
 import { notesAndWhy, requestsOf, shownPeriods, type ViewOptions } from "./parts.js";
 
-const CAUSES: Record<CostCause, string> = {
-  startup: "start-up context",
-  replies: "earlier replies",
-  incoming: "results, prompts",
-  output: "writing replies",
-  "cache-rebuild": "cache rebuilds",
-  "side-requests": "extra requests",
-  unexplained: "",
-};
 const LIMITS: Record<LimitKind, string> = { "five-hour": "5-hour", weekly: "weekly", spend: "spend", other: "other" };
 
 const isHit = ({ window }: Group): boolean => Boolean(window?.limitsHit.length);
@@ -29,7 +21,7 @@ function labelOf({ key, window }: Group): string {
 }
 
 function mainCauseOf({ byCause: [main] }: Group): string {
-  return main && CAUSES[main.cause] ? `${CAUSES[main.cause]} ${formatPercent(main.share)}` : "";
+  return main && main.cause !== "unexplained" ? `${SHORT_CAUSE_NAMES[main.cause]} ${formatPercent(main.share)}` : "";
 }
 
 function countOutside(hits: LimitHitReport[], groups: Group[]): number {

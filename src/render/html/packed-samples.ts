@@ -1,0 +1,103 @@
+/** Samples as a page holds them: each name once, and the rest as numbers. */
+
+import { type Amount, addAmount, MARK, type Payer, type Sample, type Stack } from "../../analysis/samples/sample.js";
+import { type Frame, type FrameKind, frameOf } from "../../report/frames.js";
+import { getOrAdd, groupBy } from "../../util/collections.js";
+
+export interface PackedSamples {
+  frames: [kind: FrameKind, name: string, title?: string][];
+  /** Its file or -1, and then its frames. */
+  stacks: number[][];
+  /** Its four frames, and then four numbers for each sample: the stack, microdollars, the count and the marks. */
+  payers: number[][];
+}
+
+/** It holds the items that a large page has no room to name. */
+const SMALL_ITEMS = frameOf("item", "(small items)");
+/** This keeps the page of 1 GB of transcripts under 5 MB. */
+const MOST_CHARACTERS = 3_200_000;
+
+const isNamed = ({ frames }: Stack): boolean => frames.length > 2 && frames[2]?.key !== SMALL_ITEMS.key;
+
+export class SamplePacker {
+  private readonly all: PackedSamples = { frames: [], stacks: [], payers: [] };
+  private readonly frameIds = new Map<string, number>();
+  private readonly stackIds = new Map<string, number>();
+
+  /** Items that cost less than `leastUsd` are added up under their tool. */
+  constructor(private readonly leastUsd: number) {}
+
+  add(samples: Sample[]): void {
+    for (const [{ project, session, day, thread }, own] of groupBy(samples, ({ payer }) => payer)) {
+      const amounts = new Map<number, Amount>();
+      for (const sample of own) {
+        const start = (): Amount => ({ usd: 0, tokens: 0, addedTokens: 0, count: 0, marks: 0 });
+        addAmount(getOrAdd(amounts, this.stackId(this.stackOf(sample)), start), sample);
+      }
+      const row = [project, session, day, thread].map((frame) => this.frameId(frame));
+      // Rounding the running sum keeps the total right.
+      let usd = 0;
+      for (const [stack, amount] of amounts) {
+        const before = Math.round(usd * 1e6);
+        usd += amount.usd;
+        row.push(stack, Math.round(usd * 1e6) - before, amount.count, amount.marks);
+      }
+      this.all.payers.push(row);
+    }
+  }
+
+  /** Names ever fewer items until the rest fit. */
+  packed(): PackedSamples {
+    if (JSON.stringify(this.all).length <= MOST_CHARACTERS) return this.all;
+    const { samples } = unpackSamples(this.all);
+    const costs = samples.filter(({ stack }) => isNamed(stack)).map(({ usd }) => usd);
+    if (costs.length === 0) return this.all;
+    const fewer = new SamplePacker((costs.sort((a, b) => a - b)[costs.length >> 2] as number) + 1e-6);
+    fewer.add(samples);
+    return fewer.packed();
+  }
+
+  private stackOf({ stack, usd }: Sample): Stack {
+    if (this.leastUsd === 0 || usd >= this.leastUsd || !isNamed(stack)) return stack;
+    return { frames: [...stack.frames.slice(0, 2), SMALL_ITEMS], file: null };
+  }
+
+  private stackId({ frames, file }: Stack): number {
+    const ids = [file ? this.frameId(file) : -1, ...frames.map((frame) => this.frameId(frame))];
+    return getOrAdd(this.stackIds, ids.join(), () => this.all.stacks.push(ids) - 1);
+  }
+
+  private frameId({ key, kind, name, title }: Frame): number {
+    return getOrAdd(
+      this.frameIds,
+      key,
+      () => this.all.frames.push(title === null ? [kind, name] : [kind, name, title]) - 1,
+    );
+  }
+}
+
+/** Without their tokens, which no page shows. */
+export function unpackSamples(packed: PackedSamples): { frames: Frame[]; samples: Sample[]; isCut: boolean } {
+  const frames = packed.frames.map(([kind, name, title]) => frameOf(kind, name, title));
+  const at = (id: number): Frame => frames[id] as Frame;
+  const stacks = packed.stacks.map(
+    ([file = -1, ...ids]): Stack => ({ frames: ids.map(at), file: frames[file] ?? null }),
+  );
+  const isCut = frames.some(({ key }) => key === SMALL_ITEMS.key);
+  const samples: Sample[] = [];
+  for (const row of packed.payers) {
+    const number = (place: number): number => row[place] as number;
+    const payer: Payer = { project: at(number(0)), session: at(number(1)), day: at(number(2)), thread: at(number(3)) };
+    for (let from = 4; from < row.length; from += 4)
+      samples.push({
+        payer,
+        stack: stacks[number(from)] as Stack,
+        usd: number(from + 1) / 1e6,
+        tokens: 0,
+        addedTokens: 0,
+        count: number(from + 2),
+        marks: number(from + 3) | (isCut ? MARK.itemIsFloor : 0),
+      });
+  }
+  return { frames, samples, isCut };
+}
