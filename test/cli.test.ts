@@ -207,6 +207,7 @@ test("the library gives the commands' reports, and throws UserError", async () =
     "savings",
     "status",
     "undo",
+    "why",
   ]);
   expect(await library.analyze([recording(NAME)], options)).toEqual(await json([recording(NAME)]));
   expect(await library.context([recording(NAME)], options)).toEqual(await json(["context", recording(NAME)]));

@@ -166,8 +166,8 @@ describe("--rules", () => {
 describe("the screen", () => {
   test("one session: the curve, kinds that add up to 100%, items, prompts and advice", async () => {
     const { stdout } = await cli(["context", recording("2.1.358-context-bloat")]);
-    expect(stdout).toMatch(/Main thread.*What filled it.*Largest items.*Costliest prompts.*Habits/s);
-    const kinds = stdout.slice(stdout.indexOf("What filled it"), stdout.indexOf("Largest items"));
+    expect(stdout).toMatch(/Main thread.*What filled it.*Costliest items.*Costliest prompts.*Habits/s);
+    const kinds = stdout.slice(stdout.indexOf("What filled it"), stdout.indexOf("Costliest items"));
     expect(kinds.match(/(?<=[ ~])[\d.]+(?=%)/g).reduce((sum, share) => sum + Number(share), 0)).toBeCloseTo(100, 6);
     expect(stdout.split("\n").filter((line) => [...line].length > 80)).toEqual([]);
   });

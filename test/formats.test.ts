@@ -65,7 +65,8 @@ describe.each(Object.entries(COMMANDS))("%s", (command, argsFor) => {
           .flat()
           .filter((cell) => /^[=+@]|^-\D/.test(cell)),
       ).toEqual([]);
-    if (format === "html" || format === "markdown") expect(stdout).not.toMatch(/<img|<script/);
+    const withoutOurScripts = stdout.replace(/^<script type=[^<]*<\/script>\n<script>.*<\/script>\n<\/body>/ms, "");
+    if (format === "html" || format === "markdown") expect(withoutOurScripts).not.toMatch(/<img|<script/);
     if (format === "markdown") expect(stdout).not.toMatch(/[^\\]\]\(http|@me|y \| /);
   });
 
@@ -122,7 +123,7 @@ test("hostile names stay inert in JUnit and in GitHub's annotations", async () =
   ]);
 });
 
-test("a page of thousands of sessions details the costliest, and stays under 2 MB", async () => {
+test("a page of thousands of sessions has each one's detail, and stays under 5 MB", async () => {
   const requests = Array.from({ length: 20_000 }, (_, index) =>
     requestAttributes(index * 900, {
       "session.id": `s${index % 5000}`,
@@ -134,6 +135,6 @@ test("a page of thousands of sessions details the costliest, and stays under 2 M
   );
   const { stdout } = await cli([scratch(files), "--all", "--by", "session", "-f", "html"]);
   expect(stdout).toContain("$200.00 spent");
-  expect(stdout.match(/data-chart="timeline"/g)).toHaveLength(12);
-  expect(Buffer.byteLength(stdout)).toBeLessThan(2e6);
+  expect(stdout.match(/\["session:s\d+",/g)).toHaveLength(5000);
+  expect(Buffer.byteLength(stdout)).toBeLessThan(5e6);
 });

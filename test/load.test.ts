@@ -198,7 +198,7 @@ test.each([[FIXTURES], [recording("2.1.358-context-bloat")]])(
     const items = sessions
       .flatMap((session) => session.items)
       .filter(({ kind }) => sessions.length === 1 || kind !== "startup");
-    const [, rows, more] = /^Largest items.*\n((?:.+\n)+?)([\d,]+) more with --all/m.exec(stdout);
+    const [, rows, more] = /^Costliest items.*\n((?:.+\n)+?)([\d,]+) more with --all/m.exec(stdout);
     expect(rows.trim().split("\n").length + Number(more.replaceAll(",", ""))).toBe(items.length);
     expect(rows.split("\n")[0]).toContain(
       `${(Math.max(...items.map(({ addedTokens }) => addedTokens)) / 1000).toFixed(1)}k`,

@@ -34,7 +34,9 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
   const read = await readProfiles(paths, "items", options);
   const isEverything = !typed.kind && typed.name.toLowerCase() === EVERYTHING;
   const inputs = options.redact ? null : inputsOf(paths, options);
-  const session = day || isEverything ? undefined : sessionNamed(typed, read.profiles, inputs);
+  const { sessions } = read.profiles;
+  const only = sessions.length === 1 ? sessions[0] : undefined;
+  const session = day ? undefined : isEverything ? only : sessionNamed(typed, read.profiles, inputs);
   if (!session) {
     const target = day ? frameOf("day", day.name) : isEverything ? null : typed;
     return { ...explain(read.profiles, { ...read, target, all, inputs }), session: null };

@@ -1,12 +1,11 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
 import stringWidth from "string-width";
-import { wordsOf } from "../report/why-command.js";
 import { maxBy, sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
 import { drawContextCurve } from "./terminal-chart.js";
-import { countThatFit, wrap } from "./wrap.js";
+import { commandLines, countThatFit, wrap } from "./wrap.js";
 
 export interface TerminalOptions {
   width: number;
@@ -112,17 +111,6 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
     default:
       return [];
   }
-}
-
-/** Windows' shells differ in how they continue a line, so there the terminal wraps it. */
-function commandLines(command: string, width: number): string[] {
-  const lines = [" "];
-  for (const word of wordsOf(command)) {
-    const fits = process.platform === "win32" || stringWidth(`${lines.at(-1)} ${word} \\`) <= width;
-    if (fits) lines.push(`${lines.pop()} ${word}`);
-    else lines.push(`${lines.pop()} \\`, `  ${word}`);
-  }
-  return lines;
 }
 
 function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkInstance): string[] {

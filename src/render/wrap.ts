@@ -20,3 +20,28 @@ export function wrap(text: string, width: number): string[] {
   const rest = space > 0 ? text.slice(space + 1) : text.slice(fitting).replace(/^::/, ": :");
   return [text.slice(0, space > 0 ? space : fitting), ...wrap(rest, width)];
 }
+
+/** A command as lines that a POSIX shell puts together again. Windows' shells differ in that, so there it stays whole. */
+export function commandLines(command: string, width: number): string[] {
+  if (process.platform === "win32") return [`  ${command}`];
+  const lines: string[] = [];
+  let line = " ";
+  for (const word of command.match(/(?:'[^']*'|\\'|\S)+/g) ?? []) {
+    if (stringWidth(`${line} ${word} \\`) > width) {
+      lines.push(`${line} \\`);
+      line = " ";
+    }
+    line += " ";
+    let isQuoted = false;
+    for (const character of word.match(/'\\''|./gsu) ?? []) {
+      // A word that is longer than a line: a backslash works only outside quotes.
+      if (stringWidth(`${line}${character}'\\`) > width) {
+        lines.push(`${line}${isQuoted ? "'" : ""}\\`);
+        line = isQuoted ? "'" : "";
+      }
+      line += character;
+      if (character === "'") isQuoted = !isQuoted;
+    }
+  }
+  return [...lines, line];
+}

@@ -26,8 +26,3 @@ export function whyCommand({ paths, flags }: Inputs, target: string | null, more
 
 /** The target that stands for all that is selected. */
 export const EVERYTHING = "all";
-
-/** The words of such a command, with their quotes. */
-export function wordsOf(command: string): string[] {
-  return command.match(/(?:'[^']*'|\\'|\S)+/g) ?? [];
-}

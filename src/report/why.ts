@@ -66,8 +66,10 @@ export interface WhyReport extends Cost, WhyList {
   scope: Scope;
   /** Null for all that is selected. The kind `command` stands for the commands that name a file. */
   target: { kind: FrameKind; name: string } | null;
-  /** For what is carried in a context: how often it came in, with how many tokens, and how many were billed in all. */
-  carried: { count: number; addedTokens: number; billedTokens: number } | null;
+  /** As in a row. */
+  count: number | null;
+  /** For what is carried in a context: the tokens that it added, and those that were billed for all requests that held it. */
+  carried: { addedTokens: number; billedTokens: number } | null;
   /** The same dollars, divided in other ways. */
   also: WhyList[];
   /** The commands for the next step down. */

@@ -1,48 +1,14 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
+import { open } from "../support/browser.js";
 import { jsonl } from "../support/builders.js";
-import { realCli, recording, scratch } from "../support/cli.js";
+import { recording, scratch } from "../support/cli.js";
 import { bash, conversation } from "../support/conversation.js";
 import { hostileFiles } from "../support/hostile.js";
-
-let browser = null;
-
-beforeAll(async () => {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  if (!executablePath) throw new Error("No Chromium on PATH. Install it, or set CHROMIUM to its path.");
-  browser = await chromium.launch({
-    executablePath,
-    args: ["--disable-background-networking", "--disable-component-update", "--disable-quic"],
-  });
-});
-afterAll(() => browser?.close());
-
-/** `trouble` collects console errors, dialogs and every request but the page's own. */
-async function open(args, options = {}) {
-  const path = join(scratch(), "report.html");
-  expect((await realCli([...args, "--output", path])).status).toBeLessThan(2);
-  const page = await browser.newPage(options);
-  const url = pathToFileURL(path).href;
-  const trouble = [];
-  page
-    .on("console", (message) => trouble.push(message.text()))
-    .on("pageerror", (error) => trouble.push(error))
-    .on("dialog", () => trouble.push("dialog"));
-  page.on("request", (request) => request.url() !== url && trouble.push(request.url()));
-  await page.goto(url);
-  return { page, trouble };
-}
 
 const chart = (page, type) => page.locator(`[data-chart="${type}"] svg:visible`);
 
 test("the cost report has its charts and the right totals", async () => {
-  const { page, trouble } = await open([recording("2.1.312-three-agents")]);
+  const { page, trouble } = await open([recording("2.1.312-three-agents")], { viewport: { width: 900, height: 700 } });
   expect(await page.locator(".figures dd").allInnerTexts()).toEqual([
     "$0.280\n40 requests",
     expect.stringMatching(/^\d\d%\nof the cost$/),
@@ -65,7 +31,7 @@ test("the context curve labels its largest jumps and marks the compaction", asyn
   expect(await chart(page, "context").locator("text").allTextContents()).toContainEqual(
     expect.stringMatching(/^\+17\.7k Read src\/pricing\.js/),
   );
-  expect(await chart(page, "context").locator(".cut").count()).toBe(1);
+  expect(await chart(page, "context").locator(".compaction").count()).toBe(1);
   expect(trouble).toEqual([]);
 });
 
@@ -104,7 +70,7 @@ test.each(["analyze", "context", "compare", "ci"])(
       viewport: { width: 375, height: 700 },
       colorScheme: "dark",
     });
-    expect(await page.locator("img, script").count()).toBe(0);
+    expect(await page.locator("img, main script").count()).toBe(0);
     expect(await page.locator("main").innerText()).toContain("<img src=x");
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBeLessThanOrEqual(375);
     const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");

@@ -62,6 +62,7 @@ test.each([
   "agent",
   "model",
   "day",
+  "hour",
   "week",
   "month",
   "version",

@@ -107,7 +107,7 @@ async function profilesOf(texts) {
   const readings = await Promise.all(texts.map((text) => readChunks([Buffer.from(text)])));
   return buildProfiles(
     readings.map(({ facts }) => ({ name: "input", facts, warnings: [], discovered: false })),
-    { prices: new PriceTable() },
+    { prices: new PriceTable(), detail: true },
   );
 }
 
@@ -166,7 +166,8 @@ test("groups, and the two sides of any moment, add up to the total", async () =>
       ].map((period) => reportOn(selectPeriod(profiles, period)).totals);
       for (const parts of [groups, sides]) {
         expect(sum(parts, (part) => part.costUsd)).toBeCloseTo(totals.costUsd, 8);
-        expect(sum(parts, (part) => part.requests)).toBe(totals.requests);
+        // A request carries several tools' results.
+        if (parts !== groups || by !== "tool") expect(sum(parts, (part) => part.requests)).toBe(totals.requests);
       }
     }),
     { numRuns: 200 },

@@ -28,7 +28,7 @@ export async function inputsIn(paths, detail = false) {
 
 /** What `readProfiles` must give. */
 export async function oneLedger(paths, depth, options) {
-  const detail = depth === "items";
+  const detail = depth === "items" || options.by === "tool";
   const { inputs, files, warnings } = await inputsIn(paths, detail);
   const all = buildProfiles(joinLogParts(inputs), { prices: await loadPrices(options), detail });
   const profiles = { ...all, warnings: [...warnings.map(byFileName), ...all.warnings] };

@@ -1,7 +1,7 @@
 /** From a profile to its samples. docs/why.md has the levels. */
 
 import type { PriceTable } from "../../claude/prices.js";
-import { isConversation, isMain } from "../../claude/query-source.js";
+import { isConversation, isMain, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";
 import { allTokens, type Basis, promptTokens } from "../../claude/usage.js";
 import { type Warning, warning } from "../../facts/warnings.js";
 import { paidRates } from "../../profile/paid-rates.js";
@@ -46,6 +46,7 @@ export class Sampler {
 
     const stacks = new Stacks(calendar);
     const carryings = carryingsOf(profile, prices);
+    if (!profile.items && carryings.length > 0) throw new Error("The profiles were loaded without their items.");
     const places = new Map<Request, number>(carryings.map(({ node }) => [node.request, node.place]));
     const carried = new CarriedItems(carryings, stacks);
     const sessionMarks = this.marksOf(inside, MARK.sessionIsFloor, MARK.sessionIsEstimate);
@@ -103,7 +104,11 @@ function threadNames({ agents }: Session): (request: Request) => string {
   return (request) => {
     const key = agentKey(request, (id) => types.get(id));
     if (isMain(request.source)) return "Main thread";
-    return !isPlaceholderKey(key) ? `Subagent ${key}` : key === NO_KEY ? "Subagent" : "Outside any thread";
+    if (!isPlaceholderKey(key)) return `Subagent ${key}`;
+    if (key === NO_KEY) return "Subagent";
+    return request.source === UNATTRIBUTED || request.source === UNKNOWN_SOURCE
+      ? "Thread unknown"
+      : "Outside any thread";
   };
 }
 
@@ -111,8 +116,12 @@ function threadNames({ agents }: Session): (request: Request) => string {
 function chargeUncarried(request: Request, prices: PriceTable, stacks: Stacks, take: Take): void {
   const { costUsd, usage, parts, model, source, count } = request;
   const add = (cause: CostCause, amount: Partial<Amount>): void => {
-    const reason = cause === "cache-rebuild" && capitalised(REASON_NAMES[parts?.rebuilt?.reason ?? "unknown"]);
-    const part = reason || (cause === "output" ? (model ?? NO_KEY) : source);
+    const names: Partial<Record<CostCause, string>> = {
+      output: `Replies of ${model ?? NO_KEY}`,
+      "cache-rebuild": capitalised(REASON_NAMES[parts?.rebuilt?.reason ?? "unknown"]),
+      unexplained: source === UNATTRIBUTED ? "Known only as a total" : `In requests of ${source}`,
+    };
+    const part = names[cause] ?? source;
     take(stacks.ofPart(cause, part), { usd: 0, tokens: 0, addedTokens: 0, count: 0, marks: 0, ...amount });
   };
   const marks = costUsd === null ? MARK.lacksCost : 0;

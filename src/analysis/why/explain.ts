@@ -1,5 +1,6 @@
 /** From a target's samples to the report of `why`. */
 
+import { CARRIED } from "../../profile/profile.js";
 import type { Profiles } from "../../profile/profiles.js";
 import { formatUsd, shortId } from "../../report/format.js";
 import { type Frame, type FrameKind, frameOf } from "../../report/frames.js";
@@ -47,6 +48,7 @@ export interface ExplainOptions extends ScopeOptions {
 class Subject extends Tree {
   readonly lists: List[];
   rank: number = RANK.mention;
+  isCarried = false;
 
   constructor(readonly subject: Frame | null) {
     super();
@@ -55,6 +57,7 @@ class Subject extends Tree {
 
   take(sample: Sample): void {
     this.add(sample, []);
+    this.isCarried ||= CARRIED.some((cause) => cause === sample.stack.frames[0]?.name);
     for (const list of this.lists) list.add(sample);
   }
 }
@@ -89,13 +92,16 @@ export function explain(profiles: Profiles, options: ExplainOptions): Omit<WhyRe
   const { subject } = chosen;
   const picked = subject ? [subject.kind] : [];
   const rowOptions = { picked, most: all ? NONE : ROWS, mostBelow: all ? NONE : ROWS_BELOW, commandFor };
-  const telling = chosen.lists.filter((list) => list.divides() || (typed && list.by === "session"));
+  const telling = chosen.lists.filter(
+    (list) => list.divides() || (typed && list.by === "session" && profiles.sessions.length > 1),
+  );
   const lists = (telling.length > 0 ? telling : chosen.lists.slice(0, 1)).map(
     (list): WhyList => ({ by: list.by, rows: list.rows(rowOptions) }),
   );
   const sums = totalsOf(profiles);
   const { totals, warnings } = overviewOf(profiles, sums);
-  const isCarried = typed && subject?.kind !== "thread" && subject?.kind !== "cause" && chosen.addedTokens > 0;
+  const isOfOneKind = typed !== null && subject?.kind !== "thread" && subject?.kind !== "cause";
+  const isCarried = isOfOneKind && chosen.isCarried;
   const mentions = subject?.kind === "file" && [...subjects.values()].find((each) => each.subject?.kind === "command");
   const active = subject?.kind === "skill" && activeSkills(profiles, options).get(subject.name);
   const own = tidyCost(chosen, picked);
@@ -104,11 +110,10 @@ export function explain(profiles: Profiles, options: ExplainOptions): Omit<WhyRe
     scope: scopeOf(profiles, sums, options),
     target: subject && { kind: subject.kind, name: subject.name },
     ...(typed
-      ? { ...own, costIsFloor: own.costIsFloor || (Boolean(isCarried) && sampler.sessionsWithoutItems > 0) }
+      ? { ...own, costIsFloor: own.costIsFloor || (isCarried && sampler.sessionsWithoutItems > 0) }
       : { costUsd: totals.costUsd, isEstimate: totals.basis === "estimated", costIsFloor: totals.costIsFloor }),
-    carried: isCarried
-      ? { count: chosen.count, addedTokens: chosen.addedTokens, billedTokens: Math.round(chosen.tokens) }
-      : null,
+    count: isOfOneKind && chosen.count > 0 ? chosen.count : null,
+    carried: isCarried ? { addedTokens: chosen.addedTokens, billedTokens: Math.round(chosen.tokens) } : null,
     ...(lists[0] as WhyList),
     also: lists.slice(1),
     next: nextSteps(lists),
@@ -170,15 +175,16 @@ export function ambiguous(typed: string, candidates: string[], count: number): U
   return new UserError(`${typed} can mean ${count} things. Choose one:`, [...candidates, ...more]);
 }
 
-/** The costliest row of each of the first two lists that leads anywhere. */
+/** The costliest row of each of the first two lists that leads to something a user can change. */
 function nextSteps(lists: WhyList[]): WhyReport["next"] {
   const steps = lists.flatMap(({ rows }) => {
-    const finest = rows.flatMap((row): WhyRow[] => row.rows ?? [row]).filter(({ command }) => command);
+    const finest = rows
+      .flatMap((row): WhyRow[] => row.rows ?? [row])
+      .filter(({ kind, command }) => command && kind !== "part" && kind !== "thread");
     // A tool's calls and its results are rows of two causes.
     const usdOf = ({ command }: WhyRow): number =>
       finest.reduce((usd, row) => usd + (row.command === command ? (row.costUsd ?? 0) : 0), 0);
-    const tools = finest.filter(({ kind }) => kind !== "part");
-    const [best] = (tools.length > 0 ? tools : finest).toSorted((a, b) => usdOf(b) - usdOf(a));
+    const [best] = finest.toSorted((a, b) => usdOf(b) - usdOf(a));
     return best?.command ? [{ label: `The costliest ${best.kind}`, command: best.command }] : [];
   });
   return [...new Map(steps.map((step) => [step.command, step])).values()].slice(0, 2);

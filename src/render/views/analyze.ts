@@ -18,7 +18,8 @@ interface Sizes {
   sources: number;
   agents: number;
   detailed: number;
-  tokenKinds: boolean;
+  /** The cost by token kind, and the `why` of an only session. */
+  asides: boolean;
   /** With `--by`, the sessions and the sources are shown too. */
   besideGroups: boolean;
 }
@@ -30,14 +31,14 @@ const FULL: Sizes = {
   sources: 25,
   agents: 10,
   detailed: 3,
-  tokenKinds: true,
+  asides: true,
   besideGroups: true,
 };
 /** What gives way, step by step, until the report fits a screen. */
 const CUTS: Partial<Sizes>[] = [
   { detailed: 0 },
   { sessions: 7, sources: 8, agents: 5 },
-  { tokenKinds: false },
+  { asides: false },
   { sessions: 5, sources: 5 },
   { besideGroups: false },
   { advice: 3 },
@@ -102,8 +103,10 @@ function screenBlocks(report: Report, options: ViewOptions, sizes: Sizes): Block
     ...groupTable(report, sizes.groups, options),
     ...(leadsWithSummaries ? sources : []),
     ...causeTable(totals),
-    ...(sizes.tokenKinds ? tokenKindLine(totals) : []),
-    ...(only?.activity && only.id && !by ? notesAndWhy([], options, shortId(only.id), { session: undefined }) : []),
+    ...(sizes.asides ? tokenKindLine(totals) : []),
+    ...(sizes.asides && only?.activity && only.id && !by
+      ? notesAndWhy([], options, shortId(only.id), { session: undefined })
+      : []),
     ...(options.all ? rebuildTable(totals) : []),
     ...planBlocks(report, options, sizes.advice),
     ...(only || by === "session" || makesRoom ? [] : sessionTable(report, sizes.sessions, options)),

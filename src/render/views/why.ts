@@ -71,21 +71,22 @@ function nameOf(target: NonNullable<WhyReport["target"]>): string {
 }
 
 function answerOf(report: WhyReport): string {
-  const { target, totals, costUsd, carried, session } = report;
+  const { target, totals, costUsd, count, carried, session } = report;
   if (!target || target.kind === "day") return [headline(totals), costliestSession(report)].join(" ").trim();
   if (session) return [headline(totals), courseSentence(report)].join(" ").trim();
   if (costUsd === null) return `${nameOf(target)}: these inputs do not show what it cost.`;
   const share = totals.costUsd ? `, ${formatShare(costUsd / totals.costUsd)} of the ${formatTotal(totals)} spent` : "";
   const cost = `${nameOf(target)} cost ${formatCost(report)}${share}.`;
-  if (!carried) return cost;
-  const { count, addedTokens, billedTokens } = carried;
-  const came =
-    target.kind === "tool" || target.kind === "program"
-      ? `Its ${plural(count, "call")}`
-      : `It came in ${plural(count, "time")}, and`;
-  const added = `${count > 0 ? came : "It"} added ${formatTokens(addedTokens)} tokens to the context.`;
-  const earlier = report.scope.since === null ? "" : ", and any from before this period";
-  return `${cost} ${added} Later requests sent those again${earlier}, so ${formatTokens(billedTokens)} were billed.`;
+  const times = count === 1 ? "once" : `${formatCount(count)} times`;
+  if (!carried) return count ? `${cost} It happened ${times}.` : cost;
+  const isOfCalls = ["tool", "program", "command"].includes(target.kind);
+  const subject = !count
+    ? "It"
+    : isOfCalls
+      ? plural(count, "call")
+      : `${target.kind === "folder" ? "Its files" : "It"} came in ${times}, and`;
+  const earlier = report.scope.since === null ? "" : ", with those from before this period";
+  return `${cost} ${subject} added ${formatTokens(carried.addedTokens)} tokens to the context. Each request sends the whole context, so ${formatTokens(carried.billedTokens)} were billed${earlier}.`;
 }
 
 function costliestSession({ rows, also }: WhyReport): string {
