@@ -16,6 +16,7 @@ const PROFILE = protobuf.Root.fromJSON({
       fields: {
         sampleType: many(1, "ValueType"),
         sample: many(2, "Sample"),
+        mapping: many(3, "Mapping"),
         location: many(4, "Location"),
         function: many(5, "Function"),
         stringTable: many(6, "string"),
@@ -25,7 +26,8 @@ const PROFILE = protobuf.Root.fromJSON({
     },
     ValueType: { fields: { type: one(1), unit: one(2) } },
     Sample: { fields: { locationId: many(1), value: many(2) } },
-    Location: { fields: { id: one(1), line: many(4, "Line") } },
+    Mapping: { fields: { id: one(1), filename: one(5), hasFunctions: one(7, "bool") } },
+    Location: { fields: { id: one(1), mappingId: one(2), line: many(4, "Line") } },
     Line: { fields: { functionId: one(1) } },
     Function: { fields: { id: one(1), name: one(2) } },
   },
@@ -54,7 +56,9 @@ export function renderPprof(sessions: Iterable<{ samples: Sample[] }>, comments:
     ],
     defaultSampleType: text("cost"),
     comment: comments().map(text),
-    location: [...functions.values()].map((id) => ({ id, line: [{ functionId: id }] })),
+    // Without it, pprof looks for a program to take the names from.
+    mapping: [{ id: 1, filename: text("ccunseen"), hasFunctions: true }],
+    location: [...functions.values()].map((id) => ({ id, mappingId: 1, line: [{ functionId: id }] })),
     function: [...functions].map(([name, id]) => ({ id, name: text(name) })),
   };
   return gzipSync(Buffer.concat([PROFILE.encode({ ...tables, stringTable: [...strings.keys()] }).finish(), ...parts]));
