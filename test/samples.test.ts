@@ -167,6 +167,12 @@ describe("a table that is cut short", () => {
     const [, args] = /ccunseen (why .*)/.exec(stdout.replaceAll("\\\n", ""));
     expect((await json(args.split(/ +/), { cwd })).costUsd).toBeCloseTo(9, 9);
   });
+
+  test("has a why that keeps to the report's own period", async () => {
+    const cwd = scratch({ t: jsonl(spending(86_400)) });
+    const { stdout } = await cli(["t", "--by", "month", "--since", "2026-12-03"], { cwd });
+    expect(stdout).toContain("ccunseen why all t --since 2026-12-03 --until 2026-12-31");
+  });
 });
 
 describe("--format pprof", () => {
@@ -195,7 +201,7 @@ describe("--format pprof", () => {
       return strings[functions.find(({ id }) => id === line.function).name];
     };
     const stack =
-      "/home/dev/shop/src/a.ts;/home/dev/shop/src;Read;Re-reading tool results, prompts and skills;Main thread;11111111;/home/dev/shop";
+      "/home/dev/shop/src/a.ts;/home/dev/shop/src/*;Read;Re-reading tool results, prompts and skills;Main thread;11111111;/home/dev/shop";
     const own = samples.filter((sample) => sample.locations.map(nameOf).join(";") === stack);
     expect([0, 1].map((column) => sum(own, ({ values }) => values[column]))).toEqual([
       160_000,

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -46,7 +47,9 @@ test.each([
   ["/home/dev/shop/src/a.ts", "file", A_TS],
   ["src/", "folder", A_TS],
   ["shop", "folder", A_TS + carried(1050, 1)],
+  ["src/*", "folder", A_TS],
   ["output", "cause", 8 * OUTPUT],
+  ["Writing replies", "cause", 8 * OUTPUT],
 ])("why %s is of the kind %s, and its rows add up", async (target, kind, usd) => {
   const report = await ask(target);
   expect(report.target?.kind ?? null).toBe(kind);
@@ -57,7 +60,7 @@ test.each([
 test("a day names what earlier days left in the context, and the next step keeps to that day", async () => {
   const { also, next } = await ask("2026-12-02");
   expect(also.at(-1).rows[0]).toMatchObject({
-    name: "/home/dev/shop/src",
+    name: "/home/dev/shop/src/*",
     costUsd: expect.closeTo((40_050 * 0.3) / 1e6 + carried(90, 0), 9),
   });
   expect(next[0].command).toBe("ccunseen why Read in --since 2026-12-02 --until 2026-12-02");
@@ -105,7 +108,7 @@ test("an ambiguous target lists its candidates, each with a command that works",
 });
 
 test.each([
-  ["nothing.txt", /nothing\.txt: no session, day, tool, program, file or skill of that name/],
+  ["nothing.txt", /nothing\.txt: these inputs name no such session, tool/],
   ["", /the target is empty/],
   ["01/12/2026", /is ambiguous: the day or the month can come first/],
   ["2026-02-30", /is not a time/],
@@ -165,6 +168,28 @@ test("from a debug log alone, what is not known stays unknown", async () => {
   expect(report.also[0].rows.find((row) => row.name === "Main thread").costUsd).toBeNull();
 });
 
+test("where only the history has a session, its contents are unknown, and a tool's cost is a floor", async () => {
+  const folder = scratch(
+    Object.fromEntries(Object.entries(twoDays()).map(([name, text]) => [`projects/p/${name}`, text])),
+  );
+  const env = { HOME: scratch(), CLAUDE_CONFIG_DIR: folder };
+  await json([], { env });
+  rmSync(join(folder, "projects", "p", "first.jsonl"));
+  const { rows } = await json(["why", SESSION], { env });
+  const carrying = rows.filter(({ name }) => name === "replies" || name === "incoming");
+  expect(carrying.flatMap((row) => row.rows.map(({ name }) => name))).toEqual(["Contents unknown", "Contents unknown"]);
+  expect(await json(["why", "Read"], { env })).toMatchObject({
+    costUsd: expect.closeTo(carried(1050, 1), 9),
+    costIsFloor: true,
+  });
+  const { groups } = await json(["--by", "tool"], { env });
+  expect(groups[0]).toMatchObject({
+    key: "(unknown)",
+    costUsd: expect.closeTo(A_TS + carried(2050, 2) + carried(1050, 1), 9),
+  });
+  expect((await cli(["why", "Edit"], { env })).stderr).toContain("They may still have it");
+});
+
 test("every command in a report leads to the thing that its row names", async () => {
   const seen = new Set();
   const queue = [["why", "all", "in"]];
@@ -179,7 +204,10 @@ test("every command in a report leads to the thing that its row names", async ()
         .match(/(?:'[^']*'|\\'|\S)+/g)
         .slice(1)
         .map((word) => word.replace(/\\'|'/g, (quote) => quote.slice(1)));
-      expect((await json(words, { cwd })).target).toEqual({ kind: row.kind, name: row.name });
+      const next = await json(words, { cwd });
+      if (row.kind !== "session") expect(next.target).toEqual({ kind: row.kind, name: row.name });
+      if (row.kind === "session" || row.kind === "program") expect(next.costUsd).toBeCloseTo(row.costUsd, 9);
+      if (row.kind === "session") expect(next.scope.sessions).toBe(1);
       queue.push(words);
     }
   }

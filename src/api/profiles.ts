@@ -51,8 +51,13 @@ export function redactorOf({ redact, redactor }: Redaction): Redactor | undefine
   return redactor ?? (redact ? new Redactor() : undefined);
 }
 
-/** The arguments that choose the same sessions in another command. */
-export function inputsOf(paths: string[], options: ReadingOptions): Inputs {
+/** More would not fit a screen. A shell has then made them of a glob. */
+const MOST_PATHS_REPEATED = 6;
+const PIPE = /^(?:-$|\/dev\/(?:stdin$|fd\/)|\/proc\/)/;
+
+/** The arguments that choose the same sessions in another command. Null if no printed command could. */
+export function inputsOf(paths: string[], options: ReadingOptions): Inputs | null {
+  if (options.redact || paths.length > MOST_PATHS_REPEATED || paths.some((path) => PIPE.test(path))) return null;
   const { since, until, timezone, session, project, prices, discover, history } = options;
   const flags = { session, project, since, until, timezone, prices: typeof prices === "string" && prices };
   return { paths, flags: { ...flags, "no-discover": discover === false, "no-history": history === false } };

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { totalsOf } from "../analysis/cost/summary.js";
 import { ambiguous, explain } from "../analysis/why/explain.js";
@@ -31,15 +32,19 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
     throw new UserError(`the target is empty. Give a session, a day, a tool, a file, a skill or ${EVERYTHING}.`);
   const day = typed.kind === "day" ? dayOf(typed.name, given) : null;
   const options = { ...given, ...day?.bounds, text: given.withText ? ("all" as const) : given.text };
-  const read = await readProfiles(paths, "items", options);
+  const read = await readProfiles(paths, "items", options).catch((error: unknown) => {
+    if (!(error instanceof UserError) || paths.length > 0 || !existsSync(typed.path ?? "")) throw error;
+    throw new UserError(`${error.message} To read ${word} as an input, put the target ${EVERYTHING} before it.`);
+  });
   const isEverything = !typed.kind && typed.name.toLowerCase() === EVERYTHING;
-  const inputs = options.redact ? null : inputsOf(paths, options);
+  const inputs = inputsOf(paths, options);
+  const isRedacted = options.redact ?? false;
   const { sessions } = read.profiles;
   const only = sessions.length === 1 ? sessions[0] : undefined;
   const session = day ? undefined : isEverything ? only : sessionNamed(typed, read.profiles, inputs);
   if (!session) {
     const target = day ? frameOf("day", day.name) : isEverything ? null : typed;
-    return { ...explain(read.profiles, { ...read, target, all, inputs }), session: null };
+    return { ...explain(read.profiles, { ...read, target, all, inputs, isRedacted }), session: null };
   }
   const { key } = session.session;
   const profiles = selectSessions(read.profiles, (each) => each === session);
@@ -47,6 +52,7 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
     ...read,
     target: frameOf("session", key),
     all,
+    isRedacted,
     inputs: inputs && { ...inputs, flags: { ...inputs.flags, session: shortId(key) } },
   });
   return { ...report, session: await sessionOf(session, { ...read, profiles }, options) };

@@ -12,7 +12,6 @@ export interface OutputFlags {
   format?: Format;
   output?: string;
   all?: boolean;
-  redact?: boolean | undefined;
   prices?: string;
 }
 

@@ -4,9 +4,8 @@ import { costOf, framesOf } from "../analysis/samples/sample.js";
 import { type Branch, Tree } from "../analysis/samples/tree.js";
 import { hashOf } from "../render/html/route.js";
 import { escapeMarkup } from "../render/safe-text.js";
-import { formatCost } from "../render/views/why-tables.js";
 import { SHORT_CAUSE_NAMES } from "../report/causes.js";
-import { capitalised, formatShare, lastPathPart } from "../report/format.js";
+import { capitalised, formatCost, formatShare, lastPathPart } from "../report/format.js";
 import { type Frame, labelOf } from "../report/frames.js";
 import type { CostCause } from "../report/report.js";
 import type { Selection } from "./selection.js";
@@ -14,7 +13,7 @@ import type { Selection } from "./selection.js";
 /** A narrower box could not be seen, so its room stays empty. */
 const LEAST_SHARE = 0.003;
 
-export function flameHtml({ route, picked, kinds, samples }: Selection): string {
+export function flameHtml({ route, picked, kinds, samples, around }: Selection): string {
   // Such a level would be one box as wide as the graph.
   const shared = (["project", "session", "thread"] as const).flatMap((level) => {
     const first = samples[0]?.payer[level];
@@ -36,7 +35,7 @@ export function flameHtml({ route, picked, kinds, samples }: Selection): string 
       .join("");
   const box = (branch: Branch, parentUsd: number, path: Frame[]): string => {
     const { frame, usd } = branch;
-    const cost = costOf(branch, [...kinds, ...path.map(({ kind }) => kind)]);
+    const cost = costOf(branch, [...kinds, ...path.map(({ kind }) => kind)], around);
     const share = formatShare(usd / tree.usd, cost.isEstimate ? "estimated" : null);
     const about = `${wholeLabelOf(frame)}: ${formatCost(cost)}, ${share}`;
     const link = hashOf({ ...route, picked: [...route.picked, ...path] });
@@ -58,7 +57,7 @@ function colourOf(frames: Frame[]): string {
 function boxLabelOf(frame: Frame): string {
   const { kind, name } = frame;
   if (kind === "cause") return capitalised(SHORT_CAUSE_NAMES[name as CostCause]);
-  if (kind === "folder") return `${lastPathPart(name)}/`;
+  if (kind === "folder") return name.split("/").slice(-2).join("/");
   return kind === "file" || kind === "project" ? lastPathPart(name) : labelOf(frame);
 }
 

@@ -43,7 +43,11 @@ function show(): void {
   if (search.value !== selection.route.search) search.value = selection.route.search;
   const firstBox = flame.querySelector("a");
   if (firstBox) firstBox.tabIndex = 0;
-  byId("pointed").textContent = firstBox ? KEYS_HINT : "";
+  byId("pointed").textContent = firstBox
+    ? KEYS_HINT
+    : selection.samples.length > 0
+      ? "This has no smaller parts. Back zooms out."
+      : "";
 
   if (detail !== shownDetail) scrollTo(0, detail === null ? overviewScroll : 0);
   shownDetail = detail;

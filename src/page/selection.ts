@@ -13,10 +13,13 @@ export interface Selection {
   /** Of what picked the samples. A search can pick single items. */
   kinds: FrameKind[];
   samples: Sample[];
+  /** The marks of all samples of its days and sessions. */
+  around: number;
 }
 
 const plain = (text: string): string => text.normalize().toLowerCase().replaceAll("\\", "/");
-const payerFrames = ({ project, session, day, thread }: Payer): Frame[] => [project, session, day, thread];
+const PAYER_KINDS = ["project", "session", "day", "thread"] as const;
+const payerFrames = (payer: Payer): Frame[] => PAYER_KINDS.map((kind) => payer[kind]);
 const stackFrames = ({ frames, file }: Stack): readonly Frame[] => (file ? [...frames, file] : frames);
 
 export class AllSamples {
@@ -33,30 +36,47 @@ export class AllSamples {
   }
 
   select(route: Route): Selection {
-    const wanted = route.picked.map(({ kind, name }) => frameOf(kind, name));
-    // A link can come from another report.
-    const picked = wanted.flatMap(({ key }) => this.frames.get(key) ?? []);
+    const wanted = route.picked.map(({ kind, name }) => this.find(kind, name));
     const search = plain(route.search.trim());
-    const tests = wanted.map(
-      ({ key }) =>
-        (frame: Frame): boolean =>
-          frame.key === key,
-    );
-    // A search for a file must not match all of a project that has its name.
-    if (search) tests.push((frame) => frame.kind !== "project" && this.textOf(frame).includes(search));
-    let { samples } = this;
-    for (const test of tests) {
+    const having = (samples: Sample[], test: (frame: Frame) => boolean): Sample[] => {
       const known = new Map<Payer | Stack, boolean>();
-      samples = samples.filter(
+      return samples.filter(
         ({ payer, stack }) =>
           getOrAdd(known, payer, () => payerFrames(payer).some(test)) ||
           getOrAdd(known, stack, () => stackFrames(stack).some(test)),
       );
-    }
-    return { route, picked, samples, kinds: [...picked.map(({ kind }) => kind), ...(search ? ["item" as const] : [])] };
+    };
+    const withAll = (samples: Sample[], frames: (Frame | undefined)[]): Sample[] =>
+      frames.reduce((some, frame) => having(some, (each) => each === frame), samples);
+    const isOfPayer = (frame: Frame | undefined): boolean => PAYER_KINDS.some((kind) => kind === frame?.kind);
+    const paid = withAll(this.samples, wanted.filter(isOfPayer));
+    const zoomed = withAll(
+      paid,
+      wanted.filter((frame) => !isOfPayer(frame)),
+    );
+    const picked = wanted.filter((frame) => frame !== undefined);
+    return {
+      route,
+      picked,
+      samples: search ? having(zoomed, (frame) => this.textOf(frame).includes(search)) : zoomed,
+      kinds: [...picked.map(({ kind }) => kind), ...(search ? ["item" as const] : [])],
+      around: paid.reduce((all, { marks }) => all | marks, 0),
+    };
   }
 
+  /** A link can come from another report, or be typed with the start of a session's id. */
+  private find(kind: FrameKind, name: string): Frame | undefined {
+    const { key } = frameOf(kind, name);
+    if (kind !== "session" || this.frames.has(key)) return this.frames.get(key);
+    const [only, other] = [...this.frames.values()].filter((frame) => frame.key.startsWith(key));
+    return other ? undefined : only;
+  }
+
+  /** Our own words are not searched: `Read` would match "Main thread" and "Re-reading". Nor is a project, for a file of its name. */
   private textOf(frame: Frame): string {
-    return getOrAdd(this.texts, frame, () => plain(`${frame.name}\n${labelOf(frame)}`));
+    const { kind, name } = frame;
+    if (kind === "project" || kind === "cause") return "";
+    if (kind === "thread") return plain(/^Subagent (.*)/.exec(name)?.[1] ?? "");
+    return getOrAdd(this.texts, frame, () => plain(`${name}\n${labelOf(frame)}`));
   }
 }

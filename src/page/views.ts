@@ -8,8 +8,8 @@ import { blocksHtml } from "../render/html/blocks.js";
 import { hashOf, type Route } from "../render/html/route.js";
 import { escapeMarkup } from "../render/safe-text.js";
 import { dayHeading } from "../render/views/labels.js";
-import { formatCost, listTable } from "../render/views/why-tables.js";
-import { formatShare, shortened } from "../report/format.js";
+import { listTable } from "../render/views/why-tables.js";
+import { formatCost, formatShare, shortened } from "../report/format.js";
 import { type Frame, labelOf } from "../report/frames.js";
 import type { WhyLevel } from "../report/why.js";
 import { wholeLabelOf } from "./flame.js";
@@ -74,30 +74,37 @@ export function orderHtml({ route }: Selection): string {
 }
 
 /** What the selection cost. */
-export function sumOf({ route, picked, kinds, samples }: Selection, { totalUsd, isCut }: Page): string {
+export function sumOf({ route, picked, kinds, samples, around }: Selection, { totalUsd, isCut }: Page): string {
   if (samples.length === 0) return `Nothing ${isCut ? "that this page names" : "in this report"} matches.`;
   if (kinds.length === 0) return "";
   const sum = new Tree();
   for (const sample of samples) sum.add(sample, []);
-  const cost = costOf(sum, kinds);
+  const cost = costOf(sum, kinds, around);
   const day = picked.find(({ kind }) => kind === "day");
   const subject = route.search.trim() ? `Matches for “${route.search.trim()}”` : "In this view";
-  const share = cost.costUsd === null ? "" : `, ${formatShare(sum.usd / totalUsd)} of the report`;
+  const share =
+    cost.costUsd === null
+      ? ""
+      : `, ${formatShare(sum.usd / totalUsd, cost.isEstimate ? "estimated" : null)} of the report`;
   return `${subject}: ${formatCost(cost)}${day ? ` on ${day.name}` : ""}${share}.`;
 }
 
-export function listsHtml({ route, picked, kinds, samples }: Selection, { isCut }: Page): string {
+export function listsHtml({ route, picked, kinds, samples, around }: Selection, { isCut }: Page): string {
   // The overview has its own table of sessions.
   const levels: WhyLevel[] = kinds.length === 0 ? ["day", "item"] : ["session", "item", "day"];
   const tables = levels.flatMap((level) => {
     const list = new List(level);
     for (const sample of samples) list.add(sample);
-    const rows = list.rows({ picked: kinds, most: ROWS, mostBelow: 0, commandFor: () => null });
+    const rows = list.rows({ picked: kinds, around, most: ROWS, mostBelow: 0, commandFor: () => null });
     const leadsOn = rows.some(
       ({ kind, name }) => kind && !picked.some((frame) => frame.kind === kind && frame.name === name),
     );
-    const table = listTable({ by: level, rows }, ({ kind, name }) =>
-      kind ? hashOf({ ...route, picked: [...route.picked, { kind, name }] }) : undefined,
+    const table = listTable(
+      { by: level, rows },
+      {
+        linkOf: ({ kind, name }) =>
+          kind ? hashOf({ ...route, picked: [...route.picked, { kind, name }] }) : undefined,
+      },
     );
     return leadsOn ? [[table]] : [];
   });

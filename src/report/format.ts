@@ -50,6 +50,19 @@ export function formatTotal({
   return costIsFloor && costUsd !== null ? `≥${formatUsd(costUsd)}` : formatUsd(costUsd, basis);
 }
 
+/** Unlike a total, it can be both: an estimate of only a part. */
+export function formatCost({
+  costUsd,
+  isEstimate,
+  costIsFloor,
+}: {
+  costUsd: number | null;
+  isEstimate: boolean;
+  costIsFloor: boolean;
+}): string {
+  return (costIsFloor && costUsd !== null ? "≥" : "") + formatUsd(costUsd, isEstimate ? "estimated" : null);
+}
+
 export function formatShare(share: number | null, basis?: Basis | null): string {
   if (share === null) return UNKNOWN;
   if (share > 1e-9 && share < 0.0005) return "<0.1%";

@@ -55,7 +55,7 @@ export function labelOf({ kind, name, title }: Pick<Frame, "kind" | "name" | "ti
     case "tool":
       return toolLabel(name);
     case "folder":
-      return endOf(name, 2).replace(/\/?$/, "/");
+      return name.endsWith("/*") ? endOf(name, 3) : `${endOf(name, 2)}/`;
     case "command":
       return name.replace(LONG_PATH_IN_COMMAND, "…/");
     default:

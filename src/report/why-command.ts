@@ -6,22 +6,18 @@ export interface Inputs {
   flags: Readonly<Record<string, string | boolean | undefined>>;
 }
 
-/** A shell has made more of a glob. */
-const MOST_PATHS = 4;
-
 /** Single quotes mean the same to a POSIX shell and to PowerShell. */
 function quoted(word: string): string {
   return /^[\p{L}\p{N}_:./+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function whyCommand({ paths, flags }: Inputs, target: string | null, more: Inputs["flags"] = {}): string {
-  const named = paths.length > MOST_PATHS ? ["PATHS"] : paths;
   const options = Object.entries({ ...flags, ...more }).flatMap(([name, value]) =>
     !value ? [] : value === true ? `--${name}` : [`--${name}`, value],
   );
   // The first path would be taken for the target.
-  const first = target ?? (named.length > 0 ? EVERYTHING : []);
-  return ["ccunseen", "why", first, named, options].flat().map(quoted).join(" ");
+  const first = target ?? (paths.length > 0 ? EVERYTHING : []);
+  return ["ccunseen", "why", first, paths, options].flat().map(quoted).join(" ");
 }
 
 /** The target that stands for all that is selected. */

@@ -14,7 +14,7 @@ export interface Cost {
 }
 
 export interface WhyRow extends Cost {
-  /** Null for the last row of a list, which holds the rest. */
+  /** Null for the last rows of a list: those that were cut, and the dollars that have no such name. */
   kind: FrameKind | null;
   /** A session's id, a cause's code, a tool, a whole path, and so on. */
   name: string;
@@ -30,8 +30,8 @@ export interface WhyRow extends Cost {
   rows?: WhyRow[];
 }
 
-/** `way` is how a file or skill came into the context, and `place` a program or folder. */
-export type WhyLevel = "session" | "day" | "thread" | "cause" | "part" | "place" | "item" | "way";
+/** `place` is a program or folder, `use` a program's subcommand, and `way` how a file or skill came into the context. */
+export type WhyLevel = "session" | "day" | "thread" | "cause" | "part" | "place" | "use" | "item" | "way";
 
 export interface WhyList {
   by: WhyLevel;
@@ -66,6 +66,8 @@ export interface WhyReport extends Cost, WhyList {
   scope: Scope;
   /** Null for all that is selected. The kind `command` stands for the commands that name a file. */
   target: { kind: FrameKind; name: string } | null;
+  /** How many sessions it cost anything in. */
+  sessions: number;
   /** As in a row. */
   count: number | null;
   /** For what is carried in a context: the tokens that it added, and those that were billed for all requests that held it. */

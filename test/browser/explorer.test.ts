@@ -40,6 +40,8 @@ test("a search for a file gives its cost and its sessions, and one Back ends it"
   await page.getByRole("searchbox").pressSequentially("Test\\a.ts");
   await reads(page, "#sum", /^Matches for “Test\\a\.ts”: \$0\.003/);
   expect(await firstRow(page, "Costliest sessions").innerText()).toBe("22222222");
+  await page.getByRole("searchbox").fill("Read");
+  await reads(page, "#sum", /: \$0\.115/);
   await page.getByRole("searchbox").pressSequentially("x");
   await reads(page, "#sum", /^Nothing in this report matches/);
   await page.goBack();
@@ -57,7 +59,7 @@ test("the flame graph zooms by keyboard, and each box is as wide as its cost", a
   await reads(page, "#pointed", /^Bash: \$0\.009/);
   await page.keyboard.press("Enter");
   await reads(page, "#head h2", /^Bash$/);
-  expect(await page.evaluate("document.activeElement.title")).toMatch(/^git diff: \$0\.005/);
+  expect(await page.evaluate("document.activeElement.title")).toMatch(/^git: \$0\.008/);
   await page.getByRole("link", { name: "Overview" }).click();
   await page.getByRole("link", { name: "session and thread" }).click();
   await expect.poll(() => page.locator(".flame > .frame > a span").allInnerTexts()).toEqual(["11111111", "22222222"]);

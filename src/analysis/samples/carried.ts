@@ -20,18 +20,33 @@ interface Share {
   marks: number;
 }
 
+export const UNKNOWN_CONTENTS = "Contents unknown";
+
 const WIDTH = LAYERS.length;
+/** Beside the marks: a payer goes on from this request. */
+const REACHED = 1 << 15;
 
 export class CarriedItems {
   /** By the place of the first request that held them. */
   private readonly shares: Share[][];
+  /** For each place and layer: what the later payers paid for a token, and how often they sent it. */
+  private readonly laterUsd: Float64Array;
+  private readonly laterTimes: Float64Array;
+  private readonly laterMarks: Uint16Array;
 
   constructor(
     private readonly carryings: readonly Carrying[],
     stacks: Stacks,
   ) {
+    this.laterUsd = new Float64Array(carryings.length * WIDTH);
+    this.laterTimes = new Float64Array(carryings.length * WIDTH);
+    this.laterMarks = new Uint16Array(carryings.length);
     const shared = new Set<string | null>();
-    const sharesOf = (item: Item, isNew: boolean): Share[] => {
+    const sharesOf = (item: Item, isNew: boolean, { node }: Carrying): Share[] => {
+      // Without lines, a whole reply is one item, and a result stands for all that came in with it.
+      const { hasLines } = ((item.role === "reply" && node.previous) || node).request;
+      const isKnown =
+        hasLines || item.kind === "result" || item.kind === "startup" || item.kind === "earlier-conversation";
       const isAdded = isNew && !shared.has(item.sharedId);
       if (item.sharedId !== null && item.tokens > 0) shared.add(item.sharedId);
       const parts = [
@@ -41,58 +56,53 @@ export class CarriedItems {
       return parts
         .filter(([, tokens]) => tokens > 0)
         .map(([layer, tokens], place) => ({
-          stack: stacks.ofItem(CAUSE_OF_LAYER[layer], item),
+          stack: isKnown
+            ? stacks.ofItem(CAUSE_OF_LAYER[layer], item)
+            : stacks.ofPart(CAUSE_OF_LAYER[layer], UNKNOWN_CONTENTS),
           layer,
           tokens,
           isNew,
           addedTokens: isAdded ? tokens : 0,
           // A call counts once, by its result.
-          count: Number(isAdded && place === 0 && item.kind !== "tool-input"),
-          marks: item.isEstimate ? MARK.itemIsEstimate : 0,
+          count: Number(isAdded && isKnown && place === 0 && item.kind !== "tool-input"),
+          marks: MARK.isCarried | (item.isEstimate || (!hasLines && item.kind === "result") ? MARK.itemIsEstimate : 0),
         }));
     };
     this.shares = carryings.map((each) => [
-      ...inheritedBy(each).flatMap((item) => sharesOf(item, false)),
-      ...each.items.flatMap((item) => sharesOf(item, true)),
+      ...inheritedBy(each).flatMap((item) => sharesOf(item, false, each)),
+      ...each.items.flatMap((item) => sharesOf(item, true, each)),
     ]);
   }
 
   /** `payers` are places in the tree. One pass backwards gives what a token of each layer cost them from there on. */
   charge(payers: ReadonlySet<number>, take: (stack: Stack, amount: Amount) => void): void {
-    const later = new Map<number, { usd: Float64Array; times: Float64Array; marks: number }>();
-    const unpaid = (): { usd: Float64Array; times: Float64Array; marks: number } => ({
-      usd: new Float64Array(WIDTH),
-      times: new Float64Array(WIDTH),
-      marks: 0,
-    });
+    const { laterUsd, laterTimes, laterMarks } = this;
+    for (const cells of [laterUsd, laterTimes, laterMarks]) cells.fill(0);
     for (let place = this.carryings.length - 1; place >= 0; place--) {
       const pays = Number(payers.has(place));
-      const from = later.get(place) ?? (pays ? unpaid() : null);
-      if (!from) continue;
-      later.delete(place);
+      if (!pays && laterMarks[place] === 0) continue;
       const each = this.carryings[place] as Carrying;
-      const times = pays * timesSent(each);
-      const marks = from.marks | (pays && marksOf(each));
-      for (const { stack, layer, tokens, isNew, addedTokens, count, marks: own } of this.shares[place] as Share[]) {
-        const held = times + (from.times[layer] as number);
-        const usd = pays * (isNew ? each.newUsd : each.oldUsd)[layer] + (from.usd[layer] as number);
-        if (held > 0)
-          take(stack, {
-            usd: tokens * usd,
-            tokens: tokens * held,
-            addedTokens: pays * addedTokens,
-            count: pays * count,
-            marks: marks | own,
-          });
+      const [cell, times] = [place * WIDTH, pays * timesSent(each)];
+      const marks = ((laterMarks[place] as number) | (pays && marksOf(each))) & ~REACHED;
+      for (const share of this.shares[place] as Share[]) {
+        const { layer, tokens } = share;
+        const held = times + (laterTimes[cell + layer] as number);
+        if (held === 0) continue;
+        take(share.stack, {
+          usd: tokens * (pays * (share.isNew ? each.newUsd : each.oldUsd)[layer] + (laterUsd[cell + layer] as number)),
+          tokens: tokens * held,
+          addedTokens: pays * share.addedTokens,
+          count: pays * share.count,
+          marks: marks | share.marks,
+        });
       }
       if (!each.previous) continue;
-      const before = later.get(each.previous.node.place) ?? unpaid();
-      later.set(each.previous.node.place, before);
-      before.marks |= marks;
+      const before = each.previous.node.place;
+      (laterMarks[before] as number) |= marks | REACHED;
       for (const layer of LAYERS) {
-        const kept = keptOf(each, layer);
-        (before.usd[layer] as number) += kept * (pays * each.oldUsd[layer] + (from.usd[layer] as number));
-        (before.times[layer] as number) += kept * (times + (from.times[layer] as number));
+        const [kept, from, to] = [keptOf(each, layer), cell + layer, before * WIDTH + layer];
+        (laterUsd[to] as number) += kept * (pays * each.oldUsd[layer] + (laterUsd[from] as number));
+        (laterTimes[to] as number) += kept * (times + (laterTimes[from] as number));
       }
     }
   }

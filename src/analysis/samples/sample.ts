@@ -47,23 +47,42 @@ export const MARK = {
   itemIsEstimate: 64,
   /** A large page adds up the smallest samples under their tool, so an item can lack some of its own. */
   itemIsFloor: 128,
+  /** It is the cost of carrying an item. */
+  isCarried: 256,
+  /** No transcript shows all that its session carried, so any item can have cost more than is known. */
+  sessionLacksItems: 512,
 } as const;
 
 /** From the coarsest level to the finest. */
-const LEVELS: { kinds: FrameKind[]; floor: number; estimate: number }[] = [
+const LEVELS: { kinds: FrameKind[]; floor: number; estimate: number; isOfItems?: boolean }[] = [
   { kinds: ["project", "session"], floor: MARK.sessionIsFloor, estimate: MARK.sessionIsEstimate },
   { kinds: ["day"], floor: MARK.dayIsFloor, estimate: MARK.dayIsEstimate },
   { kinds: ["thread", "cause"], floor: MARK.lacksCost, estimate: MARK.causeIsEstimate },
-  { kinds: ["tool", "part"], floor: MARK.lacksCost, estimate: MARK.causeIsEstimate | MARK.itemIsEstimate },
+  {
+    kinds: ["tool", "part"],
+    floor: MARK.lacksCost,
+    estimate: MARK.causeIsEstimate | MARK.itemIsEstimate,
+    isOfItems: true,
+  },
 ];
-const ITEMS = { floor: MARK.lacksCost | MARK.itemIsFloor, estimate: MARK.causeIsEstimate | MARK.itemIsEstimate };
+const ITEMS = {
+  floor: MARK.lacksCost | MARK.itemIsFloor,
+  estimate: MARK.causeIsEstimate | MARK.itemIsEstimate,
+  isOfItems: true,
+};
 
-/** Of the samples that frames of these kinds have picked. */
-export function costOf({ usd, marks }: Pick<Amount, "usd" | "marks">, picked: readonly FrameKind[]): Cost {
+/**
+ * Of the samples that frames of these kinds have picked. `around` has the marks of all that they were picked from, since
+ * a session that names no tool at all can still have used this one.
+ */
+export function costOf({ usd, marks }: Pick<Amount, "usd" | "marks">, picked: readonly FrameKind[], around = 0): Cost {
   const places = picked.map((kind) => LEVELS.findIndex(({ kinds }) => kinds.includes(kind)));
-  const { floor, estimate } = LEVELS[places.includes(-1) ? -1 : Math.max(0, ...places)] ?? ITEMS;
+  const { floor, estimate, isOfItems = false } = LEVELS[places.includes(-1) ? -1 : Math.max(0, ...places)] ?? ITEMS;
   if (usd === 0 && marks & MARK.lacksCost) return { costUsd: null, isEstimate: false, costIsFloor: false };
-  return { costUsd: usd, isEstimate: (marks & estimate) > 0, costIsFloor: (marks & floor) > 0 };
+  const mayLackItems = isOfItems && (marks & MARK.isCarried) > 0 && ((marks | around) & MARK.sessionLacksItems) > 0;
+  const costIsFloor = (marks & floor) > 0 || mayLackItems;
+  // A sum of requests is estimated only too low. An item's estimate can also be too high, so it keeps both marks.
+  return { costUsd: usd, isEstimate: (marks & estimate) > 0 && (isOfItems || !costIsFloor), costIsFloor };
 }
 
 export function addAmount(sum: Amount, more: Amount): void {

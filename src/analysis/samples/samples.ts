@@ -27,7 +27,7 @@ type Take = (stack: Stack, amount: Amount) => void;
 
 /** Gives the samples of one session at a time, and notes the sessions whose items are not all known. */
 export class Sampler {
-  sessionsWithoutItems = 0;
+  private sessionsWithoutItems = 0;
 
   constructor(
     private readonly prices: PriceTable,
@@ -41,15 +41,16 @@ export class Sampler {
     const { session, requests } = profile;
     const dayOf = (request: Request): string | null =>
       !isInside(request) ? null : request.endedAt === null ? NO_KEY : calendar.day(request.endedAt);
-    const inside = partsBy(requests, isInside).get(true) ?? [];
-    if (inside.some(lacksItems)) this.sessionsWithoutItems++;
+    const inside = closed.uncut ? (partsBy(requests, isInside).get(true) ?? []) : requests;
+    const lacking = inside.some(lacksItems) ? MARK.sessionLacksItems : 0;
+    if (lacking) this.sessionsWithoutItems++;
 
     const stacks = new Stacks(calendar);
     const carryings = carryingsOf(profile, prices);
     if (!profile.items && carryings.length > 0) throw new Error("The profiles were loaded without their items.");
     const places = new Map<Request, number>(carryings.map(({ node }) => [node.request, node.place]));
     const carried = new CarriedItems(carryings, stacks);
-    const sessionMarks = this.marksOf(inside, MARK.sessionIsFloor, MARK.sessionIsEstimate);
+    const sessionMarks = lacking | this.marksOf(inside, MARK.sessionIsFloor, MARK.sessionIsEstimate);
     const threadOf = threadNames(session);
     const samples: Sample[] = [];
     for (const [day, ofDay] of partsBy(requests, dayOf)) {

@@ -53,9 +53,11 @@ function fileFrame(path: string): Frame {
 
 function callFrames(tool: string | null, target: string): Frame[] {
   if (isShell(tool)) {
-    const program = programOf(target) ?? "(shell)";
+    const whole = programOf(target) ?? "(shell)";
+    const [program = whole] = /^\S+(?= )/.exec(whole) ?? [];
     // Or else two rows of one name would have two costs.
-    return [frameOf("program", program), frameOf("command", target === program ? `${target} (no file named)` : target)];
+    const command = frameOf("command", target === whole ? `${target} (no file named)` : target);
+    return [...[...new Set([program, whole])].map((name) => frameOf("program", name)), command];
   }
   if (tool === "Skill") return [frameOf("skill", target)];
   if (!isFileTool(tool)) {
@@ -63,8 +65,9 @@ function callFrames(tool: string | null, target: string): Frame[] {
     return [...(host ? [frameOf("item", host)] : []), frameOf("item", target)];
   }
   const file = fileFrame(target);
+  // The star says that it holds no subfolder.
   const end = file.name.lastIndexOf("/");
-  return end < 0 ? [file] : [frameOf("folder", file.name.slice(0, end) || "/"), file];
+  return end < 0 ? [file] : [frameOf("folder", `${file.name.slice(0, end)}/*`), file];
 }
 
 function targetFrame({ kind, type }: Item, target: string): Frame {

@@ -17,6 +17,7 @@ const PATHS: Record<WhyLevel, (sample: Sample) => (Frame | undefined)[]> = {
   cause: ({ stack: { frames } }) => [frames[0], frames[1]],
   part: ({ stack: { frames } }) => [frames[1]],
   place: ({ stack: { frames } }) => [frames[2]],
+  use: ({ stack: { frames } }) => [frames[3]],
   item: ({ stack: { frames, file } }) => [file ?? (frames.length > 2 ? frames.at(-1) : undefined)],
   way: ({ stack: { frames } }) => [frames[frames.length > 3 && frames[1]?.kind !== "tool" ? 2 : 1]],
 };
@@ -24,6 +25,8 @@ const PATHS: Record<WhyLevel, (sample: Sample) => (Frame | undefined)[]> = {
 export interface RowOptions {
   /** The kinds of the frames that picked the samples. */
   picked: readonly FrameKind[];
+  /** The marks of all that they were picked from. */
+  around: number;
   /** The rest of a longer list becomes one row. */
   most: number;
   mostBelow: number;
@@ -61,9 +64,9 @@ const rounded = (value: number): number => Number(value.toFixed(10));
 function rowsOf(tree: Tree, totalUsd: number, most: number, options: RowOptions): WhyRow[] {
   const all = tree.branches().filter(isShown);
   const named = all.filter(({ frame }) => frame !== UNNAMED);
-  const shown = named.slice(0, all.length > most + 1 ? most : undefined);
+  const shown = named.slice(0, named.length > most + 1 ? most : undefined);
   const figures = (sum: Tree, kind: FrameKind): Pick<WhyRow, "costUsd" | "isEstimate" | "costIsFloor" | "share"> => {
-    const { costUsd, ...marks } = costOf(sum, [...options.picked, kind]);
+    const { costUsd, ...marks } = costOf(sum, [...options.picked, kind], kind === "session" ? 0 : options.around);
     const share = costUsd === null || totalUsd === 0 ? null : rounded(costUsd / totalUsd);
     return { costUsd: costUsd && rounded(costUsd), ...marks, share };
   };
@@ -78,12 +81,13 @@ function rowsOf(tree: Tree, totalUsd: number, most: number, options: RowOptions)
       ...(below.length > 0 && { rows: below }),
     };
   });
-  const kept = new Set(shown);
-  const left = all.filter((branch) => !kept.has(branch));
-  const [first] = left;
-  if (!first) return rows;
-  const rest = new Tree();
-  for (const branch of left) addAmount(rest, branch);
-  const name = named.length < all.length ? "All else" : `${formatCount(left.length)} more`;
-  return [...rows, { kind: null, name, label: name, ...figures(rest, first.frame.kind), count: null, command: null }];
+  const restOf = (name: string, branches: Branch[]): WhyRow[] => {
+    const rest = new Tree();
+    for (const branch of branches) addAmount(rest, branch);
+    const kind = branches[0]?.frame.kind;
+    return kind ? [{ kind: null, name, label: name, ...figures(rest, kind), count: null, command: null }] : [];
+  };
+  const cut = named.slice(shown.length);
+  const unnamed = all.filter(({ frame }) => frame === UNNAMED);
+  return [...rows, ...restOf(`${formatCount(cut.length)} more`, cut), ...restOf("All other costs", unnamed)];
 }

@@ -2,12 +2,24 @@
 
 import { mcpServerOf } from "../../claude/tool-names.js";
 import { lastPathPart } from "../../report/format.js";
-import { type Frame, type FrameKind, frameOf } from "../../report/frames.js";
+import { type Frame, type FrameKind, frameOf, labelOf } from "../../report/frames.js";
 import { EVERYTHING } from "../../report/why-command.js";
 import type { Sample } from "../samples/sample.js";
 
 /** These can stand before a name, as in `skill:review`. */
-const KINDS = ["session", "tool", "file", "folder", "skill", "program", "command", "thread", "cause", "part"] as const;
+const KINDS = [
+  "session",
+  "tool",
+  "file",
+  "folder",
+  "skill",
+  "program",
+  "command",
+  "thread",
+  "cause",
+  "part",
+  "item",
+] as const;
 const DAY_WORDS = /^(?:today|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day)$/i;
 const DATE = /^(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|20\d\d[01]\d[0-3]\d)$/;
 
@@ -27,10 +39,10 @@ export function parseTarget(word: string, pathOf: (name: string) => string | nul
 }
 
 /** The lower, the closer. */
-export const RANK = { wholePath: 0, spelling: 1, anyCase: 2, mention: 3 } as const;
+export const RANK = { wholePath: 0, spelling: 1, anyCase: 2, item: 3, mention: 4 } as const;
 
 export interface Match {
-  /** It can hold more than the frame that matched, as `git` holds `git diff`. */
+  /** It can hold more than the frame that matched, as a folder holds a file. */
   subject: Frame;
   rank: number;
 }
@@ -47,9 +59,15 @@ export function matchesOf(typed: Typed, frame: Frame): Match[] {
     // Those commands are also shown beside their file.
     if ((typed.kind ?? subject.kind) !== subject.kind && !(typed.kind === "file" && rank === RANK.mention)) return [];
     if (rank !== undefined) return [{ subject, rank }];
-    if (spellings.includes(typed.name)) return [{ subject, rank: RANK.spelling }];
     const lower = typed.name.toLowerCase();
-    return spellings.some((each) => each.toLowerCase() === lower) ? [{ subject, rank: RANK.anyCase }] : [];
+    if (!spellings.some((each) => each.toLowerCase() === lower)) return [];
+    // The call that starts a subagent is an item of the same name.
+    return [
+      {
+        subject,
+        rank: subject.kind === "item" ? RANK.item : spellings.includes(typed.name) ? RANK.spelling : RANK.anyCase,
+      },
+    ];
   });
 }
 
@@ -58,7 +76,7 @@ function spellingsOf(typed: Typed, frame: Frame): { subject: Frame; spellings: s
   const { kind, name } = frame;
   const as = (subject: Frame, ...spellings: string[]): { subject: Frame; spellings: string[] } => ({
     subject,
-    spellings: [subject.name, ...spellings],
+    spellings: [subject.name, labelOf(subject), ...spellings].map((each) => each.replaceAll("\\", "/")),
   });
   switch (kind) {
     case "tool": {
@@ -70,10 +88,12 @@ function spellingsOf(typed: Typed, frame: Frame): { subject: Frame; spellings: s
       return [as(frame, name.replace(/^Subagent /, ""))];
     case "skill":
       return [as(frame, `/${name}`, name.replace(/^.*:/, ""))];
-    case "program":
-      return startsOf(name, " ").map((start) => as(frameOf(kind, start)));
+    case "folder": {
+      const rank = rankOfPath(typed, name.normalize());
+      return rank === null ? [] : [{ subject: frame, spellings: [], rank }];
+    }
     case "file":
-      return startsOf(name, "/").flatMap((path) => {
+      return startsOf(name).flatMap((path) => {
         const rank = rankOfPath(typed, path.normalize());
         return rank === null ? [] : { subject: path === name ? frame : frameOf("folder", path), spellings: [], rank };
       });
@@ -83,14 +103,14 @@ function spellingsOf(typed: Typed, frame: Frame): { subject: Frame; spellings: s
       return namesIt ? [{ subject: frameOf(kind, file), spellings: [], rank: RANK.mention }] : [];
     }
     default:
-      return kind === "cause" || kind === "part" ? [as(frame)] : [];
+      return [as(frame)];
   }
 }
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
-function startsOf(text: string, separator: string): string[] {
-  const parts = text.split(separator);
-  return parts.map((_, place) => parts.slice(0, place + 1).join(separator)).filter(Boolean);
+function startsOf(path: string): string[] {
+  const parts = path.split("/");
+  return parts.map((_, place) => parts.slice(0, place + 1).join("/")).filter(Boolean);
 }
 
 function rankOfPath({ name, path: whole }: Typed, path: string): number | null {
@@ -114,9 +134,11 @@ export function closest(matches: Iterable<Match>): Frame[] {
 export function wordFor({ kind, name, key }: Frame, frames: readonly Frame[]): string | null {
   if (!KINDS.some((each) => each === kind)) return null;
   const parts = kind === "file" || kind === "folder" ? name.split("/") : [name];
-  const ends = parts.map((_, place) => parts.slice(-place - 1).join("/"));
-  const last = (ends[0] as string).toLowerCase();
-  const rivals = frames.filter((each) => each.name.normalize().toLowerCase().includes(last.normalize()));
+  const ends = parts.map((_, place) => parts.slice(-place - 1).join("/")).filter((end) => end !== "*");
+  const last = (ends[0] ?? "").toLowerCase();
+  const rivals = frames.filter((each) =>
+    `${each.name} ${labelOf(each)}`.normalize().toLowerCase().includes(last.normalize()),
+  );
   const words = ends.flatMap((end) => [end, `${kind}:${end}`]);
   return (
     words.find((word) => {

@@ -19,7 +19,7 @@ export async function analyzeCommand(host: Host, paths: string[], given: Analyze
   const analysis = await reading(host, flags, (options) => runAnalysis(paths, { ...options, ...needsOf(flags) }));
   const presentation = {
     ...analysisPresentation(analysis),
-    inputs: flags.clickhouse ? undefined : inputsOf(paths, flags),
+    inputs: flags.clickhouse ? null : inputsOf(paths, flags),
   };
   if (flags.brief) {
     const { briefJson } = await import("../../render/brief.js");

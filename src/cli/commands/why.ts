@@ -12,6 +12,11 @@ export async function whyCommand(host: Host, target: string, paths: string[], fl
   // Other formats get shared.
   const text = formatOf(flags) === "table" ? "prompts" : "none";
   const report = await reading(host, flags, (options) => runWhy(target, paths, { ...options, text }));
-  await present(host, flags, { json: report, view: async () => whyView(report), warnings: report.warnings, files: [] });
+  await present(host, flags, {
+    json: report,
+    view: async (options) => whyView(report, options),
+    warnings: report.warnings,
+    files: [],
+  });
   return EXIT.done;
 }

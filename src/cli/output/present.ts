@@ -21,7 +21,7 @@ export interface Presentation {
   /** Only `analyze` offers this format. */
   pprof?(): Promise<Uint8Array>;
   /** What `why` would have to be given. */
-  inputs?: Inputs | undefined;
+  inputs?: Inputs | null;
   warnings: Warning[];
   /** The files that were read. */
   files: string[];
@@ -55,7 +55,7 @@ export async function present(
     if (!result.pprof) throw new UserError(`${flags.output}: only analyze writes pprof. Give the file another ending.`);
     return deliver(host, flags, [await result.pprof()], result, stream);
   }
-  const inputs = screen && format === "table" && !flags.redact ? result.inputs : undefined;
+  const inputs = screen && format === "table" ? result.inputs : null;
   const { chunks, warnings } = await render(format, { ...result, inputs }, flags.all ?? false, screen);
   await deliver(host, flags, chunks, { ...result, warnings }, stream);
 }

@@ -24,7 +24,7 @@ p.warn, .warn td:first-child { color: var(--unseen); }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 12px; margin: 20px 0; }
 .figures div { padding: 12px 14px; border-radius: 8px; background: var(--panel); }
 dt, dd small { display: block; color: var(--dim); font-size: 13px; font-weight: 400; }
-dd { margin: 0; font-size: 26px; font-weight: 600; }
+dd { margin: 0; overflow-wrap: normal; font-size: 26px; font-weight: 600; }
 .scroll { margin: 20px 0 8px; overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 th, td { padding: 6px 0 6px 14px; border-bottom: 1px solid var(--line); text-align: left; }
@@ -76,7 +76,7 @@ svg .halo { paint-order: stroke; stroke: var(--page); stroke-width: 4px; stroke-
   .figures { margin: 12px 0; } .figures div { padding: 8px 14px; } dd small { display: inline; margin-left: 8px; }
 }
 @media screen and (max-width: 600px) {
-  main { padding: 18px 14px 40px; } h1 { font-size: 21px; } table { font-size: 13px; } th, td { padding-left: 8px; }
+  main { padding: 18px 14px 40px; } h1, dd { font-size: 21px; } table { font-size: 13px; } th, td { padding-left: 8px; }
   svg.wide, .spare { display: none; } svg.narrow { display: block; }
   .saving { float: none; display: block; margin: 0; }
 }

@@ -1,6 +1,7 @@
 /** Tables with a row for each session, group or subagent. */
 import { weakest } from "../../claude/usage.js";
 import {
+  formatCost,
   formatCount,
   formatShare,
   formatTokens,
@@ -11,7 +12,7 @@ import {
   shortId,
   UNKNOWN,
 } from "../../report/format.js";
-import { isPlaceholderKey, isTimeKey, WINDOW } from "../../report/group-keys.js";
+import { isPlaceholderKey, isTimeKey, TOOL, WINDOW } from "../../report/group-keys.js";
 import type { Account, AgentReport, Group, Report, SessionReport } from "../../report/report.js";
 import { type Block, type Field, tableOf, text } from "../document.js";
 import { questionAbout } from "./group-why.js";
@@ -108,7 +109,11 @@ export function groupTable(report: Report, most: number, options: ViewOptions): 
     { title: "Calls", cell: ({ calls }) => (typeof calls === "number" ? formatCount(calls) : "") },
     { title: "Requests", spare: 1, cell: requestsOf },
     { title: "Tokens", spare: 2, cell: tokensOf },
-    { title: "Cost", cell: formatTotal },
+    {
+      title: "Cost",
+      cell: (group) =>
+        by === TOOL ? formatCost({ ...group, isEstimate: group.basis === "estimated" }) : formatTotal(group),
+    },
     ...SHARES,
   ];
   return [
@@ -119,7 +124,7 @@ export function groupTable(report: Report, most: number, options: ViewOptions): 
           ? options.linkTo?.(by, key)
           : undefined,
     })),
-    ...notesAndWhy([...notes, ...notesOn(shown)], options, ...questionAbout(by, groups)),
+    ...notesAndWhy([...notes, ...notesOn(shown)], options, ...questionAbout(by, groups, report.scope)),
   ];
 }
 

@@ -104,7 +104,7 @@ export function legendFor(blocks: Block[]): string[] {
             : [],
     );
   const marks = [
-    cells.some((cell) => /^[+-]?~/.test(cell)) && "~ estimate",
+    cells.some((cell) => /^[+≥-]?~/.test(cell)) && "~ estimate",
     cells.some((cell) => cell.startsWith("≥")) && "≥ at least",
     cells.some((cell) => cell.startsWith("≤")) && "≤ at most",
     cells.includes("?") && "? unknown",

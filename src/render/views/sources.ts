@@ -56,7 +56,7 @@ export function sourceTable(account: Account, most: number = Number.POSITIVE_INF
     [
       { title: "Source", holds: "text", cell: (row) => row.source + (row.unseen ? " (unseen)" : "") },
       { title: "Requests", cell: (row) => (row === more ? "" : formatCount(row.requests)) },
-      { title: "Tokens", cell: (row) => (row.role && !row.tokens ? "" : tokensOf(row)) },
+      { title: "Tokens", spare: 1, cell: (row) => (row.role && !row.tokens ? "" : tokensOf(row)) },
       { title: "Cost", cell: own(costOf) },
       { title: "Share", cell: own((row) => formatShare(shareOf(row), row.basis)) },
     ],

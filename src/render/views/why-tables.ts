@@ -1,7 +1,7 @@
 /** The lists of `why` as tables. The page draws them too. */
 
-import { formatCount, formatMinute, formatShare, formatTotal, formatUsd } from "../../report/format.js";
-import type { Cost, WhyLevel, WhyList, WhyRow, WhySession } from "../../report/why.js";
+import { formatCost, formatCount, formatMinute, formatShare, formatUsd } from "../../report/format.js";
+import type { WhyLevel, WhyList, WhyRow, WhySession } from "../../report/why.js";
 import { type Block, tableOf } from "../document.js";
 
 const TITLES: Record<WhyLevel, string> = {
@@ -11,19 +11,19 @@ const TITLES: Record<WhyLevel, string> = {
   cause: "Where it went",
   part: "What it was for",
   place: "Costliest parts of the context",
+  use: "Costliest uses",
   item: "Costliest items",
   way: "How it came in",
 };
 /** A smaller part of a cause is not worth its line. */
 const LEAST_SHARE_BELOW = 0.02;
 
-export function formatCost({ costUsd, isEstimate, costIsFloor }: Cost): string {
-  return formatTotal({ costUsd, costIsFloor, basis: isEstimate ? "estimated" : null });
-}
-
-export function listTable({ by, rows }: WhyList, linkOf: (row: WhyRow) => string | undefined = () => undefined): Block {
-  const isTelling = (row: WhyRow, _: number, all: WhyRow[]): boolean =>
-    row.kind !== null && (row.share ?? 1) >= LEAST_SHARE_BELOW && (all.length > 1 || row.count !== null);
+export function listTable(
+  { by, rows }: WhyList,
+  { all = false, linkOf }: { all?: boolean; linkOf?(row: WhyRow): string | undefined },
+): Block {
+  const isTelling = (row: WhyRow, _: number, beside: WhyRow[]): boolean =>
+    all || (row.kind !== null && (row.share ?? 1) >= LEAST_SHARE_BELOW && (beside.length > 1 || row.count !== null));
   const lines = rows.flatMap((row) => [
     { row, isBelow: false },
     ...(row.rows ?? []).filter(isTelling).map((below) => ({ row: below, isBelow: true })),
@@ -45,7 +45,7 @@ export function listTable({ by, rows }: WhyList, linkOf: (row: WhyRow) => string
     ({ row, isBelow }) => ({
       bar: isBelow || row.kind === null ? null : row.share,
       tone: isBelow || row.kind === null ? "dim" : "plain",
-      link: linkOf(row),
+      link: linkOf?.(row),
     }),
   );
 }

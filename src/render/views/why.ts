@@ -1,4 +1,5 @@
 import {
+  formatCost,
   formatCount,
   formatPercent,
   formatShare,
@@ -13,14 +14,14 @@ import type { WhyReport } from "../../report/why.js";
 import { type Block, type Document, text } from "../document.js";
 import { headline } from "./headline.js";
 import { dayHeading, sessionHeading } from "./labels.js";
-import { FLOOR, legendFor, periodLine, readLine } from "./parts.js";
-import { courseBlocks, formatCost, listTable } from "./why-tables.js";
+import { FLOOR, legendFor, periodLine, readLine, type ViewOptions } from "./parts.js";
+import { courseBlocks, listTable } from "./why-tables.js";
 
 const TITLE = "Why it cost so much";
 /** In lines. A session's curve and prompts take more than the first screen. */
 const HEIGHT = 60;
 
-export function whyView(report: WhyReport): Document {
+export function whyView(report: WhyReport, { all }: ViewOptions): Document {
   const { scope, target, session, next, warnings } = report;
   const isWholeDay = target?.kind === "day" && [scope.since, scope.until].every((time) => time?.includes("T00:00:00"));
   const shown = target?.kind === "day" || session ? { ...scope, from: null, to: null } : scope;
@@ -28,15 +29,22 @@ export function whyView(report: WhyReport): Document {
     ? [...periodLine({ ...shown, since: null, until: null }), scope.timezone]
     : periodLine(shown);
   const detail = [[...period, readLine(scope)].join(" · ")];
-  const heading: Block = { kind: "heading", text: headingOf(report), detail };
-  if (scope.sessions === 0) return { title: TITLE, blocks: [heading, text("No requests found.")] };
+  const heading = { kind: "heading", text: headingOf(report), detail } as const;
+  if (scope.sessions === 0)
+    return {
+      title: TITLE,
+      blocks: [
+        { ...heading, detail: period },
+        text("No requests found. For the days that have some: ccunseen --by day"),
+      ],
+    };
   const withLists = (count: number): Document => {
-    const lists = [report, ...report.also].filter(({ rows }) => rows.length > 0);
+    const lists = [report, ...report.also].filter(({ rows }) => rows.some(({ kind }) => kind !== null));
     const body = [
       text(answerOf(report), "strong"),
       ...besides(report).map((line) => text(line)),
       ...(session ? courseBlocks(session) : []),
-      ...lists.slice(0, count).map((list) => listTable(list)),
+      ...lists.slice(0, count).map((list) => listTable(list, { all })),
     ];
     const floor = warnings.filter(({ code }) => code === FLOOR).map(({ message }) => message);
     const steps = next.map(({ label, command }): Block => ({ kind: "command", label: `${label}:`, command }));
@@ -45,23 +53,19 @@ export function whyView(report: WhyReport): Document {
       blocks: [heading, ...body, { kind: "notes", lines: [...floor, ...legendFor(body)] }, ...steps],
       statedWarnings: [FLOOR],
       height: HEIGHT,
-      shorter: count > 1 ? () => withLists(count - 1) : undefined,
+      shorter: count > 1 && !all ? () => withLists(count - 1) : undefined,
     };
   };
-  const whole = withLists(1 + report.also.length);
-  // Such a list is there because all was asked for.
-  return report.rows.length + report.also.flatMap(({ rows }) => rows).length > HEIGHT
-    ? { ...whole, shorter: undefined }
-    : whole;
+  return withLists(1 + report.also.length);
 }
 
-function headingOf({ target, session, scope }: WhyReport): string {
+function headingOf({ target, session, scope, sessions: count }: WhyReport): string {
   if (session) return sessionHeading(session);
   const sessions = plural(scope.sessions, "session");
   if (!target) return sessions;
   if (target.kind === "day") return `${dayHeading(target.name)} · ${sessions}`;
   const isPath = target.kind === "file" || target.kind === "folder";
-  return `${isPath ? target.name : nameOf(target)}, in ${sessions}`;
+  return `${isPath ? target.name : nameOf(target)}, in ${count < scope.sessions ? `${formatCount(count)} of ` : ""}${sessions}`;
 }
 
 function nameOf(target: NonNullable<WhyReport["target"]>): string {
@@ -75,18 +79,19 @@ function answerOf(report: WhyReport): string {
   if (!target || target.kind === "day") return [headline(totals), costliestSession(report)].join(" ").trim();
   if (session) return [headline(totals), courseSentence(report)].join(" ").trim();
   if (costUsd === null) return `${nameOf(target)}: these inputs do not show what it cost.`;
-  const share = totals.costUsd ? `, ${formatShare(costUsd / totals.costUsd)} of the ${formatTotal(totals)} spent` : "";
+  const share = totals.costUsd
+    ? `, ${formatShare(costUsd / totals.costUsd, report.isEstimate ? "estimated" : null)} of the ${formatTotal(totals)} spent`
+    : "";
   const cost = `${nameOf(target)} cost ${formatCost(report)}${share}.`;
   const times = count === 1 ? "once" : `${formatCount(count)} times`;
   if (!carried) return count ? `${cost} It happened ${times}.` : cost;
-  const isOfCalls = ["tool", "program", "command"].includes(target.kind);
-  const subject = !count
-    ? "It"
-    : isOfCalls
-      ? plural(count, "call")
-      : `${target.kind === "folder" ? "Its files" : "It"} came in ${times}, and`;
+  const billed = formatTokens(carried.billedTokens);
+  if (carried.addedTokens === 0)
+    return `${cost} It added nothing new, but requests still sent what it had added before: ${billed} tokens in all.`;
+  const came = `${target.kind === "folder" ? "Its files" : "It"} came in ${times}, and`;
+  const subject = !count ? "It" : ["tool", "program", "command"].includes(target.kind) ? plural(count, "call") : came;
   const earlier = report.scope.since === null ? "" : ", with those from before this period";
-  return `${cost} ${subject} added ${formatTokens(carried.addedTokens)} tokens to the context. Each request sends the whole context, so ${formatTokens(carried.billedTokens)} were billed${earlier}.`;
+  return `${cost} ${subject} added ${formatTokens(carried.addedTokens)} tokens to the context. Each request sends the whole context, so ${billed} were billed${earlier}.`;
 }
 
 function costliestSession({ rows, also }: WhyReport): string {

@@ -33,7 +33,7 @@ function countOutside(hits: LimitHitReport[], groups: Group[]): number {
   return hits.map(({ time }) => Date.parse(time)).filter((time) => (startedBy(time)?.end ?? time) <= time).length;
 }
 
-export function windowTable({ groups = [], limitHits }: Report, most: number, options: ViewOptions): Block[] {
+export function windowTable({ groups = [], limitHits, scope }: Report, most: number, options: ViewOptions): Block[] {
   const { shown, notes: cut } = shownPeriods(groups, most, isHit);
   const outside = countOutside(limitHits, groups);
   const notes = [
@@ -54,6 +54,6 @@ export function windowTable({ groups = [], limitHits }: Report, most: number, op
       ],
       (group) => ({ bar: group.costUsd, tone: isHit(group) ? "warn" : "plain" }),
     ),
-    ...notesAndWhy(notes, options, ...questionAbout(WINDOW, groups)),
+    ...notesAndWhy(notes, options, ...questionAbout(WINDOW, groups, scope)),
   ];
 }
