@@ -34,7 +34,9 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
   const options = { ...given, ...day?.bounds, text: given.withText ? ("all" as const) : given.text };
   const read = await readProfiles(paths, "items", options).catch((error: unknown) => {
     if (!(error instanceof UserError) || paths.length > 0 || !existsSync(typed.path ?? "")) throw error;
-    throw new UserError(`${error.message} To read ${word} as an input, put the target ${EVERYTHING} before it.`);
+    throw new UserError(
+      `${word} was taken as the target. To read it, put the target ${EVERYTHING} before it. Else: ${error.message}`,
+    );
   });
   const isEverything = !typed.kind && typed.name.toLowerCase() === EVERYTHING;
   const inputs = inputsOf(paths, options);

@@ -26,7 +26,8 @@ export function commandLines(command: string, width: number): string[] {
   if (process.platform === "win32") return [`  ${command}`];
   const lines: string[] = [];
   let line = " ";
-  for (const word of command.match(/(?:'[^']*'|\\'|\S)+/g) ?? []) {
+  // A flag stays with its value.
+  for (const word of command.match(/(?:--[a-z]+ )?(?:'[^']*'|\\'|\S)+/g) ?? []) {
     if (stringWidth(`${line} ${word} \\`) > width) {
       lines.push(`${line} \\`);
       line = " ";

@@ -129,7 +129,8 @@ export function explain(profiles: Profiles, options: ExplainOptions): Omit<WhyRe
           costIsFloor: totals.costIsFloor,
         }),
     sessions: sessions ?? profiles.sessions.length,
-    count: isOfOneKind && chosen.count > 0 ? chosen.count : null,
+    // A skill's call and its text are two items.
+    count: isOfOneKind && subject?.kind !== "skill" && chosen.count > 0 ? chosen.count : null,
     carried: isCarried ? { addedTokens: chosen.addedTokens, billedTokens: Math.round(chosen.tokens) } : null,
     ...(lists[0] as WhyList),
     also: lists.slice(1),
