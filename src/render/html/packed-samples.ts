@@ -15,7 +15,7 @@ export interface PackedSamples {
 /** It holds the items that a large page has no room to name. */
 const SMALL_ITEMS = frameOf("item", "(small items)");
 /** This keeps the page of 1 GB of transcripts under 5 MB. */
-const MOST_CHARACTERS = 3_200_000;
+const MOST_CHARACTERS = 3_500_000;
 
 const isNamed = ({ frames }: Stack): boolean => frames.length > 2 && frames[2]?.key !== SMALL_ITEMS.key;
 
