@@ -200,8 +200,6 @@ test.each([[FIXTURES], [recording("2.1.358-context-bloat")]])(
       .filter(({ kind }) => sessions.length === 1 || kind !== "startup");
     const [, rows, more] = /^Costliest items.*\n((?:.+\n)+?)([\d,]+) more with --all/m.exec(stdout);
     expect(rows.trim().split("\n").length + Number(more.replaceAll(",", ""))).toBe(items.length);
-    expect(rows.split("\n")[0]).toContain(
-      `${(Math.max(...items.map(({ addedTokens }) => addedTokens)) / 1000).toFixed(1)}k`,
-    );
+    expect(rows.split("\n")[0]).toContain(`$${Math.max(...items.map(({ costUsd }) => costUsd)).toFixed(3)}`);
   },
 );
