@@ -1,6 +1,5 @@
-import { chartsOf, type ReportCharts, type SampledSession, sampledSessions } from "../analysis/cost/charts.js";
+import type { ReportCharts, SampledSession } from "../analysis/cost/charts.js";
 import { buildReport, type ReportOptions } from "../analysis/cost/report.js";
-import { Sampler } from "../analysis/samples/samples.js";
 import { sourcesOf } from "../analysis/sums/groups.js";
 import { dimensionOf } from "../claude/dimensions.js";
 import type { Depth } from "../load/packed.js";
@@ -26,9 +25,9 @@ export interface AnalysisOptions
 export interface Analysis {
   report: Report;
   /** For the page. It needs the depth `items`. */
-  charts(): ReportCharts;
+  charts(): Promise<ReportCharts>;
   /** For the page and pprof. It needs the depth `items`, and at its end the report has the samples' warnings too. */
-  sampled(): Iterable<SampledSession>;
+  sampled(): Promise<Iterable<SampledSession>>;
   /** For the CSV format. It needs the depth `requests`. */
   sources(): Group[];
   /** The files that were read, which no output may replace. */
@@ -57,12 +56,11 @@ export function analysisOf(selection: Selection, { by, mostSessions, isShort, ti
   return {
     report,
     files,
-    charts: () => chartsOf(report, profiles, calendar),
-    *sampled(): Generator<SampledSession> {
-      const sampler = new Sampler(profiles.prices, calendar);
-      yield* sampledSessions(profiles, sampler, calendar);
-      if (by !== TOOL) report.warnings.push(...sampler.warnings());
-    },
+    charts: async () => (await import("../analysis/cost/charts.js")).chartsOf(report, profiles, calendar),
+    sampled: async () =>
+      (await import("../analysis/cost/charts.js")).sampledSessions(profiles, calendar, (warnings) => {
+        if (by !== TOOL) report.warnings.push(...warnings);
+      }),
     sources: () => sourcesOf(profiles),
   };
 }

@@ -2,7 +2,9 @@ import { resolve } from "node:path";
 import { warning } from "../facts/warnings.js";
 import { buildProfiles } from "../ledger/build.js";
 import { profilesOfSums } from "../ledger/from-sums.js";
+import type { Depth } from "../load/packed.js";
 import { checkExposure, startReceiver } from "../otlp/receiver.js";
+import { TOOL } from "../report/group-keys.js";
 import type { Report } from "../report/report.js";
 import { locationsFor } from "../sources/locations.js";
 import { Store } from "../store/store.js";
@@ -22,7 +24,7 @@ const REPLACED =
 const LOST = " Another program was reading it for so long that some of its latest events are in neither file.";
 
 export interface Reception extends RunningReceiver {
-  analysis(): Analysis;
+  analysis(depth?: Depth): Analysis;
   /** In words. */
   retention: string | null;
 }
@@ -58,13 +60,13 @@ export async function startReception(options: ReceiveOptions): Promise<Reception
   };
   await sweep();
   const sweeper = setInterval(sweep, HOUR).unref();
-  const analysis = (): Analysis => {
+  const analysis = (depth?: Depth): Analysis => {
     const isSummed = store.added > MOST_ITEMISED_EVENTS;
     const all = isSummed
       ? profilesOfSums(store.newSums(prices.tiers), prices, { store: 1 })
       : buildProfiles(
           [{ name: path, facts: { kind: "store", events: store.newEvents() }, warnings: [], discovered: false }],
-          { prices, detail: true },
+          { prices, detail: depth === "items" || by === TOOL },
         );
     const profiles = redactorOf(options)?.profiles(all) ?? all;
     const made = analysisOf({ profiles, calendar, period: ALL_TIME, files: [path] }, { by: isSummed ? undefined : by });

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { totalsOf } from "../analysis/cost/summary.js";
 import { ambiguous, explain } from "../analysis/why/explain.js";
 import { courseOf } from "../analysis/why/session.js";
 import { parseTarget, type Typed } from "../analysis/why/targets.js";
@@ -9,6 +8,7 @@ import { selectSessions } from "../profile/select.js";
 import { thinned } from "../report/curve.js";
 import { shortId } from "../report/format.js";
 import { frameOf } from "../report/frames.js";
+import type { Scope } from "../report/report.js";
 import type { WhyReport, WhySession } from "../report/why.js";
 import { EVERYTHING, type Inputs, whyCommand } from "../report/why-command.js";
 import { withHome } from "../sources/locations.js";
@@ -57,7 +57,7 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
     isRedacted,
     inputs: inputs && { ...inputs, flags: { ...inputs.flags, session: shortId(key) } },
   });
-  return { ...report, session: await sessionOf(session, { ...read, profiles }, options) };
+  return { ...report, session: await sessionOf(session, report.scope, read, options) };
 }
 
 /** A weekday is the latest one. `--since` and `--until` can leave only a part of the day. */
@@ -100,11 +100,11 @@ function sessionNamed({ kind, name }: Typed, { sessions }: Profiles, inputs: Inp
 
 async function sessionOf(
   closed: ClosedProfile,
-  { profiles, calendar, transcripts }: Read & { calendar: Calendar },
+  { from: start, to: end }: Scope,
+  { calendar, transcripts }: Read & { calendar: Calendar },
   { text, all }: Options,
 ): Promise<WhySession> {
   const { id, title, project, version } = closed.session;
-  const { start, end } = totalsOf(profiles);
   const { context, prompts, lines } = courseOf(closed.open(), calendar);
   if (text === "prompts") {
     const { promptWordsIn } = await import("../sources/transcript/prompt-words.js");
@@ -112,7 +112,7 @@ async function sessionOf(
     for (const [place, prompt] of prompts.entries()) prompt.text = words.get(lines[place] ?? "") ?? prompt.text;
   }
   return {
-    ...{ id, title, project, clientVersion: version, start: calendar.stamp(start), end: calendar.stamp(end) },
+    ...{ id, title, project, clientVersion: version, start, end },
     context: context && (all ? context : thinned(context, CURVE_POINTS).curve),
     prompts,
   };

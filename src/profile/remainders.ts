@@ -1,6 +1,6 @@
 import { canonicalModel } from "../claude/model-id.js";
 import { noUsage, subtractUsage, TOKEN_KINDS, type Usage } from "../claude/usage.js";
-import { differ, groupBy, sum } from "../util/collections.js";
+import { differ, getOrAdd, groupBy, sum } from "../util/collections.js";
 import type { Request } from "./profile.js";
 
 /**
@@ -42,6 +42,14 @@ export function splitRemainder<K>(
     const basis = costUsd === null ? null : "estimated";
     return [key, { ...rest, endedAt: at(among.at(-1) as number).endedAt, among, usage, costUsd, basis, coverage }];
   });
+}
+
+/** Like `groupBy`, but each remainder is divided among the keys. */
+export function requestsBy<K>(requests: readonly Request[], keyOf: (request: Request) => K): Map<K, Request[]> {
+  const groups = new Map<K, Request[]>();
+  for (const request of requests)
+    for (const [key, part] of splitRemainder(request, requests, keyOf)) getOrAdd(groups, key, () => []).push(part);
+  return groups;
 }
 
 function fractionOf(usage: Usage, fraction: number): Usage {

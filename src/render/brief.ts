@@ -1,5 +1,6 @@
 /** `--brief`: the report of `analyze`, cut until it fits an agent's context. What is left keeps its names. */
 
+import { costliestFirst } from "../analysis/sums/spend.js";
 import { shortened } from "../report/format.js";
 import type { Account, Report } from "../report/report.js";
 import { groupBy } from "../util/collections.js";
@@ -35,10 +36,7 @@ function briefOf(report: Report, most: number): object {
     return kept;
   };
   const costliest = <Row extends { costUsd: number | null }>(name: string, rows: Row[]): Row[] =>
-    top(
-      name,
-      rows.toSorted((a, b) => (b.costUsd ?? -1) - (a.costUsd ?? -1)),
-    );
+    top(name, rows.toSorted(costliestFirst));
   const { curves: _, options: __, ...briefPlan } = plan ?? {};
   return {
     schemaVersion,

@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import protobuf from "protobufjs/light.js";
 import { framesOf, type Sample } from "../analysis/samples/sample.js";
 import { type Frame, labelOf } from "../report/frames.js";
-import { getOrAdd } from "../util/collections.js";
+import { getOrAdd, wholeParts } from "../util/collections.js";
 import { inert } from "./safe-text.js";
 
 const one = (id: number, type = "int64"): protobuf.IField => ({ id, type });
@@ -67,14 +67,4 @@ export function renderPprof(sessions: Iterable<{ samples: Sample[] }>, comments:
 /** Two exports are compared by these names, so paths stay whole. */
 function nameOf(frame: Frame): string {
   return frame.kind === "cause" || frame.kind === "session" ? labelOf(frame) : frame.name;
-}
-
-/** Rounds so that the sum stays right. */
-function wholeParts(): (amount: number) => number {
-  let total = 0;
-  return (amount) => {
-    const before = Math.round(total);
-    total += amount;
-    return Math.round(total) - before;
-  };
 }

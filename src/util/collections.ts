@@ -97,6 +97,16 @@ export function apportion(total: number, weights: number[]): number[] {
   });
 }
 
+/** Rounds each amount that it is given, so that the rounded ones add up to the rounded sum. */
+export function wholeParts(): (amount: number) => number {
+  let total = 0;
+  return (amount) => {
+    const before = Math.round(total);
+    total += amount;
+    return Math.round(total) - before;
+  };
+}
+
 /** Both are known, and they are not the same. */
 export function differ<T>(a: T | null | undefined, b: T | null | undefined): boolean {
   return a !== null && a !== undefined && b !== null && b !== undefined && a !== b;

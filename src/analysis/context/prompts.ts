@@ -3,7 +3,7 @@
 import { TASK_NOTIFICATION } from "../../claude/attachments.js";
 import { isMain } from "../../claude/query-source.js";
 import { type Item, type Profile, type Request, startOf } from "../../profile/profile.js";
-import { splitRemainder } from "../../profile/remainders.js";
+import { requestsBy } from "../../profile/remainders.js";
 import type { PromptReport } from "../../report/context-report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { getOrAdd, groupBy, sum } from "../../util/collections.js";
@@ -22,10 +22,8 @@ export function promptsOf(
   const { requests } = profile;
   if (!requests.some(({ hasLines }) => hasLines)) return [];
   const promptOf = promptsByRequest(profile);
-  const spent = new Map<Prompt, Request[]>();
   const keyOf = (request: Request): Prompt => promptOf.get(request) ?? null;
-  for (const request of requests)
-    for (const [prompt, part] of splitRemainder(request, requests, keyOf)) getOrAdd(spent, prompt, () => []).push(part);
+  const spent = requestsBy(requests, keyOf);
   const added = groupBy(
     items.filter(({ item }) => item.kind !== "startup" && item.kind !== "earlier-conversation"),
     ({ item, first: { node } }) => keyOf(((item.role === "reply" && node.previous) || node).request),

@@ -1,6 +1,7 @@
 /** The data behind each chart. */
 
 import { isConversation, isMain, SUMMARY } from "../../claude/query-source.js";
+import type { Warning } from "../../facts/warnings.js";
 import type { Profile, Request } from "../../profile/profile.js";
 import { closed, type Profiles } from "../../profile/profiles.js";
 import type { ContextSession, ItemKind } from "../../report/context-report.js";
@@ -12,7 +13,7 @@ import type { Calendar } from "../../util/calendar.js";
 import { groupBy } from "../../util/collections.js";
 import { contextOf } from "../context/session.js";
 import type { Sample } from "../samples/sample.js";
-import type { Sampler } from "../samples/samples.js";
+import { Sampler } from "../samples/samples.js";
 import { groupsOf } from "../sums/groups.js";
 import { Totals } from "../sums/totals.js";
 import { type Course, courseOf } from "../why/session.js";
@@ -113,8 +114,13 @@ export interface SampledSession {
 }
 
 /** In the order of the report's sessions. A database's sums are one session. */
-export function* sampledSessions(profiles: Profiles, sampler: Sampler, calendar: Calendar): Generator<SampledSession> {
+export function* sampledSessions(
+  profiles: Profiles,
+  calendar: Calendar,
+  atEnd: (warnings: Warning[]) => void,
+): Generator<SampledSession> {
   const { prices, summed } = profiles;
+  const sampler = new Sampler(prices, calendar);
   for (const { open, uncut } of summed ? [closed(summed.all)] : rankedSessions(profiles).map((each) => each.closed)) {
     const profile = open();
     yield {
@@ -123,6 +129,7 @@ export function* sampledSessions(profiles: Profiles, sampler: Sampler, calendar:
       timeline: () => timelineOf(profile, Totals.of(profile, prices)),
     };
   }
+  atEnd(sampler.warnings());
 }
 
 function timelineOf({ session, requests, ticks }: Profile, { start, end }: Totals): Timeline | null {

@@ -7,7 +7,7 @@ import { type Warning, warning } from "../../facts/warnings.js";
 import { paidRates } from "../../profile/paid-rates.js";
 import { CARRIED, type Request, type Session } from "../../profile/profile.js";
 import type { ClosedProfile } from "../../profile/profiles.js";
-import { splitRemainder } from "../../profile/remainders.js";
+import { requestsBy } from "../../profile/remainders.js";
 import { REASON_NAMES } from "../../report/causes.js";
 import { capitalised, plural } from "../../report/format.js";
 import { frameOf } from "../../report/frames.js";
@@ -41,7 +41,7 @@ export class Sampler {
     const { session, requests } = profile;
     const dayOf = (request: Request): string | null =>
       !isInside(request) ? null : request.endedAt === null ? NO_KEY : calendar.day(request.endedAt);
-    const inside = closed.uncut ? (partsBy(requests, isInside).get(true) ?? []) : requests;
+    const inside = closed.uncut ? (requestsBy(requests, isInside).get(true) ?? []) : requests;
     const lacking = inside.some(lacksItems) ? MARK.sessionLacksItems : 0;
     if (lacking) this.sessionsWithoutItems++;
 
@@ -53,7 +53,7 @@ export class Sampler {
     const sessionMarks = lacking | this.marksOf(inside, MARK.sessionIsFloor, MARK.sessionIsEstimate);
     const threadOf = threadNames(session);
     const samples: Sample[] = [];
-    for (const [day, ofDay] of partsBy(requests, dayOf)) {
+    for (const [day, ofDay] of requestsBy(requests, dayOf)) {
       if (day === null) continue;
       const marks = sessionMarks | this.marksOf(ofDay, MARK.dayIsFloor, MARK.dayIsEstimate);
       for (const [thread, paying] of groupBy(ofDay, threadOf)) {
@@ -84,14 +84,6 @@ export class Sampler {
     const { costUsd, costIsFloor, basis } = sums.account();
     return (costIsFloor || costUsd === null ? floor : 0) | (basis === "estimated" ? estimate : 0);
   }
-}
-
-/** A remainder is divided among the keys. */
-function partsBy<Key>(requests: readonly Request[], keyOf: (request: Request) => Key): Map<Key, Request[]> {
-  const parts = new Map<Key, Request[]>();
-  for (const request of requests)
-    for (const [key, part] of splitRemainder(request, requests, keyOf)) getOrAdd(parts, key, () => []).push(part);
-  return parts;
 }
 
 /** It carried a context, or may have, and no transcript shows what was in that. */

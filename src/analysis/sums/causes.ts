@@ -119,25 +119,27 @@ export interface CauseTaker {
   addTo(cause: CostCause, usd: number, basis: Basis | null): void;
 }
 
-/** Hands out all of a request's dollars. */
-export function giveCauses(request: Request, rates: PaidRates | null, taker: CauseTaker): void {
+/** Hands out all of a request's dollars. Returns them by token kind, if that is known. */
+export function giveCauses(request: Request, rates: PaidRates | null, taker: CauseTaker): Tokens | null {
   const { costUsd, usage, parts, basis } = request;
-  if (!costUsd) return;
+  if (!costUsd) return null;
   const whole = wholeCauseOf(request);
-  if (whole || !usage || !rates) {
+  const usd = usage && rates && usdByTokenKind(usage, rates);
+  if (whole || !usd) {
     taker.addTo(whole ?? "unexplained", costUsd, basis);
-    return;
+    return usd;
   }
-  const [usd, rebuildUsd] = [usdByTokenKind(usage, rates), rebuildCost(request, rates)];
+  const rebuildUsd = rebuildCost(request, rates);
   const { carryingUsd, beyondTokens, promptBasis } = divide(request, rates, usd, rebuildUsd);
   const isCarried = parts !== null && parts.startup + parts.replies + parts.incoming > 0;
   taker.addTo("output", usd.output, weakest(basis, rates.basis));
   taker.addTo("cache-rebuild", rebuildUsd ?? 0, promptBasis);
   taker.addTo("unexplained", beyondTokens + (isCarried ? 0 : carryingUsd), promptBasis);
-  if (!isCarried) return;
+  if (!isCarried) return usd;
   const { old, perOld, perNew } = chargeOf(parts, usage, rates, carryingUsd, promptBasis);
   for (const cause of CARRIED)
     taker.addTo(cause, old[cause] * perOld + (parts[cause] - old[cause]) * perNew, promptBasis);
+  return usd;
 }
 
 export class CauseSum implements CauseTaker {
@@ -147,14 +149,13 @@ export class CauseSum implements CauseTaker {
   hasParts = false;
 
   add(request: Request, prices: PriceTable): void {
-    const { costUsd, usage, parts } = request;
+    const { costUsd, parts } = request;
     const rates = costUsd === null ? null : paidRates(request, prices);
     this.hasParts ||= parts !== null;
     if (parts?.rebuilt) this.addRebuilds({ ...parts.rebuilt, count: 1, costUsd: rebuildCost(request, rates) });
     if (!costUsd) return;
-    if (!usage || !rates) this.byKind = null;
-    else if (this.byKind) addTokens(this.byKind, usdByTokenKind(usage, rates));
-    giveCauses(request, rates, this);
+    const usd = giveCauses(request, rates, this);
+    this.byKind = this.byKind && usd && addTokens(this.byKind, usd);
   }
 
   merge(other: Plain<CauseSum>): void {

@@ -5,6 +5,7 @@ import { type Frame, type FrameKind, frameOf, labelOf } from "../../report/frame
 import type { WhyLevel, WhyRow } from "../../report/why.js";
 import { addAmount, costOf, type Sample } from "../samples/sample.js";
 import { type Branch, Tree } from "../samples/tree.js";
+import { tidy } from "../sums/spend.js";
 
 /** It holds the samples that a level has no frame for. */
 const UNNAMED = frameOf("item", "");
@@ -58,8 +59,6 @@ export class List {
 }
 
 const isShown = (branch: Branch): boolean => costOf(branch, []).costUsd !== 0;
-/** Far below any price. */
-const rounded = (value: number): number => Number(value.toFixed(10));
 
 function rowsOf(tree: Tree, totalUsd: number, most: number, options: RowOptions): WhyRow[] {
   const all = tree.branches().filter(isShown);
@@ -67,8 +66,8 @@ function rowsOf(tree: Tree, totalUsd: number, most: number, options: RowOptions)
   const shown = named.slice(0, named.length > most + 1 ? most : undefined);
   const figures = (sum: Tree, kind: FrameKind): Pick<WhyRow, "costUsd" | "isEstimate" | "costIsFloor" | "share"> => {
     const { costUsd, ...marks } = costOf(sum, [...options.picked, kind], kind === "session" ? 0 : options.around);
-    const share = costUsd === null || totalUsd === 0 ? null : rounded(costUsd / totalUsd);
-    return { costUsd: costUsd && rounded(costUsd), ...marks, share };
+    const share = costUsd === null || totalUsd === 0 ? null : tidy(costUsd / totalUsd);
+    return { costUsd: costUsd && tidy(costUsd), ...marks, share };
   };
   const rows = shown.map((branch): WhyRow => {
     const { frame } = branch;

@@ -59,12 +59,17 @@ export function analysisPresentation(analysis: Analysis): Presentation {
     json: report,
     view: async (options) =>
       options.charts
-        ? (await import("../../render/views/page.js")).pageView(report, options, analysis.charts(), analysis.sampled())
+        ? (await import("../../render/views/page.js")).pageView(
+            report,
+            options,
+            await analysis.charts(),
+            await analysis.sampled(),
+          )
         : (await import("../../render/views/analyze.js")).analyzeView(report, options),
     sheet: (sheets) => sheets.reportSheet(report, () => analysis.sources()),
     async pprof(): Promise<Uint8Array> {
       const { renderPprof } = await import("../../render/pprof.js");
-      return renderPprof(analysis.sampled(), () => report.warnings.map(({ message }) => message));
+      return renderPprof(await analysis.sampled(), () => report.warnings.map(({ message }) => message));
     },
     warnings: report.warnings,
     files,

@@ -30,7 +30,7 @@ export function ciPresentation(gate: Analysis & { verdict: Verdict }): Presentat
   const { verdict, report, files } = gate;
   return {
     json: verdict,
-    view: async (options) => ciView(verdict, options, options.charts ? gate.charts() : undefined),
+    view: async (options) => ciView(verdict, options, options.charts ? await gate.charts() : undefined),
     sheet: (sheets) => sheets.verdictSheet(verdict),
     warnings: report.warnings,
     files,

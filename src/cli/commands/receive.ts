@@ -10,7 +10,7 @@ import { catchSignals, EXIT, type Host, type Output, say, screenOf } from "../ho
 import { formatOf, present } from "../output/present.js";
 import { ReceiverLog, withTime } from "../output/receiver-log.js";
 import { checkWritable, refuseToOverwrite } from "../output/write.js";
-import { analysisPresentation } from "./analyze.js";
+import { analysisPresentation, needsOf } from "./analyze.js";
 
 export interface ReceiveFlags extends ReadingFlags {
   host: string;
@@ -63,7 +63,7 @@ export async function receiveCommand(host: Host, flags: ReceiveFlags): Promise<n
     await reception.close();
     log.close();
     screen.clear();
-    await present(host, flags, analysisPresentation(reception.analysis()));
+    await present(host, flags, analysisPresentation(reception.analysis(needsOf(flags).depth)));
     return EXIT.done;
   } finally {
     await reception?.close();

@@ -2,7 +2,7 @@
 
 import { type Amount, addAmount, MARK, type Payer, type Sample, type Stack } from "../../analysis/samples/sample.js";
 import { type Frame, type FrameKind, frameOf } from "../../report/frames.js";
-import { getOrAdd, groupBy } from "../../util/collections.js";
+import { getOrAdd, groupBy, wholeParts } from "../../util/collections.js";
 
 export interface PackedSamples {
   frames: [kind: FrameKind, name: string, title?: string][];
@@ -35,13 +35,8 @@ export class SamplePacker {
         addAmount(getOrAdd(amounts, this.stackId(this.stackOf(sample)), start), sample);
       }
       const row = [project, session, day, thread].map((frame) => this.frameId(frame));
-      // Rounding the running sum keeps the total right.
-      let usd = 0;
-      for (const [stack, amount] of amounts) {
-        const before = Math.round(usd * 1e6);
-        usd += amount.usd;
-        row.push(stack, Math.round(usd * 1e6) - before, amount.count, amount.marks);
-      }
+      const microdollars = wholeParts();
+      for (const [stack, { usd, count, marks }] of amounts) row.push(stack, microdollars(usd * 1e6), count, marks);
       this.all.payers.push(row);
     }
   }

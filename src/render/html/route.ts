@@ -10,7 +10,7 @@ export interface Route {
   order: "cause" | "session";
 }
 
-export const OVERVIEW: Route = { picked: [], search: "", order: "cause" };
+const OVERVIEW: Route = { picked: [], search: "", order: "cause" };
 
 export function hashOf({ picked, search, order }: Route): string {
   const query = new URLSearchParams(picked.map(({ kind, name }): [string, string] => [kind, name]));
