@@ -88,7 +88,7 @@ export async function why(target: string, paths: string[] = [], options: WhyOpti
 
 /** What filled the context, and what carrying it cost. With no paths, of the latest session. */
 export async function context(paths: string[] = [], options: ContextOptions = {}): Promise<ContextReport> {
-  return (await (await import("./api/context.js")).runContext(paths, options, ({ report }) => report)).report;
+  return (await (await import("./api/context.js")).runContext(paths, options, { of: ({ report }) => report })).report;
 }
 
 /** Holds the inputs against budgets. */

@@ -49,11 +49,13 @@ function setUp() {
     /** Changes the cache, with valid checksums, so that a use of the cache shows. */
     forge(change) {
       const own = new Cache(cacheFolderFor(cache, [new PriceTable().fingerprint, [folder]]));
-      for (const name of own.names())
-        own.write(
-          name,
-          own.read(name, 2).map((lines) => lines.map(change)),
+      for (const name of own.names(".profiles")) {
+        const blocks = [];
+        own.read(name, (parts) =>
+          blocks.push(parts.map((part) => Buffer.from(change(part.toString("latin1")), "latin1"))),
         );
+        own.write(name, blocks);
+      }
     },
   };
 }

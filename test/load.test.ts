@@ -25,7 +25,10 @@ async function answersOf(selection, { depth, ...options }) {
   const { report, sources, charts } = analyzeSelection(selection, options);
   if (depth === "summary") return report;
   if (depth === "requests") return { ...report, csv: sources() };
-  const context = contextReportOf(selection.profiles, selection, (session) => session.report);
+  const context = contextReportOf(selection.profiles, selection, {
+    name: "all",
+    of: (session) => ({ ...session.report, title: null }),
+  });
   return { ...report, charts: await charts(), context };
 }
 

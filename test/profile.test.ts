@@ -4,7 +4,7 @@ import { readProfiles } from "../src/api/profiles.js";
 import { recordsOf } from "../src/ledger/export-records.js";
 import { Spool } from "../src/load/spool.js";
 import { checkProfile } from "../src/profile/check.js";
-import { fromColumns, toColumns } from "../src/util/columns.js";
+import { packRows, unpackRows } from "../src/util/packed-rows.js";
 import { assistant, T0 } from "./support/builders.js";
 import { Chat, call, folderOf, ofKind, total, words } from "./support/chat.js";
 import { environment, json, recording } from "./support/cli.js";
@@ -59,7 +59,7 @@ test("property: rows come back from their columns", () => {
   const row = fc.oneof(fc.record({ a: value, b: value, inner }), fc.record({ inner, b: value, a: value }));
   fc.assert(
     fc.property(fc.array(row), (rows) => {
-      expect(fromColumns(JSON.parse(JSON.stringify(toColumns(rows, ["inner"]))))).toEqual(rows);
+      expect(unpackRows(JSON.parse(JSON.stringify(packRows(rows, ["inner"]))))).toEqual(rows);
     }),
   );
 });

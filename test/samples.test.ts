@@ -38,7 +38,7 @@ async function expectToAddUp(paths, options = {}) {
       expect(usdOf(own, ({ stack }) => stack.frames[0].name === cause)).toBeCloseTo(costUsd, 8);
   }
   if (options.since) return samples;
-  const items = contextReportOf(profiles, selection, ({ report }) => report.items).sessions.flat();
+  const items = contextReportOf(profiles, selection, { of: ({ report }) => report.items }).sessions.flat();
   const calls = items.filter(({ kind }) => kind === "result" || kind === "tool-input");
   for (const tool of new Set(calls.map(({ type }) => type)))
     expect(usdOf(samples, ({ stack }) => stack.frames[1].key === `tool:${tool ?? "unknown"}`)).toBeCloseTo(

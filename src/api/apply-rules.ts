@@ -2,7 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { contextReportOf } from "../analysis/context/report.js";
+import { contextReportOf, KEEP_NOTHING } from "../analysis/context/report.js";
 import { RULES_HEADING, rulesText, tokensOfText } from "../analysis/findings/context/instructions.js";
 import { countRules } from "../analysis/savings/rules.js";
 import { tidy } from "../analysis/sums/spend.js";
@@ -34,7 +34,7 @@ export async function prepareRules(paths: string[], options: ApplyOptions): Prom
 
   const read = await readProfiles(paths, "items", { ...options, project: options.project ?? "." });
   const { profiles } = read;
-  const { instructions, sessions, warnings } = contextReportOf(profiles, { ...read, isOverview: true }, () => null);
+  const { instructions, sessions, warnings } = contextReportOf(profiles, { ...read, isOverview: true }, KEEP_NOTHING);
   const project = profiles.sessions[0]?.session.project ?? null;
   if (project !== null && !isSameProject(project, folder) && /^\.?$/.test(options.project ?? ""))
     throw new UserError(`this folder lies inside the project ${project}. Run apply --rules there.`);

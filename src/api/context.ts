@@ -1,9 +1,9 @@
-import { type ContextReportOf, contextReportOf } from "../analysis/context/report.js";
+import { type ContextReportOf, contextReportOf, type Keeping } from "../analysis/context/report.js";
 import type { ContextSubject } from "../analysis/context/session.js";
 import { summaryOf } from "../analysis/cost/summary.js";
 import { nameOf } from "../facts/detail.js";
 import type { Loaded } from "../load/load.js";
-import type { ContextReport, ContextSession } from "../report/context-report.js";
+import type { ContextReport, ContextSession, ItemReport, PromptReport } from "../report/context-report.js";
 import { costliestItems, costliestPrompts, SCREEN_ROWS, shortSession } from "../report/short-context.js";
 import { ALL_TIME } from "../util/calendar.js";
 import { groupBy, maxBy } from "../util/collections.js";
@@ -11,14 +11,9 @@ import type { ContextOptions } from "./options.js";
 import { type ProfileOptions, readProfiles } from "./profiles.js";
 
 type Options = ContextOptions & Pick<ProfileOptions, "text">;
-type Read<Session> = { report: ContextReportOf<Session> } & Pick<Loaded, "files" | "transcripts">;
+type Read<Session> = { report: ContextReportOf<Session> } & Pick<Loaded, "profiles" | "files" | "transcripts">;
 
-/** `keep` says what to hold of each session. */
-export async function runContext<Kept>(
-  paths: string[],
-  options: Options,
-  keep: (subject: ContextSubject) => Kept,
-): Promise<Read<Kept>> {
+export async function runContext<Kept>(paths: string[], options: Options, keeping: Keeping<Kept>): Promise<Read<Kept>> {
   const wantsAll = (options.all || options.overview) && options.session === undefined;
   const wantsOne = paths.length === 0 && !options.since && !options.until && !wantsAll;
   const one = wantsOne && (await oneSession(options));
@@ -30,8 +25,8 @@ export async function runContext<Kept>(
   });
   const { profiles, period, files, transcripts } = read;
   const isOverview = paths.length === 0 && !wantsOne && options.session === undefined;
-  const report = contextReportOf(profiles, { ...read, period: wantsOne ? ALL_TIME : period, isOverview }, keep);
-  return { report, files, transcripts };
+  const report = contextReportOf(profiles, { ...read, period: wantsOne ? ALL_TIME : period, isOverview }, keeping);
+  return { report, profiles, files, transcripts };
 }
 
 /**
@@ -43,15 +38,15 @@ export async function contextToShow(
   options: Options,
   isShort: boolean,
 ): Promise<{ report: ContextReport; files: string[] }> {
-  const lines = new WeakMap<object, string>();
-  const { report, files, transcripts } = await runContext(
-    paths,
-    options,
-    ({ report: session, promptLines }): ContextSession => {
-      for (const [row, line] of promptLines) lines.set(row, line);
-      return isShort ? shortSession(session) : session;
-    },
-  );
+  const keeping = { name: isShort ? "short" : undefined, of: (subject: ContextSubject) => shownOf(subject, isShort) };
+  const { report: kept, profiles, files, transcripts } = await runContext(paths, options, keeping);
+  const titles = new Map(profiles.sessions.map(({ session }) => [session.key, session.title]));
+  const lines = new Map<object, string>();
+  const sessions = kept.sessions.map(({ key, session, promptLines }) => {
+    for (const [place, row] of rowsOf(session).entries()) if (promptLines[place]) lines.set(row, promptLines[place]);
+    return Object.assign(session, { title: titles.get(key) ?? null });
+  });
+  const report = { ...kept, sessions };
   if (options.text !== "prompts" || options.withText) return { report, files };
   const most = isShort ? SCREEN_ROWS : undefined;
   const shown = [
@@ -73,6 +68,17 @@ export async function contextToShow(
     }
   }
   return { report, files };
+}
+
+const rowsOf = ({ items, prompts }: ContextSession): (ItemReport | PromptReport)[] => [...items, ...prompts];
+
+/** Fit for the cache: without its title, and with a line or null for each of its rows. */
+function shownOf(
+  { key, report, promptLines }: ContextSubject,
+  isShort: boolean,
+): { key: string; session: ContextSession; promptLines: (string | null)[] } {
+  const session = { ...(isShort ? shortSession(report) : report), title: null };
+  return { key, session, promptLines: rowsOf(session).map((row) => promptLines.get(row) ?? null) };
 }
 
 /** The named or the latest session. The summaries find it, so that older files need not be read for their items. */

@@ -2,7 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Loaded, type LoadOptions, loadProfiles } from "../load/load.js";
+import { type Loaded, type LoadOptions, loadProfiles, type Wanted } from "../load/load.js";
 import type { Depth } from "../load/packed.js";
 import type { Profiles } from "../profile/profiles.js";
 import { selectProject } from "../profile/projects.js";
@@ -27,6 +27,8 @@ export interface ProfileOptions extends ReadingOptions, LoadOptions, Redaction {
   isOfOwnFolder?: boolean | undefined;
   /** The report on a period also needs the sessions outside it. */
   needsAllTime?: boolean | undefined;
+  /** Without `session`: the only ones that the report opens. */
+  opens?: Wanted["opens"];
 }
 
 /** Whose sessions they are, and the settings that those have today. */
@@ -75,11 +77,18 @@ export async function readProfiles(paths: string[], depth: Depth, options: Profi
 /** All that the period needs, which can be more than it holds. */
 export async function readWhole(paths: string[], period: Period, depth: Depth, options: ProfileOptions): Promise<Read> {
   // Where a window starts depends on all requests before it, and on the notices after them.
-  const wanted = ownKey(options.by ?? "") === WINDOW || options.needsAllTime ? ALL_TIME : period;
+  const needsAll = ownKey(options.by ?? "") === WINDOW || options.needsAllTime;
+  const { session } = options;
+  const opens: Wanted["opens"] = session === undefined ? options.opens : ({ key }) => key.startsWith(session);
   const needed = ownKey(options.by ?? "") === TOOL ? "items" : depth;
   const loaded = await loadProfiles(
     paths,
-    { period: wanted, prices: await loadPrices(options), depth: needed },
+    {
+      period: needsAll ? ALL_TIME : period,
+      prices: await loadPrices(options),
+      depth: needed,
+      opens: needsAll ? undefined : opens,
+    },
     options,
   );
   const { warnings, ...found } = await readSettings(

@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { ambiguous, explain } from "../analysis/why/explain.js";
 import { courseOf } from "../analysis/why/session.js";
 import { parseTarget, type Typed } from "../analysis/why/targets.js";
+import type { Session } from "../profile/profile.js";
 import type { ClosedProfile, Profiles } from "../profile/profiles.js";
 import { selectSessions } from "../profile/select.js";
 import { thinned } from "../report/curve.js";
@@ -32,7 +33,7 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
     throw new UserError(`the target is empty. Give a session, a day, a tool, a file, a skill or ${EVERYTHING}.`);
   const day = typed.kind === "day" ? dayOf(typed.name, given) : null;
   const options = { ...given, ...day?.bounds, text: given.withText ? ("all" as const) : given.text };
-  const read = await readProfiles(paths, "items", options).catch((error: unknown) => {
+  const read = await readFor(typed, paths, options).catch((error: unknown) => {
     if (!(error instanceof UserError) || paths.length > 0 || !existsSync(typed.path ?? "")) throw error;
     throw new UserError(
       `${word} was taken as the target. To read it, put the target ${EVERYTHING} before it. Else: ${error.message}`,
@@ -58,6 +59,21 @@ export async function runWhy(word: string, paths: string[], given: Options): Pro
     inputs: inputs && { ...inputs, flags: { ...inputs.flags, session: shortId(key) } },
   });
   return { ...report, session: await sessionOf(session, report.scope, read, options) };
+}
+
+/** Where the target looks like a session's id, the other sessions stay closed. If none has that id, it is a name after all. */
+async function readFor({ kind, name }: Typed, paths: string[], options: Options): ReturnType<typeof readProfiles> {
+  const { since, until, redact, cwd = process.cwd() } = options;
+  const isId = (kind ?? "session") === "session" && /^[\da-f]{8}[\da-f-]*$/.test(name);
+  const canReadAgain = paths
+    .map((path) => resolve(cwd, path))
+    .every((path) => existsSync(path) && statSync(path).isDirectory());
+  if (isId && canReadAgain && !since && !until && !redact) {
+    const opens = ({ key }: Session): boolean => key.startsWith(name);
+    const read = await readProfiles(paths, "items", { ...options, opens });
+    if (read.profiles.sessions.some(({ session }) => opens(session))) return read;
+  }
+  return readProfiles(paths, "items", options);
 }
 
 /** A weekday is the latest one. `--since` and `--until` can leave only a part of the day. */

@@ -1,4 +1,4 @@
-/** One family's profiles as a file of the cache. Its three sections hold the summaries, the requests and the items. */
+/** One family's profiles as a file of the cache. Its three blocks hold the summaries, the requests and the items. */
 
 import type { Ties } from "../ledger/ties/ties.js";
 import type { FileOutline, Source } from "../sources/source.js";
@@ -7,34 +7,37 @@ import type { Depth, PackedFamily } from "./packed.js";
 import type { Spool } from "./spool.js";
 import { placeOfTitle, type TitlePlace, titleAt } from "./titles.js";
 
-/** The file's first line. */
+export const ENTRY_ENDING = ".profiles";
+
+/** The file's first part. The ids of the ties follow as bytes, and then the summaries and the works. */
 interface Head {
+  stamp: string;
   files: { path: string; identity: string; outlines: FileOutline[] }[];
-  ties: Omit<Ties, "ids" | "eventIds"> & { ids: string; eventIds: string };
+  ties: Omit<Ties, "ids" | "eventIds">;
   profiles: PackedFamily["head"];
   /** For each session. Where there is one, `profiles` lacks the title. */
   titles: (TitlePlace | null)[];
 }
 
-export interface Entry extends Head {
+export interface Entry extends Pick<Head, "files" | "titles"> {
   name: string;
+  ties: Ties;
   packed: PackedFamily;
 }
-
-const SECTIONS_FOR: Record<Depth, number> = { summary: 1, requests: 2, items: 3 };
 
 /** Changes with all that a source brings to a ledger. */
 export function identityOf({ stamp, use, shownAs, path }: Source): string {
   return `${stamp} ${use} ${shownAs === path ? "" : shownAs}`;
 }
 
-/** Returns the entry's name, or null if it would have to hold a title that is still in a transcript. */
+/** Gives `packed` its stamp. Returns the entry's name, or null if it would have to hold a title that is still in a transcript. */
 export function writeEntry(
   cache: Cache,
   files: { source: Source; outlines: FileOutline[] }[],
-  ties: Ties,
-  { head: profiles, summaries, requests, items }: PackedFamily<string>,
+  { ids, eventIds, ...ties }: Ties,
+  packed: PackedFamily<string>,
 ): string | null {
+  const { head: profiles, summaries, works, requests, items } = packed;
   const paths = files.flatMap(({ source }) => (source.fromHistory ? [] : source.path));
   paths.sort((a, b) => a.length - b.length);
   const titles = profiles.sessions.map(({ session: { title } }) =>
@@ -44,53 +47,68 @@ export function writeEntry(
     titles[place] ? { ...each, session: { ...each.session, title: null } } : each,
   );
   if (paths.length > 0 && sessions.some(({ session }) => session.title !== null)) return null;
+  const stamp = Math.random().toString(36).slice(2);
   const head: Head = {
+    stamp,
     files: files.map(({ source, outlines }) => ({ path: source.path, identity: identityOf(source), outlines })),
-    ties: { ...ties, ids: textOf(ties.ids), eventIds: textOf(ties.eventIds) },
+    ties,
     profiles: { ...profiles, sessions },
     titles,
   };
-  const name = Cache.nameFor(JSON.stringify(head.files.map(({ path }) => path)));
-  cache.write(name, [[JSON.stringify(head), ...summaries], ...[requests, items].filter((lines) => lines !== null)]);
+  const name = Cache.nameFor(JSON.stringify(head.files.map(({ path }) => path)), ENTRY_ENDING);
+  cache.write(name, [
+    [JSON.stringify(head), bytesOf(ids), bytesOf(eventIds), ...summaries, ...works],
+    ...[requests, items].flatMap((texts) => (texts ? [[stamp, ...texts]] : [])),
+  ]);
+  packed.stamp = stamp;
   return name;
 }
 
 /** With its summaries only. Null if it is damaged. */
 export function readEntry(cache: Cache, name: string, spool: Spool): Entry | null {
-  const [[line, ...texts] = []] = cache.read(name, 1) ?? [];
-  if (!line) return null;
-  const head: Head = JSON.parse(line);
-  const summaries = texts.map((text) => spool.put(text));
-  return Object.assign(head, { name, packed: { head: head.profiles, summaries, requests: null, items: null } });
+  const [[first, ids, eventIds, ...parts] = []] = blocksOf(cache, name, 1);
+  if (!first || !ids || !eventIds) return null;
+  const { stamp, files, ties, profiles, titles }: Head = JSON.parse(first.toString());
+  const summaries = parts.map((part) => spool.put(part));
+  const works = summaries.splice(summaries.length / 2);
+  return {
+    name,
+    files,
+    titles,
+    ties: Object.assign(ties, { ids: hashesOf(ids), eventIds: hashesOf(eventIds) }),
+    packed: { head: profiles, stamp, summaries, works, requests: null, items: null },
+  };
 }
 
 /** Adds the requests and the items, as far as `depth` needs them. False if the entry lacks them. */
-export function readRest(cache: Cache, { name, files, packed }: Entry, depth: Depth, spool: Spool): boolean {
+export function readRest(cache: Cache, { name, packed }: Entry, depth: Depth, spool: Spool): boolean {
   if (depth === "summary" || packed.requests) return true;
-  const [[line] = [], requests, items] = cache.read(name, SECTIONS_FOR[depth]) ?? [];
-  // Another run can have replaced the file since its first section was read.
-  if (!requests || !line?.startsWith(JSON.stringify({ files }).slice(0, -1))) return false;
-  packed.requests = requests.map((text) => spool.put(text));
-  packed.items = items?.map((text) => spool.put(text)) ?? null;
+  const count = depth === "items" ? 3 : 2;
+  const [, ...blocks] = blocksOf(cache, name, count);
+  // Another run can have replaced the file since its first block was read.
+  if (blocks.filter(([stamp]) => `${stamp}` === packed.stamp).length < count - 1) return false;
+  [packed.requests = null, packed.items = null] = blocks.map((parts) => parts.slice(1).map((part) => spool.put(part)));
   return true;
 }
 
+function blocksOf(cache: Cache, name: string, most: number): Buffer[][] {
+  const blocks: Buffer[][] = [];
+  cache.read(name, (parts) => blocks.push(parts), most);
+  return blocks;
+}
+
 /** False if one cannot be read. */
-export function restoreTitles({ titles, profiles }: Entry): boolean {
-  return profiles.sessions.every(({ session }, index) => {
+export function restoreTitles({ titles, packed }: Entry): boolean {
+  return packed.head.sessions.every(({ session }, index) => {
     const place = titles[index];
     return !place || Object.assign(session, { title: titleAt(place) }).title !== null;
   });
 }
 
-export function tiesIn({ ties }: Entry): Ties {
-  return { ...ties, ids: hashesOf(ties.ids), eventIds: hashesOf(ties.eventIds) };
+function bytesOf({ buffer, byteOffset, byteLength }: Float64Array): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
 }
 
-function textOf({ buffer, byteOffset, byteLength }: Float64Array): string {
-  return Buffer.from(buffer, byteOffset, byteLength).toString("base64");
-}
-
-function hashesOf(text: string): Float64Array {
-  return new Float64Array(new Uint8Array(Buffer.from(text, "base64")).buffer);
+function hashesOf(bytes: Buffer): Float64Array {
+  return new Float64Array(new Uint8Array(bytes).buffer);
 }

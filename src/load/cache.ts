@@ -11,11 +11,11 @@ import { attempt, withFile } from "./attempt.js";
 
 const KEPT_MS = 7 * DAY;
 const MOST_FOLDERS = 40;
-const OWN_NAME = /\.(?:cache|facts|tmp)$/;
-const ENDING = ".profiles";
-const SECTIONS = 3;
-/** A file starts with the length and the checksum of each section. */
-const TABLE_BYTES = SECTIONS * 8;
+const isOwnFolder = (name: string): boolean => /\.(?:cache|facts|tmp)$/.test(name);
+/** A block starts with its length and its checksum. */
+const HEAD_BYTES = 8;
+
+export type Part = string | Uint8Array;
 
 /** Plain data, since it goes to the threads. */
 export interface CacheFolder {
@@ -33,51 +33,43 @@ export function cacheFolderFor(root: string, key: unknown[]): CacheFolder {
   };
 }
 
-/**
- * One file for each entry, so that a changed session rewrites only its own. A file has sections of lines, and a run reads
- * only those that it needs.
- */
+/** Each file has blocks of parts. A block has a checksum, so a run can read some of them, or add one. */
 export class Cache {
   constructor(private readonly folder: CacheFolder) {}
 
-  names(): string[] {
-    return attempt(() => readdirSync(this.folder.path))?.filter((name) => name.endsWith(ENDING)) ?? [];
+  names(ending: string): string[] {
+    return attempt(() => readdirSync(this.folder.path))?.filter((name) => name.endsWith(ending)) ?? [];
   }
 
-  static nameFor(id: string): string {
-    return hashOf(id).toString(36) + ENDING;
+  static nameFor(id: string, ending: string): string {
+    return hashOf(id).toString(36) + ending;
   }
 
-  /** The first `count` sections. Null if one of them is missing or damaged. */
-  read(name: string, count: number): string[][] | null {
-    return withFile(join(this.folder.path, name), (fd) => {
+  /** Hands over up to `most` blocks. False if the file is missing, or is damaged before that. */
+  read(name: string, take: (parts: Buffer[]) => void, most = Number.POSITIVE_INFINITY): boolean {
+    const isSound = withFile(join(this.folder.path, name), (fd) => {
       const next = (length: number): Buffer => {
         const bytes = Buffer.allocUnsafe(length);
         return bytes.subarray(0, readSync(fd, bytes));
       };
-      const table = next(TABLE_BYTES);
-      return Array.from({ length: count }, (_, place) => {
-        const bytes = next(table.readUInt32LE(place * 8));
-        if (bytes.length === 0 || crc32(bytes, this.folder.seed) !== table.readUInt32LE(place * 8 + 4))
-          throw new Error("damaged");
-        return bytes.toString().split("\n").slice(1);
-      });
+      for (let count = 0; count < most; count++) {
+        const head = next(HEAD_BYTES);
+        if (head.length === 0) break;
+        const block = next(head.readUInt32LE(0));
+        if (crc32(block, this.folder.seed) !== head.readUInt32LE(4)) return false;
+        take(partsOf(block));
+      }
+      return true;
     });
+    return isSound === true;
   }
 
-  write(name: string, sections: readonly string[][]): void {
-    const table = Buffer.alloc(TABLE_BYTES);
-    const parts = sections.map((lines, place) => {
-      // The heading tells a section without lines from a missing one.
-      const bytes = Buffer.from([`section ${place + 1}`, ...lines].join("\n"));
-      table.writeUInt32LE(bytes.length, place * 8);
-      table.writeUInt32LE(crc32(bytes, this.folder.seed), place * 8 + 4);
-      return bytes;
-    });
-    // Not atomic, which is quicker: to another run, a file that is half written is only a damaged one.
+  /** Not atomic, which is quicker: to another run, a file that is half written is only a damaged one. */
+  write(name: string, blocks: readonly Part[][], flag: "w" | "a" = "w"): void {
+    const bytes = Buffer.concat(blocks.flatMap((parts) => blockOf(parts, this.folder.seed)));
     attempt(() => {
       mkdirSync(this.folder.path, { recursive: true, mode: 0o700 });
-      writeFileSync(join(this.folder.path, name), Buffer.concat([table, ...parts]), { mode: 0o600 });
+      writeFileSync(join(this.folder.path, name), bytes, { mode: 0o600, flag });
     });
   }
 
@@ -85,23 +77,49 @@ export class Cache {
     attempt(() => rmSync(join(this.folder.path, name)));
   }
 
-  dropOldFolders(): void {
-    attempt(() => dropFolders(dirname(this.folder.path), MOST_FOLDERS));
+  dropOldFiles(ending: string, mostKept: number): void {
+    attempt(() => dropOld(this.folder.path, (name) => name.endsWith(ending), mostKept));
   }
+
+  dropOldFolders(): void {
+    attempt(() => dropOld(dirname(this.folder.path), isOwnFolder, MOST_FOLDERS));
+  }
+}
+
+/** After its head: the number of its parts, their lengths, and their bytes. */
+function blockOf(parts: readonly Part[], seed: number): Uint8Array[] {
+  const all = parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part));
+  const [head, lengths] = [Buffer.alloc(HEAD_BYTES), Buffer.alloc(4 + 4 * all.length)];
+  for (const [place, count] of [all.length, ...all.map(({ length }) => length)].entries())
+    lengths.writeUInt32LE(count, 4 * place);
+  const block = Buffer.concat([lengths, ...all]);
+  head.writeUInt32LE(block.length, 0);
+  head.writeUInt32LE(crc32(block, seed), 4);
+  return [head, block];
+}
+
+function partsOf(block: Buffer): Buffer[] {
+  const [count, parts] = [block.readUInt32LE(0), [] as Buffer[]];
+  for (let place = 1, start = 4 + 4 * count; place <= count; place++) {
+    const end = start + block.readUInt32LE(4 * place);
+    parts.push(block.subarray(start, end));
+    start = end;
+  }
+  return parts;
 }
 
 export function clearCache(root: string): void {
   attempt(() => {
     rmSync(join(root, STATUS_FOLDER), { recursive: true, force: true });
-    dropFolders(root, 0);
+    dropOld(root, isOwnFolder, 0);
   });
 }
 
-function dropFolders(root: string, mostKept: number): void {
-  const folders = readdirSync(root)
-    .filter((name) => OWN_NAME.test(name))
-    .map((name) => ({ path: join(root, name), writtenAt: statSync(join(root, name)).mtimeMs }))
+function dropOld(folder: string, isOwn: (name: string) => boolean, mostKept: number): void {
+  const own = readdirSync(folder)
+    .filter(isOwn)
+    .map((name) => ({ path: join(folder, name), writtenAt: statSync(join(folder, name)).mtimeMs }))
     .sort((a, b) => b.writtenAt - a.writtenAt);
-  for (const [rank, { path, writtenAt }] of folders.entries())
+  for (const [rank, { path, writtenAt }] of own.entries())
     if (rank >= mostKept || writtenAt < Date.now() - KEPT_MS) rmSync(path, { recursive: true, force: true });
 }

@@ -4,18 +4,21 @@
  * is read again too.
  */
 
+import type { ProfileHead } from "../profile/profiles.js";
 import { sessionPath } from "../sources/discover.js";
 import type { FileOutline, Source } from "../sources/source.js";
 import { getOrAdd } from "../util/collections.js";
 import type { Cache } from "./cache.js";
-import { type Entry, identityOf, readEntry, readRest, restoreTitles, tiesIn } from "./cache-entry.js";
+import { ENTRY_ENDING, type Entry, identityOf, readEntry, readRest, restoreTitles } from "./cache-entry.js";
 import type { Family, Member } from "./job.js";
-import type { Depth } from "./packed.js";
+import { type Depth, stampsOf } from "./packed.js";
 import type { Spool } from "./spool.js";
 
 type Placed = Member & { source: Source };
 
 export class FamilyCache {
+  /** Of the sessions that it holds, after `tidy`. */
+  readonly stamps = new Set<string>();
   private readonly names: string[];
   private readonly entries: Entry[];
   private readonly byFile = new Map<string, { entry: Entry; outlines: FileOutline[] }>();
@@ -27,10 +30,11 @@ export class FamilyCache {
 
   constructor(
     private readonly cache: Cache,
-    private readonly depth: Depth,
+    /** How much of the entry with these sessions the report opens. */
+    private readonly depthOf: (sessions: readonly ProfileHead[]) => Depth,
     private readonly spool: Spool,
   ) {
-    this.names = cache.names();
+    this.names = cache.names(ENTRY_ENDING);
     this.entries = this.names.flatMap((name) => readEntry(cache, name, spool) ?? []);
     for (const entry of this.entries)
       for (const { path, identity, outlines } of entry.files) {
@@ -46,7 +50,7 @@ export class FamilyCache {
       if (use === "history") return [];
       const hit = this.byFile.get(`${identityOf(member.source)} ${path}`);
       // The history needs the file's facts, which no profile has.
-      if (hit && !keep && readRest(this.cache, hit.entry, this.depth, this.spool)) return { member, ...hit };
+      if (hit && !keep && this.hasEnough(hit.entry)) return { member, ...hit };
       const entry = hit?.entry ?? this.byPath.get(path);
       if (entry) this.outdated.add(entry);
       return [];
@@ -66,7 +70,7 @@ export class FamilyCache {
   families(): Family[] {
     return [...this.used].map(([entry, members]) => {
       const isWhole = members.length === entry.files.length && !this.outdated.has(entry) && restoreTitles(entry);
-      return { members, ties: tiesIn(entry), packed: isWhole ? entry.packed : null, cachedAs: entry.name };
+      return { members, ties: entry.ties, packed: isWhole ? entry.packed : null, cachedAs: entry.name };
     });
   }
 
@@ -81,5 +85,11 @@ export class FamilyCache {
     const kept = new Set([...unasked.map(({ name }) => name), ...families.map(({ cachedAs }) => cachedAs)]);
     for (const name of [...this.names, ...written]) if (!kept.has(name)) this.cache.remove(name);
     if (written.length > 0) this.cache.dropOldFolders();
+    for (const { packed } of [...unasked, ...families])
+      for (const stamp of packed ? stampsOf(packed) : []) this.stamps.add(stamp);
+  }
+
+  private hasEnough(entry: Entry): boolean {
+    return readRest(this.cache, entry, this.depthOf(entry.packed.head.sessions), this.spool);
   }
 }

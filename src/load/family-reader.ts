@@ -99,7 +99,12 @@ export class FamilyReader implements SourceReader {
 
   private take(families: Family[]): void {
     for (const family of families) {
-      for (const lines of [family.packed?.summaries, family.packed?.requests, family.packed?.items])
+      for (const lines of [
+        family.packed?.summaries,
+        family.packed?.works,
+        family.packed?.requests,
+        family.packed?.items,
+      ])
         for (const [place, text] of lines?.entries() ?? [])
           (lines as Spooled[])[place] = this.spool.put(text as string);
       this.families.push(family);

@@ -4,11 +4,13 @@ import { resolve } from "node:path";
 import type { PriceTable } from "../claude/prices.js";
 import type { Warning } from "../facts/warnings.js";
 import { byFileName } from "../ledger/warnings.js";
-import type { Profiles } from "../profile/profiles.js";
+import type { Session } from "../profile/profile.js";
+import type { ProfileHead, Profiles } from "../profile/profiles.js";
 import { type InputOptions, readInputs } from "../sources/inputs.js";
 import { locationsFor } from "../sources/locations.js";
 import { readOptionsOf } from "../sources/reader.js";
 import type { Period } from "../util/calendar.js";
+import { Answers } from "./answers.js";
 import { Cache, type CacheFolder, cacheFolderFor } from "./cache.js";
 import { FamilyCache } from "./family-cache.js";
 import { FamilyReader } from "./family-reader.js";
@@ -30,10 +32,18 @@ export interface Loaded {
   transcripts: Map<string | null, string[]>;
 }
 
-/** It can give more than `period`, which only lets it leave old files closed. */
+export interface Wanted {
+  /** It can give more than this, which only lets it leave old files closed. */
+  period: Period;
+  prices: PriceTable;
+  depth: Depth;
+  /** Of any other session, the report needs only the summary. Default: all. */
+  opens?: ((session: Session) => boolean) | undefined;
+}
+
 export async function loadProfiles(
   paths: string[],
-  { period, prices, depth }: { period: Period; prices: PriceTable; depth: Depth },
+  { period, prices, depth, opens }: Wanted,
   options: LoadOptions,
 ): Promise<Loaded> {
   const { text, jobBytes } = options;
@@ -44,10 +54,13 @@ export async function loadProfiles(
   const read = readOptionsOf({ ...options, detail, text: text === "all" ? text : undefined });
   const pool = new Pool({ read, prices: prices.fingerprint, depth, cache }, options, warnings);
   try {
-    const cached = cache && new FamilyCache(new Cache(cache), depth, spool);
+    const depthOf = (heads: readonly ProfileHead[]): Depth =>
+      !opens || heads.some(({ session }) => opens(session)) ? depth : "summary";
+    const cached = cache && new FamilyCache(new Cache(cache), depthOf, spool);
+    const answers = cache && cached && new Answers(new Cache(cache), spool, cached.stamps);
     const reader = new FamilyReader(pool, cached, spool, warnings, jobBytes);
     const files = await readInputs(paths, period, { ...options, detail }, reader, warnings);
-    const all = unpackFamilies(await reader.finish(new Set(files)), prices, spool);
+    const all = unpackFamilies(await reader.finish(new Set(files)), prices, spool, answers);
     const profiles = { ...all, warnings: [...warnings.map(byFileName), ...all.warnings] };
     return { profiles, files, transcripts: detail ? reader.transcripts() : new Map() };
   } finally {

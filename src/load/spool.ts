@@ -5,8 +5,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MIB } from "../util/limits.js";
 
-/** A text, or where the spool's file has it. */
-export type Spooled = string | readonly [position: number, bytes: number];
+/** A text, its bytes, or where the spool's file has those. */
+export type Spooled = string | Buffer | { position: number; length: number };
+
+/** A shorter text takes no more memory than its place in the file would. */
+const LEAST_BYTES = 256;
 
 const openFiles = new FinalizationRegistry(closeSync);
 
@@ -16,27 +19,28 @@ export class Spool {
 
   constructor(private room = 24 * MIB) {}
 
-  put(text: string): Spooled {
-    this.room -= text.length;
-    if (this.room >= 0) return text;
+  put(text: string | Buffer): Spooled {
+    if (text.length < LEAST_BYTES) return text.toString();
+    // Bytes lie outside the heap, so the garbage collector need not move them.
+    const bytes = typeof text === "string" ? Buffer.from(text) : text;
+    this.room -= bytes.length;
+    if (this.room >= 0) return bytes;
     try {
-      const bytes = Buffer.from(text);
       this.fd ??= this.openNamelessFile();
       writeFileSync(this.fd, bytes);
       this.written += bytes.length;
-      return [this.written - bytes.length, bytes.length];
+      return { position: this.written - bytes.length, length: bytes.length };
     } catch {
       // A full or read-only disk only costs memory.
       this.room = Number.POSITIVE_INFINITY;
-      return text;
+      return bytes;
     }
   }
 
   get(spooled: Spooled): string {
-    if (typeof spooled === "string") return spooled;
-    const [position, length] = spooled;
-    const bytes = Buffer.allocUnsafe(length);
-    readSync(this.fd as number, bytes, 0, length, position);
+    if (typeof spooled === "string" || !("position" in spooled)) return spooled.toString();
+    const bytes = Buffer.allocUnsafe(spooled.length);
+    readSync(this.fd as number, bytes, 0, bytes.length, spooled.position);
     return bytes.toString();
   }
 

@@ -28,10 +28,20 @@ export interface ProfileHead {
   readonly range: readonly [first: number, last: number] | null;
 }
 
+/**
+ * Gives what `work` makes of one profile, from an earlier run if the cache has it. So that must be plain JSON, and hold
+ * no title. `question` and `terms` must name all else that it depends on, but the prices: the first what is the same for
+ * many sessions, and the second the rest.
+ */
+export type Remember = <Answer>(question: string, terms: string, work: () => Answer) => Answer;
+
+export const afresh: Remember = (_question, _terms, work) => work();
+
 export interface ClosedProfile extends ProfileHead {
   open(): Profile;
-  /** The `Summary` that was stored with it, so that a total need not open it. A changed profile has none. */
-  readonly summary?: (() => unknown) | undefined;
+  /** Its `Summary` and the rows of its work, so that a total or a plan need not open it. A changed profile has none. */
+  readonly stored?: { summary(): unknown; packedRows(): string } | undefined;
+  readonly remember: Remember;
   /** Where a period has cut it. An item that came in earlier can still cost something inside the period. */
   readonly uncut?: { open(): Profile; isInside(request: Request): boolean } | undefined;
 }
@@ -64,6 +74,7 @@ export function changed(
     session,
     firstEndedAt,
     range,
+    remember: afresh,
     open: () => checked(change(open())),
     uncut: uncut && { ...uncut, open: () => change(uncut.open()) },
   };
@@ -80,5 +91,5 @@ export function closed(profile: Profile): ClosedProfile {
   for (const { time } of ticks ?? []) widen(time);
   for (const { start, end } of session.agents) for (const time of [start, end]) widen(time);
   const range = Number.isNaN(first) ? null : ([first, last] as const);
-  return { session, firstEndedAt: requests[0]?.endedAt ?? null, range, open: () => profile };
+  return { session, firstEndedAt: requests[0]?.endedAt ?? null, range, remember: afresh, open: () => profile };
 }

@@ -1,6 +1,8 @@
 import { UserError } from "./errors.js";
 
 export const MINUTE = 60_000;
+/** In every time zone, a day starts and the offset changes only on a quarter of an hour. */
+export const QUARTER = 15 * MINUTE;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 export const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
@@ -66,6 +68,8 @@ function offsetOf(sign: string | undefined, hours: string | number, minutes: str
 export class Calendar {
   private readonly format: Intl.DateTimeFormat | null;
   private readonly offsets = new Map<number, number>();
+  private label: string | undefined;
+  private latestDay = { quarter: Number.NaN, name: "" };
 
   constructor(private readonly zone?: string) {
     try {
@@ -77,7 +81,13 @@ export class Calendar {
 
   /** The IANA name. Asking for the machine's takes some 15 ms. */
   zoneLabel(): string {
-    return this.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+    this.label ??= this.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+    return this.label;
+  }
+
+  /** The same only for calendars with the same times. A zone that `TZ` spells out has no IANA name. */
+  identity(): string {
+    return this.zone ?? `${this.zoneLabel()} ${process.env.TZ}`;
   }
 
   /** The named zone, or else the machine's offset at that time, which is quick to get. */
@@ -102,7 +112,9 @@ export class Calendar {
   }
 
   day(time: number): string {
-    return this.stamp(time).slice(0, 10);
+    const quarter = Math.floor(time / QUARTER);
+    if (quarter !== this.latestDay.quarter) this.latestDay = { quarter, name: this.stamp(time).slice(0, 10) };
+    return this.latestDay.name;
   }
 
   /** The Monday on which the week starts. */
@@ -146,8 +158,7 @@ export class Calendar {
 
   private offsetAt(time: number): number {
     if (!this.format) return -new Date(time).getTimezoneOffset() * MINUTE;
-    // Zones change their offset only on quarter hours.
-    const quarter = Math.floor(time / (15 * MINUTE));
+    const quarter = Math.floor(time / QUARTER);
     let offset = this.offsets.get(quarter);
     if (offset === undefined) {
       const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(this.format.format(time)) ?? [];

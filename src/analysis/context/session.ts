@@ -29,6 +29,7 @@ import { causesOf, resultOf } from "./results.js";
 import { stepBefore, type Thread, threadsOf } from "./thread.js";
 
 export interface ContextSubject {
+  key: string;
   /** The main thread first, if the inputs have it. */
   threads: Thread[];
   items: CostedItem[];
@@ -95,7 +96,7 @@ export function contextOf(
     agents: delegationsOf(threads, agents, requests),
     narrowEdits: hasTranscript ? narrowEditsOf(threads) : { count: null, savedTokens: null },
   };
-  return { threads, items, report, promptLines };
+  return { key: session.key, threads, items, report, promptLines };
 }
 
 /** Reports number a thread's requests from 1. */

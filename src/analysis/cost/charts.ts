@@ -121,12 +121,16 @@ export function* sampledSessions(
 ): Generator<SampledSession> {
   const { prices, summed } = profiles;
   const sampler = new Sampler(prices, calendar);
-  for (const { open, uncut } of summed ? [closed(summed.all)] : rankedSessions(profiles).map((each) => each.closed)) {
-    const profile = open();
+  for (const each of summed ? [closed(summed.all)] : rankedSessions(profiles).map((ranked) => ranked.closed)) {
+    let profile: Profile | undefined;
+    const open = (): Profile => {
+      profile ??= each.open();
+      return profile;
+    };
     yield {
-      samples: sampler.of({ open: () => profile, uncut }),
-      course: () => courseOf(profile, calendar),
-      timeline: () => timelineOf(profile, Totals.of(profile, prices)),
+      samples: sampler.of({ ...each, open }),
+      course: () => each.remember(`course ${calendar.identity()}`, "", () => courseOf(open(), calendar)),
+      timeline: () => timelineOf(open(), Totals.of(open(), prices)),
     };
   }
   atEnd(sampler.warnings());

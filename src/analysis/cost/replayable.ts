@@ -17,14 +17,16 @@ export interface ReplayableSession extends RankedSession, ReplayedSession {
 export function replayableSessions(profiles: Profiles, areAllOwn: boolean, totals?: Totals): ReplayableSession[] {
   const all = rankedSessions(profiles, totals);
   const open = new OpenRows(sum(all, ({ work }) => work.steps));
-  return all.map((each) => ({
-    ...each,
-    session: each.closed.session,
-    start: each.closed.firstEndedAt ?? 0,
-    replayer: new Replayer(each.work, open, profiles.prices),
-    isOwn: areAllOwn || each.setup.isLocal,
-    weight: 1,
-  }));
+  return all.map((each) =>
+    Object.assign(each, {
+      session: each.closed.session,
+      start: each.closed.firstEndedAt ?? 0,
+      replayer: new Replayer({ outline: each.work, packedRows: each.packedRows }, open, profiles.prices),
+      remember: each.closed.remember,
+      isOwn: areAllOwn || each.setup.isLocal,
+      weight: 1,
+    }),
+  );
 }
 
 export function ownByStart(sessions: readonly ReplayableSession[]): ReplayableSession[] {

@@ -1,6 +1,6 @@
 /** From profiles to their sums, their plan and the findings on top of it. `analyze`, `context` and `plan` all start here. */
 
-import type { Profiles } from "../../profile/profiles.js";
+import { afresh, type Profiles } from "../../profile/profiles.js";
 import { type CostFindings, costFindings } from "../findings/cost/index.js";
 import { type PlanChoices, type Planned, planOf } from "../plan/plan.js";
 import type { ReplayedSession } from "../plan/replays.js";
@@ -34,6 +34,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const sessions: ReplayedSession[] =
     drawn?.map(({ profile, weight }) => ({
       replayer: new Replayer(closedWork(workOf(profile, prices)), open, prices),
+      remember: afresh,
       isOwn: false,
       weight,
     })) ?? ranked;

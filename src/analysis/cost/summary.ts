@@ -7,7 +7,8 @@ import { compareText } from "../../util/collections.js";
 import type { Plain } from "../../util/plain-data.js";
 import { casesOf } from "../findings/cost/index.js";
 import { type Setup, setupOf } from "../plan/today.js";
-import { type ClosedWork, packWork } from "../replay/packed-work.js";
+import { type ClosedWork, closedWork } from "../replay/packed-work.js";
+import type { Outline } from "../replay/work.js";
 import { workOf } from "../replay/work-of-profile.js";
 import { costliestFirst } from "../sums/spend.js";
 import { Totals } from "../sums/totals.js";
@@ -20,34 +21,41 @@ export interface Summary {
   spending: Spending;
   cases: unknown[];
   setup: Setup;
-  work: ReturnType<typeof packWork>;
+  work: Outline;
   details: SessionDetails;
 }
 
 /** All that the plan and the advice need of a session. */
 export interface RankedSession
-  extends Pick<Summary, "costUsd" | "spending" | "cases" | "setup">,
+  extends Pick<Summary, "costUsd" | "spending" | "cases" | "setup" | "work">,
     Pick<SessionDetails, "activity"> {
   closed: ClosedProfile;
-  work: ClosedWork;
+  packedRows: ClosedWork["packedRows"];
 }
 
-export function summarize(profile: Profile, prices: PriceTable): Summary {
+type Summarized = { summary: Summary } & Pick<ClosedWork, "packedRows">;
+
+export function summarize(profile: Profile, prices: PriceTable): Summarized {
   const [totals, work] = [Totals.of(profile, prices), workOf(profile, prices)];
-  const account = totals.sums.account();
-  return {
+  const [account, { outline, packedRows }] = [totals.sums.account(), closedWork(work)];
+  const summary = {
     totals,
     costUsd: account.costUsd,
     spending: spendingOf(profile),
     cases: casesOf({ profile, account, work, prices }),
     setup: setupOf(profile, work, prices),
-    work: packWork(work),
+    work: outline,
     details: detailsOf(profile),
   };
+  return { summary, packedRows };
 }
 
-export function summaryOf({ summary, open }: ClosedProfile, prices: PriceTable): Summary {
-  return summary ? (summary() as Summary) : summarize(open(), prices);
+function summarized({ stored, open }: ClosedProfile, prices: PriceTable): Summarized {
+  return stored ? { summary: stored.summary() as Summary, packedRows: stored.packedRows } : summarize(open(), prices);
+}
+
+export function summaryOf(closed: ClosedProfile, prices: PriceTable): Summary {
+  return summarized(closed, prices).summary;
 }
 
 export function totalsOf({ sessions, prices }: Profiles): Totals {
@@ -57,26 +65,10 @@ export function totalsOf({ sessions, prices }: Profiles): Totals {
 /** The costliest first. `totals` gets the sums of all. */
 export function rankedSessions({ sessions, prices }: Profiles, totals = new Totals()): RankedSession[] {
   const all = sessions.map((closed) => {
-    const { totals: own, costUsd, spending, cases, setup, work, details } = summaryOf(closed, prices);
-    totals.merge(own);
-    return {
-      closed,
-      costUsd,
-      spending,
-      cases,
-      setup,
-      activity: details.activity,
-      work: { ...work.outline, packedRows: closed.summary ? storedRows(closed, prices) : held(work.packedRows) },
-    };
+    const { summary, packedRows } = summarized(closed, prices);
+    const { costUsd, spending, cases, setup, work, details } = summary;
+    totals.merge(summary.totals);
+    return { closed, costUsd, spending, cases, setup, work, packedRows, activity: details.activity };
   });
   return all.sort((a, b) => costliestFirst(a, b) || compareText(a.closed.session.key, b.closed.session.key));
-}
-
-// Functions of their own, since one made in the loop above would hold on to all of the summary.
-function storedRows(closed: ClosedProfile, prices: PriceTable): () => string {
-  return () => summaryOf(closed, prices).work.packedRows;
-}
-
-function held(text: string): () => string {
-  return () => text;
 }

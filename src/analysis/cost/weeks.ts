@@ -3,12 +3,9 @@
 import type { Profile, Request } from "../../profile/profile.js";
 import { splitRemainder } from "../../profile/remainders.js";
 import type { Report } from "../../report/report.js";
-import { type Calendar, MINUTE } from "../../util/calendar.js";
+import { type Calendar, QUARTER } from "../../util/calendar.js";
 import { compareText } from "../../util/collections.js";
 import { tidy } from "../sums/spend.js";
-
-/** In every time zone, a week starts with a quarter of an hour. */
-const QUARTER = 15 * MINUTE;
 
 export type Spending = [quarter: number, usd: number][];
 

@@ -1,5 +1,6 @@
 /** Replays of all sessions together. A saving is the difference of two. */
 
+import type { Remember } from "../../profile/profiles.js";
 import type { Assumptions, Plan, Saving } from "../../report/plan.js";
 import { sum } from "../../util/collections.js";
 import { type Changes, type Guess, guessesOf } from "../replay/changes.js";
@@ -9,6 +10,7 @@ import { tidy } from "../sums/spend.js";
 
 export interface ReplayedSession {
   replayer: Replayer;
+  remember: Remember;
   /** Today's settings are its settings too. They need not be those of a teammate's session. */
   isOwn: boolean;
   /** In a sample: how many sessions like it it stands for. Else 1. */
@@ -17,6 +19,13 @@ export interface ReplayedSession {
 
 /** What a cache read weighs against a limit, beside an input token. Unofficial fits lie in this range. */
 const READ_WEIGHTS = [0, 0.024];
+
+type Replay = (session: ReplayedSession) => Outcome;
+
+function replayUnder(changes: Changes, guess: Guess): Replay {
+  const question = JSON.stringify(["replay", changes, guess]);
+  return ({ replayer, remember }) => remember(question, "", () => replayer.outcome(changes, guess));
+}
 
 export class Replays {
   readonly usual: Guess;
@@ -43,9 +52,10 @@ export class Replays {
     const guess = { ...this.usual, countsUnsure: false };
     const steps = [{}, ...levers.map((_, index): Changes => Object.assign({}, ...levers.slice(0, index + 1)))];
     const costs = steps.map(() => 0);
-    for (const { replayer, isOwn, weight } of this.sessions)
-      for (const [index, changes] of isOwn ? steps.entries() : [])
-        costs[index] = (costs[index] as number) + replayer.outcome(changes, guess).usd * weight;
+    const replays = steps.map((changes) => replayUnder(changes, guess));
+    for (const session of this.sessions)
+      for (const [index, replay] of session.isOwn && levers.length > 0 ? replays.entries() : [])
+        costs[index] = (costs[index] as number) + replay(session).usd * session.weight;
     return levers.map((_, index) => tidy((costs[index] as number) - (costs[index + 1] as number)));
   }
 
@@ -88,12 +98,14 @@ export class Replays {
         const [key, outcomes] = [JSON.stringify([changes, guess]), [] as Outcome[]];
         if (this.done.has(key)) return [];
         this.done.set(key, outcomes);
-        return { changes, ofOwn: this.changesFor({ isOwn: true }, changes), guess, outcomes };
+        const [ofOwn, ofOthers] = [true, false].map((isOwn) =>
+          replayUnder(this.changesFor({ isOwn }, changes), guess),
+        ) as [Replay, Replay];
+        return { ofOwn, ofOthers, outcomes };
       }),
     );
-    for (const { replayer, isOwn } of wanted.length > 0 ? this.sessions : [])
-      for (const { changes, ofOwn, guess, outcomes } of wanted)
-        outcomes.push(replayer.outcome(isOwn ? ofOwn : changes, guess));
+    for (const session of wanted.length > 0 ? this.sessions : [])
+      for (const { ofOwn, ofOthers, outcomes } of wanted) outcomes.push((session.isOwn ? ofOwn : ofOthers)(session));
   }
 
   private outcomes(changes: Changes, guess: Guess): Outcome[] {

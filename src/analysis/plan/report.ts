@@ -1,6 +1,6 @@
 import type { Profiles } from "../../profile/profiles.js";
 import type { PlanReport } from "../../report/plan-report.js";
-import { contextReportOf } from "../context/report.js";
+import { contextReportOf, KEEP_NOTHING } from "../context/report.js";
 import type { Review } from "../cost/review.js";
 import { habitsOf, rankedAdvice } from "../findings/advice.js";
 import { COST_RULES } from "../findings/cost/index.js";
@@ -16,7 +16,7 @@ export function planReportOf(
   const { totals, warnings } = overviewOf(profiles, review.totals);
   const habits = (): ReturnType<typeof habitsOf> => {
     const ofCost = rankedAdvice(review.findings, COST_RULES);
-    const ofContext = contextReportOf(profiles, options, () => null, review);
+    const ofContext = contextReportOf(profiles, options, KEEP_NOTHING, review);
     return habitsOf({
       findings: [...ofCost.findings, ...ofContext.findings],
       advice: [...ofCost.advice, ...ofContext.advice],

@@ -1,22 +1,19 @@
 /** Work with its rows as text, so that a plan's memory does not grow with the requests. */
 
-import { fromColumns, toColumns } from "../../util/columns.js";
+import { packRows, unpackRows } from "../../util/packed-rows.js";
 import type { Outline, Row, Work } from "./work.js";
 
-export interface ClosedWork extends Outline {
+export interface ClosedWork {
+  outline: Outline;
   packedRows(): string;
 }
 
 /** About 25 MB. With more in all, only the latest session's rows stay open. */
 const MOST_OPEN_STEPS = 100_000;
 
-export function packWork({ rows, ...outline }: Work): { outline: Outline; packedRows: string } {
-  return { outline, packedRows: JSON.stringify(toColumns(rows, [])) };
-}
-
-export function closedWork(work: Work): ClosedWork {
-  const { outline, packedRows } = packWork(work);
-  return { ...outline, packedRows: () => packedRows };
+export function closedWork({ rows, ...outline }: Work): ClosedWork {
+  const text = JSON.stringify(packRows(rows));
+  return { outline, packedRows: () => text };
 }
 
 export class OpenRows {
@@ -29,7 +26,7 @@ export class OpenRows {
     const known = this.open.get(work);
     if (known) return known;
     if (this.steps > MOST_OPEN_STEPS) this.open.clear();
-    const rows = fromColumns<Row>(JSON.parse(work.packedRows()));
+    const rows = unpackRows<Row>(JSON.parse(work.packedRows()));
     this.open.set(work, rows);
     return rows;
   }

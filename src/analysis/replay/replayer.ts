@@ -4,19 +4,22 @@ import type { Changes, Guess } from "./changes.js";
 import type { ClosedWork, OpenRows } from "./packed-work.js";
 import { type Outcome, type Replayed, replay } from "./replay.js";
 import { type Conditions, conditionsOf, withPrices } from "./terms.js";
+import type { Outline } from "./work.js";
 
 /** One session's replays. Most changes leave most sessions as they were, so each distinct replay is made once. */
 export class Replayer {
+  readonly work: Outline;
   private readonly done = new Map<string, Outcome>();
   /** Only a compaction that is taken out can make a context larger than it was. */
   private readonly canGrow: boolean;
 
   constructor(
-    readonly work: ClosedWork,
+    private readonly closed: ClosedWork,
     private readonly open: OpenRows,
     private readonly prices: PriceTable,
   ) {
-    this.canGrow = work.lanes.some(({ wasCompacted }) => wasCompacted);
+    this.work = closed.outline;
+    this.canGrow = this.work.lanes.some(({ wasCompacted }) => wasCompacted);
   }
 
   outcome(changes: Changes, guess: Guess): Outcome {
@@ -37,7 +40,7 @@ export class Replayer {
 
   private run(conditions: Conditions[], changes: Changes, guess: Guess, rows?: Replayed[]): Outcome {
     return replay(
-      { rows: this.open.of(this.work), roles: this.work.roles },
+      { rows: this.open.of(this.closed), roles: this.work.roles },
       conditions.map((each) => withPrices(each, this.prices)),
       changes,
       guess,

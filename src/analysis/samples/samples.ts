@@ -20,10 +20,18 @@ import { AccountSums } from "../sums/account.js";
 import { giveCauses, wholeCauseOf } from "../sums/causes.js";
 import { agentKey } from "../sums/groups.js";
 import { CarriedItems } from "./carried.js";
+import { type PackedStacks, StackPacker, unpackStacks } from "./packed.js";
 import { type Amount, addAmount, MARK, type Payer, type Sample, type Stack } from "./sample.js";
 import { Stacks } from "./stacks.js";
 
 type Take = (stack: Stack, amount: Amount) => void;
+
+interface SessionSamples {
+  stacks: PackedStacks;
+  /** Six numbers for each sample: its stack, and then its amount. */
+  payers: { day: string; thread: string; amounts: number[] }[];
+  lacksItems: boolean;
+}
 
 /** Gives the samples of one session at a time, and notes the sessions whose items are not all known. */
 export class Sampler {
@@ -34,7 +42,34 @@ export class Sampler {
     private readonly calendar: Calendar,
   ) {}
 
-  of(closed: Pick<ClosedProfile, "open" | "uncut">): Sample[] {
+  of(closed: Pick<ClosedProfile, "session" | "open" | "uncut" | "remember">): Sample[] {
+    const { project, key, title } = closed.session;
+    const found = closed.remember(`samples ${this.calendar.identity()}`, "", () => this.measure(closed));
+    if (found.lacksItems) this.sessionsWithoutItems++;
+    const { stacks } = unpackStacks(found.stacks);
+    const samples: Sample[] = [];
+    for (const { day, thread, amounts } of found.payers) {
+      const payer: Payer = {
+        project: frameOf("project", project ?? NO_KEY),
+        session: frameOf("session", key, title),
+        day: frameOf("day", day),
+        thread: frameOf("thread", thread),
+      };
+      for (let at = 0; at < amounts.length; )
+        samples.push({
+          payer,
+          stack: stacks[amounts[at++] as number] as Stack,
+          usd: amounts[at++] as number,
+          tokens: amounts[at++] as number,
+          addedTokens: amounts[at++] as number,
+          count: amounts[at++] as number,
+          marks: amounts[at++] as number,
+        });
+    }
+    return samples;
+  }
+
+  private measure(closed: Pick<ClosedProfile, "open" | "uncut">): SessionSamples {
     const { prices, calendar } = this;
     const { open, isInside } = closed.uncut ?? { open: closed.open, isInside: () => true };
     const profile = open();
@@ -43,7 +78,6 @@ export class Sampler {
       !isInside(request) ? null : request.endedAt === null ? NO_KEY : calendar.day(request.endedAt);
     const inside = closed.uncut ? (requestsBy(requests, isInside).get(true) ?? []) : requests;
     const lacking = inside.some(lacksItems) ? MARK.sessionLacksItems : 0;
-    if (lacking) this.sessionsWithoutItems++;
 
     const stacks = new Stacks(calendar);
     const carryings = carryingsOf(profile, prices);
@@ -52,26 +86,23 @@ export class Sampler {
     const carried = new CarriedItems(carryings, stacks);
     const sessionMarks = lacking | this.marksOf(inside, MARK.sessionIsFloor, MARK.sessionIsEstimate);
     const threadOf = threadNames(session);
-    const samples: Sample[] = [];
+    const [ids, payers] = [new StackPacker(), [] as SessionSamples["payers"]];
     for (const [day, ofDay] of requestsBy(requests, dayOf)) {
       if (day === null) continue;
       const marks = sessionMarks | this.marksOf(ofDay, MARK.dayIsFloor, MARK.dayIsEstimate);
       for (const [thread, paying] of groupBy(ofDay, threadOf)) {
-        const payer: Payer = {
-          project: frameOf("project", session.project ?? NO_KEY),
-          session: frameOf("session", session.key, session.title),
-          day: frameOf("day", day),
-          thread: frameOf("thread", thread),
-        };
-        const own = new Map<Stack, Sample>();
-        const start = (stack: Stack): Sample => ({ payer, stack, usd: 0, tokens: 0, addedTokens: 0, count: 0, marks });
+        const own = new Map<Stack, Amount>();
+        const start = (): Amount => ({ usd: 0, tokens: 0, addedTokens: 0, count: 0, marks });
         const take: Take = (stack, amount) => addAmount(getOrAdd(own, stack, start), amount);
         for (const request of paying) chargeUncarried(request, prices, stacks, take);
         carried.charge(new Set(paying.flatMap((request) => places.get(request) ?? [])), take);
-        for (const sample of own.values()) samples.push(sample);
+        const amounts: number[] = [];
+        for (const [stack, { usd, tokens, addedTokens, count, marks }] of own)
+          amounts.push(ids.stackId(stack), usd, tokens, addedTokens, count, marks);
+        payers.push({ day, thread, amounts });
       }
     }
-    return samples;
+    return { stacks: ids.packed, payers, lacksItems: lacking > 0 };
   }
 
   warnings(): Warning[] {

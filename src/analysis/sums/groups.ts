@@ -10,6 +10,7 @@ import { isTimeKey, keyWithoutValue, NO_KEY, WINDOW } from "../../report/group-k
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, getOrAdd, groupBy } from "../../util/collections.js";
+import type { Plain } from "../../util/plain-data.js";
 import { AccountSums, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 import { Windows } from "./windows.js";
@@ -21,6 +22,8 @@ function cutsAcrossTotals(by: string): boolean {
 
 /** What a group's key can depend on. */
 type Keyed = Pick<Request, "source" | "endedAt" | "agentId" | "model" | "version" | "labels" | "attributes">;
+/** One session's part of a group. */
+type GroupPart = [key: string, sums: Plain<AccountSums>];
 type NewSlice = { requests: Request[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
 
 const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: null };
@@ -28,30 +31,39 @@ const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: 
 /** `whole` is before a session or a period was selected, since windows and limits are the account's. */
 export function groupsOf(profiles: Profiles, by: string, calendar: Calendar, whole = profiles): Group[] {
   const windows = by === WINDOW ? new Windows(whole) : null;
-  function* slices(): Generator<readonly [string, Slice]> {
-    for (const [key, requests] of profiles.summed?.groups ?? []) yield [key, { requests, ticks: null, agents: null }];
-    for (const profile of profiles.summed ? [] : opened(profiles))
-      yield* slicesOf(profile, by, keyFunction(by, calendar, windows, profile.session));
+  const { summed, sessions, prices } = profiles;
+  const question = JSON.stringify(["groups", by, isTimeKey(by) && calendar.identity()]);
+  function* parts(): Generator<GroupPart> {
+    for (const [key, requests] of summed?.groups ?? [])
+      yield partOf(key, { requests, ticks: null, agents: null }, by, prices);
+    for (const { session, range, remember, open } of summed ? [] : sessions)
+      yield* remember(question, JSON.stringify(windows?.during(range) ?? null), () =>
+        [...slicesOf(open(), by, keyFunction(by, calendar, windows, session))].map(([key, slice]) =>
+          partOf(key, slice, by, prices),
+        ),
+      );
   }
-  const groups = groupsOfSlices(slices(), by, profiles.prices);
+  const groups = groupsOfParts(parts(), by);
   return windows?.describe(groups, calendar) ?? groups;
 }
 
 /** Each source's whole account, also from a database's sums. */
 export function sourcesOf(profiles: Profiles): Group[] {
-  function* slices(): Generator<[string, Slice]> {
+  function* parts(): Generator<GroupPart> {
     for (const profile of profiles.summed ? [profiles.summed.all] : opened(profiles))
       for (const [source, requests] of groupBy(profile.requests, (request) => request.source))
-        yield [source, { requests, ticks: null, agents: null }];
+        yield partOf(source, { requests, ticks: null, agents: null }, "source", profiles.prices);
   }
-  return groupsOfSlices(slices(), "source", profiles.prices);
+  return groupsOfParts(parts(), "source");
 }
 
-function groupsOfSlices(slices: Iterable<readonly [string, Slice]>, by: string, prices: PriceTable): Group[] {
-  const whole = !cutsAcrossTotals(by);
+function partOf(key: string, slice: Slice, by: string, prices: PriceTable): GroupPart {
+  return [key, AccountSums.of(slice, !cutsAcrossTotals(by), prices)];
+}
+
+function groupsOfParts(parts: Iterable<GroupPart>, by: string): Group[] {
   const sums = new Map<string, AccountSums>();
-  for (const [key, slice] of slices)
-    getOrAdd(sums, key, () => new AccountSums(whole)).merge(AccountSums.of(slice, whole, prices));
+  for (const [key, part] of parts) getOrAdd(sums, key, () => new AccountSums(!cutsAcrossTotals(by))).merge(part);
   return [...sums]
     .map(([key, own]) => ({ key, ...own.account() }))
     .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
@@ -95,11 +107,13 @@ function keyFunction(
   windows: Windows | null,
   session: Session,
 ): (request: Keyed) => string {
-  if (windows)
+  if (windows) {
+    const keys = new Map<number, string>();
     return ({ endedAt }) => {
       const window = endedAt === null ? undefined : windows.at(endedAt);
-      return window ? calendar.stamp(window.start) : NO_KEY;
+      return window ? getOrAdd(keys, window.start, (start) => calendar.stamp(start)) : NO_KEY;
     };
+  }
   if (isTimeKey(by) && by !== WINDOW) return ({ endedAt }) => (endedAt === null ? NO_KEY : calendar[by](endedAt));
   const name = dimensionOf(by)?.name;
   if (name) return (request) => request.labels[name] ?? session.labels[name] ?? keyWithoutValue(by);

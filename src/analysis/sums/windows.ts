@@ -1,11 +1,10 @@
 /** The five-hour windows in which a subscription counts its usage. */
 
 import { WINDOW_MS, WINDOW_STEP_MS } from "../../claude/usage-limits.js";
-import type { LimitHit, Profiles } from "../../profile/profiles.js";
-import { opened } from "../../profile/profiles.js";
+import type { LimitHit, ProfileHead, Profiles } from "../../profile/profiles.js";
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { firstPlaceWhere, groupBy } from "../../util/collections.js";
+import { concat, firstPlaceWhere, groupBy } from "../../util/collections.js";
 
 interface Window {
   start: number;
@@ -22,15 +21,10 @@ export class Windows {
   constructor(profiles: Profiles) {
     const { limitHits } = profiles;
     const known = knownWindows(limitHits);
-    const times: number[] = [];
-    for (const { requests, ticks } of opened(profiles)) {
-      for (const { endedAt } of requests) if (endedAt !== null) times.push(endedAt);
-      for (const { time } of ticks ?? []) if (time !== null) times.push(time);
-    }
     this.limitHits = limitHits;
     this.all = [];
     let next = 0;
-    for (const time of Float64Array.from(times).sort()) {
+    for (const time of timesOf(profiles)) {
       while ((known[next]?.start ?? Number.POSITIVE_INFINITY) <= time) this.all.push(known[next++] as Window);
       const lastEnd = this.all.at(-1)?.end ?? 0;
       if (time < lastEnd) continue;
@@ -48,6 +42,15 @@ export class Windows {
     return window && window.start <= time ? window : undefined;
   }
 
+  /** All that can hold a time of a profile with this range. */
+  during(range: ProfileHead["range"]): Window[] {
+    const [first, last] = range ?? [0, Number.POSITIVE_INFINITY];
+    return this.all.slice(
+      firstPlaceWhere(this.all, ({ end }) => end > first),
+      firstPlaceWhere(this.all, ({ start }) => start > last),
+    );
+  }
+
   /** `groups` have their windows' starts as keys. */
   describe(groups: Group[], calendar: Calendar): Group[] {
     const hits = groupBy(this.limitHits, (hit) => this.at(isOfWindow(hit) ? hit.resetsAt - 1 : hit.time));
@@ -60,6 +63,19 @@ export class Windows {
       return { ...group, window: { start, end, isInferred: window.isInferred, mainCause, limitsHit } };
     });
   }
+}
+
+/** Of all requests and summary timers, in order. */
+function timesOf({ sessions }: Profiles): Float64Array {
+  const lists = sessions.map(({ remember, open }) =>
+    remember("times", "", () => {
+      const { requests, ticks } = open();
+      return [...requests.map(({ endedAt }) => endedAt), ...(ticks ?? []).map(({ time }) => time)].filter(
+        (time) => time !== null,
+      );
+    }),
+  );
+  return Float64Array.from(concat(lists)).sort();
 }
 
 function isOfWindow(hit: LimitHit): hit is LimitHit & { resetsAt: number } {

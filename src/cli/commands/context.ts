@@ -44,7 +44,7 @@ export async function contextCommand(host: Host, paths: string[], flags: Context
 /** Each session is held as its text, which takes far less memory. */
 async function contextAsJson(host: Host, paths: string[], flags: ContextFlags): Promise<number> {
   const { report, files } = await reading(host, flags, (options) =>
-    runContext(paths, options, (subject) => new JsonText(JSON.stringify(subject.report))),
+    runContext(paths, options, { of: (subject) => new JsonText(JSON.stringify(subject.report)) }),
   );
   const json = flags.rules ? { ...report, rules: rulesBlock(report.instructions) } : report;
   await deliver(host, flags, renderJson(json), { warnings: report.warnings, files });

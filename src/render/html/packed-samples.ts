@@ -1,13 +1,11 @@
 /** Samples as a page holds them: each name once, and the rest as numbers. */
 
+import { type PackedStacks, StackPacker, unpackStacks } from "../../analysis/samples/packed.js";
 import { type Amount, addAmount, MARK, type Payer, type Sample, type Stack } from "../../analysis/samples/sample.js";
-import { type Frame, type FrameKind, frameOf } from "../../report/frames.js";
+import { type Frame, frameOf } from "../../report/frames.js";
 import { getOrAdd, groupBy, wholeParts } from "../../util/collections.js";
 
-export interface PackedSamples {
-  frames: [kind: FrameKind, name: string, title?: string][];
-  /** Its file or -1, and then its frames. */
-  stacks: number[][];
+export interface PackedSamples extends PackedStacks {
   /** Its four frames, and then four numbers for each sample: the stack, microdollars, the count and the marks. */
   payers: number[][];
 }
@@ -20,9 +18,8 @@ const MOST_CHARACTERS = 3_500_000;
 const isNamed = ({ frames }: Stack): boolean => frames.length > 2 && frames[2]?.key !== SMALL_ITEMS.key;
 
 export class SamplePacker {
-  private readonly all: PackedSamples = { frames: [], stacks: [], payers: [] };
-  private readonly frameIds = new Map<string, number>();
-  private readonly stackIds = new Map<string, number>();
+  private readonly ids = new StackPacker();
+  private readonly all: PackedSamples = { ...this.ids.packed, payers: [] };
 
   /** Items that cost less than `leastUsd` are added up under their tool. */
   constructor(private readonly leastUsd: number) {}
@@ -32,9 +29,9 @@ export class SamplePacker {
       const amounts = new Map<number, Amount>();
       for (const sample of own) {
         const start = (): Amount => ({ usd: 0, tokens: 0, addedTokens: 0, count: 0, marks: 0 });
-        addAmount(getOrAdd(amounts, this.stackId(this.stackOf(sample)), start), sample);
+        addAmount(getOrAdd(amounts, this.ids.stackId(this.stackOf(sample)), start), sample);
       }
-      const row = [project, session, day, thread].map((frame) => this.frameId(frame));
+      const row = [project, session, day, thread].map((frame) => this.ids.frameId(frame));
       const microdollars = wholeParts();
       for (const [stack, { usd, count, marks }] of amounts) row.push(stack, microdollars(usd * 1e6), count, marks);
       this.all.payers.push(row);
@@ -56,28 +53,12 @@ export class SamplePacker {
     if (this.leastUsd === 0 || usd >= this.leastUsd || !isNamed(stack)) return stack;
     return { frames: [...stack.frames.slice(0, 2), SMALL_ITEMS], file: null };
   }
-
-  private stackId({ frames, file }: Stack): number {
-    const ids = [file ? this.frameId(file) : -1, ...frames.map((frame) => this.frameId(frame))];
-    return getOrAdd(this.stackIds, ids.join(), () => this.all.stacks.push(ids) - 1);
-  }
-
-  private frameId({ key, kind, name, title }: Frame): number {
-    return getOrAdd(
-      this.frameIds,
-      key,
-      () => this.all.frames.push(title === null ? [kind, name] : [kind, name, title]) - 1,
-    );
-  }
 }
 
 /** Without their tokens, which no page shows. */
 export function unpackSamples(packed: PackedSamples): { frames: Frame[]; samples: Sample[]; isCut: boolean } {
-  const frames = packed.frames.map(([kind, name, title]) => frameOf(kind, name, title));
+  const { frames, stacks } = unpackStacks(packed);
   const at = (id: number): Frame => frames[id] as Frame;
-  const stacks = packed.stacks.map(
-    ([file = -1, ...ids]): Stack => ({ frames: ids.map(at), file: frames[file] ?? null }),
-  );
   const isCut = frames.some(({ key }) => key === SMALL_ITEMS.key);
   const samples: Sample[] = [];
   for (const row of packed.payers) {

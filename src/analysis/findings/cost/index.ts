@@ -42,11 +42,33 @@ export interface CostFindings {
 
 export function costFindings(sessions: readonly Checked[], planned: Planned): CostFindings {
   const all: CostFindings = { findings: lifetimeFindings(sessions, planned), mended: new Map() };
-  for (const session of sessions) addFindings(all, session, planned);
+  const {
+    stages,
+    situation: { today },
+    replays,
+  } = planned;
+  const question = JSON.stringify([
+    "findings",
+    stages.map(({ lever, to }) => [lever, to]),
+    [today.version, today.settings, today.levers, replays.usual],
+  ]);
+  for (const checked of sessions) {
+    const { session, replayer, remember, isOwn } = checked;
+    const { findings, habits } = remember(question, `${isOwn}`, () => findingsOf(checked, planned));
+    for (const finding of findings) all.findings.push(finding);
+    all.mended.set(session.key, {
+      replayer,
+      changes: Object.assign({}, replays.changesFor(checked, stages.at(-1)?.to ?? {}), habits),
+    });
+  }
   return all;
 }
 
-function addFindings(all: CostFindings, checked: Checked, { stages, situation, replays }: Planned): void {
+function findingsOf(
+  checked: Checked,
+  { stages, situation, replays }: Planned,
+): { findings: Finding[]; habits: Changes } {
+  const [findings, habits]: [Finding[], Changes] = [[], {}];
   const { replayer, cases, isOwn, session } = checked;
   const { today, prices } = situation;
   const user = { version: isOwn ? today.version : session.version, settings: isOwn ? today.settings : null, prices };
@@ -77,7 +99,7 @@ function addFindings(all: CostFindings, checked: Checked, { stages, situation, r
     if (found === null) continue;
     const add = (effect: Effect, marks: Partial<Finding> = {}): boolean => {
       const own = effect.savingUsd > 0 ? rule.advise(found, effect, user) : [];
-      for (const each of own) all.findings.push({ code: rule.code, sessionId: session.id, ...each, ...marks });
+      for (const each of own) findings.push({ code: rule.code, sessionId: session.id, ...each, ...marks });
       return own.length > 0;
     };
     const mends = ({ lever }: LeverValue): boolean => rule.levers?.includes(lever) ?? false;
@@ -85,8 +107,11 @@ function addFindings(all: CostFindings, checked: Checked, { stages, situation, r
     if (stage)
       add(effectOf(replays.changesFor(checked, stage.from), replays.changesFor(checked, stage.to)), { inPlan: true });
     else if (inForce) add(effectOf({}, inForce.changes, true), { done: true });
-    const changes = rule.habit && { ...followed, ...rule.habit(user, followed) };
-    if (changes && add(effectOf(followed, changes))) followed = changes;
+    const habit = rule.habit?.(user, followed);
+    const changes = { ...followed, ...habit };
+    if (!habit || !add(effectOf(followed, changes))) continue;
+    followed = changes;
+    Object.assign(habits, habit);
   }
-  all.mended.set(session.key, { replayer, changes: followed });
+  return { findings, habits };
 }

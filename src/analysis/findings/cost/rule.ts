@@ -1,6 +1,7 @@
 import type { PriceTable } from "../../../claude/prices.js";
 import type { Settings } from "../../../claude/settings.js";
 import type { Profile, Session } from "../../../profile/profile.js";
+import type { Remember } from "../../../profile/profiles.js";
 import type { Lever } from "../../../report/plan.js";
 import type { Account } from "../../../report/report.js";
 import type { Changes } from "../../replay/changes.js";
@@ -33,6 +34,7 @@ export interface CostSubject {
 export interface Checked {
   session: Pick<Session, "id" | "key" | "version">;
   replayer: Replayer;
+  remember: Remember;
   /** What each rule's check gave, in the rules' order. */
   cases: unknown[];
   isOwn: boolean;
