@@ -15,12 +15,19 @@ function attempt(action) {
   }
 }
 
-// At the end, a cache also has the functions that the run has compiled.
+// A cache has every function, and not only those of the run that happened to be the first.
 process.once("exit", () => {
-  for (const [cache, script] of uncached)
+  for (const [cache, { source, filename }] of uncached)
     attempt(() => {
-      writeFileSync(`${cache}.${process.pid}`, script.createCachedData());
-      renameSync(`${cache}.${process.pid}`, cache);
+      const temporary = `${cache}.${process.pid}`;
+      // In a read-only folder this fails before the work is done.
+      writeFileSync(temporary, "");
+      const { setFlagsFromString } = require("node:v8");
+      setFlagsFromString("--no-lazy");
+      const script = new Script(source, { filename });
+      setFlagsFromString("--lazy");
+      writeFileSync(temporary, script.createCachedData());
+      renameSync(temporary, cache);
     });
 });
 
@@ -30,7 +37,7 @@ function load(path) {
   const cachedData = attempt(() => readFileSync(cache));
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(path, "utf8")}\n})`;
   const script = new Script(source, { filename: path, cachedData });
-  if (!cachedData || script.cachedDataRejected) uncached.set(cache, script);
+  if (!cachedData || script.cachedDataRejected) uncached.set(cache, { source, filename: path });
   modules.set(path, module);
   const requireFrom = (id) => (id.startsWith("./") ? load(join(folder, id)) : require(id));
   script.runInThisContext()(module.exports, requireFrom, module, path, folder);

@@ -1,12 +1,12 @@
 // The bins run this bundle of tsc's output: loading a hundred ES modules one by one nearly doubles a short run.
 import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
+import { plainForms } from "./plain-forms.js";
 
 /** These exist only as ES modules, which not every supported Node can `require`, or nearly every run loads them. */
 const INLINED = [
   "@exodus/bytes",
   "chalk",
-  "cli-table3",
   "commander",
   "d3-scale",
   "d3-shape",
@@ -20,14 +20,28 @@ const external = Object.keys(dependencies).filter((name) => !INLINED.includes(na
 
 const isExternal = (id) => external.some((name) => id === name || id.startsWith(`${name}/`));
 
-/** What runs for every line and request. A call from one file to another is slower, so this is one file. */
-const CORE =
-  /dist[/\\](?:load[/\\]job|analysis[/\\]context[/\\]report|sources[/\\](?:transcript|otlp[/\\]json)[-/\\]handler)\.js$/;
+/**
+ * What runs for every line and request, and what the usual report loads. A call from one file to another is slower, and
+ * each file adds to the start, so this is one file.
+ */
+const CORE = [
+  "load/job",
+  "sources/transcript/handler",
+  "sources/transcript/agent-meta",
+  "sources/otlp/json-handler",
+  "cli/program",
+  "cli/help",
+  "cli/commands/analyze",
+  "render/views/analyze",
+  "render/terminal",
+];
+const isCore = (id) => CORE.some((name) => id.replaceAll("\\", "/").endsWith(`/dist/${name}.js`));
 
 const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
     input,
     platform: "node",
+    plugins: [plainForms],
     treeshake: { moduleSideEffects },
     external: isExternal,
     checks: { ineffectiveDynamicImport: false },
@@ -38,6 +52,11 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
       strict: true,
       dynamicImportInCjs: false,
       codeSplitting: { groups },
+      minify: {
+        compress: false,
+        mangle: { keepNames: true, toplevel: false },
+        codegen: { removeWhitespace: true, asciiOnly: true },
+      },
       comments: { legal: true, jsdoc: false, annotation: false },
     },
   });
@@ -47,7 +66,7 @@ await bundle(
   { main: "dist/cli/main.js", worker: "dist/load/worker.js" },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
-  [{ name: "core", test: CORE }],
+  [{ name: "core", test: isCore }],
 );
 await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
 writeFileSync("dist/bundle/package.json", '{ "type": "commonjs" }\n');

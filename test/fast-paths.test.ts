@@ -39,7 +39,7 @@ function parseEverything(Handler, text, options) {
 function readFast(Handler, chunks, options) {
   const given = context(options);
   const handler = new Handler(given);
-  const reader = new JsonRecords(handler, given.warnings, null, handler.keys && scannerFor(handler.keys));
+  const reader = new JsonRecords(handler, given.warnings, null, handler.keys && (() => scannerFor(handler.keys)));
   for (const chunk of chunks) reader.push(chunk);
   return plain([reader.finish(), given.warnings.list()]);
 }

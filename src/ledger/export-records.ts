@@ -4,13 +4,13 @@ import { createHash } from "node:crypto";
 import { labelsAsAttributes } from "../claude/dimensions.js";
 import { isSubagent } from "../claude/query-source.js";
 import type { OutgoingRecord } from "../otlp/exporter.js";
-import { withoutAgentNames } from "../profile/agent-names.js";
 import type { Request, Session } from "../profile/profile.js";
 import type { Profiles } from "../profile/profiles.js";
 import type { Period } from "../util/calendar.js";
 import { firstPlaceWhere } from "../util/collections.js";
 import { coverageWords } from "./coverage-words.js";
 import { SEAM_MS } from "./dedupe/overlaps.js";
+import { withoutAgentNames } from "./export-names.js";
 
 /** Above any number of the client's, so that ours never collide with them. */
 const FIRST_OWN_SEQUENCE = 1e9;

@@ -1,11 +1,9 @@
 import { Chalk, type ChalkInstance } from "chalk";
-import Table from "cli-table3";
-import stringWidth from "string-width";
 import { maxBy, sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
 import { drawContextCurve } from "./terminal-chart.js";
-import { commandLines, countThatFit, wrap } from "./wrap.js";
+import { commandLines, countThatFit, widthOf, wrap } from "./wrap.js";
 
 export interface TerminalOptions {
   width: number;
@@ -18,13 +16,6 @@ const SHORTEST_TEXT = 12;
 /** Spare columns go before a text is cut shorter than this. */
 const READABLE_TEXT = 24;
 const BAR_TIPS = " ▏▎▍▌▋▊▉";
-/** cli-table3 takes quadratic time in the rows. */
-const ROWS_AT_A_TIME = 50;
-const NO_BORDERS = Object.fromEntries(
-  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid"
-    .split(" ")
-    .map((name) => [name, ""]),
-);
 
 export function renderTerminal({ blocks }: Document, { width, colour }: TerminalOptions): string {
   const chalk = new Chalk({ level: colour ? 1 : 0 });
@@ -81,7 +72,7 @@ function linesOf(block: Block, width: number, chalk: ChalkInstance): string[] {
       return block.lines.flatMap((line) => lines(line, "dim"));
     case "command": {
       const [label, command] = [inert(block.label), inert(block.command)];
-      if (stringWidth(`${label} ${command}`) <= width) return [`${chalk.dim(label)} ${chalk.cyan(command)}`];
+      if (widthOf(`${label} ${command}`) <= width) return [`${chalk.dim(label)} ${chalk.cyan(command)}`];
       return [...lines(label, "dim"), ...commandLines(command, width).map((line) => chalk.cyan(line))];
     }
     case "table":
@@ -119,7 +110,7 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
     cells: row.cells.map(inert),
   }));
   const widths = columns.map((_, index) =>
-    all.reduce((most, row) => Math.max(most, stringWidth(row.cells[index] ?? "")), 1),
+    all.reduce((most, row) => Math.max(most, widthOf(row.cells[index] ?? "")), 1),
   );
   const needed = sum(
     [...widths.entries()],
@@ -139,33 +130,30 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
   }
   const barWidth = Math.min(LONGEST_BAR, room() - GAP);
   const longest = rows.reduce((most, row) => Math.max(most, row.bar ?? 0), 0);
-  const lines: string[] = [];
-  for (let from = 0; from < all.length; from += ROWS_AT_A_TIME) {
-    const layout = new Table({
-      chars: { ...NO_BORDERS, middle: " ".repeat(GAP) },
-      style: { "padding-left": 0, "padding-right": 0, head: [], border: [] },
-      colWidths: [...widths],
-      colAligns: columns.map((column) => (column.holds === "figure" ? "right" : "left")),
-    });
-    for (const { cells } of all.slice(from, from + ROWS_AT_A_TIME))
-      layout.push(
-        cells.map((cell, index) => (columns[index]?.holds === "path" ? keepEnd(cell, widths[index] ?? 0) : cell)),
-      );
-    lines.push(...layout.toString().split("\n"));
-  }
-  return all.map(({ bar, tone }, index) => {
+  return all.map(({ cells, bar, tone }) => {
+    const line = columns
+      .map((column, index) => fitted(cells[index] ?? "", column, widths[index] ?? 0))
+      .join(" ".repeat(GAP));
     const drawn =
       bar && barWidth >= 4
         ? " ".repeat(GAP) + (tone === "warn" ? chalk.yellow : chalk.cyan)(barOf((bar / longest) * barWidth))
         : "";
-    return painter(tone, chalk)(drawn ? (lines[index] ?? "") : (lines[index] ?? "").trimEnd()) + drawn;
+    return painter(tone, chalk)(drawn ? line : line.trimEnd()) + drawn;
   });
 }
 
-function keepEnd(text: string, width: number): string {
-  if (stringWidth(text) <= width || !/^(?:[A-Za-z]:)?[/\\]/.test(text)) return text;
+function fitted(cell: string, { holds }: Column, width: number): string {
+  const text = widthOf(cell) <= width ? cell : shortenedTo(width, cell, holds === "path");
+  const padding = " ".repeat(Math.max(0, width - widthOf(text)));
+  return holds === "figure" ? padding + text : text + padding;
+}
+
+/** A whole path keeps its end. */
+function shortenedTo(width: number, text: string, mayBePath: boolean): string {
   const characters = [...text];
-  return `…${characters.slice(-countThatFit(characters.toReversed(), width - 1)).join("")}`;
+  return mayBePath && /^(?:[A-Za-z]:)?[/\\]/.test(text)
+    ? `…${characters.slice(-countThatFit(characters.toReversed(), width - 1)).join("")}`
+    : `${characters.slice(0, countThatFit(characters, width - 1)).join("")}…`;
 }
 
 function barOf(cells: number): string {
@@ -183,7 +171,7 @@ function adviceLines(title: string, items: Advice[], width: number, chalk: Chalk
     const head =
       number +
       chalk.bold(first) +
-      " ".repeat(Math.max(0, textWidth - stringWidth(number + first))) +
+      " ".repeat(Math.max(0, textWidth - widthOf(number + first))) +
       chalk.green(saving.padStart(savingTitle.length));
     return [
       head,

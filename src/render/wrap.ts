@@ -1,10 +1,18 @@
 import stringWidth from "string-width";
 
+/** Latin letters and the signs of our own screens. For them, the library need not compile its list of emoji. */
+const NARROW = /^[ -~\xc0-\xff·…≥≤→█-▏]*$/;
+
+/** In columns of a terminal. */
+export function widthOf(text: string): number {
+  return NARROW.test(text) ? text.length : stringWidth(text);
+}
+
 /** How many of the characters fit in so many columns of a terminal, where some take two. At least one does. */
 export function countThatFit(characters: string[], width: number): number {
   let used = 0;
   const count = characters.findIndex((character) => {
-    used += character <= "~" ? 1 : stringWidth(character);
+    used += character <= "~" ? 1 : widthOf(character);
     return used > width;
   });
   return count < 0 ? characters.length : Math.max(1, count);
@@ -28,7 +36,7 @@ export function commandLines(command: string, width: number): string[] {
   let line = " ";
   // A flag stays with its value.
   for (const word of command.match(/(?:--[a-z]+ )?(?:'[^']*'|\\'|\S)+/g) ?? []) {
-    if (stringWidth(`${line} ${word} \\`) > width) {
+    if (widthOf(`${line} ${word} \\`) > width) {
       lines.push(`${line} \\`);
       line = " ";
     }
@@ -36,7 +44,7 @@ export function commandLines(command: string, width: number): string[] {
     let isQuoted = false;
     for (const character of word.match(/'\\''|./gsu) ?? []) {
       // A word that is longer than a line: a backslash works only outside quotes.
-      if (stringWidth(`${line}${character}'\\`) > width) {
+      if (widthOf(`${line}${character}'\\`) > width) {
         lines.push(`${line}${isQuoted ? "'" : ""}\\`);
         line = isQuoted ? "'" : "";
       }

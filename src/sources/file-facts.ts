@@ -6,7 +6,7 @@ import { detect, type Format, isCutJson } from "./detect.js";
 import { CHUNK_BYTES, type Chunks, peek, plainBytes } from "./io/bytes.js";
 import { JsonRecords, type RecordHandler } from "./io/json-records.js";
 import type { ReadContext, Reader, ReadOptions } from "./reader.js";
-import { scannerFor } from "./scanner.js";
+import { scannerOnceWorthwhile } from "./scanner.js";
 
 /** What one file held. A store, a history and a saved report are only recognised here; they are opened elsewhere. */
 export type FileFacts =
@@ -80,5 +80,5 @@ async function readerFor(format: Format, context: ReadContext): Promise<Reader> 
     throw new UserError(format.kind === "console" ? NOT_CONSOLE : NOT_ZSTD);
   const Handler = await getOrAdd(loaded, format.kind, HANDLERS[format.kind]);
   const handler = new Handler(context);
-  return new JsonRecords(handler, context.warnings, format.prefix, handler.keys && scannerFor(handler.keys));
+  return new JsonRecords(handler, context.warnings, format.prefix, handler.keys && scannerOnceWorthwhile(handler.keys));
 }

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import type { Json } from "../facts/values.js";
 import { BACKSLASH, QUOTE } from "../util/json-shape.js";
+import { MIB } from "../util/limits.js";
 import { textOfBytes } from "./io/lines.js";
 
 /** Beside the outermost keys: any text of over so many bytes may lose its end. */
@@ -51,6 +52,17 @@ export function scannerFor(keys: Keys): Scanner | null {
     scanners.set(keys, null);
   }
   return scanners.get(keys) ?? null;
+}
+
+/** Parsing so many bytes whole takes less time than starting a scanner. */
+let bytesUntilScanner = 2 * MIB;
+
+/** For `JsonRecords`, which asks before each block. */
+export function scannerOnceWorthwhile(keys: Keys): (blockBytes: number) => Scanner | null {
+  return (blockBytes) => {
+    bytesUntilScanner -= blockBytes;
+    return bytesUntilScanner < 0 ? scannerFor(keys) : null;
+  };
 }
 
 /** `toString` calls this, but first takes as long again to choose it. */

@@ -43,17 +43,20 @@ export class JsonRecords implements Reader {
   private readonly open = new GrowingBuffer();
   private depth = 0;
   private inArray = false;
+  private scanner: Scanner | null = null;
 
   /** `prefix` matches what a CI system put before each line. */
   constructor(
     private readonly handler: RecordHandler,
     private readonly warnings: Warnings,
     private readonly prefix: RegExp | null = null,
-    private readonly scanner: Scanner | null = null,
+    scannerFor?: (blockBytes: number) => Scanner | null,
   ) {
-    this.lines = new LineBlocks(warnings, (block, terminated) =>
-      scanner && terminated && !prefix ? scanner.scan(block, this) : this.readBlock(block, terminated),
-    );
+    this.lines = new LineBlocks(warnings, (block, terminated) => {
+      this.scanner ??= scannerFor?.(block.length) ?? null;
+      if (this.scanner && terminated && !prefix) this.scanner.scan(block, this);
+      else this.readBlock(block, terminated);
+    });
   }
 
   push(chunk: Buffer): void {

@@ -5,7 +5,7 @@ import { Warnings } from "../../facts/warnings.js";
 import { errorCode } from "../../util/errors.js";
 import { fileChunks, plainBytes } from "../io/bytes.js";
 import { JsonRecords, type RecordHandler } from "../io/json-records.js";
-import { scannerFor } from "../scanner.js";
+import { scannerOnceWorthwhile } from "../scanner.js";
 import { firstWordsOf, lineIdOf } from "./user-messages.js";
 
 const KEYS = { uuid: true, timestamp: true } as const;
@@ -27,7 +27,7 @@ export async function promptWordsIn(
   };
   for (const path of paths) {
     if (found.size === lines.size) break;
-    const records = new JsonRecords(handler, new Warnings(), null, scannerFor(KEYS));
+    const records = new JsonRecords(handler, new Warnings(), null, scannerOnceWorthwhile(KEYS));
     try {
       for await (const chunk of plainBytes(fileChunks(path), new Warnings())) records.push(chunk);
       records.finish();
