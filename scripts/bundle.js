@@ -29,6 +29,7 @@ const CORE = [
   "sources/transcript/handler",
   "sources/transcript/agent-meta",
   "sources/otlp/json-handler",
+  "sources/debug-log/reader",
   "cli/program",
   "cli/help",
   "cli/commands/analyze",
@@ -54,7 +55,7 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
       codeSplitting: { groups },
       minify: {
         compress: false,
-        mangle: { keepNames: true, toplevel: false },
+        mangle: process.env.PLAIN ? false : { keepNames: true, toplevel: false },
         codegen: { removeWhitespace: true, asciiOnly: true },
       },
       comments: { legal: true, jsdoc: false, annotation: false },

@@ -58,7 +58,7 @@ async function worksIn(path) {
   const { prices } = profiles;
   return profiles.sessions.map(({ open }) => ({
     profile: open(),
-    replayer: new Replayer(closedWork(workOf(open(), prices)), new OpenRows(0), prices),
+    replayer: new Replayer(closedWork(workOf(open(), prices)), new OpenRows(), prices),
   }));
 }
 

@@ -34,6 +34,14 @@ export interface Priceable {
   usOnly?: boolean;
 }
 
+interface Entry {
+  model: string;
+  id: ModelId;
+  /** The user priced this very id. */
+  exact: boolean;
+  price: ModelPrice | undefined;
+}
+
 export const WEB_SEARCH_USD = 0.01;
 const LOCATION_PREMIUM = 1.1;
 const FIRST_REGIONAL_GENERATION = 4.5;
@@ -44,6 +52,7 @@ export class PriceTable {
   private readonly aliases: Map<string, string>;
   /** Ids that the user priced with a prefix or under a gateway's name. Those prices already hold any premium. */
   private readonly exact = new Map<string, ModelPrice>();
+  private latest: Entry | undefined;
 
   /** Equal for equal tables, within a release. */
   readonly fingerprint: string;
@@ -74,9 +83,7 @@ export class PriceTable {
   /** Null for a model that is not in the table: another version's price says nothing about it. */
   ratesFor(request: Priceable): Rates | null {
     if (request.model === null) return null;
-    const id = this.identify(request.model);
-    const exact = this.exact.get(id.plain);
-    const price = exact ?? this.models.get(id.canonical);
+    const { id, exact, price } = this.entryOf(request.model);
     if (!price) return null;
     const time = request.endedAt;
     const generation = id.generation ?? Number.POSITIVE_INFINITY;
@@ -86,19 +93,32 @@ export class PriceTable {
     if (id.regional && !exact && generation >= FIRST_REGIONAL_GENERATION) factor *= LOCATION_PREMIUM;
     const { longPrompt } = price;
     const isLong = longPrompt && (request.promptTokens ?? 0) > longPrompt.over && applies(longPrompt, time);
-    const rates = isLong ? longPrompt : (price.earlier?.find((each) => applies(each, time)) ?? price);
+    const rates = isLong ? longPrompt : price.earlier ? ratesAt(price, time) : price;
     return factor === 1 ? rates : scaleRates(rates, factor);
   }
 
   /** The price is that of the model which a gateway's name suggests. */
   isGuess(model: string): boolean {
-    const { isGuess, plain } = this.identify(model);
-    return isGuess && !this.exact.has(plain);
+    const { id, exact } = this.entryOf(model);
+    return id.isGuess && !exact;
   }
 
   hasFastPrice(model: string): boolean {
     return this.models.get(this.identify(model).canonical)?.fast !== undefined;
   }
+
+  /** Every request asks several times, and mostly for the model of the one before. */
+  private entryOf(model: string): Entry {
+    if (this.latest?.model === model) return this.latest;
+    const id = this.identify(model);
+    const exact = this.exact.get(id.plain);
+    this.latest = { model, id, exact: exact !== undefined, price: exact ?? this.models.get(id.canonical) };
+    return this.latest;
+  }
+}
+
+function ratesAt(price: ModelPrice, time: number | null): Rates {
+  return price.earlier?.find((each) => applies(each, time)) ?? price;
 }
 
 const parsedDays = new Map<string, number>();
@@ -128,13 +148,13 @@ export function writePrice({ cacheWrite5m, cacheWrite1h }: Rates, hourShare: num
 }
 
 /** Writes of unknown lifetime count as five minutes. */
-export function costOf(usage: Usage, rates: Rates): number {
-  const hour = Math.min(Math.max(usage.cacheWrite1h ?? 0, 0), usage.cacheWrite);
+export function costOf(usage: Usage, rates: Rates, hourWrites = usage.cacheWrite1h ?? 0): number {
+  const hour = Math.min(Math.max(hourWrites, 0), usage.cacheWrite);
   const writes = hour * rates.cacheWrite1h + (usage.cacheWrite - hour) * rates.cacheWrite5m;
   return (usage.input * rates.input + writes + usage.cacheRead * rates.cacheRead + usage.output * rates.output) / 1e6;
 }
 
 /** The cost if every write of unknown lifetime was for an hour. */
 export function highestCostOf(usage: Usage, rates: Rates): number {
-  return costOf(usage.cacheWrite1h === null ? { ...usage, cacheWrite1h: usage.cacheWrite } : usage, rates);
+  return costOf(usage, rates, usage.cacheWrite1h ?? usage.cacheWrite);
 }

@@ -8,8 +8,6 @@ const FLAGS = [
   ["--no-turbo-loop-peeling", "--turbo-loop-peeling"],
   // The cores are busy already.
   ["--no-parallel-scavenge", "--parallel-scavenge"],
-  // A job's objects die young, so a larger young generation only costs memory.
-  ["--semi-space-growth-factor=1", "--semi-space-growth-factor=2"],
 ] as const;
 
 /** For the whole process. Returns the way back, without which V8 would refuse its cached code. */

@@ -9,24 +9,27 @@ export interface PaidRates extends Rates {
   basis: Basis;
 }
 
+/** Neighbouring requests mostly paid the same rates, and then share one object. */
+let latest: { rates: Rates; hourShare: number; paid: PaidRates } | undefined;
+
 /** The rates that a request paid: the table's, scaled to its dollars where the client's prices differ. */
-export function paidRates(request: RequestFigures, prices: PriceTable): PaidRates | null {
+export function paidRates(request: RequestFigures, prices: PriceTable): Readonly<PaidRates> | null {
   const { usage, costUsd } = request;
   const listed = prices.ratesFor(request);
   if (!usage || (!listed && !costUsd)) return null;
   const hourShare = hourShareOf(request, prices);
   const table = listed ?? usualRatios();
-  const tableUsd = costOf(
-    usage.cacheWrite1h === null ? { ...usage, cacheWrite1h: hourShare * usage.cacheWrite } : usage,
-    table,
-  );
+  const tableUsd = costOf(usage, table, usage.cacheWrite1h ?? hourShare * usage.cacheWrite);
   const isListed = listed !== null && matches(request, tableUsd);
   const rates = isListed ? table : scaleRates(table, (costUsd ?? 0) / (tableUsd || 1));
-  const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = rates;
-  const cacheWrite = writePrice(rates, hourShare);
   const basis =
     isListed && (request.basis === "reported" || !prices.isGuess(request.model ?? "")) ? "priced" : "estimated";
-  return { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis };
+  if (latest?.rates !== rates || latest.hourShare !== hourShare || latest.paid.basis !== basis) {
+    const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = rates;
+    const cacheWrite = writePrice(rates, hourShare);
+    latest = { rates, hourShare, paid: { input, output, cacheRead, cacheWrite5m, cacheWrite1h, cacheWrite, basis } };
+  }
+  return latest.paid;
 }
 
 /** The part of its cache write that was kept for an hour. Where the counts do not say, the dollars can. */
@@ -36,7 +39,7 @@ export function hourShareOf(request: RequestFigures, prices: PriceTable): number
   if (usage.cacheWrite1h !== null) return Math.min(1, Math.max(0, usage.cacheWrite1h / usage.cacheWrite));
   const listed = prices.ratesFor(request);
   if (!listed || matches(request, costOf(usage, listed))) return 0;
-  return Number(matches(request, costOf({ ...usage, cacheWrite1h: usage.cacheWrite }, listed)));
+  return Number(matches(request, costOf(usage, listed, usage.cacheWrite)));
 }
 
 /** Of its own cache write, or else of its thread's last one. */

@@ -10,7 +10,7 @@ import { readHistory } from "./history/named.js";
 import { reportFault } from "./results.js";
 import { heldSource, type Source } from "./source.js";
 
-const SLICE_EVENTS = 5000;
+const SLICE_EVENTS = 2000;
 /** About what an event would take in a file of transcripts, in time and in memory. */
 const EVENT_BYTES = MIB / 1000;
 

@@ -1,6 +1,5 @@
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Period } from "../util/calendar.js";
-import { createInterner } from "../util/strings.js";
 import { SqliteFile, sqliteError } from "./file.js";
 import { COLUMN_NAMES, eventOf } from "./rows.js";
 import { STORE } from "./schema.js";
@@ -30,14 +29,19 @@ const SESSIONS = `
   SELECT json_group_array(json_object('id', session, 'events', events, 'hasOwnRequest', json(iif(own, 'true', 'false')))) FROM (
     SELECT session, sum(events) AS events, max(own) AS own FROM temp.moments GROUP BY session ORDER BY min(time), session)`;
 
+const arrayOf = (columns: string[]): string => `json_array(${columns.join(", ")})`;
+/** Most rows are the client's own requests, whose last columns are empty. */
+const ROW = `iif(name = 'api_request' AND exported_ms IS NULL,
+  ${arrayOf(COLUMN_NAMES.slice(0, COLUMN_NAMES.indexOf("attributes") + 1))}, ${arrayOf(COLUMN_NAMES)})`;
+
 const ROWS_OF_SESSION = `
-  SELECT events.* FROM temp.moments CROSS JOIN events ON time_ms = time AND session_id = session
+  SELECT ${ROW} AS row FROM temp.moments CROSS JOIN events ON time_ms = time AND session_id = session
   WHERE session = ?2 AND time >= ?1 AND (time > ?1 OR event_key > ?3)
     AND (time >= ?4 OR (name IN ('api_request', 'compaction') AND session != ''))
   ORDER BY time, event_key`;
 
 const ROWS_RECEIVED = `
-  SELECT * FROM events WHERE (time_ms, session_id, event_key) > (?1, ?2, ?3) AND time_ms < ?4 AND received_ms >= ?5
+  SELECT ${ROW} AS row FROM events WHERE (time_ms, session_id, event_key) > (?1, ?2, ?3) AND time_ms < ?4 AND received_ms >= ?5
   ORDER BY time_ms, session_id, event_key`;
 
 /** The sessions of a store that have an event in the period, to be read a few at a time. */
@@ -81,18 +85,15 @@ export function readEvents(db: Connection, { since, until }: Period, receivedSin
 
 /** `rows` selects what comes after the key in its first three parameters. It is run from each of `firstKeys` on. */
 function readPages(db: Connection, rows: string, firstKeys: unknown[][], values: unknown[]): TelemetryEvent[] {
-  const intern = createInterner();
   // One JSON text a page is several times faster than one call into the library a row.
-  const page = db
-    .prepare(`SELECT json_group_array(json_array(${COLUMN_NAMES.join(", ")})) FROM (${rows} LIMIT ${PAGE_ROWS})`)
-    .raw();
+  const page = db.prepare(`SELECT group_concat(row) FROM (${rows} LIMIT ${PAGE_ROWS})`).raw();
   const events: TelemetryEvent[] = [];
   for (const firstKey of firstKeys)
     for (let after: unknown[] | undefined = firstKey; after; ) {
-      const [json] = page.get([...after, ...values]) as [string];
-      const found = JSON.parse(json) as (string | number | null)[][];
+      const [json] = page.get([...after, ...values]) as [string | null];
+      const found = JSON.parse(`[${json ?? ""}]`) as (string | number | null)[][];
       for (const row of found) {
-        const event = eventOf(row, intern);
+        const event = eventOf(row);
         if (event) events.push(event);
       }
       after = found[PAGE_ROWS - 1]?.slice(0, 3);

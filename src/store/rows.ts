@@ -4,7 +4,6 @@ import { DIMENSION_ATTRIBUTES, labelsAsAttributes, labelsOf } from "../claude/di
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, usageFrom } from "../claude/usage.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
-import type { Interner } from "../util/strings.js";
 
 type Value = string | number | null | undefined;
 const request =
@@ -56,7 +55,7 @@ const COLUMNS = {
 type Column = keyof typeof COLUMNS;
 export const COLUMN_NAMES = Object.keys(COLUMNS) as Column[];
 const READERS: ((event: TelemetryEvent) => Value)[] = Object.values(COLUMNS);
-const POSITION = Object.fromEntries(COLUMN_NAMES.map((name, index) => [name, index])) as Record<Column, number>;
+const AT = Object.fromEntries(COLUMN_NAMES.map((name, index) => [name, index])) as Record<Column, number>;
 
 export function rowOf(event: TelemetryEvent): Value[] {
   return READERS.map((read) => {
@@ -66,64 +65,81 @@ export function rowOf(event: TelemetryEvent): Value[] {
   });
 }
 
-/** Null for an event that a later release added. */
-export function eventOf(row: Value[], intern: Interner): TelemetryEvent | null {
-  const text = (column: Column): string | null => (row[POSITION[column]] as string | null) || null;
-  const shared = (column: Column): string | null => intern(text(column));
-  const number = (column: Column): number | null => row[POSITION[column]] as number | null;
-  const name = text("name");
-  const common = {
-    sessionId: shared("session_id"),
-    time: number("time_ms") ?? 0,
-    sequence: number("sequence"),
-    agentId: shared("agent_id"),
-    requestId: text("request_id"),
-  };
+const textOf = (value: Value): string | null => (value as string | null | undefined) || null;
+const numberOf = (value: Value): number | null => (value ?? null) as number | null;
+
+/** Neighbouring rows mostly have the same attributes. */
+let latest: ({ json: string | null } & Pick<RequestEvent, "labels" | "attributes">) | undefined;
+
+function attributesOf(json: string | null): Pick<RequestEvent, "labels" | "attributes"> {
+  if (latest?.json === json) return latest;
+  const pairs: Attributes = json === null ? [] : Object.entries(JSON.parse(json));
+  const kept = pairs.filter(([key]) => !DIMENSION_ATTRIBUTES.includes(key));
+  const labels = labelsOf(({ eventAttribute }) => pairs.find(([key]) => key === eventAttribute)?.[1]);
+  latest = { json, labels, attributes: kept.length > 0 ? kept : null };
+  return latest;
+}
+
+/** The row can lack its last columns, if they are empty. Null for an event that a later release added. */
+export function eventOf(row: Value[]): TelemetryEvent | null {
+  const name = row[AT.name];
+  const [sessionId, time] = [textOf(row[AT.session_id]), numberOf(row[AT.time_ms]) ?? 0];
+  const [sequence, agentId, requestId] = [
+    numberOf(row[AT.sequence]),
+    textOf(row[AT.agent_id]),
+    textOf(row[AT.request_id]),
+  ];
+  const [source, model] = [textOf(row[AT.source]) ?? UNKNOWN_SOURCE, textOf(row[AT.model])];
+  const durationMs = numberOf(row[AT.duration_ms]);
+  if (name === "api_request") {
+    const { labels, attributes } = attributesOf(textOf(row[AT.attributes]));
+    const counts = [row[AT.input_tokens], row[AT.output_tokens], row[AT.cache_read_tokens], row[AT.cache_write_tokens]];
+    return {
+      name,
+      sessionId,
+      time,
+      sequence,
+      agentId,
+      requestId,
+      version: textOf(row[AT.version]),
+      source,
+      model,
+      usage: usageFrom(counts as (number | null)[], numberOf(row[AT.cache_write_1h_tokens])),
+      costUsd: numberOf(row[AT.cost_usd]),
+      durationMs,
+      fast: row[AT.fast] === 1,
+      labels,
+      attributes,
+      exported: exportOf(row),
+    };
+  }
+  const common = { sessionId, time, sequence, agentId, requestId };
   if (name === "tool_result")
     return {
       name,
       ...common,
-      tool: shared("tool") ?? "unknown",
-      toolUseId: text("tool_use_id"),
-      resultBytes: number("result_bytes"),
+      tool: textOf(row[AT.tool]) ?? "unknown",
+      toolUseId: textOf(row[AT.tool_use_id]),
+      resultBytes: numberOf(row[AT.result_bytes]),
     };
   if (name === "compaction") return { name, ...common };
-  const durationMs = number("duration_ms");
-  if (name === "batch") return { name, ...common, durationMs, ...JSON.parse(text("attributes") ?? "{}") };
-  if (name === "subagent_completed") return { name, ...common, agentType: shared("agent_type"), durationMs };
-  const [source, model] = [shared("source") ?? UNKNOWN_SOURCE, shared("model")];
-  if (name === "api_error") return { name, ...common, source, model, statusCode: number("status_code") };
-  if (name !== "api_request") return null;
-  const [exportedAt, json] = [number("exported_ms"), text("attributes")];
-  const count = (column: Column): number => number(column) ?? 0;
-  const counts = (["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"] as const).map(number);
-  const pairs: Attributes = json === null ? [] : Object.entries(JSON.parse(json));
-  const kept = pairs.filter(([key]) => !DIMENSION_ATTRIBUTES.includes(key));
+  if (name === "batch") return { name, ...common, durationMs, ...JSON.parse(textOf(row[AT.attributes]) ?? "{}") };
+  if (name === "subagent_completed") return { name, ...common, agentType: textOf(row[AT.agent_type]), durationMs };
+  return name === "api_error" ? { name, ...common, source, model, statusCode: numberOf(row[AT.status_code]) } : null;
+}
+
+function exportOf(row: Value[]): RequestEvent["exported"] {
+  const exportedAt = numberOf(row.length > AT.exported_ms ? row[AT.exported_ms] : null);
+  if (exportedAt === null) return null;
   return {
-    name: "api_request",
-    ...common,
-    version: shared("version"),
-    source,
-    model,
-    usage: usageFrom(counts, number("cache_write_1h_tokens")),
-    costUsd: number("cost_usd"),
-    durationMs,
-    fast: number("fast") === 1,
-    labels: labelsOf(({ eventAttribute }) => pairs.find(([key]) => key === eventAttribute)?.[1]),
-    attributes: kept.length > 0 ? kept : null,
-    exported:
-      exportedAt === null
-        ? null
-        : {
-            basis: asBasis(text("export_basis")),
-            requests: number("export_requests"),
-            batch: shared("export_batch") ?? "",
-            from: count("export_from_ms"),
-            to: count("export_to_ms"),
-            exportedAt,
-            spanStart: count("export_span_start_ms"),
-            anchor: text("export_anchor"),
-            coverageWords: shared("export_coverage") ?? "",
-          },
+    basis: asBasis(textOf(row[AT.export_basis])),
+    requests: numberOf(row[AT.export_requests]),
+    batch: textOf(row[AT.export_batch]) ?? "",
+    from: numberOf(row[AT.export_from_ms]) ?? 0,
+    to: numberOf(row[AT.export_to_ms]) ?? 0,
+    exportedAt,
+    spanStart: numberOf(row[AT.export_span_start_ms]) ?? 0,
+    anchor: textOf(row[AT.export_anchor]),
+    coverageWords: textOf(row[AT.export_coverage]) ?? "",
   };
 }

@@ -1,6 +1,5 @@
 import type { Session } from "../../profile/profile.js";
 import type { Profiles } from "../../profile/profiles.js";
-import { sum } from "../../util/collections.js";
 import type { ReplayedSession } from "../plan/replays.js";
 import { OpenRows } from "../replay/packed-work.js";
 import { Replayer } from "../replay/replayer.js";
@@ -16,7 +15,7 @@ export interface ReplayableSession extends RankedSession, ReplayedSession {
 /** The costliest first. `totals` gets the sums of all. */
 export function replayableSessions(profiles: Profiles, areAllOwn: boolean, totals?: Totals): ReplayableSession[] {
   const all = rankedSessions(profiles, totals);
-  const open = new OpenRows(sum(all, ({ work }) => work.steps));
+  const open = new OpenRows();
   return all.map((each) =>
     Object.assign(each, {
       session: each.closed.session,

@@ -27,7 +27,7 @@ export function reviewOf(profiles: Profiles, options: ReviewOptions): Review {
   const { whole = profiles, areAllOwn = false, isPart = false } = options;
   const added = new Totals();
   const ranked = replayableSessions(profiles, areAllOwn, added);
-  const open = new OpenRows(0);
+  const open = new OpenRows();
   const totals = summed ? Totals.of(summed.all, prices) : added;
   // Without a sample, a database's sums can show what the summaries cost, and no more.
   const drawn = summed && (summed.sample ?? [{ profile: summed.all, weight: 1 }]);

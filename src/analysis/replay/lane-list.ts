@@ -10,7 +10,7 @@ import type { Lane, Row } from "./work.js";
 export class LaneList {
   readonly all: Lane[] = [];
   private readonly places = new Map<string, number>();
-  private last: { request: Request; lane: number } | null = null;
+  private last: { request: Request; owner: Request | null; lane: number } | null = null;
   private readonly agents: Map<string | null, Agent>;
   private readonly mainModels: Set<string | null>;
 
@@ -23,9 +23,9 @@ export class LaneList {
   /** `owner` is a request of the thread whose model it takes. */
   of(request: Request, owner: Request | null = request): number {
     const { last } = this;
-    if (last && owner === request && isAlike(last.request, request)) return last.lane;
+    if (last && isAlike(last.request, request) && isSameThread(last.owner, owner)) return last.lane;
     const lane = this.find(request, owner);
-    if (owner === request) this.last = { request, lane };
+    this.last = { request, owner, lane };
     return lane;
   }
 
@@ -74,8 +74,11 @@ const dayOf = ({ endedAt }: Request): number => Math.floor((endedAt ?? 0) / DAY)
 
 /** Most requests are like the one before. */
 function isAlike(a: Request, b: Request): boolean {
-  const isSamePrice = a.model === b.model && a.fast === b.fast && a.usOnly === b.usOnly;
-  return isSamePrice && a.source === b.source && a.agentId === b.agentId && dayOf(a) === dayOf(b);
+  return a.model === b.model && a.fast === b.fast && a.usOnly === b.usOnly && dayOf(a) === dayOf(b);
+}
+
+function isSameThread(a: Request | null, b: Request | null): boolean {
+  return a?.source === b?.source && a?.agentId === b?.agentId;
 }
 
 function threadOf(owner: Request | null): Lane["thread"] {

@@ -8,26 +8,27 @@ export interface ClosedWork {
   packedRows(): string;
 }
 
-/** About 25 MB. With more in all, only the latest session's rows stay open. */
-const MOST_OPEN_STEPS = 100_000;
+/** About 25 MB. */
+const MOST_OPEN_ROWS = 100_000;
 
 export function closedWork({ rows, ...outline }: Work): ClosedWork {
   const text = JSON.stringify(packRows(rows));
   return { outline, packedRows: () => text };
 }
 
+/** Keeps the rows of the first sessions open, and those of the latest. */
 export class OpenRows {
   private readonly open = new Map<ClosedWork, Row[]>();
-
-  /** `steps` are those of all sessions. */
-  constructor(private readonly steps: number) {}
+  private latest: { work: ClosedWork; rows: Row[] } | undefined;
+  private room = MOST_OPEN_ROWS;
 
   of(work: ClosedWork): Row[] {
-    const known = this.open.get(work);
+    const known = this.latest?.work === work ? this.latest.rows : this.open.get(work);
     if (known) return known;
-    if (this.steps > MOST_OPEN_STEPS) this.open.clear();
     const rows = unpackRows<Row>(JSON.parse(work.packedRows()));
-    this.open.set(work, rows);
+    this.room -= rows.length;
+    if (this.room >= 0) this.open.set(work, rows);
+    else this.latest = { work, rows };
     return rows;
   }
 }
