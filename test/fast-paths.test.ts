@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ApiResponse } from "../src/facts/transcript.js";
 import { asTime } from "../src/facts/values.js";
-import { USED_ATTRIBUTES } from "../src/otlp/events.js";
+import { CompactJson } from "../src/otlp/compact-json.js";
+import { EventExtractor, USED_ATTRIBUTES } from "../src/otlp/events.js";
 import { JsonRecords } from "../src/sources/io/json-records.js";
-import { CompactJson } from "../src/sources/otlp/compact-json.js";
 import { OtlpHandler } from "../src/sources/otlp/json-handler.js";
 import { pack, unpack } from "../src/sources/packed.js";
 import { LONGEST_TEXT, scannerFor } from "../src/sources/scanner.js";
@@ -92,7 +92,7 @@ test("the fast paths are really taken on the client's own lines", () => {
     );
   }
   const body = Buffer.from(JSON.stringify(logsRequest([requestAttributes(1)])));
-  expect(new CompactJson([]).read(body, 0, body.length)).toHaveLength(1);
+  expect(new CompactJson(new EventExtractor([])).extract(body, 0, body.length, [])).not.toBeNull();
 });
 
 test.each([false, true])("the handler asks for no key that the scanner drops (detail: %s)", (detail) => {

@@ -1,8 +1,8 @@
 import { runStatus } from "../api/status.js";
+import { parseObject } from "../facts/values.js";
 import { inert } from "../render/safe-text.js";
 import { STATUS_PARTS, statusLine } from "../render/status-line.js";
 import { shortened } from "../report/format.js";
-import { parseObject } from "../sources/io/json-records.js";
 import { errorText, UserError } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
 import { EXIT, type Host } from "./host.js";

@@ -17,6 +17,14 @@ export function asObject(value: unknown): Json | null {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Json) : null;
 }
 
+export function parseObject(text: string): Json | null {
+  try {
+    return asObject(JSON.parse(text));
+  } catch {
+    return null;
+  }
+}
+
 export function asObjects(value: unknown): readonly Json[] {
   if (!Array.isArray(value)) return [];
   // Mostly all are, and then no copy is needed.

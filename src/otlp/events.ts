@@ -64,7 +64,7 @@ export class EventExtractor {
   private readonly numbers = new BatchNumbers();
 
   constructor(
-    private readonly keepAttributes: readonly string[],
+    readonly keepAttributes: readonly string[],
     private readonly intern: Interner = createInterner(),
   ) {}
 

@@ -8,6 +8,8 @@ import { REFUSAL_REASONS, type ReceiverHealth, type RefusalReason } from "../rep
 import { errorCode, errorText } from "../util/errors.js";
 import { hasSafeShape } from "../util/json-shape.js";
 import { MAX_JSON_DEPTH, MIB } from "../util/limits.js";
+import { detached } from "../util/strings.js";
+import { CompactJson } from "./compact-json.js";
 import { EventExtractor } from "./events.js";
 import { decodeLogsRequest } from "./protobuf.js";
 
@@ -62,6 +64,7 @@ export function isLoopback(host: string): boolean {
 export class Intake {
   readonly limits: Limits;
   private readonly extractor: EventExtractor;
+  private readonly compact: CompactJson;
   private inFlight = 0;
   private readonly counters: ReceiverHealth = {
     status: "ok",
@@ -75,7 +78,11 @@ export class Intake {
 
   constructor(private readonly options: IntakeOptions) {
     this.limits = { ...LIMITS, ...options.limits };
-    this.extractor = new EventExtractor(options.keepAttributes ?? [], (text) => text);
+    this.extractor = new EventExtractor(
+      options.keepAttributes ?? [],
+      (text) => (text && detached(text)) as typeof text,
+    );
+    this.compact = new CompactJson(this.extractor);
   }
 
   health(): ReceiverHealth {
@@ -156,7 +163,9 @@ export class Intake {
   /** Stores a logs request, and returns the `ExportLogsServiceResponse`. */
   async takeLogs(body: Buffer, encoding: "json" | "protobuf"): Promise<Json> {
     const events: TelemetryEvent[] = [];
-    const { rejected, badValues } = this.extractor.extract(decode(body, encoding), events);
+    const { rejected, badValues } =
+      (encoding === "json" && this.compact.extract(body, 0, body.length, events)) ||
+      this.extractor.extract(decode(body, encoding), events);
     try {
       await this.options.store(events);
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Period } from "../util/calendar.js";
 import { SqliteFile, sqliteError } from "./file.js";
-import { COLUMN_NAMES, eventOf } from "./rows.js";
+import { COLUMN_NAMES, eventOf, REQUEST_COLUMNS } from "./rows.js";
 import { STORE } from "./schema.js";
 import { type Connection, firstValue } from "./sqlite.js";
 
@@ -30,9 +30,8 @@ const SESSIONS = `
     SELECT session, sum(events) AS events, max(own) AS own FROM temp.moments GROUP BY session ORDER BY min(time), session)`;
 
 const arrayOf = (columns: string[]): string => `json_array(${columns.join(", ")})`;
-/** Most rows are the client's own requests, whose last columns are empty. */
 const ROW = `iif(name = 'api_request' AND exported_ms IS NULL,
-  ${arrayOf(COLUMN_NAMES.slice(0, COLUMN_NAMES.indexOf("attributes") + 1))}, ${arrayOf(COLUMN_NAMES)})`;
+  ${arrayOf(REQUEST_COLUMNS)}, ${arrayOf(COLUMN_NAMES)})`;
 
 const ROWS_OF_SESSION = `
   SELECT ${ROW} AS row FROM temp.moments CROSS JOIN events ON time_ms = time AND session_id = session

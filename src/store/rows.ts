@@ -1,6 +1,6 @@
 /** Between events and the rows of the `events` table, which cross into SQLite as JSON arrays. */
 
-import { DIMENSION_ATTRIBUTES, labelsAsAttributes, labelsOf } from "../claude/dimensions.js";
+import { DIMENSION_ATTRIBUTES, type Labels, labelsAsAttributes, labelsOf } from "../claude/dimensions.js";
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, usageFrom } from "../claude/usage.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
@@ -10,6 +10,18 @@ const request =
   (read: (event: RequestEvent) => Value) =>
   (event: TelemetryEvent): Value =>
     event.name === "api_request" ? read(event) : null;
+
+/** Neighbouring events mostly have the same labels. */
+const labelsText = new WeakMap<Labels, string | null>();
+
+function attributesText({ labels, attributes }: RequestEvent): string | null {
+  const known = attributes ? undefined : labelsText.get(labels);
+  if (known !== undefined) return known;
+  const pairs = [...labelsAsAttributes(labels), ...(attributes ?? [])];
+  const text = pairs.length > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
+  if (!attributes) labelsText.set(labels, text);
+  return text;
+}
 
 const COLUMNS = {
   time_ms: (event) => Math.round(event.time),
@@ -32,9 +44,7 @@ const COLUMNS = {
   fast: request((event) => Number(event.fast)),
   attributes(event): Value {
     if (event.name === "batch") return JSON.stringify(event, ["last", "hasGaps", "hasPrompt", "hasOthers"]);
-    const pairs =
-      event.name === "api_request" ? [...labelsAsAttributes(event.labels), ...(event.attributes ?? [])] : [];
-    return pairs.length > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
+    return event.name === "api_request" ? attributesText(event) : null;
   },
   status_code: (event) => (event.name === "api_error" ? event.statusCode : null),
   tool: (event) => (event.name === "tool_result" ? event.tool : null),
@@ -57,12 +67,22 @@ export const COLUMN_NAMES = Object.keys(COLUMNS) as Column[];
 const READERS: ((event: TelemetryEvent) => Value)[] = Object.values(COLUMNS);
 const AT = Object.fromEntries(COLUMN_NAMES.map((name, index) => [name, index])) as Record<Column, number>;
 
-export function rowOf(event: TelemetryEvent): Value[] {
-  return READERS.map((read) => {
-    const value = read(event);
-    // SQLite would keep half a surrogate pair as invalid UTF-8, and end a text at its first NUL.
-    return typeof value === "string" ? value.toWellFormed().replaceAll("\0", "\ufffd") : value;
-  });
+/** The client's own requests, which are most of a store, have no value in any later column. */
+export const REQUEST_COLUMNS = COLUMN_NAMES.slice(0, AT.attributes + 1);
+
+const REQUEST_READERS = READERS.slice(0, REQUEST_COLUMNS.length);
+
+/** `JSON.stringify` writes half a surrogate pair and NUL as escapes. */
+const ESCAPES = /\\(?:(ud[89a-f]..|u0000)|.)/g;
+
+/** As a JSON array. Each row stops before the empty columns that a request of the client's own has. */
+export function rowsOf(events: readonly TelemetryEvent[]): string {
+  const rows = events.map((event) =>
+    (event.name === "api_request" && !event.exported ? REQUEST_READERS : READERS).map((read) => read(event)),
+  );
+  // SQLite would keep half a surrogate pair as invalid UTF-8, and end a text at its first NUL.
+  const text = JSON.stringify(rows);
+  return text.includes("\\u") ? text.replace(ESCAPES, (escaped, unfit) => (unfit ? "\ufffd" : escaped)) : text;
 }
 
 const textOf = (value: Value): string | null => (value as string | null | undefined) || null;

@@ -1,25 +1,27 @@
-import { setImmediate } from "node:timers/promises";
 import type Database from "libsql";
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Sums } from "../facts/sums.js";
-import { concat } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
 import { SqliteFile, sqliteError } from "./file.js";
+import { Gathering } from "./gathering.js";
 import { readEvents } from "./read.js";
-import { COLUMN_NAMES, rowOf } from "./rows.js";
+import { COLUMN_NAMES, REQUEST_COLUMNS, rowsOf } from "./rows.js";
 import { STORE } from "./schema.js";
 import { type Connection, whenFree } from "./sqlite.js";
 import { sumEvents } from "./sums.js";
+
+const valueAt = (_: string, index: number): string =>
+  index < REQUEST_COLUMNS.length ? `value ->> ${index}` : `iif(length > ${index}, value ->> ${index}, NULL)`;
 
 /**
  * A resend changes nothing but the time of an export.
  * Without the materialised rows, SQLite would print and parse each row again for every column.
  */
 const INSERT = `
-  WITH batch AS MATERIALIZED (SELECT jsonb(value) AS value FROM json_each(?))
+  WITH batch AS MATERIALIZED (SELECT jsonb(value) AS value, json_array_length(value) AS length FROM json_each(?))
   INSERT INTO events (received_ms, ${COLUMN_NAMES.join(", ")})
-  SELECT ?, ${COLUMN_NAMES.map((_, index) => `value ->> ${index}`).join(", ")} FROM batch WHERE true
+  SELECT ?, ${COLUMN_NAMES.map(valueAt).join(", ")} FROM batch WHERE true
   ON CONFLICT DO UPDATE SET exported_ms = excluded.exported_ms, attributes = excluded.attributes WHERE events.exported_ms < excluded.exported_ms`;
 
 /** A row that is gone again by the commit. It takes the room of a batch, so that a full disk refuses it too. */
@@ -46,8 +48,7 @@ export class Store {
   private insert: Database.Statement | undefined;
   private readonly openedAt = Date.now();
   private earliestEvent = Number.MAX_SAFE_INTEGER;
-  /** Batches that arrive together share one transaction. */
-  private group: { batches: TelemetryEvent[][]; written: Promise<void> } | null = null;
+  private readonly gathering = new Gathering<TelemetryEvent>((events) => this.writeAlone(events, BATCH_WAIT_MS));
   /** Rows that are in the write-ahead log alone. They are written again if the store is moved away from it. */
   private held: string[] = [];
   private heldChars = 0;
@@ -77,22 +78,12 @@ export class Store {
   /** Resolves only once the events are on the disk. */
   async write(events: TelemetryEvent[]): Promise<void> {
     if (events.length === 0) return;
-    const batches = this.group?.batches ?? [];
-    batches.push(events);
-    this.group ??= {
-      batches,
-      written: setImmediate().then(() => {
-        this.group = null;
-        return this.writeAlone(concat(batches), BATCH_WAIT_MS);
-      }),
-    };
-    return this.group.written;
+    return this.gathering.add(events);
   }
 
   async writeAlone(events: TelemetryEvent[], waitMs: number): Promise<void> {
-    const rowsOf = (areBatches: boolean): string =>
-      JSON.stringify(events.filter(({ name }) => (name === "batch") === areBatches).map(rowOf));
-    const [rows, batchRows] = [rowsOf(false), rowsOf(true)];
+    const rows = rowsOf(events.filter(({ name }) => name !== "batch"));
+    const batchRows = rowsOf(events.filter(({ name }) => name === "batch"));
     const added = await whenFree(waitMs, () => {
       const count = this.change((db) => {
         // These are our notes, and do not count as events.

@@ -1,5 +1,5 @@
 import type { Facts } from "../../facts/input.js";
-import { asObject, type Json } from "../../facts/values.js";
+import { type Json, parseObject } from "../../facts/values.js";
 import type { Warnings } from "../../facts/warnings.js";
 import {
   CLOSE_BRACE,
@@ -167,14 +167,6 @@ export class JsonRecords implements Reader {
     const record = looksWhole ? parseObject(textOfBytes(bytes, start, end)) : null;
     if (record) this.handler.take(record);
     else this.warnings.add(terminated ? "damaged-lines" : "cut-last-line");
-  }
-}
-
-export function parseObject(text: string): Json | null {
-  try {
-    return asObject(JSON.parse(text));
-  } catch {
-    return null;
   }
 }
 

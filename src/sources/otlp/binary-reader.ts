@@ -1,11 +1,11 @@
 import { gunzipSync } from "node:zlib";
 import type { Facts } from "../../facts/input.js";
 import type { Json } from "../../facts/values.js";
+import { parseObject } from "../../facts/values.js";
 import { decodeLogsRequest } from "../../otlp/protobuf.js";
 import { hasSafeShape, OPEN_BRACE } from "../../util/json-shape.js";
 import { MAX_RECORD_BYTES, MIB } from "../../util/limits.js";
 import { GrowingBuffer } from "../io/growing-buffer.js";
-import { parseObject } from "../io/json-records.js";
 import type { ReadContext, Reader } from "../reader.js";
 import { type Framing, frameAt } from "./framing.js";
 import { OtlpHandler } from "./json-handler.js";

@@ -1,10 +1,10 @@
 import type { TelemetryEvent } from "../../facts/events.js";
 import type { Facts } from "../../facts/input.js";
 import type { Json } from "../../facts/values.js";
+import { CompactJson } from "../../otlp/compact-json.js";
 import { EventExtractor, type Faults } from "../../otlp/events.js";
 import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
-import { CompactJson } from "./compact-json.js";
 
 /** Collects the events of OTLP requests. Metrics and traces describe the same spend again, and are passed over. */
 export class OtlpHandler implements RecordHandler {
@@ -18,14 +18,9 @@ export class OtlpHandler implements RecordHandler {
   }
 
   takeBytes(bytes: Buffer, start: number, end: number): boolean {
-    this.compact ??= new CompactJson(this.context.keepAttributes);
-    const batches = this.compact.read(bytes, start, end);
-    if (!batches) return false;
-    const faults = { rejected: 0, badValues: 0 };
-    for (const records of batches) {
-      for (const record of records) this.extractor.take(record, this.events, faults);
-      this.extractor.endBatch(this.events);
-    }
+    this.compact ??= new CompactJson(this.extractor);
+    const faults = this.compact.extract(bytes, start, end, this.events);
+    if (!faults) return false;
     this.recognised = true;
     this.report(faults);
     return true;

@@ -3,10 +3,10 @@
 import { DIMENSION_ATTRIBUTES } from "../../claude/dimensions.js";
 import type { TelemetryEvent } from "../../facts/events.js";
 import type { Facts } from "../../facts/input.js";
-import { asCount, asObject, asObjects, type Json } from "../../facts/values.js";
+import { asCount, asObject, asObjects, type Json, parseObject } from "../../facts/values.js";
 import type { AttributeMap } from "../../otlp/attributes.js";
 import { EventExtractor, USED_ATTRIBUTES } from "../../otlp/events.js";
-import { parseObject, type RecordHandler } from "../io/json-records.js";
+import type { RecordHandler } from "../io/json-records.js";
 import type { ReadContext } from "../reader.js";
 
 /** Where each database puts the attributes, after `plainKey`. */

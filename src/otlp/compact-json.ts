@@ -3,11 +3,18 @@
  * for the attributes that we do not keep. Anything it is not sure of, it leaves to `JSON.parse`.
  */
 
-import { DIMENSION_ATTRIBUTES } from "../../claude/dimensions.js";
-import { asObject, asObjects, type Json } from "../../facts/values.js";
-import { type AttributeMap, attributeMap, type Scalar, scalarOf } from "../../otlp/attributes.js";
-import { KEPT_EVENTS, type LogRecord, NUMBERING_ATTRIBUTES, USED_ATTRIBUTES } from "../../otlp/events.js";
-import { parseObject } from "../io/json-records.js";
+import { DIMENSION_ATTRIBUTES } from "../claude/dimensions.js";
+import type { TelemetryEvent } from "../facts/events.js";
+import { asObject, asObjects, type Json, parseObject } from "../facts/values.js";
+import { type AttributeMap, attributeMap, type Scalar, scalarOf } from "./attributes.js";
+import {
+  type EventExtractor,
+  type Faults,
+  KEPT_EVENTS,
+  type LogRecord,
+  NUMBERING_ATTRIBUTES,
+  USED_ATTRIBUTES,
+} from "./events.js";
 
 const PLAIN = '[^"\\\\\\x00-\\x1f]*';
 const STRING = `"${PLAIN}(?:\\\\(?:["\\\\/bfnrt]|u[0-9a-fA-F]{4})${PLAIN})*"`;
@@ -31,15 +38,25 @@ export class CompactJson {
   private readonly numbering = patternFor(NUMBERING_ATTRIBUTES);
   private readonly keys = new Map<string, string>();
 
-  constructor(keepAttributes: readonly string[]) {
+  constructor(private readonly extractor: EventExtractor) {
     // A key with other characters does not pass `RECORD`, so its line is parsed.
-    for (const key of [...USED_ATTRIBUTES, ...DIMENSION_ATTRIBUTES, ...keepAttributes])
+    for (const key of [...USED_ATTRIBUTES, ...DIMENSION_ATTRIBUTES, ...extractor.keepAttributes])
       if (/^[\w.-]+$/.test(key)) this.keys.set(key, key);
     this.wanted = patternFor([...this.keys.keys()]);
   }
 
-  /** The records of each batch; null if the line must be parsed. Their strings are slices of the line. */
-  read(bytes: Buffer, start: number, end: number): LogRecord[][] | null {
+  /** Like the extractor's own `extract`, from a request's bytes. Null if those must be parsed. */
+  extract(bytes: Buffer, start: number, end: number, events: TelemetryEvent[]): Faults | null {
+    const [batches, faults] = [this.read(bytes, start, end), { rejected: 0, badValues: 0 }];
+    for (const records of batches ?? []) {
+      for (const record of records) this.extractor.take(record, events, faults);
+      this.extractor.endBatch(events);
+    }
+    return batches && faults;
+  }
+
+  /** The records of each batch. Their strings are slices of the line. */
+  private read(bytes: Buffer, start: number, end: number): LogRecord[][] | null {
     if (end - start > LONGEST_LINE) return null;
     const line = bytes.toString("latin1", start, end);
     const lists: RegExpExecArray[][] = [];
