@@ -6,6 +6,10 @@ const FLAGS = [
   ["--no-turbo-inlining", "--turbo-inlining"],
   // Copying each loop's first round makes the optimiser slower than it makes the code faster.
   ["--no-turbo-loop-peeling", "--turbo-loop-peeling"],
+  // So does copying `map` and `filter` into each of their callers.
+  ["--no-turbo-inline-array-builtins", "--turbo-inline-array-builtins"],
+  // Most functions are warm too briefly to repay it. Node 21 dropped this flag.
+  ...(process.version.startsWith("v20.") ? [["--interrupt-budget=400000", "--interrupt-budget=67584"] as const] : []),
   // The cores are busy already.
   ["--no-parallel-scavenge", "--parallel-scavenge"],
 ] as const;

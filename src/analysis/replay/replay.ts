@@ -10,7 +10,7 @@ import { forkSummaryUsage, USUAL_NOTES_USAGE } from "../../claude/summary-usage.
 import { promptTokens, type Tokens } from "../../claude/usage.js";
 import type { Changes, Guess } from "./changes.js";
 import type { Terms } from "./terms.js";
-import type { Row, Work } from "./work.js";
+import type { Role, Row, Work } from "./work.js";
 
 /** Of the work's rows. Their dollars mean something only beside those of another replay of the same work. */
 export interface Outcome {
@@ -43,6 +43,18 @@ export interface Replayed extends Tokens {
   perOld: number;
 }
 
+interface Switches extends Guess {
+  summaries: NonNullable<Changes["summaries"]> | null;
+  summariesFromNotes: boolean;
+  suggestions: NonNullable<Changes["suggestions"]> | null;
+  extrasOff: readonly Role[];
+  usesCache: boolean;
+  compactsBeforeBreaks: boolean;
+  avoidsMisses: boolean;
+}
+
+const NO_ROLES: readonly Role[] = [];
+
 type Rows = Pick<Work, "rows" | "roles">;
 
 /** A smaller rebuild, or a smaller gain from a compaction, is not worth a change of habit. */
@@ -51,9 +63,26 @@ const OUTPUT_WEIGHT = 5;
 /** Beside the copy of the thread. */
 const SUGGESTION = { input: 370, output: 10 };
 
+/** The changes that are in no lane's terms, with the guess. Changes have many shapes, which would slow down each row. */
+function switchesOf(changes: Changes, guess: Guess): Switches {
+  return {
+    summaries: changes.summaries ?? null,
+    summariesFromNotes: changes.summariesFromNotes ?? false,
+    suggestions: changes.suggestions ?? null,
+    extrasOff: changes.extrasOff ?? NO_ROLES,
+    usesCache: changes.usesCache ?? false,
+    compactsBeforeBreaks: changes.compactsBeforeBreaks ?? false,
+    avoidsMisses: changes.avoidsMisses ?? false,
+    reread: guess.reread,
+    kept: guess.kept,
+    summary: guess.summary,
+    countsUnsure: guess.countsUnsure,
+  };
+}
+
 /** `terms` are those of each lane under `changes`. `replayed`, if given, gets each row as it would have been. */
 export function replay(work: Rows, terms: Terms[], changes: Changes, guess: Guess, replayed?: Replayed[]): Outcome {
-  const run = new Replay(work, terms, changes, guess, replayed);
+  const run = new Replay(work, terms, switchesOf(changes, guess), replayed);
   for (let index = 0; index < work.rows.length; index++) run.take(index);
   return run.outcome;
 }
@@ -73,8 +102,7 @@ class Replay {
   constructor(
     private readonly work: Rows,
     private readonly terms: Terms[],
-    private readonly changes: Changes,
-    private readonly guess: Guess,
+    private readonly switches: Switches,
     private readonly replayed: Replayed[] | undefined,
   ) {
     this.sizes = new Array(work.rows.length).fill(0);
@@ -94,15 +122,15 @@ class Replay {
       const size = this.takeStep(row, index, terms);
       this.sizes[index] = size;
       this.outcome.promptTokens += size;
-      if (this.changes.summaries === "added" || this.changes.suggestions === "added")
+      if (this.switches.summaries === "added" || this.switches.suggestions === "added")
         this.addSwitchedOn(row, size, terms);
     }
   }
 
   /** Returns the size of its prompt. */
   private takeStep(row: Row, index: number, terms: Terms): number {
-    const { changes, guess } = this;
-    const compacted = row.startup + guess.kept + guess.reread;
+    const { switches } = this;
+    const compacted = row.startup + switches.kept + switches.reread;
     const trigger = compacted < terms.trigger ? terms.trigger : terms.triggerWithout;
     if (trigger !== terms.trigger && row.size >= terms.trigger) this.outcome.cramped++;
     const before = row.step === null ? inheritedSize(row, terms, trigger, compacted) : (this.sizes[row.step] as number);
@@ -120,7 +148,7 @@ class Replay {
     const spared = row.step === null ? 0 : (this.spared[row.step] as number);
     const growth = realGrowth - Math.max(0, Math.min(spared, realGrowth));
     const size = Math.max(row.startup, before + growth);
-    this.spared[index] = row.compaction ? guess.reread : spared - (realGrowth - growth);
+    this.spared[index] = row.compaction ? switches.reread : spared - (realGrowth - growth);
     if (row.compaction) this.uncompacted.add(index);
 
     const shift = before - row.sizeBefore + (size - row.size) * (row.times - 1);
@@ -128,14 +156,14 @@ class Replay {
     let lost = row.compaction ? (runsOut ? readable : 0) : lostOf(row, readable);
     if (runsOut !== ranOut && (runsOut || !row.isChanged)) lost = runsOut ? readable : 0;
 
-    if (runsOut && changes.compactsBeforeBreaks && lost >= LEAST_REBUILD) {
+    if (runsOut && switches.compactsBeforeBreaks && lost >= LEAST_REBUILD) {
       if (terms.lane.thread === "subagent") lost = 0;
       else if (before - compacted >= LEAST_REBUILD) {
         this.billCompaction(row, terms, before, before, "break");
         return this.billStep(row, terms, compacted + Math.max(0, growth), row.startup, row.startup);
       }
     }
-    if (!runsOut && changes.avoidsMisses && lost >= LEAST_REBUILD) lost = 0;
+    if (!runsOut && switches.avoidsMisses && lost >= LEAST_REBUILD) lost = 0;
 
     const isFull = size >= trigger && before > 0 && !(isAsItWas && trigger >= terms.addsNoneFrom && !row.compaction);
     if (!isFull || compacted >= trigger) return this.billStep(row, terms, size, readable, lost);
@@ -149,7 +177,7 @@ class Replay {
   }
 
   private usesCache(row: Row): boolean {
-    return row.isUncached ? this.changes.usesCache === true : row.cacheRead + row.cacheWrite > 0;
+    return row.isUncached ? this.switches.usesCache : row.cacheRead + row.cacheWrite > 0;
   }
 
   /** Of the `readable` tokens, `lost` were not in the cache. Returns `size`. */
@@ -175,7 +203,7 @@ class Replay {
 
   private billCompaction(row: Row, terms: Terms, size: number, cached: number, why: "window" | "break"): void {
     const read = this.usesCache(row) ? cached : 0;
-    this.bill(terms, size, size - read + INSTRUCTION_TOKENS, read, 0, 0, this.guess.summary);
+    this.bill(terms, size, size - read + INSTRUCTION_TOKENS, read, 0, 0, this.switches.summary);
     this.noteCompaction(why);
   }
 
@@ -190,7 +218,7 @@ class Replay {
     if (this.isGone(row)) return;
     this.outcome.usd += row.flatUsd;
     if (this.current) this.current.usd = row.flatUsd;
-    if (role === "summary" && this.changes.summariesFromNotes && row.cacheRead + row.cacheWrite > 0) {
+    if (role === "summary" && this.switches.summariesFromNotes && row.cacheRead + row.cacheWrite > 0) {
       const { input, output } = USUAL_NOTES_USAGE;
       const count = Math.max(1, Math.round(promptTokens(row) / (row.size || 1)));
       this.bill(terms, input, input * count, 0, 0, 0, output * count);
@@ -211,19 +239,19 @@ class Replay {
   }
 
   private isGone({ role, step, isUnsure }: Row): boolean {
-    const { summaries, suggestions, extrasOff } = this.changes;
-    const isDoubted = isUnsure && !this.guess.countsUnsure;
+    const { summaries, suggestions, extrasOff } = this.switches;
+    const isDoubted = isUnsure && !this.switches.countsUnsure;
     if (role === "compaction") return this.uncompacted.has(step);
     if (role === "summary") return summaries === "off" || isDoubted;
     // These dollars were spent. Only what for is in doubt.
     if (role === "suggestion") return suggestions === "off" && !isDoubted;
-    return extrasOff?.includes(role) ?? false;
+    return extrasOff.includes(role);
   }
 
   private addSwitchedOn({ summariesDue: due, endsTurn }: Row, size: number, terms: Terms): void {
-    const { summaries, summariesFromNotes, suggestions } = this.changes;
+    const { summaries, summariesFromNotes, suggestions } = this.switches;
     // The client does not suggest after every turn, so the low end of a range has none.
-    const suggests = suggestions === "added" && this.guess.countsUnsure;
+    const suggests = suggestions === "added" && this.switches.countsUnsure;
     if (suggests && endsTurn && terms.lane.thread === "main" && !this.work.roles.includes("suggestion"))
       this.bill(terms, size, SUGGESTION.input, size, 0, 0, SUGGESTION.output);
     if (summaries !== "added" || due === 0 || this.work.roles.includes("summary")) return;
