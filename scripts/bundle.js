@@ -21,22 +21,16 @@ const external = Object.keys(dependencies).filter((name) => !INLINED.includes(na
 const isExternal = (id) => external.some((name) => id === name || id.startsWith(`${name}/`));
 
 /**
- * What runs for every line and request, and what the usual report loads. A call from one file to another is slower, and
- * each file adds to the start, so this is one file.
+ * A call from one file to another is slower, and each file adds to the start. So what runs for every line and request is
+ * one file, and so is the rest of what the usual report loads. Threads need only the first.
  */
-const CORE = [
-  "load/job",
-  "sources/transcript/handler",
-  "sources/transcript/agent-meta",
-  "sources/otlp/json-handler",
-  "sources/debug-log/reader",
-  "cli/program",
-  "cli/help",
-  "cli/commands/analyze",
-  "render/views/analyze",
-  "render/terminal",
-];
-const isCore = (id) => CORE.some((name) => id.replaceAll("\\", "/").endsWith(`/dist/${name}.js`));
+const GROUPS = Object.entries({
+  core: ["load/pool", "sources/transcript/handler", "sources/transcript/agent-meta", "sources/otlp/json-handler"],
+  screen: ["cli/program", "cli/help", "cli/commands/analyze", "render/views/analyze", "render/terminal"],
+}).map(([name, modules]) => ({
+  name,
+  test: (id) => modules.some((module) => id.replaceAll("\\", "/").endsWith(`/dist/${module}.js`)),
+}));
 
 const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
@@ -64,12 +58,14 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
 
 // Of that package we use one small function; its decoders would add to every start.
 await bundle(
-  { main: "dist/cli/main.js", worker: "dist/load/worker.js" },
+  { main: "dist/cli/main.js", thread: "dist/load/worker.js" },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
-  [{ name: "core", test: isCore }],
+  GROUPS,
 );
 await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
+// So that threads get the cached code too.
+writeFileSync("dist/bundle/worker.js", 'require("../../bin/load.js")("thread.js");\n');
 writeFileSync("dist/bundle/package.json", '{ "type": "commonjs" }\n');
 
 // The script of the HTML page goes beside each copy of the module that embeds it.

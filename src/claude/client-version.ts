@@ -1,3 +1,5 @@
+import { onceEach } from "../util/searches.js";
+
 /** The Claude Code releases at which behaviour that matters here changed. */
 export const RELEASE = {
   cacheLifetimeSwitches: "2.1.108",
@@ -23,17 +25,17 @@ export const RELEASE = {
 
 /** Null when the version is unknown or is not a Claude Code version. */
 export function isAtLeast(version: string | null, release: string): boolean | null {
-  const parts = /^(\d+)\.(\d+)\.(\d+)/.exec(version ?? "");
-  if (!parts) return null;
-  for (const [index, wanted] of release.split(".").entries()) {
-    const difference = Number(parts[index + 1]) - Number(wanted);
-    if (difference !== 0) return difference > 0;
-  }
+  const [own, wanted] = [partsOf(version ?? ""), partsOf(release)];
+  if (own.length === 0) return null;
+  for (let place = 0; place < own.length; place++)
+    if (own[place] !== wanted[place]) return (own[place] as number) > (wanted[place] as number);
   return true;
 }
 
+const partsOf = onceEach((version: string) => /^(\d+)\.(\d+)\.(\d+)/.exec(version)?.slice(1).map(Number) ?? []);
+
 /** Null if none is a Claude Code version. */
 export function newestVersion(versions: readonly (string | null)[]): string | null {
-  const known = versions.flatMap((version) => /^\d+\.\d+\.\d+/.exec(version ?? "") ?? []);
+  const known = [...new Set(versions)].flatMap((version) => /^\d+\.\d+\.\d+/.exec(version ?? "") ?? []);
   return known.reduce<string | null>((newest, version) => (isAtLeast(newest, version) ? newest : version), null);
 }

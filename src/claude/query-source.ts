@@ -44,11 +44,11 @@ export function isSingleRequest(source: string): boolean {
 }
 
 export function isMain(source: string): boolean {
-  return source.startsWith(MAIN) || source === HEADLESS_MAIN;
+  return source === MAIN || source === HEADLESS_MAIN || (source[0] === "r" && source.startsWith(MAIN));
 }
 
 export function isSubagent(source: string): boolean {
-  return source === "agent" || source.startsWith("agent:");
+  return source[0] === "a" && (source === "agent" || source.startsWith("agent:"));
 }
 
 /** A step of the main thread or of a subagent: the requests that transcripts list. */

@@ -4,6 +4,7 @@ import { GROUP_KEYS } from "../report/group-keys.js";
 import { type Environment, withHome } from "../sources/locations.js";
 import { type Host, say } from "./host.js";
 import { Progress } from "./output/progress.js";
+import { tuneV8 } from "./v8-flags.js";
 
 export const FORMATS = ["table", "json", "csv", "markdown", "html"] as const;
 export type Format = (typeof FORMATS)[number] | "pprof";
@@ -130,6 +131,7 @@ export async function reading<Flags extends ReadingFlags, T>(
   work: (options: Flags & AnalyzeOptions) => Promise<T>,
 ): Promise<T> {
   const progress = new Progress(host.stderr, "Reading");
+  let tuned: Promise<() => void> | undefined;
   try {
     return await work({
       ...flags,
@@ -145,10 +147,14 @@ export async function reading<Flags extends ReadingFlags, T>(
           `note: Claude Code deletes old transcripts, so their counts, titles and paths are now also kept in ${path}. See ccunseen history. To turn this off, set CCUNSEEN_NO_HISTORY=1.`,
         );
       },
-      ownsProcess: host === process,
+      onLongRun(): void {
+        // Only if the process is our own.
+        if (host === process) tuned ??= tuneV8();
+      },
       onProgress: (done, total) => progress.update(done, total),
     });
   } finally {
+    (await tuned)?.();
     progress.clear();
   }
 }

@@ -7,11 +7,10 @@ import { sum } from "../util/collections.js";
 import { errorCode } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
 import { type Job, type JobResult, runJob, type Setup } from "./job.js";
-import { tuneV8 } from "./v8-flags.js";
 
 /** Below this, starting a worker costs more than it saves. */
 const BYTES_PER_THREAD = 50 * MIB;
-const LEAST_TUNED_BYTES = 20 * MIB;
+const LONG_RUN_BYTES = 20 * MIB;
 const MOST_THREADS = 3;
 const NEXT_JOB = 0;
 const KIB_READ = 1;
@@ -19,8 +18,8 @@ const KIB_READ = 1;
 export interface ThreadOptions {
   /** Overrides the choice by size. */
   threads?: number | undefined;
-  /** The process is our own, so V8's flags may be set. */
-  ownsProcess?: boolean | undefined;
+  /** Called once if there is much to read, when all threads have loaded their code. */
+  onLongRun?: (() => void) | undefined;
   onProgress?: ((bytesRead: number, bytesInAll: number) => void) | undefined;
 }
 
@@ -30,8 +29,9 @@ export interface Queue {
   counters: Int32Array;
 }
 
-/** A job's result, or null once the queue is empty. */
-export type Message = { place: number; result: JobResult } | null;
+/** `ready` comes first. Then a job's result, or null once the queue is empty. */
+export type Message = "ready" | Done | null;
+type Done = { place: number; result: JobResult };
 
 /** Takes jobs from the queue until it is empty. */
 export async function work(
@@ -55,7 +55,8 @@ export function sizeOf({ members }: Pick<Job, "members">): number {
 export class Pool {
   private readonly workers = new Set<Worker>();
   private hasStarted = false;
-  private tuned: Promise<() => void> | undefined;
+  private readonly starts: Promise<unknown>[] = [];
+  private announced: Promise<unknown> | undefined;
 
   constructor(
     private readonly setup: Setup,
@@ -74,7 +75,7 @@ export class Pool {
     const bytes = sum(shared, sizeOf);
     const report = (): void => this.options.onProgress?.(Atomics.load(queue.counters, KIB_READ) * 1024, bytes);
     if (shared.length > 1) await this.startWorkers(bytes, shared.length);
-    if (this.options.ownsProcess && sum(all, sizeOf) > LEAST_TUNED_BYTES) this.tune();
+    if (sum(all, sizeOf) > LONG_RUN_BYTES) this.announced ??= Promise.all(this.starts).then(this.options.onLongRun);
 
     const due = new Set(shared);
     const inbox: [number, JobResult][] = [];
@@ -114,15 +115,7 @@ export class Pool {
 
   async close(): Promise<void> {
     for (const worker of this.workers) void worker.terminate();
-    (await this.tuned)?.();
-  }
-
-  /** A worker that starts under other flags cannot use Node's own cached code. */
-  private tune(): void {
-    const started = [...this.workers].map(
-      (worker) => new Promise((resolve) => worker.once("online", resolve).once("exit", resolve)),
-    );
-    this.tuned ??= Promise.all(started).then(tuneV8);
+    await this.announced;
   }
 
   private async startWorkers(bytes: number, jobs: number): Promise<void> {
@@ -145,12 +138,14 @@ export class Pool {
       );
       worker.on("exit", () => this.workers.delete(worker));
       this.workers.add(worker);
+      this.starts.push(new Promise((resolve) => worker.once("message", resolve).once("exit", resolve)));
     }
   }
 
-  private lend(worker: Worker, queue: Queue, onMessage: (message: Message) => void): void {
+  private lend(worker: Worker, queue: Queue, onMessage: (message: Done | null) => void): void {
     const onExit = (): void => listener(null);
     const listener = (message: Message): void => {
+      if (message === "ready") return;
       if (!message) worker.off("message", listener).off("exit", onExit);
       onMessage(message);
     };

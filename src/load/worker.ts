@@ -7,3 +7,4 @@ parentPort?.on("message", async (queue: Queue) => {
   await work(queue, workerData, (place, result) => send({ place, result }));
   send(null);
 });
+send("ready");

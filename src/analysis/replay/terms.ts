@@ -23,13 +23,15 @@ export interface Conditions {
 }
 
 /** The listed dollars for one token. Above `longFrom` tokens of prompt, `longRates` apply. */
-export interface Terms extends Conditions {
+export interface LanePrices {
   rates: Rates;
   longRates: Rates;
   longFrom: number;
   /** A discount on a known model is taken to hold for another too. */
   keepsScale: boolean;
 }
+
+export interface Terms extends Conditions, LanePrices {}
 
 /**
  * The client counts a context roughly, and we see only the prompt before the step that filled it. So a window this
@@ -63,19 +65,37 @@ export function conditionsOf(lane: Lane, work: Outline, changes: Changes, prices
   };
 }
 
-export function withPrices(conditions: Conditions, prices: PriceTable): Terms {
-  const { lane, model, isSplit } = conditions;
+/** The prices of a lane's terms. They depend only on its model and on `isSplit`. */
+export function pricesOf({ lane, model, isSplit }: Conditions, prices: PriceTable): LanePrices {
   const { endedAt, fast, usOnly } = lane;
   const listed = (promptTokens: number): Rates =>
     prices.ratesFor({ model, endedAt, fast, usOnly, promptTokens }) ?? usualRatios();
   const [short, long] = [listed(0), listed(NEVER)];
   const tiers = long.input === short.input || isSplit ? [] : prices.tiers;
-  return Object.assign(conditions, {
+  return {
     rates: scaleRates(short, 1e-6),
     longRates: scaleRates(long, 1e-6),
     keepsScale: model === lane.model || prices.ratesFor(lane) !== null,
     longFrom: Math.min(...tiers.filter((tier) => listed(tier + 1).input !== short.input)),
-  });
+  };
+}
+
+export function termsOf(conditions: Conditions, { rates, longRates, longFrom, keepsScale }: LanePrices): Terms {
+  const { lane, model, isSplit, trigger, triggerWithout, keepsUpTo, addsNoneFrom, lifetime } = conditions;
+  return {
+    lane,
+    model,
+    isSplit,
+    trigger,
+    triggerWithout,
+    keepsUpTo,
+    addsNoneFrom,
+    lifetime,
+    rates,
+    longRates,
+    longFrom,
+    keepsScale,
+  };
 }
 
 function limitTriggerOf({ model, peak }: Lane, prices: PriceTable): number {

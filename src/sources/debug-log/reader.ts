@@ -14,17 +14,22 @@ interface Wording {
   rows: Row[];
 }
 
+const LEVELS = ["DEBUG", "INFO", "WARN", "ERROR", "VERBOSE"];
 const WORDINGS = [...groupBy(GRAMMAR, (row) => row.starts)].map(([starts, rows]): Wording => ({ starts, rows }));
 /** Two letters, which every wording is long enough to have. That saves making a string of each line's start. */
 const keyAt = (text: string, at: number): number => text.charCodeAt(at + 5) * 256 + text.charCodeAt(at + 13);
 const BY_KEY = groupBy(WORDINGS, ({ starts }) => keyAt(starts, 0));
 const literal = (text: string): string => text.replace(/[()[\]]/g, "\\$&");
+/** With the end of the level's name, V8 can skip ahead, which halves the time. */
 const searchFor = (rows: Row[]): RegExp =>
-  new RegExp(`\\] (?=${[...new Set(rows.map((row) => literal(row.starts)))].join("|")})`, "g");
+  new RegExp(
+    `(?:${LEVELS.map((level) => level.slice(-3)).join("|")})\\] (?=${[...new Set(rows.map((row) => literal(row.starts)))].join("|")})`,
+    "g",
+  );
 const EARLY_LINES = searchFor(GRAMMAR);
 const LATER_LINES = searchFor(GRAMMAR.filter((row) => !row.onlyEarly));
 /** Up to the line's first level tag: a later one is quoted text. Anything may stand before the time. */
-const LINE_HEAD = /.{0,256}?(?:(\d{4}-\d\d-\d\dT[\d:.]+Z) )?\[(?:DEBUG|INFO|WARN|ERROR|VERBOSE)\] /y;
+const LINE_HEAD = new RegExp(String.raw`.{0,256}?(?:(\d{4}-\d\d-\d\dT[\d:.]+Z) )?\[(?:${LEVELS.join("|")})\] `, "y");
 const TIME_LENGTH = 24;
 /** Strings up to this length stay in the young generation, where they cost least. */
 const SLICE_BYTES = 96 * 1024;

@@ -160,9 +160,11 @@ export class TranscriptHandler implements RecordHandler {
   /** A line that is no response, and can put something into the context. */
   private takeIncoming(record: Json): void {
     if (!this.tree.isNew(record)) return;
-    this.prompted ||= isUsersPrompt(record);
-    this.afterEffort ||=
-      commandIn(record.subtype === "local_command" ? record.content : asObject(record.message)?.content) === "effort";
+    const content = record.subtype === "local_command" ? record.content : asObject(record.message)?.content;
+    if (!hasToolResult(content)) {
+      this.prompted ||= isUsersPrompt(record);
+      this.afterEffort ||= content !== undefined && commandIn(content) === "effort";
+    }
     this.detail?.take(record, this.threadOf(record), this.lastResponseFor(record) !== null);
   }
 

@@ -42,6 +42,7 @@ export class ConversationTree {
   private readonly firstLines = new Map<ApiResponse, { line: Line | null; byOrder: Link }>();
   private readonly lastBoundaries = new Map<ApiResponse, Boundary>();
   private latest: Line | null = null;
+  private missing: string | null = null;
   private readonly replayed = new Set<ApiResponse>();
 
   /** Whether its first line follows one that the file lacks. */
@@ -151,9 +152,12 @@ export class ConversationTree {
     return null;
   }
 
-  /** Most lines follow the one before, which saves looking them up. */
+  /** Most lines follow the one before, and each is asked for several times before it is added. That saves looking them up. */
   private lineOf(uuid: string): Line | undefined {
-    return uuid === this.latest?.uuid ? this.latest : this.lines.get(uuid);
+    if (uuid === this.missing) return undefined;
+    const line = uuid === this.latest?.uuid ? this.latest : this.lines.get(uuid);
+    if (!line) this.missing = uuid;
+    return line;
   }
 
   private newLine(
@@ -167,6 +171,7 @@ export class ConversationTree {
     if (!isNew) return line;
     this.lines.set(uuid as string, line);
     this.latest = line;
+    this.missing = null;
     return line;
   }
 }
