@@ -20,23 +20,40 @@ const external = Object.keys(dependencies).filter((name) => !INLINED.includes(na
 
 const isExternal = (id) => external.some((name) => id === name || id.startsWith(`${name}/`));
 
-/**
- * A call from one file to another is slower, and each file adds to the start. So what runs for every line and request is
- * one file, and so is the rest of what the usual report loads. Threads need only the first.
- */
-const GROUPS = Object.entries({
-  core: ["load/pool", "sources/transcript/handler", "sources/transcript/agent-meta", "sources/otlp/json-handler"],
-  screen: ["cli/program", "cli/help", "cli/commands/analyze", "render/views/analyze", "render/terminal"],
-}).map(([name, modules]) => ({
-  name,
-  test: (id) => modules.some((module) => id.replaceAll("\\", "/").endsWith(`/dist/${module}.js`)),
-}));
+/** A call from one file to another is slower, and each file adds to the start. So all that the usual report loads is one file. */
+const CORE = [
+  "cli/program",
+  "cli/help",
+  "cli/commands/analyze",
+  "sources/transcript/handler",
+  "sources/transcript/agent-meta",
+  "sources/otlp/json-handler",
+  "render/views/analyze",
+  "render/terminal",
+];
+const isCore = (id) => CORE.some((name) => id.replaceAll("\\", "/").endsWith(`/dist/${name}.js`));
+
+/** By library: what it imports for a feature that we do not use, and what it gets instead. Each takes milliseconds to load. */
+const UNUSED = {
+  // Subcommands that are programs of their own.
+  "commander node:child_process": "module.exports = {};",
+  // Guessing whether to use colour.
+  "chalk #supports-color": "export default {};",
+};
+const withoutUnused = {
+  name: "without-unused",
+  resolveId(id, importer) {
+    const key = `${/.*node_modules[/\\]([^/\\]+)/.exec(importer ?? "")?.[1]} ${id}`;
+    return key in UNUSED ? `\0${key}` : null;
+  },
+  load: (id) => UNUSED[id.slice(1)] ?? null,
+};
 
 const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
     input,
     platform: "node",
-    plugins: [plainForms],
+    plugins: [plainForms, withoutUnused],
     treeshake: { moduleSideEffects },
     external: isExternal,
     checks: { ineffectiveDynamicImport: false },
@@ -49,7 +66,7 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
       codeSplitting: { groups },
       minify: {
         compress: false,
-        mangle: process.env.PLAIN ? false : { keepNames: true, toplevel: false },
+        mangle: false,
         codegen: { removeWhitespace: true, asciiOnly: true },
       },
       comments: { legal: true, jsdoc: false, annotation: false },
@@ -61,7 +78,7 @@ await bundle(
   { main: "dist/cli/main.js", thread: "dist/load/worker.js" },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
-  GROUPS,
+  [{ name: "core", test: isCore }],
 );
 await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
 // So that threads get the cached code too.

@@ -26,7 +26,7 @@ async function answersOf(selection, { depth, ...options }) {
   if (depth === "summary") return report;
   if (depth === "requests") return { ...report, csv: sources() };
   const context = contextReportOf(selection.profiles, selection, {
-    name: "all",
+    shortAs: "all",
     of: (session) => ({ ...session.report, title: null }),
   });
   return { ...report, charts: await charts(), context };

@@ -38,7 +38,10 @@ export async function contextToShow(
   options: Options,
   isShort: boolean,
 ): Promise<{ report: ContextReport; files: string[] }> {
-  const keeping = { name: isShort ? "short" : undefined, of: (subject: ContextSubject) => shownOf(subject, isShort) };
+  const keeping = {
+    shortAs: isShort ? "screen" : undefined,
+    of: (subject: ContextSubject) => shownOf(subject, isShort),
+  };
   const { report: kept, profiles, files, transcripts } = await runContext(paths, options, keeping);
   const titles = new Map(profiles.sessions.map(({ session }) => [session.key, session.title]));
   const lines = new Map<object, string>();

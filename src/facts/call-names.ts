@@ -22,6 +22,8 @@ const FILE_ENDING =
   /\.(?:[cm]?[jt]sx?|jsonl?|py|ipynb|rb|go|rs|java|kt|swift|c|h|cc|cpp|hpp|cs|csproj|sln|php|sh|ps1|bat|sql|mdx?|txt|log|out|csv|tsv|ya?ml|toml|ini|cfg|conf|env|lock|xml|html?|s?css|vue|svelte|tex|pdf|png|jpe?g|svg|zip|gz|tar|db|diff|patch|tf|proto)$/i;
 /** A comment, a quoted text, an operator, or a run of other characters. A quote that is not closed matches last. */
 const TOKEN = /#[^\n]*|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|<>()`'"\\])+|<<|\d?[<>]+&?|[;&|()`\n]|['"]/gs;
+const ENDS = ["<<", "'", '"'];
+const SEPARATORS = ";&|()`\n";
 const SUBSTITUTION = /\$\([^()]*\)/g;
 /** A long run of letters and digits, a UUID, or a key with its value. */
 const SECRET_PART = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}|(?:[\da-f]{4}-){4}|=/i;
@@ -31,17 +33,31 @@ const MOST_PATHS = 4;
 
 /** The words of the first part that runs a program, from that program on. */
 function wordsOf(command: string): string[] {
-  const parts: string[][] = [[]];
-  const text = command.replace(SUBSTITUTION, "$");
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    if (token.startsWith("#")) continue;
-    // What follows is a document's text or a list of values, or cannot be told from quoted text.
-    if (/^(?:<<|['"])$/.test(token) || (token === "(" && /[=@$]/.test(text[index - 1] ?? ""))) break;
-    if (/^[;&|()`\n]$/.test(token)) parts.push([]);
-    else parts.at(-1)?.push(token);
+  let first: string[] | undefined;
+  for (const part of partsOf(command.replace(SUBSTITUTION, "$"))) {
+    const words = withoutPrefix(part);
+    if (isProgram(words) && !NO_PROGRAM.test(words[0] as string)) return words;
+    if (!first && isProgram(part)) first = part;
   }
-  const found = parts.map(withoutPrefix).find((words) => isProgram(words) && !NO_PROGRAM.test(words[0] as string));
-  return found ?? (parts.find(isProgram) ?? []).slice(0, 1);
+  return first?.slice(0, 1) ?? [];
+}
+
+/** One by one, since the first is mostly enough. */
+function* partsOf(text: string): Generator<string[]> {
+  let part: string[] = [];
+  TOKEN.lastIndex = 0;
+  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+    const token = match[0];
+    if (token[0] === "#") continue;
+    // What follows is a document's text or a list of values, or cannot be told from quoted text.
+    if (ENDS.includes(token) || (token === "(" && /[=@$]/.test(text[match.index - 1] ?? ""))) break;
+    if (token.length > 1 || !SEPARATORS.includes(token)) part.push(token);
+    else if (part.length > 0) {
+      yield part;
+      part = [];
+    }
+  }
+  yield part;
 }
 
 function withoutPrefix(words: string[]): string[] {

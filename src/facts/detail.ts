@@ -95,7 +95,9 @@ export function seenItem(kind: ItemKind, type: string | null, bytes: number, tar
 
 /** Something whose size no length shows. It takes the growth that the text around it leaves. */
 export function unsizedItem(kind: ItemKind, type: string | null, target: string | null = null): SeenItem {
-  return { ...seenItem(kind, type, 0, target), mostTokens: ANY_SIZE };
+  const item = seenItem(kind, type, 0, target);
+  item.mostTokens = ANY_SIZE;
+  return item;
 }
 
 export function nameOf({ type, target }: Pick<SeenItem, "type" | "target">): string | null {

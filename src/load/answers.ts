@@ -16,8 +16,20 @@ const ENDING = ".answers";
 const MOST_QUESTIONS = 300;
 const BLOCK_BYTES = MIB;
 
-/** The first part of a block. The answers follow. Questions and terms can quote settings, so it has only checksums of them. */
-type Contents = [question: number, stamps: string[], terms: number[]];
+/** So short an answer is quicker to parse together with all others. */
+const SHORT_BYTES = 256;
+
+/**
+ * The first part of a block. Each long answer is null here, and has a part of its own. Questions and terms can quote
+ * settings, so it has only checksums of them.
+ */
+type Contents = [question: number, stamps: string[], terms: number[], answers: unknown[]];
+
+interface Answer {
+  terms: number;
+  short: unknown;
+  long: Spooled | null;
+}
 
 export class Answers {
   private readonly sheets = new Map<string, Sheet>();
@@ -32,13 +44,9 @@ export class Answers {
   /** `stamp` tells this profile from any other, and from its session's earlier ones. */
   about(stamp: string): Remember {
     return (question, given, work) => {
-      const terms = hashOf(given);
+      const terms = given === "" ? 0 : hashOf(given);
       const sheet = this.sheets.get(question) ?? this.open(question);
-      const known = sheet.find(stamp, terms);
-      if (known !== null) return JSON.parse(known);
-      const answer = work();
-      sheet.add(stamp, terms, JSON.stringify(answer));
-      return answer;
+      return (sheet.find(stamp, terms) ?? sheet.add(stamp, terms, work())) as ReturnType<typeof work>;
     };
   }
 
@@ -62,7 +70,7 @@ class Sheet {
   private readonly name: string;
   private readonly checksum: number;
   /** By a session's stamp. */
-  private readonly answers = new Map<string, { terms: number; text: Spooled }>();
+  private readonly answers = new Map<string, Answer>();
   private unsaved: { stamp: string; terms: number; text: string }[] = [];
   private unsavedBytes = 0;
 
@@ -75,38 +83,49 @@ class Sheet {
     this.name = Cache.nameFor(question, ENDING);
     this.checksum = crc32(question);
     let [bytes, outdatedBytes] = [0, 0];
-    const isSound = cache.read(this.name, ([first, ...texts]) => {
-      const [asked, stamps, terms]: Contents = JSON.parse(`${first}`);
-      for (let place = 0; place < texts.length; place++) {
-        const [stamp, text] = [stamps[place] as string, texts[place] as Buffer];
+    const isSound = cache.read(this.name, (parts) => {
+      const [asked, stamps, terms, shorts]: Contents = JSON.parse(`${parts[0]}`);
+      for (let place = 0, part = 1; place < stamps.length; place++) {
+        const [stamp, short] = [stamps[place] as string, shorts[place]];
+        const long = short === null ? (parts[part++] as Buffer) : null;
         const isCurrent = asked === this.checksum && current.has(stamp);
-        bytes += text.length;
-        outdatedBytes += (isCurrent ? this.answers.get(stamp)?.text : text)?.length ?? 0;
-        if (isCurrent) this.answers.set(stamp, { terms: terms[place] as number, text: spool.put(text) });
+        const outdated = isCurrent ? this.answers.get(stamp)?.long : long;
+        bytes += long?.length ?? SHORT_BYTES;
+        if (outdated !== undefined) outdatedBytes += outdated?.length ?? SHORT_BYTES;
+        if (isCurrent) this.answers.set(stamp, { terms: terms[place] as number, short, long: long && spool.put(long) });
       }
     });
     this.isNew = bytes === 0;
     // Nothing could be read that is added after damage.
     if (isSound && outdatedBytes <= bytes / 3) return;
     cache.remove(this.name);
-    for (const [stamp, { terms, text }] of this.answers) this.queue(stamp, terms, spool.get(text));
+    for (const [stamp, { terms, short, long }] of this.answers)
+      this.queue(stamp, terms, long === null ? JSON.stringify(short) : spool.get(long));
   }
 
-  find(stamp: string, terms: number): string | null {
+  /** Null if there is none. */
+  find(stamp: string, terms: number): unknown {
     const known = this.answers.get(stamp);
-    return known?.terms === terms ? this.spool.get(known.text) : null;
+    if (known?.terms !== terms) return null;
+    return known.long === null ? known.short : JSON.parse(this.spool.get(known.long));
   }
 
-  add(stamp: string, terms: number, text: string): void {
-    this.answers.set(stamp, { terms, text: this.spool.put(text) });
+  add(stamp: string, terms: number, answer: object): object {
+    const text = JSON.stringify(answer);
+    // Only short ones are asked for twice in a run.
+    if (text.length < SHORT_BYTES) this.answers.set(stamp, { terms, short: JSON.parse(text), long: null });
     this.queue(stamp, terms, text);
+    return answer;
   }
 
   save(): void {
     const { unsaved } = this;
     if (unsaved.length === 0) return;
-    const contents: Contents = [this.checksum, unsaved.map(({ stamp }) => stamp), unsaved.map(({ terms }) => terms)];
-    this.cache.write(this.name, [[JSON.stringify(contents), ...unsaved.map(({ text }) => text)]], "a");
+    const [stamps, terms] = [unsaved.map(({ stamp }) => stamp), unsaved.map((each) => each.terms)];
+    const shorts = unsaved.map(({ text }) => (text.length < SHORT_BYTES ? text : "null"));
+    const longs = unsaved.flatMap(({ text }) => (text.length < SHORT_BYTES ? [] : text));
+    const contents = `[${this.checksum},${JSON.stringify(stamps)},[${terms}],[${shorts}]]`;
+    this.cache.write(this.name, [[contents, ...longs]], "a");
     [this.unsaved, this.unsavedBytes] = [[], 0];
   }
 

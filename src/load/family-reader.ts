@@ -45,7 +45,8 @@ export class FamilyReader implements SourceReader {
     const cached = this.cache?.outlinesOf(members);
     for (const member of members) this.outlines.push(cached?.get(member) ?? []);
     const unread = members.filter((member) => !cached?.has(member));
-    const makes = sizeOf({ members: unread }) < this.jobBytes ? "facts" : "families";
+    // A few files are mostly of one family. Beside cached ones they seldom are, and a round of ties would be wasted.
+    const makes = sizeOf({ members: unread }) < this.jobBytes && !cached?.size ? "facts" : "families";
     const jobs = planJobs(unread, makes, this.jobBytes, ({ source }) => this.cache?.familyOf(source.path));
     await this.pool.run(jobs, async ({ files, families }) => {
       this.take(families);

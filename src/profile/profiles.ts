@@ -33,7 +33,7 @@ export interface ProfileHead {
  * no title. `question` and `terms` must name all else that it depends on, but the prices: the first what is the same for
  * many sessions, and the second the rest.
  */
-export type Remember = <Answer>(question: string, terms: string, work: () => Answer) => Answer;
+export type Remember = <Answer extends object>(question: string, terms: string, work: () => Answer) => Answer;
 
 export const afresh: Remember = (_question, _terms, work) => work();
 

@@ -47,7 +47,6 @@ export function shortSession(session: ContextSession): ShownSession {
   const kept = new Set(lists.flatMap((list) => list.slice(0, SCREEN_ROWS)));
   return {
     ...session,
-    threads: session.threads.map((thread) => ({ ...thread, tokensByKind: {} })),
     items: items.filter((item) => kept.has(item)),
     prompts: session.prompts.toSorted((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)).slice(0, SCREEN_ROWS),
     results: [],

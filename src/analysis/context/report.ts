@@ -24,11 +24,11 @@ export type ContextReportOf<Session> = Omit<ContextReport, "sessions"> & { sessi
 /** The sessions are nearly all of the report, so this says what to hold of each. */
 export interface Keeping<Kept> {
   of(subject: ContextSubject): Kept;
-  /** With a name, the cache can hold it too. */
-  name?: string | undefined;
+  /** Where it holds little: a name for that, under which the cache holds it too. */
+  shortAs?: string | undefined;
 }
 
-export const KEEP_NOTHING: Keeping<null> = { name: "nothing", of: () => null };
+export const KEEP_NOTHING: Keeping<null> = { shortAs: "nothing", of: () => null };
 
 type Row = Pick<ContextSession, "id" | "costUsd" | "byKind" | "byTool">;
 
@@ -56,7 +56,7 @@ export function contextReportOf<Kept>(
   const { calendar } = options;
   const partOf = (profile: Profile): Part<Kept> => {
     const [totals, under] = [Totals.of(profile, prices), mended.get(profile.session.key)];
-    const subject = contextOf(profile, totals, prices, calendar);
+    const subject = contextOf(profile, totals, prices, calendar, !keeping.shortAs);
     const replayed = (subject && under?.replayer.rows(under.changes, replays.usual)) ?? [];
     return {
       isGone: isGone(profile),
@@ -68,7 +68,7 @@ export function contextReportOf<Kept>(
       row: subject && { ...rowOf(subject.report), kept: keeping.of(subject) },
     };
   };
-  const question = keeping.name && JSON.stringify(["context", keeping.name, calendar.identity(), replays.usual]);
+  const question = keeping.shortAs && JSON.stringify(["context", keeping.shortAs, calendar.identity(), replays.usual]);
   const [totals, warnings] = [new Totals(), new Warnings()];
   const findings: ContextFinding[] = [];
   let tokenUsd = 0;

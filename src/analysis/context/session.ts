@@ -38,18 +38,19 @@ export interface ContextSubject {
   promptLines: Map<ItemReport | PromptReport, string>;
 }
 
-/** Null for a session without a request of known size, as from a debug log alone. */
+/** Null for a session without a request of known size, as from a debug log alone. Only curves need `tokensByKind`. */
 export function contextOf(
   profile: Profile,
   { sums, start, end }: Totals,
   prices: PriceTable,
   calendar: Calendar,
+  withCurves = true,
 ): ContextSubject | null {
   const { session, requests } = profile;
   const carryings = carryingsOf(profile, prices);
   const items = costedItemsOf(carryings);
   const threads = threadsOf(carryings, items);
-  const held = kindsHeld(carryings);
+  const held = withCurves ? kindsHeld(carryings) : null;
   const agents = new Map<string | null, Agent>(session.agents.map((agent) => [agent.id, agent]));
   const reports = threads.map((thread) => threadReport(thread, agents.get(thread.agentId), held));
   const [first] = reports;
@@ -110,7 +111,7 @@ function startsLate({ items }: Carrying): boolean {
 function threadReport(
   { agentId, requests, carryings, growth }: Thread,
   agent: Agent | undefined,
-  held: number[][],
+  held: number[][] | null,
 ): ThreadReport {
   const promptTokens = requests.map((request) => request.promptTokens);
   return {
@@ -121,7 +122,7 @@ function threadReport(
     startupParts: startupPartsOf(carryings[0] as Carrying),
     peakTokens: promptTokens.reduce((most, tokens) => Math.max(most, tokens), 0),
     promptTokens,
-    tokensByKind: seriesByKind(carryings.map(({ node }) => held[node.place] as number[])),
+    tokensByKind: held ? seriesByKind(carryings.map(({ node }) => held[node.place] as number[])) : {},
     growth,
   };
 }
