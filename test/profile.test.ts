@@ -66,11 +66,11 @@ test("property: rows come back from their columns", () => {
 
 test("property: the spool gives each text back, and holds no more in memory than it has room for", () => {
   fc.assert(
-    fc.property(fc.array(fc.string({ unit: "grapheme" })), fc.nat(40), (texts, room) => {
+    fc.property(fc.array(fc.string({ unit: "grapheme", maxLength: 300, size: "max" })), fc.nat(2000), (texts, room) => {
       const spool = new Spool(room);
       const places = texts.map((text) => spool.put(text));
       expect(places.toReversed().map((place) => spool.get(place))).toEqual(texts.toReversed());
-      expect(places.filter((place) => typeof place === "string").join("").length).toBeLessThanOrEqual(room);
+      expect(Buffer.concat(places.filter(Buffer.isBuffer)).length).toBeLessThanOrEqual(room);
     }),
     { numRuns: 50 },
   );

@@ -4,7 +4,7 @@ import type { Ties } from "../ledger/ties/ties.js";
 import type { FileOutline, Source } from "../sources/source.js";
 import { Cache } from "./cache.js";
 import type { Depth, PackedFamily } from "./packed.js";
-import type { Spool } from "./spool.js";
+import type { Spool, Spooled } from "./spool.js";
 import { placeOfTitle, type TitlePlace, titleAt } from "./titles.js";
 
 export const ENTRY_ENDING = ".profiles";
@@ -66,8 +66,19 @@ export function writeEntry(
 
 /** With its summaries only. Null if it is damaged. */
 export function readEntry(cache: Cache, name: string, spool: Spool): Entry | null {
-  const [[first, ids, eventIds, ...parts] = []] = blocksOf(cache, name, 1);
-  if (!first || !ids || !eventIds) return null;
+  let entry: Entry | null = null;
+  const take = (parts: Buffer[]): void => {
+    entry = entryOf(name, parts as [Buffer, Buffer, Buffer], spool);
+  };
+  cache.read(name, take, 1);
+  return entry;
+}
+
+function entryOf(
+  name: string,
+  [first, ids, eventIds, ...parts]: [Buffer, Buffer, Buffer, ...Buffer[]],
+  spool: Spool,
+): Entry {
   const { stamp, files, ties, profiles, titles }: Head = JSON.parse(first.toString());
   const summaries = parts.map((part) => spool.put(part));
   const works = summaries.splice(summaries.length / 2);
@@ -83,18 +94,15 @@ export function readEntry(cache: Cache, name: string, spool: Spool): Entry | nul
 /** Adds the requests and the items, as far as `depth` needs them. False if the entry lacks them. */
 export function readRest(cache: Cache, { name, packed }: Entry, depth: Depth, spool: Spool): boolean {
   if (depth === "summary" || packed.requests) return true;
-  const count = depth === "items" ? 3 : 2;
-  const [, ...blocks] = blocksOf(cache, name, count);
-  // Another run can have replaced the file since its first block was read.
-  if (blocks.filter(([stamp]) => `${stamp}` === packed.stamp).length < count - 1) return false;
-  [packed.requests = null, packed.items = null] = blocks.map((parts) => parts.slice(1).map((part) => spool.put(part)));
+  const [count, lists] = [depth === "items" ? 2 : 1, [] as Spooled[][]];
+  const take = ([stamp, ...parts]: Buffer[]): void => {
+    // Not the first block, and not one of another run that has replaced the file since.
+    if (`${stamp}` === packed.stamp) lists.push(parts.map((part) => spool.put(part)));
+  };
+  cache.read(name, take, 1 + count);
+  if (lists.length < count) return false;
+  [packed.requests = null, packed.items = null] = lists;
   return true;
-}
-
-function blocksOf(cache: Cache, name: string, most: number): Buffer[][] {
-  const blocks: Buffer[][] = [];
-  cache.read(name, (parts) => blocks.push(parts), most);
-  return blocks;
 }
 
 /** False if one cannot be read. */

@@ -6,6 +6,7 @@ import { crc32 } from "node:zlib";
 import { CACHE_VERSION } from "../sources/cache-version.js";
 import { STATUS_FOLDER } from "../sources/status/memory.js";
 import { DAY } from "../util/calendar.js";
+import { MIB } from "../util/limits.js";
 import { hashOf } from "../util/strings.js";
 import { attempt, withFile } from "./attempt.js";
 
@@ -14,6 +15,9 @@ const MOST_FOLDERS = 40;
 const isOwnFolder = (name: string): boolean => /\.(?:cache|facts|tmp)$/.test(name);
 /** A block starts with its length and its checksum. */
 const HEAD_BYTES = 8;
+
+/** Nearly every block fits. */
+const spare = Buffer.allocUnsafeSlow(2 * MIB);
 
 export type Part = string | Uint8Array;
 
@@ -45,18 +49,19 @@ export class Cache {
     return hashOf(id).toString(36) + ending;
   }
 
-  /** Hands over up to `most` blocks. False if the file is missing, or is damaged before that. */
+  /** Hands over up to `most` blocks, each valid only until the next. False if the file is missing, or is damaged before that. */
   read(name: string, take: (parts: Buffer[]) => void, most = Number.POSITIVE_INFINITY): boolean {
     const isSound = withFile(join(this.folder.path, name), (fd) => {
       const next = (length: number): Buffer => {
-        const bytes = Buffer.allocUnsafe(length);
-        return bytes.subarray(0, readSync(fd, bytes));
+        const bytes = length <= spare.length ? spare : Buffer.allocUnsafe(length);
+        return bytes.subarray(0, readSync(fd, bytes, 0, length, null));
       };
       for (let count = 0; count < most; count++) {
         const head = next(HEAD_BYTES);
         if (head.length === 0) break;
+        const checksum = head.readUInt32LE(4);
         const block = next(head.readUInt32LE(0));
-        if (crc32(block, this.folder.seed) !== head.readUInt32LE(4)) return false;
+        if (crc32(block, this.folder.seed) !== checksum) return false;
         take(partsOf(block));
       }
       return true;

@@ -17,24 +17,26 @@ export class Spool {
   private fd: number | undefined;
   private written = 0;
 
-  constructor(private room = 24 * MIB) {}
+  constructor(private room = 8 * MIB) {}
 
+  /** It keeps no hold of the bytes that it is given. */
   put(text: string | Buffer): Spooled {
     if (text.length < LEAST_BYTES) return text.toString();
-    // Bytes lie outside the heap, so the garbage collector need not move them.
-    const bytes = typeof text === "string" ? Buffer.from(text) : text;
-    this.room -= bytes.length;
-    if (this.room >= 0) return bytes;
+    const length = Buffer.byteLength(text);
+    this.room -= length;
     try {
-      this.fd ??= this.openNamelessFile();
-      writeFileSync(this.fd, bytes);
-      this.written += bytes.length;
-      return { position: this.written - bytes.length, length: bytes.length };
+      if (this.room < 0) {
+        this.fd ??= this.openNamelessFile();
+        writeFileSync(this.fd, text);
+        this.written += length;
+        return { position: this.written - length, length };
+      }
     } catch {
       // A full or read-only disk only costs memory.
       this.room = Number.POSITIVE_INFINITY;
-      return bytes;
     }
+    // Bytes lie outside the heap, so the garbage collector need not move them.
+    return Buffer.from(text);
   }
 
   get(spooled: Spooled): string {
