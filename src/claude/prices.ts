@@ -1,4 +1,5 @@
 import { getOrAdd } from "../util/collections.js";
+import { withLatest } from "../util/searches.js";
 import { type ModelId, parseModelId, withoutAccountId } from "./model-id.js";
 import listPrices from "./prices.json" with { type: "json" };
 import type { Usage } from "./usage.js";
@@ -34,14 +35,6 @@ export interface Priceable {
   usOnly?: boolean;
 }
 
-interface Entry {
-  model: string;
-  id: ModelId;
-  /** The user priced this very id. */
-  exact: boolean;
-  price: ModelPrice | undefined;
-}
-
 export const WEB_SEARCH_USD = 0.01;
 const LOCATION_PREMIUM = 1.1;
 const FIRST_REGIONAL_GENERATION = 4.5;
@@ -52,7 +45,12 @@ export class PriceTable {
   private readonly aliases: Map<string, string>;
   /** Ids that the user priced with a prefix or under a gateway's name. Those prices already hold any premium. */
   private readonly exact = new Map<string, ModelPrice>();
-  private latest: Entry | undefined;
+  /** Every request asks several times, and mostly for the model of the one before. */
+  private readonly entryOf = withLatest((model: string) => {
+    const id = this.identify(model);
+    const exact = this.exact.get(id.plain);
+    return { id, exact, price: exact ?? this.models.get(id.canonical) };
+  });
 
   /** Equal for equal tables, within a release. */
   readonly fingerprint: string;
@@ -105,15 +103,6 @@ export class PriceTable {
 
   hasFastPrice(model: string): boolean {
     return this.models.get(this.identify(model).canonical)?.fast !== undefined;
-  }
-
-  /** Every request asks several times, and mostly for the model of the one before. */
-  private entryOf(model: string): Entry {
-    if (this.latest?.model === model) return this.latest;
-    const id = this.identify(model);
-    const exact = this.exact.get(id.plain);
-    this.latest = { model, id, exact: exact !== undefined, price: exact ?? this.models.get(id.canonical) };
-    return this.latest;
   }
 }
 

@@ -4,6 +4,7 @@ import { DIMENSION_ATTRIBUTES, type Labels, labelsAsAttributes, labelsOf } from 
 import { UNKNOWN_SOURCE } from "../claude/query-source.js";
 import { asBasis, usageFrom } from "../claude/usage.js";
 import { type Attributes, eventKey, type RequestEvent, type TelemetryEvent } from "../facts/events.js";
+import { withLatest } from "../util/searches.js";
 
 type Value = string | number | null | undefined;
 const request =
@@ -11,17 +12,13 @@ const request =
   (event: TelemetryEvent): Value =>
     event.name === "api_request" ? read(event) : null;
 
-/** Neighbouring events mostly have the same labels. */
-const labelsText = new WeakMap<Labels, string | null>();
-
-function attributesText({ labels, attributes }: RequestEvent): string | null {
-  const known = attributes ? undefined : labelsText.get(labels);
-  if (known !== undefined) return known;
-  const pairs = [...labelsAsAttributes(labels), ...(attributes ?? [])];
-  const text = pairs.length > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
-  if (!attributes) labelsText.set(labels, text);
-  return text;
+function attributesText(labels: Labels, attributes: Attributes = []): string | null {
+  const pairs = [...labelsAsAttributes(labels), ...attributes];
+  return pairs.length > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
 }
+
+/** Neighbouring events mostly have the same labels. */
+const labelsText = withLatest(attributesText);
 
 const COLUMNS = {
   time_ms: (event) => Math.round(event.time),
@@ -44,7 +41,8 @@ const COLUMNS = {
   fast: request((event) => Number(event.fast)),
   attributes(event): Value {
     if (event.name === "batch") return JSON.stringify(event, ["last", "hasGaps", "hasPrompt", "hasOthers"]);
-    return event.name === "api_request" ? attributesText(event) : null;
+    if (event.name !== "api_request") return null;
+    return event.attributes ? attributesText(event.labels, event.attributes) : labelsText(event.labels);
   },
   status_code: (event) => (event.name === "api_error" ? event.statusCode : null),
   tool: (event) => (event.name === "tool_result" ? event.tool : null),
@@ -89,16 +87,12 @@ const textOf = (value: Value): string | null => (value as string | null | undefi
 const numberOf = (value: Value): number | null => (value ?? null) as number | null;
 
 /** Neighbouring rows mostly have the same attributes. */
-let latest: ({ json: string | null } & Pick<RequestEvent, "labels" | "attributes">) | undefined;
-
-function attributesOf(json: string | null): Pick<RequestEvent, "labels" | "attributes"> {
-  if (latest?.json === json) return latest;
+const attributesOf = withLatest((json: string | null): Pick<RequestEvent, "labels" | "attributes"> => {
   const pairs: Attributes = json === null ? [] : Object.entries(JSON.parse(json));
   const kept = pairs.filter(([key]) => !DIMENSION_ATTRIBUTES.includes(key));
   const labels = labelsOf(({ eventAttribute }) => pairs.find(([key]) => key === eventAttribute)?.[1]);
-  latest = { json, labels, attributes: kept.length > 0 ? kept : null };
-  return latest;
-}
+  return { labels, attributes: kept.length > 0 ? kept : null };
+});
 
 /** The row can lack its last columns, if they are empty. Null for an event that a later release added. */
 export function eventOf(row: Value[]): TelemetryEvent | null {

@@ -73,3 +73,12 @@ export function onceEach<K, V extends object>(create: (key: K) => V): (key: K) =
   const known = new Map<K, V>();
   return (key) => getOrAdd(known, key, create);
 }
+
+/** The same for the latest key alone, where several callers ask for it in a row. */
+export function withLatest<K, V>(create: (key: K) => V): (key: K) => V {
+  let latest: { key: K; value: V } | undefined;
+  return (key) => {
+    if (!latest || latest.key !== key) latest = { key, value: create(key) };
+    return latest.value;
+  };
+}

@@ -3,9 +3,9 @@
 import type { PriceTable } from "../../claude/prices.js";
 import { isMain } from "../../claude/query-source.js";
 import { type Basis, weakest } from "../../claude/usage.js";
-import { CAUSE_OF_LAYER, heldBy, LAYERS, type Layers, layersOf } from "../../profile/layers.js";
+import { CAUSE_OF_LAYER, heldBy, LAYERS, type Layer, type Layers, layersOf } from "../../profile/layers.js";
 import { type PaidRates, paidRates } from "../../profile/paid-rates.js";
-import { CARRIED, type Item, type Profile, type Request } from "../../profile/profile.js";
+import { CARRIED, type Carried, type Item, type Profile, type Request } from "../../profile/profile.js";
 import { type TreeNode, treeOf } from "../../profile/tree.js";
 import { groupBy, sum } from "../../util/collections.js";
 import { type CarryingCharge, carryingCharge } from "../sums/causes.js";
@@ -35,6 +35,8 @@ export interface Carrying {
   basis: Basis | null;
   lacksCost: boolean;
 }
+
+const LAYERS_OF = Object.fromEntries(groupBy(LAYERS, (layer) => CAUSE_OF_LAYER[layer])) as Record<Carried, Layer[]>;
 
 export function isOfThread({ parts, agentId, source }: Request): boolean {
   return parts !== null && (agentId !== null || isMain(source));
@@ -98,16 +100,21 @@ function tokenPrices({ request }: TreeNode, old: Layers, charge: CarryingCharge 
   ];
   if (!charge) return [newUsd, oldUsd];
   for (const cause of CARRIED) {
-    const layers = LAYERS.filter((layer) => CAUSE_OF_LAYER[layer] === cause);
-    const usdOf = (tokens: number): number =>
-      Math.min(tokens, charge.old[cause]) * charge.perOld + Math.max(0, tokens - charge.old[cause]) * charge.perNew;
-    const [size, kept] = [request.parts[cause], sum(layers, (layer) => old[layer])];
-    for (const layer of layers) {
-      oldUsd[layer] = usdOf(kept) / (kept || 1);
-      newUsd[layer] = (usdOf(size) - usdOf(kept)) / (size - kept || 1);
+    const [size, cheap] = [request.parts[cause], charge.old[cause]];
+    let kept = 0;
+    for (const layer of LAYERS_OF[cause]) kept += old[layer];
+    const keptUsd = usdOf(kept, cheap, charge);
+    for (const layer of LAYERS_OF[cause]) {
+      oldUsd[layer] = keptUsd / (kept || 1);
+      newUsd[layer] = (usdOf(size, cheap, charge) - keptUsd) / (size - kept || 1);
     }
   }
   return [newUsd, oldUsd];
+}
+
+/** Up to `old` of the tokens have the price of old ones. */
+function usdOf(tokens: number, old: number, { perOld, perNew }: CarryingCharge): number {
+  return Math.min(tokens, old) * perOld + Math.max(0, tokens - old) * perNew;
 }
 
 function addLater(own: Carrying, later: Carrying): void {

@@ -125,7 +125,6 @@ export class DetailCollector {
     const tool = this.intern(asName(block.name) ?? "unknown");
     // A spread that adds a field would give each call a layout of its own, and slow all that read them.
     const call = Object.assign(describeCall(tool, asObject(block.input), cwd, this.text === "all"), { response });
-    call.target = this.intern(call.target);
     const id = asName(block.id) ?? "";
     const early = this.early.get(id);
     this.calls.set(id, call);

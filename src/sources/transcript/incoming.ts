@@ -2,7 +2,7 @@
 
 import { detailOf, type SeenItem } from "../../facts/detail.js";
 import type { ApiResponse } from "../../facts/transcript.js";
-import { concat, getOrAdd, groupBy } from "../../util/collections.js";
+import { getOrAdd, groupBy } from "../../util/collections.js";
 import type { ConversationTree, Place } from "./tree.js";
 
 /** A line that put something into a context. */
@@ -48,20 +48,21 @@ export class IncomingLines {
   /** Once the file is read. */
   before(response: ApiResponse, { previous, way, boundaryId }: Place): SeenItem[] {
     this.byOwner ??= this.groupByOwner();
-    const onTheWay = way?.toReversed().flatMap((uuid) => this.byId.get(uuid) ?? []) ?? this.byOrder.get(response) ?? [];
-    const beside = this.byOwner.get(response.compaction ? (boundaryId ?? undefined) : (previous ?? undefined)) ?? [];
-    const preserved = this.byId.get(boundaryId ?? "")?.preserved ?? [];
-    const lines = new Set([
-      ...beside,
-      ...preserved.flatMap((uuid) => this.byId.get(uuid) ?? this.replies.get(uuid) ?? []),
-      ...onTheWay.filter(({ owner }) => typeof owner !== "string" || owner === boundaryId),
-    ]);
+    const lines = new Set(this.byOwner.get(response.compaction ? (boundaryId ?? undefined) : (previous ?? undefined)));
+    for (const uuid of this.byId.get(boundaryId ?? "")?.preserved ?? []) {
+      const line = this.byId.get(uuid) ?? this.replies.get(uuid);
+      if (line) lines.add(line);
+    }
+    for (const line of way?.map((uuid) => this.byId.get(uuid)).reverse() ?? this.byOrder.get(response) ?? [])
+      if (line && (typeof line.owner !== "string" || line.owner === boundaryId)) lines.add(line);
+    const items: SeenItem[] = [];
     for (const line of lines) {
       if (this.carried.has(line))
         for (const [index, item] of line.items.entries()) item.sharedId ??= `${line.uuid} ${index}`;
       this.carried.add(line);
+      for (const item of line.items) items.push(item);
     }
-    return concat([...lines].map(({ items }) => items));
+    return items;
   }
 
   /** After `before` of every response. */

@@ -1,5 +1,7 @@
 /** What a Bash or PowerShell command does, as far as its text shows. */
 
+import { withLatest } from "../../util/searches.js";
+
 const LONGEST_CHECKED = 2000;
 
 const READING_COMMAND =
@@ -10,6 +12,7 @@ const READING_CMDLET =
 const QUOTED = /'[^']*'|"[^"$`]*"/g;
 /** Up to the next `&&`, `||`, `|`, `;` or line end that is not quoted. */
 const PART = new RegExp(String.raw`((?:[^'"&|;\n]+|${QUOTED.source}|['"]|&(?!&))*)(?:&&|\|\|?|[;\n])?`, "y");
+const JOINT = /&&|\|\||[;\n]/;
 const DROPPED_ERRORS = /2>(?:&1|\/dev\/null|\$null)/g;
 const WRITES = /[>`]|\$\(|\s-(?:delete|exec)\b/;
 const LIMITS =
@@ -31,7 +34,7 @@ const PREAMBLE = new RegExp(
 );
 
 /** Whether each part of it is a known reader. */
-export function onlyReadsFiles(command: string): boolean {
+export const onlyReadsFiles = withLatest((command: string): boolean => {
   if (command.length > LONGEST_CHECKED) return false;
   // Most commands fail at their first parts, so the parts are found one by one.
   for (let from = 0; from < command.length; from = PART.lastIndex) {
@@ -40,7 +43,7 @@ export function onlyReadsFiles(command: string): boolean {
     if (!READING_COMMAND.test(part) && !READING_CMDLET.test(part) && part.trim() !== "") return false;
   }
   return !WRITES.test(command.replace(QUOTED, "''").replace(DROPPED_ERRORS, ""));
-}
+});
 
 /** Whether it keeps only some lines of an output. */
 export function limitsOutput(command: string): boolean {
@@ -49,15 +52,16 @@ export function limitsOutput(command: string): boolean {
 
 /** Whether it runs more than one pipeline. What follows a here-document's start is taken for its text. */
 export function isCompound(command: string): boolean {
-  const [start = ""] = commandLabel(command).trim().split("<<", 1);
-  return /&&|\|\||[;\n]/.test(start.replace(/'[^']*'|"[^"]*"/g, "''"));
+  const label = commandLabel(command).trimEnd();
+  const start = label.includes("<<") ? label.slice(0, label.indexOf("<<")) : label;
+  return JOINT.test(start) && JOINT.test(start.replace(/'[^']*'|"[^"]*"/g, "''"));
 }
 
 /** The command from its first part that does something. */
-export function commandLabel(command: string): string {
+export const commandLabel = withLatest((command: string): string => {
   const head = command.slice(0, LONGEST_CHECKED).replace(/\s\\\r?\n\s*/g, " ");
   let start = 0;
   PREAMBLE.lastIndex = 0;
   while (PREAMBLE.test(head) && PREAMBLE.lastIndex < head.length) start = PREAMBLE.lastIndex;
   return head.slice(start).trimStart();
-}
+});
