@@ -10,6 +10,8 @@ const FLAGS = [
   ["--no-turbo-inline-array-builtins", "--turbo-inline-array-builtins"],
   // Most functions are warm too briefly to repay it. Node 21 dropped this flag.
   ...(process.version.startsWith("v20.") ? [["--interrupt-budget=400000", "--interrupt-budget=67584"] as const] : []),
+  // A few sessions' rows live long. V8 would then make all later ones in the old generation, where they stay as garbage.
+  ["--no-allocation-site-pretenuring", "--allocation-site-pretenuring"],
   // The cores are busy already.
   ["--no-parallel-scavenge", "--parallel-scavenge"],
 ] as const;

@@ -114,8 +114,8 @@ export class Pool {
   }
 
   async close(): Promise<void> {
-    for (const worker of this.workers) void worker.terminate();
-    await this.announced;
+    // Their memory must be free before the report takes its own.
+    await Promise.all([...[...this.workers].map((worker) => worker.terminate()), this.announced]);
   }
 
   private async startWorkers(bytes: number, jobs: number): Promise<void> {

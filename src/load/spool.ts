@@ -17,7 +17,7 @@ export class Spool {
   private fd: number | undefined;
   private written = 0;
 
-  constructor(private room = 8 * MIB) {}
+  constructor(private room = 16 * MIB) {}
 
   /** It keeps no hold of the bytes that it is given. */
   put(text: string | Buffer): Spooled {

@@ -7,7 +7,7 @@ import { type Connection, firstValue } from "./sqlite.js";
 
 export { ForeignDatabase } from "./file.js";
 
-const PAGE_ROWS = 2000;
+const PAGE_ROWS = 10_000;
 const WAIT_MS = 5000;
 
 export interface StoredSession {
@@ -29,18 +29,23 @@ const SESSIONS = `
   SELECT json_group_array(json_object('id', session, 'events', events, 'hasOwnRequest', json(iif(own, 'true', 'false')))) FROM (
     SELECT session, sum(events) AS events, max(own) AS own FROM temp.moments GROUP BY session ORDER BY min(time), session)`;
 
-const arrayOf = (columns: string[]): string => `json_array(${columns.join(", ")})`;
+/** No event needs its key, and SQLite is slow to print a real number. */
+const READ_AS: Record<string, string> = {
+  event_key: "NULL",
+  duration_ms: "iif(duration_ms = CAST(duration_ms AS INTEGER), CAST(duration_ms AS INTEGER), duration_ms)",
+};
+const arrayOf = (columns: string[]): string => `json_array(${columns.map((name) => READ_AS[name] ?? name).join(", ")})`;
 const ROW = `iif(name = 'api_request' AND exported_ms IS NULL,
   ${arrayOf(REQUEST_COLUMNS)}, ${arrayOf(COLUMN_NAMES)})`;
 
 const ROWS_OF_SESSION = `
-  SELECT ${ROW} AS row FROM temp.moments CROSS JOIN events ON time_ms = time AND session_id = session
+  FROM temp.moments CROSS JOIN events ON time_ms = time AND session_id = session
   WHERE session = ?2 AND time >= ?1 AND (time > ?1 OR event_key > ?3)
     AND (time >= ?4 OR (name IN ('api_request', 'compaction') AND session != ''))
   ORDER BY time, event_key`;
 
 const ROWS_RECEIVED = `
-  SELECT ${ROW} AS row FROM events WHERE (time_ms, session_id, event_key) > (?1, ?2, ?3) AND time_ms < ?4 AND received_ms >= ?5
+  FROM events WHERE (time_ms, session_id, event_key) > (?1, ?2, ?3) AND time_ms < ?4 AND received_ms >= ?5
   ORDER BY time_ms, session_id, event_key`;
 
 /** The sessions of a store that have an event in the period, to be read a few at a time. */
@@ -82,10 +87,11 @@ export function readEvents(db: Connection, { since, until }: Period, receivedSin
   return readPages(db, ROWS_RECEIVED, [[since ?? 0, "", ""]], [until ?? Number.MAX_SAFE_INTEGER, receivedSince]);
 }
 
-/** `rows` selects what comes after the key in its first three parameters. It is run from each of `firstKeys` on. */
+/** `rows` is a query from its FROM on. It selects what comes after the key in its first three parameters. It is run from each of `firstKeys` on. */
 function readPages(db: Connection, rows: string, firstKeys: unknown[][], values: unknown[]): TelemetryEvent[] {
   // One JSON text a page is several times faster than one call into the library a row.
-  const page = db.prepare(`SELECT group_concat(row) FROM (${rows} LIMIT ${PAGE_ROWS})`).raw();
+  const page = db.prepare(`SELECT group_concat(row) FROM (SELECT ${ROW} AS row ${rows} LIMIT ${PAGE_ROWS})`).raw();
+  const lastKey = `SELECT json_array(time_ms, session_id, event_key) ${rows} LIMIT 1 OFFSET ${PAGE_ROWS - 1}`;
   const events: TelemetryEvent[] = [];
   for (const firstKey of firstKeys)
     for (let after: unknown[] | undefined = firstKey; after; ) {
@@ -95,7 +101,8 @@ function readPages(db: Connection, rows: string, firstKeys: unknown[][], values:
         const event = eventOf(row);
         if (event) events.push(event);
       }
-      after = found[PAGE_ROWS - 1]?.slice(0, 3);
+      after =
+        found.length < PAGE_ROWS ? undefined : JSON.parse(firstValue(db, lastKey, [...after, ...values]) as string);
     }
   return events;
 }

@@ -73,14 +73,21 @@ const REQUEST_READERS = READERS.slice(0, REQUEST_COLUMNS.length);
 /** `JSON.stringify` writes half a surrogate pair and NUL as escapes. */
 const ESCAPES = /\\(?:(ud[89a-f]..|u0000)|.)/g;
 
-/** As a JSON array. Each row stops before the empty columns that a request of the client's own has. */
-export function rowsOf(events: readonly TelemetryEvent[]): string {
-  const rows = events.map((event) =>
-    (event.name === "api_request" && !event.exported ? REQUEST_READERS : READERS).map((read) => read(event)),
-  );
+export interface Rows {
+  /** A JSON array. */
+  json: string;
+  /** They have only the `REQUEST_COLUMNS`. */
+  areShort: boolean;
+}
+
+export const isShort = (event: TelemetryEvent): boolean => event.name === "api_request" && !event.exported;
+
+export function rowsOf(events: readonly TelemetryEvent[]): Rows {
+  const areShort = events.every(isShort);
+  const text = JSON.stringify(events.map((event) => (areShort ? REQUEST_READERS : READERS).map((read) => read(event))));
   // SQLite would keep half a surrogate pair as invalid UTF-8, and end a text at its first NUL.
-  const text = JSON.stringify(rows);
-  return text.includes("\\u") ? text.replace(ESCAPES, (escaped, unfit) => (unfit ? "\ufffd" : escaped)) : text;
+  const json = text.includes("\\u") ? text.replace(ESCAPES, (escaped, unfit) => (unfit ? "\ufffd" : escaped)) : text;
+  return { json, areShort };
 }
 
 const textOf = (value: Value): string | null => (value as string | null | undefined) || null;

@@ -1,27 +1,28 @@
 import type Database from "libsql";
 import type { TelemetryEvent } from "../facts/events.js";
 import type { Sums } from "../facts/sums.js";
+import { groupBy, sum } from "../util/collections.js";
 import { fileProblem, UserError } from "../util/errors.js";
 import { MIB } from "../util/limits.js";
 import { SqliteFile, sqliteError } from "./file.js";
 import { Gathering } from "./gathering.js";
 import { readEvents } from "./read.js";
-import { COLUMN_NAMES, REQUEST_COLUMNS, rowsOf } from "./rows.js";
+import { COLUMN_NAMES, isShort, REQUEST_COLUMNS, type Rows, rowsOf } from "./rows.js";
 import { STORE } from "./schema.js";
 import { type Connection, whenFree } from "./sqlite.js";
 import { sumEvents } from "./sums.js";
 
 const valueAt = (_: string, index: number): string =>
-  index < REQUEST_COLUMNS.length ? `value ->> ${index}` : `iif(length > ${index}, value ->> ${index}, NULL)`;
+  index < REQUEST_COLUMNS.length ? `value ->> ${index}` : `iif(?3, NULL, value ->> ${index})`;
 
 /**
  * A resend changes nothing but the time of an export.
  * Without the materialised rows, SQLite would print and parse each row again for every column.
  */
 const INSERT = `
-  WITH batch AS MATERIALIZED (SELECT jsonb(value) AS value, json_array_length(value) AS length FROM json_each(?))
+  WITH batch AS MATERIALIZED (SELECT jsonb(value) AS value FROM json_each(?1))
   INSERT INTO events (received_ms, ${COLUMN_NAMES.join(", ")})
-  SELECT ?, ${COLUMN_NAMES.map(valueAt).join(", ")} FROM batch WHERE true
+  SELECT ?2, ${COLUMN_NAMES.map(valueAt).join(", ")} FROM batch WHERE true
   ON CONFLICT DO UPDATE SET exported_ms = excluded.exported_ms, attributes = excluded.attributes WHERE events.exported_ms < excluded.exported_ms`;
 
 /** A row that is gone again by the commit. It takes the room of a batch, so that a full disk refuses it too. */
@@ -50,7 +51,7 @@ export class Store {
   private earliestEvent = Number.MAX_SAFE_INTEGER;
   private readonly gathering = new Gathering<TelemetryEvent>((events) => this.writeAlone(events, BATCH_WAIT_MS));
   /** Rows that are in the write-ahead log alone. They are written again if the store is moved away from it. */
-  private held: string[] = [];
+  private held: Rows[] = [];
   private heldChars = 0;
   private owesHeld = false;
   private settling: NodeJS.Timeout | undefined;
@@ -82,18 +83,17 @@ export class Store {
   }
 
   async writeAlone(events: TelemetryEvent[], waitMs: number): Promise<void> {
-    const rows = rowsOf(events.filter(({ name }) => name !== "batch"));
-    const batchRows = rowsOf(events.filter(({ name }) => name === "batch"));
+    const kinds = groupBy(events, (event) => (event.name === "batch" ? "notes" : isShort(event)));
+    const all = [...kinds].map(([kind, own]) => ({ kind, rows: rowsOf(own) }));
     const added = await whenFree(waitMs, () => {
-      const count = this.change((db) => {
-        // These are our notes, and do not count as events.
-        this.insertRows(db, batchRows);
-        return this.insertRows(db, rows);
-      });
-      if (!this.file.isWhole) for (const each of [rows, batchRows]) this.hold(each);
+      // Our notes of batches do not count as events.
+      const count = this.change((db) =>
+        sum(all, ({ kind, rows }) => this.insertRows(db, rows) * Number(kind !== "notes")),
+      );
+      if (!this.file.isWhole) for (const { rows } of all) this.hold(rows);
       return count;
     }).catch((error: unknown) => {
-      [this.trustedUntil, this.failedBytes] = [0, rows.length];
+      [this.trustedUntil, this.failedBytes] = [0, sum(all, ({ rows }) => rows.json.length)];
       throw error;
     });
     [this.trustedUntil, this.failedBytes] = [performance.now() + TRUSTED_MS, 0];
@@ -171,14 +171,14 @@ export class Store {
     return result;
   }
 
-  private insertRows(db: Connection, rows: string): number {
+  private insertRows(db: Connection, { json, areShort }: Rows): number {
     this.insert ??= db.prepare(INSERT);
-    return this.insert.run([rows, Math.max(Date.now(), this.openedAt)]).changes;
+    return this.insert.run([json, Math.max(Date.now(), this.openedAt), Number(areShort)]).changes;
   }
 
-  private hold(rows: string): void {
+  private hold(rows: Rows): void {
     if (this.held.length === 0) this.settleSoon();
-    this.heldChars += rows.length;
+    this.heldChars += rows.json.length;
     if (this.heldChars <= MOST_HELD_CHARS) this.held.push(rows);
   }
 

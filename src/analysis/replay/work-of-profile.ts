@@ -47,9 +47,15 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
   const inferred = nodes.flatMap((node) => inferredRow(node, lanes, steps[node.place] as Row) ?? []);
   const { listed, unlisted } = compactionsOf(requests, nodes, steps);
   const latestStep = latestSteps(nodes);
-  const others = requests.flatMap((request, index): Row[] => {
-    if (request.parts || (!request.usage && !request.costUsd)) return [];
-    if (request.source === UNATTRIBUTED) return unnamedCopies(request, nodes, steps, [...inferred, ...unlisted]);
+  const standIns = inferred.concat(unlisted);
+  const rows = steps.concat(standIns);
+  for (let index = 0; index < requests.length; index++) {
+    const request = requests[index] as Request;
+    if (request.parts || (!request.usage && !request.costUsd)) continue;
+    if (request.source === UNATTRIBUTED) {
+      for (const row of unnamedCopies(request, nodes, steps, standIns)) rows.push(row);
+      continue;
+    }
     const compacted = listed.get(request);
     const step = compacted ? compacted.previous : latestStep(request);
     const row = rowOf(request, index, lanes.beside(request, step?.request), prices);
@@ -57,17 +63,17 @@ export function workOf(profile: Profile, prices: PriceTable): Work {
     row.step = (row.role === "compaction" ? compacted : step)?.place ?? null;
     const isCopy = step && !isConversation(request.source) && row.size > step.request.promptTokens / 2;
     row.times = isCopy ? (request.count ?? 0) : 0;
-    return [row];
-  });
-  const rows = steps.concat(inferred, unlisted, others);
+    rows.push(row);
+  }
   const [main, subagent] = [false, true].map((isOfSubagent) => {
     const own = steps.filter(({ lane }) => (lanes.all[lane]?.thread === "subagent") === isOfSubagent);
     const written = sum(own, ({ cacheWrite }) => cacheWrite);
     const isLong = sum(own, (step) => step.cacheWrite * step.hourShare) > written / 2;
     return { first: own[0], written, lifetime: written === 0 ? null : isLong ? LONG_LIFETIME : SHORT_LIFETIME };
   });
-  const priced = new Set(rows.map(({ role }) => role));
-  const sources = new Set(requests.map(({ source }) => source));
+  const [priced, sources] = [new Set<Role>(), new Set<string>()];
+  for (const { role } of rows) priced.add(role);
+  for (const { source } of requests) sources.add(source);
   const ofThreads = requests.filter(({ source }) => isConversation(source));
   const wereSent = (role: Role, source: string, dueAfter: (step: Row) => number): boolean | null => {
     const own = rows.filter((row) => row.role === role);
