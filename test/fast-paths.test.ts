@@ -12,7 +12,7 @@ import { pack, unpack } from "../src/sources/packed.js";
 import { LONGEST_TEXT, scannerFor } from "../src/sources/scanner.js";
 import { TranscriptHandler } from "../src/sources/transcript/handler.js";
 import { COST_KEYS, DETAIL_KEYS } from "../src/sources/transcript/keys.js";
-import { jsonl, logsRequest, requestAttributes } from "./support/builders.js";
+import { assistant, jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { Chat, call } from "./support/chat.js";
 import { realCli, recording, scratch } from "./support/cli.js";
 import { filesIn, ROOT, recordingsWith } from "./support/fixtures.js";
@@ -147,8 +147,11 @@ test("long prompts and commands give the same facts as when they are read whole"
 });
 
 test("without WebAssembly, plain parsing gives the same reports", async () => {
+  // The largest file is read first, and the scanner starts only after some megabytes.
+  const large = scratch({ "large.jsonl": jsonl(assistant("a", { input: 1 })) + "\n".padStart(1000).repeat(3000) });
   for (const command of ["analyze", "context"]) {
-    const run = (env) => realCli([command, recording("2.1.358-context-bloat"), "--no-cache", "-f", "json"], { env });
+    const run = (env) =>
+      realCli([command, recording("2.1.358-context-bloat"), large, "--no-cache", "-f", "json"], { env });
     const preload = join(
       scratch({
         "off.cjs":

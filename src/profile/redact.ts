@@ -16,7 +16,7 @@ import type { Agent, Item, Profile, Request, Session } from "./profile.js";
 import { changed, type Profiles } from "./profiles.js";
 
 /** Session ids that the client or we made up. Any other can hold a name. */
-const MADE_UP_ID = /^(?:[0-9a-f-]+|unnamed-(?:\d+\+*|events))$/;
+const MADE_UP_ID = /^(?:[0-9a-f-]+|unnamed-(?:\d+\+*\d*|events))$/;
 
 export class Redactor {
   private readonly tables = new Map<string, Map<string, string>>();

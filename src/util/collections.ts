@@ -61,7 +61,7 @@ export function maxBy<T>(items: Iterable<T>, scoreOf: (item: T) => number): T | 
 }
 
 /** Of a list in which `holds` is false up to some place, and true from there on. The list's length if it never is. */
-export function firstPlaceWhere<T>(items: readonly T[], holds: (item: T) => boolean): number {
+export function firstPlaceWhere<T>(items: ArrayLike<T>, holds: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;

@@ -54,6 +54,28 @@ export function lastUpTo<T>(items: readonly T[], keyOf: (item: T) => number): (b
   return (bound) => rising[firstPlaceWhere(rising, (item) => keyOf(item) > bound) - 1];
 }
 
+/** A search for the list's first item from a place on that `fits`. It passes over whole runs whose key is above a bound. */
+export function firstUpTo<T>(
+  items: readonly T[],
+  keyOf: (item: T) => number,
+): (from: number, bound: number, fits: (item: T) => boolean) => T | undefined {
+  const keys = items.map(keyOf);
+  const nextLower = keys.map(() => 0);
+  for (let place = keys.length - 1; place >= 0; place--) {
+    let next = place + 1;
+    while (next < keys.length && (keys[next] as number) >= (keys[place] as number)) next = nextLower[next] as number;
+    nextLower[place] = next;
+  }
+  return (from, bound, fits) => {
+    for (let place = from; place < keys.length; ) {
+      if ((keys[place] as number) > bound) place = nextLower[place] as number;
+      else if (fits(items[place] as T)) return items[place];
+      else place++;
+    }
+    return undefined;
+  };
+}
+
 /** `findLast` among the first `end` items, without a copy of them. */
 export function lastBefore<T>(items: readonly T[], end: number, fits: (item: T) => boolean): T | undefined {
   for (let place = end - 1; place >= 0; place--) if (fits(items[place] as T)) return items[place];

@@ -117,7 +117,7 @@ export async function checkCase(files, detail) {
   for (const { open } of profiles.sessions) checkProfile(open());
   const options = { calendar: new Calendar("UTC"), period: { since: null, until: null }, by: "day" };
   const report = buildReport(profiles, options);
-  const context = contextReportOf(profiles, options, (subject) => subject.report);
+  const context = contextReportOf(profiles, options, { of: (subject) => subject.report });
   assertSane({ report, context }, "");
   for (const rows of [report.totals.bySource, report.totals.byCause, report.sessions, report.groups]) {
     const sum = rows.reduce((total, row) => total + (row.costUsd ?? 0), 0);

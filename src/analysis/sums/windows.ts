@@ -4,7 +4,7 @@ import { WINDOW_MS, WINDOW_STEP_MS } from "../../claude/usage-limits.js";
 import type { LimitHit, ProfileHead, Profiles } from "../../profile/profiles.js";
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
-import { concat, firstPlaceWhere, groupBy } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy } from "../../util/collections.js";
 
 interface Window {
   start: number;
@@ -24,7 +24,7 @@ export class Windows {
     this.limitHits = limitHits;
     this.all = [];
     let next = 0;
-    for (const time of timesOf(profiles)) {
+    for (const time of timesOf(profiles, known)) {
       while ((known[next]?.start ?? Number.POSITIVE_INFINITY) <= time) this.all.push(known[next++] as Window);
       const lastEnd = this.all.at(-1)?.end ?? 0;
       if (time < lastEnd) continue;
@@ -65,17 +65,23 @@ export class Windows {
   }
 }
 
-/** Of all requests and summary timers, in order. */
-function timesOf({ sessions }: Profiles): Float64Array {
-  const lists = sessions.map(({ remember, open }) =>
-    remember("times", "", () => {
+/** Of all requests and summary timers, in order. They are rounded down as far as no window starts or ends in between. */
+function timesOf({ sessions }: Profiles, known: readonly Window[]): Float64Array {
+  const grain = known.reduce((step, { end }) => commonDivisor(step, end), WINDOW_STEP_MS);
+  const all = new Set<number>();
+  for (const { remember, open } of sessions) {
+    const own = remember("times", `${grain}`, () => {
       const { requests, ticks } = open();
-      return [...requests.map(({ endedAt }) => endedAt), ...(ticks ?? []).map(({ time }) => time)].filter(
-        (time) => time !== null,
-      );
-    }),
-  );
-  return Float64Array.from(concat(lists)).sort();
+      const times = [...requests.map(({ endedAt }) => endedAt), ...(ticks ?? []).map(({ time }) => time)];
+      return [...new Set(times.flatMap((time) => (time === null ? [] : time - (time % grain))))];
+    });
+    for (const time of own) all.add(time);
+  }
+  return Float64Array.from(all).sort();
+}
+
+function commonDivisor(a: number, b: number): number {
+  return b === 0 ? a : commonDivisor(b, a % b);
 }
 
 function isOfWindow(hit: LimitHit): hit is LimitHit & { resetsAt: number } {

@@ -2,6 +2,7 @@
 
 import type { LogSegment } from "../../facts/log.js";
 import { firstPlaceWhere, groupBy } from "../../util/collections.js";
+import { firstAbove, firstUpTo, onceEach } from "../../util/searches.js";
 import type { SeenResponse } from "./responses.js";
 import type { RecordedSession } from "./sessions.js";
 
@@ -55,12 +56,22 @@ export function withLostOriginals(
   // A total of the same lineage that was written after the reply, and is below the fork's own, holds the reply.
   const states = [...sessions].flatMap(([owner, { costStates }]) => costStates.map((state) => ({ owner, state })));
   const byLineage = groupBy(states, ({ state }) => state.lineage);
+  const searchesOf = onceEach((lineage: number) => {
+    const own = byLineage.get(lineage) ?? [];
+    const times = own.map(({ state }) => state.after ?? Number.POSITIVE_INFINITY);
+    return {
+      byCost: firstUpTo(own, ({ state }) => state.costUsd),
+      byTime: firstAbove([...times.keys()], (place) => times[place] as number),
+    };
+  });
   for (const lost of responses.filter(isLost)) {
-    const own = sessions.get(lost.owner)?.costStates[0];
-    const parent = (own?.lineage ? byLineage.get(own.lineage) : [])?.find(
-      ({ state }) =>
-        state.costUsd < (own?.costUsd ?? 0) &&
-        (state.after ?? Number.POSITIVE_INFINITY) >= (lost.response.firstBlockAt ?? 0),
+    const [own, time] = [sessions.get(lost.owner)?.costStates[0], lost.response.firstBlockAt ?? 0];
+    if (!own?.lineage) continue;
+    const { byCost, byTime } = searchesOf(own.lineage);
+    const parent = byCost(
+      byTime(time - 1) ?? Number.POSITIVE_INFINITY,
+      own.costUsd,
+      ({ state }) => state.costUsd < own.costUsd && (state.after ?? Number.POSITIVE_INFINITY) >= time,
     );
     if (parent && parent.owner !== lost.owner)
       giveTo(lost, { ...lost, owner: parent.owner, holders: [parent.owner, lost.owner] });

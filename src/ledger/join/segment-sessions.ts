@@ -13,6 +13,8 @@ import type { SessionBuilder } from "./session-builder.js";
 import { divideShared } from "./shared-segments.js";
 import { SAME_MOMENT_MS, Timeline } from "./timeline.js";
 
+const NO_TIME = Number.NEGATIVE_INFINITY;
+
 /** In order. */
 type TimesOf = (session: SessionBuilder) => number[];
 
@@ -71,10 +73,21 @@ export function sessionKeysOf(
     continued,
   );
   const keys = new Map<LogSegment | null, string>();
-  const taken = new Set<string>();
+  const [taken, tried] = [new Set<string>(), new Map<string, number>()];
+  /** Launches of one millisecond get +, +2, +3 and so on. */
+  const freeKey = (standIn: string): string => {
+    for (let count = tried.get(standIn) ?? 0; ; count++) {
+      const key = count === 0 ? standIn : `${standIn}+${count > 1 ? count : ""}`;
+      tried.set(standIn, count);
+      if (!taken.has(key)) return key;
+    }
+  };
   for (const segment of segments) {
-    let key = segment.sessionId ?? successors.get(segment)?.[0]?.sessionId ?? keys.get(continued(segment));
-    if (key === undefined) for (key = standInFor(segment); taken.has(key); ) key += "+";
+    const key =
+      segment.sessionId ??
+      successors.get(segment)?.[0]?.sessionId ??
+      keys.get(continued(segment)) ??
+      freeKey(standInFor(segment));
     taken.add(key);
     keys.set(segment, key);
   }
@@ -130,15 +143,27 @@ function searchByTotal(known: SessionBuilder[]): (segment: LogSegment) => Sessio
       apiMs,
     })),
   );
-  const byCost = new SortedIndex(totals, ({ costUsd }) => costUsd);
+  const stepOf = (usd: number): number => Math.round(usd / ROUNDING_USD);
+  // Of equal totals only the first can be chosen. One without an API time fits any.
+  const distinct = [...groupBy(totals, ({ costUsd, apiMs }) => `${costUsd} ${apiMs}`).values()];
+  const byStep = groupBy(
+    distinct.flatMap(([first], place) => (first ? { ...first, place } : [])),
+    ({ costUsd }) => stepOf(costUsd),
+  );
+  const indexOf = onceEach((step: number) => new SortedIndex(byStep.get(step) ?? [], ({ apiMs }) => apiMs ?? NO_TIME));
   return ({ lastTotal }) => {
     if (!lastTotal) return undefined;
+    const { costUsd, apiMs } = lastTotal;
     // Wider than needed, since binary noise moves these bounds.
-    const near = byCost.between(lastTotal.costUsd - 2 * ROUNDING_USD, lastTotal.costUsd + 2 * ROUNDING_USD);
-    return near.find(
-      ({ costUsd, apiMs }) =>
-        Math.abs(costUsd - lastTotal.costUsd) <= ROUNDING_USD &&
-        (apiMs === null || Math.abs(apiMs - lastTotal.apiMs) <= SAME_MOMENT_MS),
+    const near = [-2, -1, 0, 1, 2]
+      .map((offset) => indexOf(stepOf(costUsd) + offset))
+      .flatMap((index) => [
+        ...index.between(NO_TIME, NO_TIME),
+        ...index.between(apiMs - SAME_MOMENT_MS, apiMs + SAME_MOMENT_MS),
+      ]);
+    return maxBy(
+      near.filter((each) => Math.abs(each.costUsd - costUsd) <= ROUNDING_USD),
+      ({ place }) => -place,
     )?.session;
   };
 }

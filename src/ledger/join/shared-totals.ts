@@ -1,7 +1,11 @@
 /** Sorts the engine lines of several clients into running totals, and adds up what each grew by. */
 
 import { API_CLOCK_LEAD_MS, canFollow, type EngineTotal, type LogRequest, type SharedTotal } from "../../facts/log.js";
-import { maxBy, sum } from "../../util/collections.js";
+import { firstPlaceWhere, maxBy, sum } from "../../util/collections.js";
+import { lastBefore } from "../../util/searches.js";
+
+/** More than any rounding of a total. */
+const CENT = 0.01;
 
 /**
  * The sum for `lines`, as one total of `requests`. `known` are the other totals that a client can have gone on from.
@@ -10,16 +14,11 @@ import { maxBy, sum } from "../../util/collections.js";
 export function sumOfClients(lines: SharedTotal[], known: EngineTotal[], requests: LogRequest[]): EngineTotal | null {
   const chains = chainsOf(lines);
   const ends = [...known, ...chains.map((chain) => chain.at(-1) as EngineTotal)];
+  const firsts = chains.map((chain) => chain[0] as SharedTotal);
+  const [resumedBy, longestUntil] = [resumedTotals(firsts, ends), longestWaits(requests)];
   const grown = chains.map((chain) => {
     const first = chain[0] as SharedTotal;
-    const time = first.time ?? 0;
-    const earlier = ends.filter(
-      (end) => (end.time ?? 0) < (first.followsReset ? time : first.since) && canFollow(end, first),
-    );
-    const resumed = maxBy(earlier, ({ costUsd }) => costUsd);
-    const longestMs = sum(requests, ({ sentAt }) =>
-      (sentAt ?? 0) <= time ? time - (sentAt ?? 0) + API_CLOCK_LEAD_MS : 0,
-    );
+    const [resumed, longestMs] = [resumedBy.get(first), longestUntil(first.time ?? 0)];
     const hasStart = (first.turn === 1 || first.followsReset) && first.apiMs - (resumed?.apiMs ?? 0) <= longestMs;
     return { base: hasStart ? resumed : first, last: chain.at(-1) as SharedTotal };
   });
@@ -30,6 +29,36 @@ export function sumOfClients(lines: SharedTotal[], known: EngineTotal[], request
   return {
     ...{ turn: 1, time, apiMs: 0, input: growth("input"), output: growth("output"), costUsd: growth("costUsd") },
     requestsBefore: requests.filter(({ sentAt }) => (sentAt ?? 0) <= time).length,
+  };
+}
+
+/** For each first line: the highest of the totals before its client began that it can have grown from. */
+function resumedTotals(firsts: SharedTotal[], ends: EngineTotal[]): Map<SharedTotal, EngineTotal | undefined> {
+  const beganAt = ({ followsReset, time, since }: SharedTotal): number => (followsReset ? (time ?? 0) : since);
+  const waiting = ends.toSorted((a, b) => (b.time ?? 0) - (a.time ?? 0));
+  /** The ends so far, the lowest first. */
+  const earlier: EngineTotal[] = [];
+  const placeOf = (usd: number): number => firstPlaceWhere(earlier, ({ costUsd }) => costUsd >= usd);
+  return new Map(
+    firsts
+      .toSorted((a, b) => beganAt(a) - beganAt(b))
+      .map((first) => {
+        for (let end = waiting.at(-1); end && (end.time ?? 0) < beganAt(first); end = waiting.at(-1))
+          earlier.splice(placeOf(end.costUsd), 0, waiting.pop() as EngineTotal);
+        return [first, lastBefore(earlier, placeOf(first.costUsd + CENT), (end) => canFollow(end, first))];
+      }),
+  );
+}
+
+/** The most API time that the requests can have taken up to a moment. */
+function longestWaits(requests: LogRequest[]): (time: number) => number {
+  const times = requests.map(({ sentAt }) => sentAt ?? 0).sort((a, b) => a - b);
+  // From the first on, so that the sums stay exact.
+  const [start, sums] = [times[0] ?? 0, [0]];
+  for (const time of times) sums.push((sums.at(-1) as number) + time - start);
+  return (time) => {
+    const count = firstPlaceWhere(times, (sentAt) => sentAt > time);
+    return count * (time - start + API_CLOCK_LEAD_MS) - (sums[count] as number);
   };
 }
 

@@ -2,7 +2,7 @@
 
 import type { CostState } from "../../facts/totals.js";
 import { compareText, firstPlaceWhere, getOrAdd, groupBy } from "../../util/collections.js";
-import { lastBefore } from "../../util/searches.js";
+import { firstUpTo, lastBefore, onceEach } from "../../util/searches.js";
 import type { Family } from "../families.js";
 import type { JoinedSession } from "../join/joined.js";
 import type { JoinedRequest } from "../ledger.js";
@@ -32,6 +32,8 @@ interface FamilyState {
 interface FamilyStates {
   bySession: ReadonlyMap<string | undefined, FamilyState[]>;
   byLineage: ReadonlyMap<CostState["lineage"], FamilyState[]>;
+  /** A search in one of those by its dollars, from its end. */
+  latestFirst(states: FamilyState[]): ReturnType<typeof firstUpTo<FamilyState>>;
 }
 
 export function statesOf(family: Family): FamilyStates {
@@ -43,6 +45,7 @@ export function statesOf(family: Family): FamilyStates {
   return {
     bySession: groupBy(all, ({ sessionKey }) => sessionKey),
     byLineage: groupBy(all, ({ state }) => state.lineage),
+    latestFirst: onceEach((states) => firstUpTo(states.toReversed(), ({ state }) => state.costUsd)),
   };
 }
 
@@ -50,7 +53,10 @@ export function statesOf(family: Family): FamilyStates {
  * A fork's totals go on from its parent's. The parent may have gone on too, so the record that counts is its first
  * one after the last copied response.
  */
-export function inheritedStates(joined: JoinedSession, { bySession, byLineage }: FamilyStates): InheritedStates {
+export function inheritedStates(
+  joined: JoinedSession,
+  { bySession, byLineage, latestFirst }: FamilyStates,
+): InheritedStates {
   const { key, requests } = joined.session;
   const [first, lastCopy] = [joined.costStates[0], joined.copies.at(-1)];
   const began = requests[0]?.endedAt ?? first?.after ?? Number.POSITIVE_INFINITY;
@@ -68,8 +74,10 @@ export function inheritedStates(joined: JoinedSession, { bySession, byLineage }:
     return lastBefore(ofParent, Math.min(from, end), fits)?.state;
   };
   const lastOfLineage = (): CostState | undefined => {
-    const ofLineage = first && first.lineage !== null ? (byLineage.get(first.lineage) ?? []) : [];
-    return lastBefore(ofLineage, requests.length > 0 ? placeOf(ofLineage, began) : ofLineage.length, canBeBase)?.state;
+    if (!first || first.lineage === null) return undefined;
+    const ofLineage = byLineage.get(first.lineage) ?? [];
+    const later = requests.length > 0 ? ofLineage.length - placeOf(ofLineage, began) : 0;
+    return latestFirst(ofLineage)(later, first.costUsd, canBeBase)?.state;
   };
   return { state: atFork(canBeBase) ?? lastOfLineage() ?? null, parentState: atFork(isEarlier) ?? null };
 }

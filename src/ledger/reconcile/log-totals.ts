@@ -155,10 +155,10 @@ function withoutUnfinished(requests: JoinedRequest[], total: ClientTotal): Joine
       .sort(byEnd)
       .map((request) => [request.agentId, request]),
   );
-  let kept = requests;
-  for (const last of [...lastOfAgents.values()].sort((a, b) => byEnd(b, a))) {
-    kept = kept.filter((request) => request !== last);
-    if (canHold(total, kept)) return kept;
-  }
-  return requests;
+  const latestFirst = [...lastOfAgents.values()].sort((a, b) => byEnd(b, a));
+  const ranks = new Map(latestFirst.map((request, rank) => [request, rank]));
+  const without = (last: JoinedRequest): JoinedRequest[] =>
+    requests.filter((request) => (ranks.get(request) ?? Number.POSITIVE_INFINITY) > (ranks.get(last) as number));
+  const last = latestFirst[firstPlaceWhere(latestFirst, (each) => canHold(total, without(each)))];
+  return last ? without(last) : requests;
 }

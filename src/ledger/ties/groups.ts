@@ -1,6 +1,6 @@
 /** Puts together what is tied, directly or through others. */
 
-import { groupBy, sum } from "../../util/collections.js";
+import { firstPlaceWhere, groupBy, sum } from "../../util/collections.js";
 import { DisjointSets } from "../../util/disjoint-sets.js";
 import { isWithinBounds, MOST_CANDIDATES } from "../join/opening-balances.js";
 import type { Ties } from "./ties.js";
@@ -8,6 +8,8 @@ import type { Ties } from "./ties.js";
 type Tied = { readonly ties: Ties };
 
 const NOBODY = -1;
+const HASHES = 2 ** 53;
+const IDS_AT_A_TIME = 300_000;
 
 /** For some of the inputs. The ties that depend on which other inputs there are must wait for `allGroups`. */
 export function firstGroups<T extends Tied>(items: readonly T[]): T[][] {
@@ -25,24 +27,40 @@ export function allGroups<T extends Tied>(items: readonly T[]): T[][] {
 }
 
 function tieByIds<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {
+  // The ids are sorted hashes, so each pass takes an equal part of them. That keeps the table small.
+  const passes = Math.ceil(sum(items, ({ ties }) => ties.ids.length) / IDS_AT_A_TIME);
+  for (let pass = 0; pass < passes; pass++) {
+    const partOf = (ids: Float64Array): Float64Array =>
+      passes === 1
+        ? ids
+        : ids.subarray(...[pass, pass + 1].map((each) => firstPlaceWhere(ids, (id) => id >= (HASHES * each) / passes)));
+    tieByPart(
+      items.map(({ ties }) => [partOf(ties.ids), partOf(ties.eventIds)]),
+      (a, b) => sets.join(items[a] as T, items[b] as T),
+    );
+  }
+}
+
+function tieByPart(
+  parts: [ids: Float64Array, eventIds: Float64Array][],
+  join: (holder: number, other: number) => void,
+): void {
   // A hash table of typed arrays, since a Map is too slow for every id of every run.
-  const size = 2 * sum(items, ({ ties }) => ties.ids.length) + 1;
+  const size = 2 * sum(parts, ([own]) => own.length) + 1;
   const [ids, holders] = [new Float64Array(size), new Int32Array(size).fill(NOBODY)];
-  const tie = (item: T, id: number): number => {
-    let slot = (id >>> 1) % size;
-    while (holders[slot] !== NOBODY && ids[slot] !== id) slot = (slot + 1) % size;
-    if (holders[slot] !== NOBODY) sets.join(items[holders[slot] as number] as T, item);
-    return slot;
-  };
-  items.forEach((item, holder) => {
-    const own = item.ties.ids;
+  const tie = (own: Float64Array, item: number, isHolder: boolean): void => {
     for (let place = 0; place < own.length; place++) {
-      const slot = tie(item, own[place] as number);
-      ids[slot] = own[place] as number;
-      holders[slot] = holder;
+      const id = own[place] as number;
+      let slot = (id >>> 1) % size;
+      while (holders[slot] !== NOBODY && ids[slot] !== id) slot = (slot + 1) % size;
+      if (holders[slot] !== NOBODY) join(holders[slot] as number, item);
+      if (!isHolder) continue;
+      ids[slot] = id;
+      holders[slot] = item;
     }
-  });
-  for (const item of items) for (const id of item.ties.eventIds) tie(item, id);
+  };
+  for (const [item, [own]] of parts.entries()) tie(own, item, true);
+  for (const [item, [, own]] of parts.entries()) tie(own, item, false);
 }
 
 function tieByTime<T extends Tied>(items: readonly T[], sets: DisjointSets<T>): void {

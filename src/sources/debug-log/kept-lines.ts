@@ -45,6 +45,11 @@ export function startsWithLaunch({ blocks, firstAt }: LogText): boolean {
   return blocks[0]?.startsWith(`${firstAt} ${LAUNCH}`) ?? false;
 }
 
+export function launchTimesIn({ blocks }: LogText): number[] {
+  const launches = new RegExp(`^(\\d+) ${LAUNCH}`, "gm");
+  return blocks.flatMap((block) => [...block.matchAll(launches)].map(([, time]) => Number(time)));
+}
+
 export function linesOf({ blocks }: LogText): KeptLine[] {
   return blocks.flatMap((block) =>
     [...block.matchAll(/(\d+) ([^\n]*)\n/g)].map(([, time, message = ""]) => ({ time: Number(time), message })),

@@ -7,10 +7,9 @@ import type { Input } from "../../facts/input.js";
 import type { LogText } from "../../facts/log.js";
 import { Warnings } from "../../facts/warnings.js";
 import { differ, firstPlaceWhere, maxBy } from "../../util/collections.js";
-import { sliceBetween } from "../../util/searches.js";
 import { sessionInName } from "./builder.js";
 import { EXIT, GRAMMAR, LAUNCH, SETUP } from "./grammar.js";
-import { bytesOf, type KeptLine, linesOf, startsWithLaunch } from "./kept-lines.js";
+import { bytesOf, type KeptLine, launchTimesIn, linesOf, startsWithLaunch } from "./kept-lines.js";
 import { DebugLogReader } from "./reader.js";
 
 /** Too short for a client to end and another to start. */
@@ -22,7 +21,7 @@ const AGENT_ID = /\ba[0-9a-f]{16}\b/;
 /** A tail has these where the whole log has stopped looking for them. */
 const OPTIONAL = GRAMMAR.filter((row) => row.onlyEarly).map((row) => row.starts);
 
-type Line = KeptLine & { key: string };
+type Line = KeptLine & { key: string; isOptional: boolean };
 
 /** What the lines of one launch show. */
 interface LaunchSeen {
@@ -32,15 +31,27 @@ interface LaunchSeen {
   agents: Set<string>;
 }
 
+/** What the lines before its first launch show. */
+interface Opening {
+  hasLines: boolean;
+  firstTurn: string | undefined;
+  agents: string[];
+}
+
 class Log {
   readonly inputs: Input[];
   readonly firstAt: number;
   lastAt: number;
+  readonly startsWithLaunch: boolean;
   /** Whether its lines differ from those of its first file. */
   changed: boolean;
-  /** The first of its files' paths that names a session. */
+  /** The first of its files' paths that names a session, and that session. */
   path: string;
+  session: string | null;
   private cached: Line[] | null = null;
+  private keys: Set<string> | null = null;
+  private opened: Opening | null = null;
+  private launchTimes: Set<number> | null = null;
   private launch = newLaunch(false);
   /** How many of its lines `launch` has seen. */
   private seen = 0;
@@ -52,16 +63,31 @@ class Log {
     this.inputs = [input];
     this.firstAt = text.firstAt ?? 0;
     this.lastAt = text.lastAt ?? 0;
+    this.startsWithLaunch = startsWithLaunch(text);
     this.changed = text.goesBack;
     this.path = [input.path ?? input.name].find(sessionInName) ?? "";
+    this.session = sessionInName(this.path);
   }
 
-  get startsWithLaunch(): boolean {
-    return startsWithLaunch(this.text);
+  has({ key }: Line): boolean {
+    this.keys ??= new Set(this.lines.map((line) => line.key));
+    return this.keys.has(key);
+  }
+
+  /** Whether `holds` is true of a line of that time, which a whole log would have too. */
+  some(from: number, to: number, holds: (line: Line) => boolean = () => true): boolean {
+    const { lines } = this;
+    for (let place = firstPlaceWhere(lines, ({ time }) => time >= from); place < lines.length; place++) {
+      const line = lines[place] as Line;
+      if (line.time > to) break;
+      if (!line.isOptional && holds(line)) return true;
+    }
+    return false;
   }
 
   mayHaveLaunchAt(time: number): boolean {
-    return this.inputs.length > 1 || this.text.blocks.some((block) => block.includes(`${time} ${LAUNCH}`));
+    this.launchTimes ??= new Set(launchTimesIn(this.text));
+    return this.inputs.length > 1 || this.launchTimes.has(time);
   }
 
   /** Each once, by time. */
@@ -70,27 +96,42 @@ class Log {
     return this.cached;
   }
 
+  /** Asked only before another part is added. */
+  get opening(): Opening {
+    if (this.opened) return this.opened;
+    const launchAt = this.lines.findIndex(isLaunch);
+    const messages = this.lines.slice(0, launchAt < 0 ? undefined : launchAt).map(({ message }) => message);
+    this.opened = {
+      hasLines: messages.length > 0,
+      firstTurn: messages.flatMap((message) => TURN.exec(message)?.[1] ?? [])[0],
+      agents: messages.flatMap((message) => AGENT_ID.exec(message)?.[0] ?? []),
+    };
+    return this.opened;
+  }
+
   get lastLaunch(): LaunchSeen {
-    for (const line of this.lines.slice(this.seen)) {
+    for (; this.seen < this.lines.length; this.seen++) {
+      const line = this.lines[this.seen] as Line;
       if (isLaunch(line)) this.launch = newLaunch(true);
       this.launch.hasExit ||= line.message.startsWith(EXIT);
       this.launch.lastTurn = TURN.exec(line.message)?.[1] ?? this.launch.lastTurn;
       const agent = AGENT_ID.exec(line.message)?.[0];
       if (agent) this.launch.agents.add(agent);
     }
-    this.seen = this.lines.length;
     return this.launch;
   }
 
   add(later: Log): void {
     const { lines } = this;
-    const before = lines.length;
-    // Only the lines from the later part's first on can repeat or move.
-    const from = firstPlaceWhere(lines, ({ time }) => time >= (later.lines[0]?.time ?? Number.POSITIVE_INFINITY));
-    for (const line of distinct(lines.splice(from).concat(later.lines))) lines.push(line);
+    const fresh = later.lines.filter((line) => !this.has(line));
+    // Only the lines after the first new one can move.
+    const from = firstPlaceWhere(lines, ({ time }) => time > (fresh[0]?.time ?? Number.POSITIVE_INFINITY));
+    for (const line of lines.splice(from).concat(fresh).sort(byTime)) lines.push(line);
+    for (const { key } of fresh) this.keys?.add(key);
     this.seen = Math.min(this.seen, from);
-    this.changed ||= lines.length > before || later.path !== this.path;
+    this.changed ||= fresh.length > 0 || later.path !== this.path;
     this.path ||= later.path;
+    this.session ??= later.session;
     this.lastAt = Math.max(this.lastAt, later.lastAt);
     for (const input of later.inputs) this.inputs.push(input);
   }
@@ -144,19 +185,16 @@ function withKeys(lines: KeptLine[]): Line[] {
     moment.push(line);
     return {
       ...line,
+      isOptional: OPTIONAL.some((each) => line.message.startsWith(each)),
       key: `${line.time} ${moment.filter(({ message }) => message === line.message).length} ${line.message}`,
     };
   });
 }
 
-function distinct(lines: Line[]): Line[] {
-  return [...new Map(lines.map((line) => [line.key, line])).values()].sort((a, b) => a.time - b.time);
-}
+const byTime = (a: Line, b: Line): number => a.time - b.time;
 
-function between({ lines }: Log, from: number, to: number): Line[] {
-  return sliceBetween(lines, ({ time }) => time, from, to).filter(
-    ({ message }) => !OPTIONAL.some((each) => message.startsWith(each)),
-  );
+function distinct(lines: Line[]): Line[] {
+  return [...new Map(lines.map((line) => [line.key, line])).values()].sort(byTime);
 }
 
 /** While both were written, they share a line, and one has no line that the other lacks. */
@@ -165,35 +203,22 @@ function overlaps(log: Log, part: Log): boolean {
   if (from > to) return false;
   // Most logs that were written at the same time are of different launches, which shows without parsing them.
   if (part.startsWithLaunch && !log.mayHaveLaunchAt(from)) return false;
-  const [own, other] = [between(log, from, to), between(part, from, to)];
-  const keys = new Set(own.map(({ key }) => key));
-  const shared = new Set(other.flatMap(({ key }) => (keys.has(key) ? key : [])));
-  const isWithin = (lines: Line[]): boolean =>
-    lines.every(({ key, time }) => shared.has(key) || time === from || time === to);
-  if (shared.size > 0) return isWithin(own) || isWithin(other);
+  const isWithin = (one: Log, other: Log): boolean => !one.some(from + 1, to - 1, (line) => !other.has(line));
+  if (part.some(0, Number.POSITIVE_INFINITY))
+    return (isWithin(log, part) || isWithin(part, log)) && part.some(from, to, (line) => log.has(line));
   // A scrap with no line that we read adds nothing.
-  return (
-    between(part, 0, Number.POSITIVE_INFINITY).length === 0 &&
-    part.lastAt <= log.lastAt &&
-    isWithin(own) &&
-    !differ(sessionInName(log.path), sessionInName(part.path))
-  );
+  return part.lastAt <= log.lastAt && isWithin(log, part) && !differ(log.session, part.session);
 }
 
 /** Whether `part` goes on just where `log` stops. */
 function follows(log: Log, part: Log): boolean {
-  if (part.startsWithLaunch || part.lastAt < log.lastAt || differ(sessionInName(log.path), sessionInName(part.path)))
-    return false;
-  const end = log.lastLaunch;
-  const launchAt = part.lines.findIndex(isLaunch);
-  const start = part.lines.slice(0, launchAt < 0 ? undefined : launchAt);
+  if (part.startsWithLaunch || part.lastAt < log.lastAt || differ(log.session, part.session)) return false;
   const [from, to] = [part.firstAt + 1, log.lastAt - 1];
-  if (between(log, from, to).length + between(part, from, to).length > 0) return false;
-  if (end.hasExit && start.length > 0) return false;
-  const matches = (lines: Line[], pattern: RegExp): RegExpExecArray[] =>
-    lines.flatMap(({ message }) => [pattern.exec(message)].filter((each) => each !== null));
-  const [before, after] = [end.lastTurn, matches(start, TURN)[0]?.[1]];
+  if (log.some(from, to) || part.some(from, to)) return false;
+  const [end, start] = [log.lastLaunch, part.opening];
+  if (end.hasExit && start.hasLines) return false;
+  const [before, after] = [end.lastTurn, start.firstTurn];
   if (before && after) return Number(after) === Number(before) + 1;
   if (after && after !== "1" && end.hasStart) return false;
-  return part.firstAt - log.lastAt <= NO_GAP_MS || matches(start, AGENT_ID).some(([id]) => end.agents.has(id));
+  return part.firstAt - log.lastAt <= NO_GAP_MS || start.agents.some((id) => end.agents.has(id));
 }
