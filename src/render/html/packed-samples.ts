@@ -14,8 +14,12 @@ export interface PackedSamples extends PackedStacks {
 const SMALL_ITEMS = frameOf("item", "(small items)");
 /** This keeps the page of 1 GB of transcripts under 5 MB. */
 const MOST_CHARACTERS = 3_500_000;
+/** The costliest items keep their names even where all else has filled the page. */
+const LEAST_CHARACTERS_OF_ITEMS = 500_000;
 
 const isNamed = ({ frames }: Stack): boolean => frames.length > 2 && frames[2]?.key !== SMALL_ITEMS.key;
+
+const sizeOf = (packed: PackedSamples): number => JSON.stringify(packed).length;
 
 export class SamplePacker {
   private readonly ids = new StackPacker();
@@ -38,15 +42,27 @@ export class SamplePacker {
     }
   }
 
-  /** Names ever fewer items until the rest fit. */
+  /** Names only as many of the costliest items as fit. */
   packed(): PackedSamples {
-    if (JSON.stringify(this.all).length <= MOST_CHARACTERS) return this.all;
-    const { samples } = unpackSamples(this.all);
-    const costs = samples.filter(({ stack }) => isNamed(stack)).map(({ usd }) => usd);
-    if (costs.length === 0) return this.all;
-    const fewer = new SamplePacker((costs.sort((a, b) => a - b)[costs.length >> 2] as number) + 1e-6);
-    fewer.add(samples);
-    return fewer.packed();
+    let [packed, size] = [this.all, sizeOf(this.all)];
+    if (size <= MOST_CHARACTERS) return packed;
+    const costs: number[] = [];
+    for (const samples of samplesByPayer(packed))
+      for (const { stack, usd } of samples) if (isNamed(stack)) costs.push(usd);
+    costs.sort((a, b) => b - a);
+    const bare = sizeOf(this.naming(Number.POSITIVE_INFINITY));
+    const room = Math.max(MOST_CHARACTERS - bare, LEAST_CHARACTERS_OF_ITEMS);
+    for (let named = costs.length; size - bare > room; size = sizeOf(packed)) {
+      named = Math.floor((0.95 * named * room) / (size - bare));
+      packed = this.naming((costs[named] as number) + 1e-6);
+    }
+    return packed;
+  }
+
+  private naming(leastUsd: number): PackedSamples {
+    const fewer = new SamplePacker(leastUsd);
+    for (const samples of samplesByPayer(this.all)) fewer.add(samples);
+    return fewer.all;
   }
 
   private stackOf({ stack, usd }: Sample): Stack {
@@ -55,15 +71,22 @@ export class SamplePacker {
   }
 }
 
-/** Without their tokens, which no page shows. */
+const isCut = ({ frames }: PackedSamples): boolean =>
+  frames.some((each) => each[0] === SMALL_ITEMS.kind && each[1] === SMALL_ITEMS.name);
+
 export function unpackSamples(packed: PackedSamples): { frames: Frame[]; samples: Sample[]; isCut: boolean } {
-  const { frames, stacks } = unpackStacks(packed);
+  const unpacked = unpackStacks(packed);
+  return { frames: unpacked.frames, samples: [...samplesByPayer(packed, unpacked)].flat(), isCut: isCut(packed) };
+}
+
+/** Without their tokens, which no page shows. */
+function* samplesByPayer(packed: PackedSamples, { frames, stacks } = unpackStacks(packed)): Generator<Sample[]> {
   const at = (id: number): Frame => frames[id] as Frame;
-  const isCut = frames.some(({ key }) => key === SMALL_ITEMS.key);
-  const samples: Sample[] = [];
+  const floor = isCut(packed) ? MARK.itemIsFloor : 0;
   for (const row of packed.payers) {
     const number = (place: number): number => row[place] as number;
     const payer: Payer = { project: at(number(0)), session: at(number(1)), day: at(number(2)), thread: at(number(3)) };
+    const samples: Sample[] = [];
     for (let from = 4; from < row.length; from += 4)
       samples.push({
         payer,
@@ -72,8 +95,8 @@ export function unpackSamples(packed: PackedSamples): { frames: Frame[]; samples
         tokens: 0,
         addedTokens: 0,
         count: number(from + 2),
-        marks: number(from + 3) | (isCut ? MARK.itemIsFloor : 0),
+        marks: number(from + 3) | floor,
       });
+    yield samples;
   }
-  return { frames, samples, isCut };
 }
