@@ -64,6 +64,13 @@ test("property: rows come back from their columns", () => {
   );
 });
 
+test("packed rows can have more fields than one mask has bits", () => {
+  const rows = [1, 2, 2, 3].map((step) =>
+    Object.fromEntries(Array.from({ length: 70 }, (_, field) => [`f${field}`, field % step])),
+  );
+  expect(unpackRows(packRows(rows))).toEqual(rows);
+});
+
 test("property: the spool gives each text back, and holds no more in memory than it has room for", () => {
   fc.assert(
     fc.property(fc.array(fc.string({ unit: "grapheme", maxLength: 300, size: "max" })), fc.nat(2000), (texts, room) => {

@@ -228,7 +228,7 @@ test("a page with too many names adds up the cheapest items, keeps the total, an
   const packer = new SamplePacker(0);
   packer.add(samples);
   const packed = packer.packed();
-  expect(JSON.stringify(packed).length).toBeLessThan(3.6e6);
+  expect(JSON.stringify(packed).length).toSatisfy((size) => size > 3e6 && size <= 3.5e6);
   const kept = unpackSamples(packed).samples;
   expect(usdOf(kept)).toBe((4000 * 4001) / 2);
   const costliest = kept.find(({ stack }) => stack.frames[2].name.startsWith("3999"));

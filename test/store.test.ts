@@ -9,6 +9,7 @@ import { PriceTable } from "../src/claude/prices.js";
 import { analyze } from "../src/index.js";
 import { profilesOfSums } from "../src/ledger/from-sums.js";
 import { SqliteFile } from "../src/store/file.js";
+import { Gathering } from "../src/store/gathering.js";
 import { StoredSessions } from "../src/store/read.js";
 import { STORE } from "../src/store/schema.js";
 import { connect, firstValue } from "../src/store/sqlite.js";
@@ -104,9 +105,30 @@ test("past 20,000 events the receiver's report is summed in SQL: all of the cost
 
 test("a period is a range of the query, over any number of pages", async () => {
   const running = await receiver({ grpcPort: null });
-  await post(running, batch(0, 5000));
-  const [since, until] = [T0 + 100_000, T0 + 4_600_000];
-  expect(readStore(running.store, { since, until }).filter(({ time }) => time >= since)).toHaveLength(4500);
+  // A page has 10,000 rows.
+  for (let first = 0; first < 25_000; first += 5000) await post(running, batch(first, 5000));
+  const [since, until] = [T0 + 100_000, T0 + 20_600_000];
+  const inside = readStore(running.store, { since, until }).filter(
+    ({ name, time }) => name !== "batch" && time >= since,
+  );
+  expect(inside.map(({ sequence }) => sequence)).toEqual(Array.from({ length: 20_500 }, (_, place) => 100 + place));
+});
+
+test("a text keeps all but what SQLite cannot hold", async () => {
+  const running = await receiver({ grpcPort: null });
+  await post(running, logsRequest([requestAttributes(1, { query_source: "a\\u0000\\\ud800😀b" })]));
+  expect(readStore(running.store, {}).at(-1).source).toBe("a\\u0000\\\ufffd😀b");
+});
+
+test("batches that arrive together share a write, and its failure", async () => {
+  const writes = [];
+  const gathering = new Gathering(async (items) => {
+    if (writes.push(items) === 1) throw new Error("locked");
+  });
+  const together = await Promise.allSettled([gathering.add([1, 2]), gathering.add([3])]);
+  expect(together.map(({ status }) => status)).toEqual(["rejected", "rejected"]);
+  await gathering.add([4]);
+  expect(writes).toEqual([[1, 2, 3], [4]]);
 });
 
 test("two receivers share one store, and what both get is stored once", async () => {

@@ -7,6 +7,7 @@ import {
   at,
   costState,
   debugLog,
+  engineLine,
   entry,
   jsonl,
   logsRequest,
@@ -229,4 +230,10 @@ test.each([
     journal: jsonl(listed.map((agentId) => ({ type: "result", key: "k", agentId, sessionId: SESSION }))),
   });
   expect(totals.hidden.share).toBe(share);
+});
+
+test("three logs that begin in one millisecond are three sessions", async () => {
+  const logOf = (usd) => debugLog([usd / 10, requestLine("repl_main_thread")], [usd, engineLine(usd, { input: 3 })]);
+  const { sessions } = await reportOf({ "a.log": logOf(1), "b.log": logOf(2), "c.log": logOf(4) });
+  expect(sessions.map(({ costUsd }) => costUsd)).toEqual([4, 2, 1]);
 });
