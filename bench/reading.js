@@ -1,4 +1,4 @@
-// npm run bench -- [CORPUS] [--runs 5] [--scale 1] [--only TEXT]. Needs GNU time, grep and jq.
+// npm run bench -- [CORPUS] [--runs 5] [--scale 1] [--only TEXT] [--against CHECKOUT]. Needs GNU time, grep and jq.
 import assert from "node:assert/strict";
 import { appendFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
@@ -11,10 +11,11 @@ import { HOME, measure, median, printTable, WORK } from "./measure.js";
 const text = (value) => ({ type: "string", default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: text("5"), scale: text("1"), only: text("") },
+  options: { runs: text("5"), scale: text("1"), only: text(""), against: text("") },
 });
 const corpus = (kind, megabytes) => () => buildCorpus(WORK, kind, megabytes * Number(values.scale));
-const given = positionals[0] && copyCorpus(WORK, resolve(process.env.INIT_CWD ?? "", positionals[0]));
+const typed = (path) => resolve(process.env.INIT_CWD ?? "", path);
+const given = positionals[0] && copyCorpus(WORK, typed(positionals[0]));
 const transcripts = given ? () => given : corpus("transcripts", 1000);
 const SAMPLE = "2.1.312-three-agents";
 const GROUP_BY_SOURCE = `[inputs | .resourceLogs[].scopeLogs[].logRecords[].attributes | from_entries
@@ -45,17 +46,23 @@ const sample = () => ({
 
 const JSON_FORMAT = ["--format", "json"];
 
-/** Each has its name, its inputs, its arguments and its peer. Without arguments, the inputs are the Claude folder. */
+const FIRST_RUN = ["analyze", "--no-cache"];
+const SESSION = "COSTLIEST_SESSION";
+
+/** Each has its name, its inputs, its arguments and its peer. With the cache, the inputs are the Claude folder. */
 const CASES = [
-  ["`analyze`, no cache", transcripts, ["analyze", "--no-cache"], "ccusage"],
-  ["Bare `ccunseen` again, one session changed", transcripts, [], "ccusage"],
+  ["Bare `ccunseen`, one session changed", transcripts, [], "ccusage"],
+  ["`why SESSION`", transcripts, ["why", SESSION], "ccusage"],
+  ["`plan --try`", transcripts, ["plan", "--try", "compact-window=150k"], "ccusage"],
+  ["`--by window`", transcripts, ["--by", "window"], "ccusage"],
+  ["`context --overview`", transcripts, ["context", "--overview"], "ccusage"],
+  ["The page", transcripts, ["--format", "html"], "ccusage"],
+  ["`analyze`, no cache", transcripts, FIRST_RUN, "ccusage"],
   ["`context`, no cache", transcripts, ["context", "--no-cache"], "ccusage"],
-  ["`context` again", transcripts, ["context"], "ccusage"],
-  ["`context` again, as JSON", transcripts, ["context", ...JSON_FORMAT], "ccusage"],
-  ["One transcript", corpus("one-transcript", 700), ["analyze", "--no-cache"], "ccusage"],
-  ["Debug log", corpus("debug-log", 300), ["analyze", "--no-cache"], "grep twice"],
-  ["OTLP JSON", corpus("otlp", 100), ["analyze", "--no-cache"], "jq"],
-  ["One recording", sample, ["analyze", "--no-cache"], "node -e 0"],
+  ["One transcript", corpus("one-transcript", 700), FIRST_RUN, "ccusage"],
+  ["Debug log", corpus("debug-log", 300), FIRST_RUN, "grep twice"],
+  ["OTLP JSON", corpus("otlp", 100), FIRST_RUN, "jq"],
+  ["One recording", sample, FIRST_RUN, "node -e 0"],
 ];
 
 function checkTotals(name, { sessions, totals }, truth) {
@@ -83,23 +90,30 @@ function growing(folder) {
 const rows = [];
 for (const [name, prepare, args, peer] of CASES.filter(([each]) => each.includes(values.only))) {
   const truth = prepare();
-  const isBare = args.length === 0;
-  const ours = (...more) =>
-    measure(
-      [process.execPath, BIN, ...(isBare ? [] : [...args, truth.folder]), ...more],
-      isBare ? { CLAUDE_CONFIG_DIR: truth.folder } : {},
-    );
-  for (const stale of [".cache", ".local"]) rmSync(join(HOME, stale), { recursive: true, force: true });
+  const isCached = !args.includes("--no-cache");
+  const run = (bin, words, env = {}) =>
+    isCached
+      ? measure([process.execPath, bin, ...words], { CLAUDE_CONFIG_DIR: truth.folder, ...env })
+      : measure([process.execPath, bin, ...words, truth.folder], env);
+  rmSync(HOME, { recursive: true, force: true });
   // These runs also warm the page cache, and fill our cache and history.
-  checkTotals(name, JSON.parse((await ours(...JSON_FORMAT)).output()), truth);
-  await ours();
-  const session = isBare ? growing(truth.folder) : null;
+  const report = JSON.parse((await run(BIN, [...(isCached ? [] : args), ...JSON_FORMAT])).output());
+  checkTotals(name, report, truth);
+  const words = args.map((word) => (word === SESSION ? report.sessions[0].id : word));
+  const ours = () => run(BIN, words);
+  // Another build needs a cache and a history of its own.
+  const theirs = () =>
+    values.against
+      ? run(join(typed(values.against), "bin", "ccunseen.js"), words, { HOME: join(HOME, "other") })
+      : measure(...PEERS[peer](truth.folder));
+  for (const warm of [ours, theirs]) await warm();
+  const session = args.length === 0 ? growing(truth.folder) : null;
   const [us, them] = [[], []];
   // A short run varies more.
-  for (let run = 0; run < Number(values.runs) * (truth.bytes ? 1 : 9); run++) {
-    session?.grow(run);
+  for (let pair = 0; pair < Number(values.runs) * (truth.bytes ? 1 : 9); pair++) {
+    session?.grow(pair);
     us.push(await ours());
-    them.push(await measure(...PEERS[peer](truth.folder)));
+    them.push(await theirs());
   }
   session?.undo();
   const [ourSeconds, theirSeconds] = [us, them].map((runs) => median(runs.map((run) => run.seconds)));
@@ -109,7 +123,7 @@ for (const [name, prepare, args, peer] of CASES.filter(([each]) => each.includes
     name,
     truth.bytes ? `${Math.round(truth.bytes / 1e6)} MB` : "1 MB",
     figures(ourSeconds, us),
-    `${peer}: ${figures(theirSeconds, them)}`,
+    `${values.against || peer}: ${figures(theirSeconds, them)}`,
     `${(ourSeconds / theirSeconds).toFixed(2)} ×`,
   ]);
 }

@@ -1,15 +1,17 @@
-// npm run bench:receiver -- [EVENTS]. On loopback, in batches of 100, from four connections. Linux only: it reads /proc.
+// npm run bench:receiver -- [EVENTS] [CHECKOUT]. On loopback, in batches of 100, from four connections. Linux only: it reads /proc.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, rmSync } from "node:fs";
 import { Agent, request } from "node:http";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { at } from "../test/support/builders.js";
 import { BIN, ROOT, recordedFiles } from "../test/support/fixtures.js";
 import { ENV, measure, printTable, quantile, WORK } from "./measure.js";
 
 const EVENTS = Number(process.argv[2] ?? 1_000_000);
+/** Another build, to compare with. */
+const RECEIVER = process.argv[3] ? resolve(process.env.INIT_CWD ?? "", process.argv[3], "bin", "ccunseen.js") : BIN;
 const BATCH = 100;
 const CONNECTIONS = 4;
 
@@ -38,7 +40,7 @@ function template() {
 }
 
 function post(port, agent, body) {
-  return new Promise((resolve, reject) => {
+  return new Promise((answered, reject) => {
     const options = {
       host: "127.0.0.1",
       port,
@@ -47,7 +49,7 @@ function post(port, agent, body) {
       agent,
       headers: { "content-type": "application/json" },
     };
-    request(options, (response) => response.resume().on("end", () => resolve(response.statusCode)))
+    request(options, (response) => response.resume().on("end", () => answered(response.statusCode)))
       .on("error", reject)
       .end(body);
   });
@@ -56,10 +58,10 @@ function post(port, agent, body) {
 async function load(args) {
   const server = spawn(process.execPath, args, { env: ENV });
   let [stdout, said] = ["", ""];
-  const port = await new Promise((resolve) => {
+  const port = await new Promise((listening) => {
     const hear = (text) => {
       said += text;
-      if (/127\.0\.0\.1:\d+/.test(said)) resolve(/127\.0\.0\.1:(\d+)/.exec(said)[1]);
+      if (/127\.0\.0\.1:\d+/.test(said)) listening(/127\.0\.0\.1:(\d+)/.exec(said)[1]);
     };
     server.stderr.on("data", hear);
     server.stdout.on("data", hear).on("data", (text) => {
@@ -106,7 +108,7 @@ const folder = join(WORK, "receiver");
 rmSync(folder, { recursive: true, force: true });
 const parsing = await load([join(ROOT, "bench", "parsing-receiver.js")]);
 const storing = await load([
-  BIN,
+  RECEIVER,
   "receive",
   "--http-port",
   "0",
@@ -118,7 +120,7 @@ const storing = await load([
   "json",
 ]);
 assert.equal(JSON.parse(storing.stdout).totals.requests, EVENTS);
-const { seconds, mib } = await measure([process.execPath, BIN, join(folder, "events.db")]);
+const { seconds, mib } = await measure([process.execPath, RECEIVER, join(folder, "events.db")]);
 console.log(
   `${EVENTS} events; storing runs at ${(storing.rate / parsing.rate).toFixed(2)} of the rate of parsing alone.`,
   `Analysing the store takes ${seconds.toFixed(1)} s and ${mib.toFixed(0)} MiB.\n`,
