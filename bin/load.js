@@ -47,7 +47,7 @@ function load(path) {
   modules.set(path, { module, script });
   const requireFrom = (id) => (id.startsWith("./") ? load(join(folder, id)) : require(id));
   script.runInThisContext()(module.exports, requireFrom, module, path, folder);
-  // The bundler exports getters, and each call from another file would run one. None of their values changes.
+  // The bundler exports getters, and each call from another file would run one. No module has an `export let`.
   module.exports = { ...module.exports };
   return module.exports;
 }

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -80,7 +80,9 @@ test("a file that was cut keeps the answers before the cut, and takes new ones",
 
 test("each report is the same from the cache, after other questions and a new reply, and none leaves words there", async () => {
   const chatOf = (sessionId, second) => {
-    const chat = new Chat({ name: sessionId, sessionId, second }).start([call("t", "Bash", { command: "echo SECRET" })]);
+    const chat = new Chat({ name: sessionId, sessionId, second }).start([
+      call("t", "Bash", { command: "echo SECRET" }),
+    ]);
     chat.result("t", `SECRET ${words(900)}`).reply(900);
     for (let turn = 0; turn < 30; turn++) chat.user(`SECRET ${words(9000)}`).reply(9000);
     return jsonl(chat.records, { type: "ai-title", sessionId, aiTitle: "SECRET title" });
@@ -116,4 +118,25 @@ test("each report is the same from the cache, after other questions and a new re
   const stored = filesIn(env.HOME);
   expect(stored.filter((name) => name.endsWith(".answers")).length).toBeGreaterThan(10);
   expect(stored.filter((name) => readFileSync(join(env.HOME, name), "utf8").includes("SECRET"))).toEqual([]);
+});
+
+test("no answer about a deleted session stays, whichever question comes next", async () => {
+  const chatOf = (sessionId, file_path) =>
+    jsonl(
+      new Chat({ name: sessionId, sessionId })
+        .start([call("t", "Read", { file_path })])
+        .result("t", words(900))
+        .reply(900).records,
+    );
+  const folder = scratch({ "a.jsonl": chatOf(SESSION, "/p/gone.ts"), "b.jsonl": chatOf(OTHER_SESSION, "/p/kept.ts") });
+  const env = { HOME: scratch() };
+  const stored = () =>
+    filesIn(env.HOME)
+      .map((name) => readFileSync(join(env.HOME, name), "utf8"))
+      .join();
+  await cli(["why", "all", folder], { env });
+  expect(stored()).toContain("gone.ts");
+  rmSync(join(folder, "a.jsonl"));
+  await cli([folder], { env });
+  expect(stored()).not.toContain("gone.ts");
 });

@@ -12,6 +12,8 @@ const FLAGS = [
   ...(process.version.startsWith("v20.") ? [["--interrupt-budget=400000", "--interrupt-budget=67584"] as const] : []),
   // A few sessions' rows live long. V8 would then make all later ones in the old generation, where they stay as garbage.
   ["--no-allocation-site-pretenuring", "--allocation-site-pretenuring"],
+  // The heap would grow to four times what is in use before V8 clears it.
+  ["--heap-growing-percent=100", "--heap-growing-percent=0"],
   // The cores are busy already.
   ["--no-parallel-scavenge", "--parallel-scavenge"],
 ] as const;

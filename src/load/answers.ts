@@ -31,10 +31,14 @@ interface Answer {
   long: Spooled | null;
 }
 
+export function dropAnswers(cache: Cache): void {
+  cache.dropOldFiles(ENDING, 0);
+}
+
 export class Answers {
   private readonly sheets = new Map<string, Sheet>();
 
-  /** `current` has the stamps of all sessions in the cache. Answers about any other are dropped. */
+  /** `current` has the stamps of all sessions in the cache. Answers about any other are outdated. */
   constructor(
     private readonly cache: Cache,
     private readonly spool: Spool,

@@ -8,6 +8,7 @@ import type { ProfileHead } from "../profile/profiles.js";
 import { sessionPath } from "../sources/discover.js";
 import type { FileOutline, Source } from "../sources/source.js";
 import { getOrAdd } from "../util/collections.js";
+import { dropAnswers } from "./answers.js";
 import type { Cache } from "./cache.js";
 import { ENTRY_ENDING, type Entry, identityOf, readEntry, readRest, restoreTitles } from "./cache-entry.js";
 import type { Family, Member } from "./job.js";
@@ -79,9 +80,10 @@ export class FamilyCache {
    * not need, as with `--since`, stays while `paths` has all its files.
    */
   tidy(families: Family[], written: string[], paths: ReadonlySet<string>): void {
-    const unasked = this.entries.filter(
-      (entry) => !this.used.has(entry) && !this.outdated.has(entry) && entry.files.every(({ path }) => paths.has(path)),
-    );
+    const present = this.entries.filter(({ files }) => files.every(({ path }) => paths.has(path)));
+    // Answers name files and commands, and nothing of a deleted session may stay.
+    if (present.length < this.names.length) dropAnswers(this.cache);
+    const unasked = present.filter((entry) => !this.used.has(entry) && !this.outdated.has(entry));
     const kept = new Set([...unasked.map(({ name }) => name), ...families.map(({ cachedAs }) => cachedAs)]);
     for (const name of [...this.names, ...written]) if (!kept.has(name)) this.cache.remove(name);
     if (written.length > 0) this.cache.dropOldFolders();

@@ -159,6 +159,7 @@ function withoutUnfinished(requests: JoinedRequest[], total: ClientTotal): Joine
   const ranks = new Map(latestFirst.map((request, rank) => [request, rank]));
   const without = (last: JoinedRequest): JoinedRequest[] =>
     requests.filter((request) => (ranks.get(request) ?? Number.POSITIVE_INFINITY) > (ranks.get(last) as number));
+  // Each one that goes makes the rest cheaper, so the search can halve.
   const last = latestFirst[firstPlaceWhere(latestFirst, (each) => canHold(total, without(each)))];
   return last ? without(last) : requests;
 }

@@ -1,3 +1,4 @@
+import type { PriceTable } from "../../../claude/prices.js";
 import type { LeverValue } from "../../../report/plan.js";
 import type { Finding } from "../../../report/report.js";
 import { onceEach } from "../../../util/searches.js";
@@ -42,19 +43,20 @@ export interface CostFindings {
 
 export function costFindings(sessions: readonly Checked[], planned: Planned): CostFindings {
   const all: CostFindings = { findings: lifetimeFindings(sessions, planned), mended: new Map() };
-  const {
-    stages,
-    situation: { today },
-    replays,
-  } = planned;
-  const question = JSON.stringify([
-    "findings",
-    stages.map(({ lever, to }) => [lever, to]),
-    [today.version, today.settings, today.levers, replays.usual],
-  ]);
+  const { stages, situation, replays } = planned;
+  const { version, settings, levers } = situation.today;
+  const asked: Asked = {
+    stages: stages.map(({ lever, from, to }) => ({ lever, from, to })),
+    version,
+    settings,
+    levers,
+  };
+  const question = JSON.stringify(["findings", asked, replays.usual]);
   for (const checked of sessions) {
     const { session, replayer, remember, isOwn } = checked;
-    const { findings, habits } = remember(question, `${isOwn}`, () => findingsOf(checked, planned));
+    const { findings, habits } = remember(question, `${isOwn}`, () =>
+      findingsOf(checked, asked, replays, situation.prices),
+    );
     for (const finding of findings) all.findings.push(finding);
     all.mended.set(session.key, {
       replayer,
@@ -64,14 +66,20 @@ export function costFindings(sessions: readonly Checked[], planned: Planned): Co
   return all;
 }
 
+/** All that a session's findings take from the plan and from today. The cache keeps them by this. */
+type Asked = Pick<Planned["situation"]["today"], "version" | "settings" | "levers"> & {
+  stages: Pick<Planned["stages"][number], "lever" | "from" | "to">[];
+};
+
 function findingsOf(
   checked: Checked,
-  { stages, situation, replays }: Planned,
+  { stages, version, settings, levers }: Asked,
+  replays: Planned["replays"],
+  prices: PriceTable,
 ): { findings: Finding[]; habits: Changes } {
   const [findings, habits]: [Finding[], Changes] = [[], {}];
   const { replayer, cases, isOwn, session } = checked;
-  const { today, prices } = situation;
-  const user = { version: isOwn ? today.version : session.version, settings: isOwn ? today.settings : null, prices };
+  const user = { version: isOwn ? version : session.version, settings: isOwn ? settings : null, prices };
   const outcomeOf = (changes: Changes): Outcome => replayer.outcome(changes, replays.usual);
   const rowsUnder = onceEach((changes: Changes) => replayer.rows(changes, replays.usual));
   const effectOf = (from: Changes, changes: Changes, isDone = false): Effect => {
@@ -102,8 +110,8 @@ function findingsOf(
       for (const each of own) findings.push({ code: rule.code, sessionId: session.id, ...each, ...marks });
       return own.length > 0;
     };
-    const mends = ({ lever }: LeverValue): boolean => rule.levers?.includes(lever) ?? false;
-    const [stage, inForce] = [stages.find(mends), isOwn && today.levers.find(mends)];
+    const mends = ({ lever }: Pick<LeverValue, "lever">): boolean => rule.levers?.includes(lever) ?? false;
+    const [stage, inForce] = [stages.find(mends), isOwn && levers.find(mends)];
     if (stage)
       add(effectOf(replays.changesFor(checked, stage.from), replays.changesFor(checked, stage.to)), { inPlan: true });
     else if (inForce) add(effectOf({}, inForce.changes, true), { done: true });
