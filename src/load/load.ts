@@ -41,6 +41,9 @@ export interface Wanted {
   opens?: ((session: Session) => boolean) | undefined;
 }
 
+/** A report of so many takes seconds, even from the cache. */
+const LONG_RUN_SESSIONS = 2000;
+
 export async function loadProfiles(
   paths: string[],
   { period, prices, depth, opens }: Wanted,
@@ -61,6 +64,7 @@ export async function loadProfiles(
     const reader = new FamilyReader(pool, cached, spool, warnings, jobBytes);
     const files = await readInputs(paths, period, { ...options, detail }, reader, warnings);
     const all = unpackFamilies(await reader.finish(new Set(files)), prices, spool, answers);
+    if (all.sessions.length > LONG_RUN_SESSIONS) options.onLongRun?.();
     const profiles = { ...all, warnings: [...warnings.map(byFileName), ...all.warnings] };
     return { profiles, files, transcripts: detail ? reader.transcripts() : new Map() };
   } finally {
