@@ -7,6 +7,7 @@ import { plainForms } from "./plain-forms.js";
 const INLINED = [
   "@exodus/bytes",
   "chalk",
+  "cli-table3",
   "commander",
   "d3-scale",
   "d3-shape",

@@ -1,4 +1,5 @@
 import { Chalk, type ChalkInstance } from "chalk";
+import Table from "cli-table3";
 import { maxBy, sum } from "../util/collections.js";
 import type { Advice, Block, Column, Document, Row, Tone } from "./document.js";
 import { inert } from "./safe-text.js";
@@ -16,6 +17,13 @@ const SHORTEST_TEXT = 12;
 /** Spare columns go before a text is cut shorter than this. */
 const READABLE_TEXT = 24;
 const BAR_TIPS = " ▏▎▍▌▋▊▉";
+/** cli-table3 takes quadratic time in the rows. */
+const ROWS_AT_A_TIME = 50;
+const NO_BORDERS = Object.fromEntries(
+  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid"
+    .split(" ")
+    .map((name) => [name, ""]),
+);
 
 export function renderTerminal({ blocks }: Document, { width, colour }: TerminalOptions): string {
   const chalk = new Chalk({ level: colour ? 1 : 0 });
@@ -130,10 +138,13 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
   }
   const barWidth = Math.min(LONGEST_BAR, room() - GAP);
   const longest = rows.reduce((most, row) => Math.max(most, row.bar ?? 0), 0);
-  return all.map(({ cells, bar, tone }) => {
-    const line = columns
-      .map((column, index) => fitted(cells[index] ?? "", column, widths[index] ?? 0))
-      .join(" ".repeat(GAP));
+  const lines = linesOfCells(
+    all.map(({ cells }) => cells),
+    columns,
+    widths,
+  );
+  return all.map(({ bar, tone }, index) => {
+    const line = lines[index] ?? "";
     const drawn =
       bar && barWidth >= 4
         ? " ".repeat(GAP) + (tone === "warn" ? chalk.yellow : chalk.cyan)(barOf((bar / longest) * barWidth))
@@ -142,14 +153,27 @@ function tableLines(columns: Column[], rows: Row[], width: number, chalk: ChalkI
   });
 }
 
-function fitted(cell: string, { holds }: Column, width: number): string {
-  const text = widthOf(cell) <= width ? cell : shortenedTo(width, cell, holds === "path");
-  const padding = " ".repeat(Math.max(0, width - widthOf(text)));
-  return holds === "figure" ? padding + text : text + padding;
+function linesOfCells(rows: string[][], columns: Column[], widths: number[]): string[] {
+  const lines: string[] = [];
+  for (let from = 0; from < rows.length; from += ROWS_AT_A_TIME) {
+    const table = new Table({
+      chars: { ...NO_BORDERS, middle: " ".repeat(GAP) },
+      style: { "padding-left": 0, "padding-right": 0, head: [], border: [] },
+      colWidths: [...widths],
+      colAligns: columns.map(({ holds }) => (holds === "figure" ? "right" : "left")),
+    });
+    for (const cells of rows.slice(from, from + ROWS_AT_A_TIME))
+      table.push(
+        columns.map(({ holds }, index) => shortenedTo(widths[index] ?? 0, cells[index] ?? "", holds === "path")),
+      );
+    lines.push(...table.toString().split("\n"));
+  }
+  return lines;
 }
 
 /** A whole path keeps its end. */
 function shortenedTo(width: number, text: string, mayBePath: boolean): string {
+  if (widthOf(text) <= width) return text;
   const characters = [...text];
   return mayBePath && /^(?:[A-Za-z]:)?[/\\]/.test(text)
     ? `…${characters.slice(-countThatFit(characters.toReversed(), width - 1)).join("")}`
