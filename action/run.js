@@ -1,3 +1,3 @@
-import { runAction } from "../dist/cli/action/main.js";
+import { runAction } from "../dist/bundle/action.js";
 
 process.exitCode = await runAction(process);

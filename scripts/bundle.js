@@ -1,21 +1,11 @@
-// The bins run this bundle of tsc's output: loading a hundred ES modules one by one nearly doubles a short run.
+// The package ships this bundle of tsc's output. It starts in half the time of a hundred modules, and needs few installs.
 import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
+import { licences } from "./licences.js";
 import { plainForms } from "./plain-forms.js";
 
-/** These exist only as ES modules, which not every supported Node can `require`, or nearly every run loads them. */
-const INLINED = [
-  "@exodus/bytes",
-  "chalk",
-  "cli-table3",
-  "commander",
-  "d3-scale",
-  "d3-shape",
-  "fastest-levenshtein",
-  "open",
-  "string-width",
-  "zstddec",
-];
+/** They are installed too, but nearly every run loads them. */
+const INLINED = ["chalk", "cli-table3", "commander"];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !INLINED.includes(name));
 
@@ -40,6 +30,8 @@ const UNUSED = {
   "commander node:child_process": "module.exports = {};",
   // Guessing whether to use colour.
   "chalk #supports-color": "export default {};",
+  // Colouring borders.
+  "cli-table3 @colors/colors/safe": "module.exports = {};",
 };
 const withoutUnused = {
   name: "without-unused",
@@ -54,7 +46,7 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
     input,
     platform: "node",
-    plugins: [plainForms, withoutUnused],
+    plugins: [plainForms, withoutUnused, licences],
     treeshake: { moduleSideEffects },
     external: isExternal,
     checks: { ineffectiveDynamicImport: false },
@@ -76,7 +68,12 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
 
 // Of that package we use one small function; its decoders would add to every start.
 await bundle(
-  { main: "dist/cli/main.js", thread: "dist/load/worker.js" },
+  {
+    main: "dist/cli/main.js",
+    thread: "dist/load/worker.js",
+    library: "dist/index.js",
+    action: "dist/cli/action/main.js",
+  },
   "dist/bundle",
   (id) => !id.includes("@exodus"),
   [{ name: "core", test: isCore }],
