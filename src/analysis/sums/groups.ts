@@ -10,7 +10,6 @@ import { isTimeKey, keyWithoutValue, NO_KEY, WINDOW } from "../../report/group-k
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { compareText, getOrAdd, groupBy } from "../../util/collections.js";
-import type { Plain } from "../../util/plain-data.js";
 import { AccountSums, type Slice } from "./account.js";
 import { costliestFirst } from "./spend.js";
 import { Windows } from "./windows.js";
@@ -23,7 +22,7 @@ function cutsAcrossTotals(by: string): boolean {
 /** What a group's key can depend on. */
 type Keyed = Pick<Request, "source" | "endedAt" | "agentId" | "model" | "version" | "labels" | "attributes">;
 /** One session's part of a group. */
-type GroupPart = [key: string, sums: Plain<AccountSums>];
+type GroupPart = [key: string, sums: AccountSums];
 type NewSlice = { requests: Request[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
 
 const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: null };
@@ -31,17 +30,13 @@ const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: 
 /** `whole` is before a session or a period was selected, since windows and limits are the account's. */
 export function groupsOf(profiles: Profiles, by: string, calendar: Calendar, whole = profiles): Group[] {
   const windows = by === WINDOW ? new Windows(whole) : null;
-  const { summed, sessions, prices } = profiles;
-  const question = JSON.stringify(["groups", by, isTimeKey(by) && calendar.identity()]);
+  const { summed, prices } = profiles;
   function* parts(): Generator<GroupPart> {
     for (const [key, requests] of summed?.groups ?? [])
       yield partOf(key, { requests, ticks: null, agents: null }, by, prices);
-    for (const { session, range, remember, open } of summed ? [] : sessions)
-      yield* remember(question, JSON.stringify(windows?.during(range) ?? null), () =>
-        [...slicesOf(open(), by, keyFunction(by, calendar, windows, session))].map(([key, slice]) =>
-          partOf(key, slice, by, prices),
-        ),
-      );
+    for (const profile of summed ? [] : opened(profiles))
+      for (const [key, slice] of slicesOf(profile, by, keyFunction(by, calendar, windows, profile.session)))
+        yield partOf(key, slice, by, prices);
   }
   const groups = groupsOfParts(parts(), by);
   return windows?.describe(groups, calendar) ?? groups;

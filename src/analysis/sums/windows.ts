@@ -1,7 +1,7 @@
 /** The five-hour windows in which a subscription counts its usage. */
 
 import { WINDOW_MS, WINDOW_STEP_MS } from "../../claude/usage-limits.js";
-import type { LimitHit, ProfileHead, Profiles } from "../../profile/profiles.js";
+import type { LimitHit, Profiles } from "../../profile/profiles.js";
 import type { Group } from "../../report/report.js";
 import type { Calendar } from "../../util/calendar.js";
 import { firstPlaceWhere, groupBy } from "../../util/collections.js";
@@ -40,15 +40,6 @@ export class Windows {
   at(time: number): Window | undefined {
     const window = this.all[firstPlaceWhere(this.all, ({ end }) => end > time)];
     return window && window.start <= time ? window : undefined;
-  }
-
-  /** All that can hold a time of a profile with this range. */
-  during(range: ProfileHead["range"]): Window[] {
-    const [first, last] = range ?? [0, Number.POSITIVE_INFINITY];
-    return this.all.slice(
-      firstPlaceWhere(this.all, ({ end }) => end > first),
-      firstPlaceWhere(this.all, ({ start }) => start > last),
-    );
   }
 
   /** `groups` have their windows' starts as keys. */
