@@ -21,8 +21,6 @@ function cutsAcrossTotals(by: string): boolean {
 
 /** What a group's key can depend on. */
 type Keyed = Pick<Request, "source" | "endedAt" | "agentId" | "model" | "version" | "labels" | "attributes">;
-/** One session's part of a group. */
-type GroupPart = [key: string, sums: AccountSums];
 type NewSlice = { requests: Request[]; ticks: SummaryTick[] | null; agents: readonly Agent[] | null };
 
 const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: null };
@@ -30,35 +28,30 @@ const UNLABELLED = { model: null, version: null, labels: NO_LABELS, attributes: 
 /** `whole` is before a session or a period was selected, since windows and limits are the account's. */
 export function groupsOf(profiles: Profiles, by: string, calendar: Calendar, whole = profiles): Group[] {
   const windows = by === WINDOW ? new Windows(whole) : null;
-  const { summed, prices } = profiles;
-  function* parts(): Generator<GroupPart> {
-    for (const [key, requests] of summed?.groups ?? [])
-      yield partOf(key, { requests, ticks: null, agents: null }, by, prices);
-    for (const profile of summed ? [] : opened(profiles))
-      for (const [key, slice] of slicesOf(profile, by, keyFunction(by, calendar, windows, profile.session)))
-        yield partOf(key, slice, by, prices);
+  function* slices(): Generator<readonly [string, Slice]> {
+    for (const [key, requests] of profiles.summed?.groups ?? []) yield [key, { requests, ticks: null, agents: null }];
+    for (const profile of profiles.summed ? [] : opened(profiles))
+      yield* slicesOf(profile, by, keyFunction(by, calendar, windows, profile.session));
   }
-  const groups = groupsOfParts(parts(), by);
+  const groups = groupsOfSlices(slices(), by, profiles.prices);
   return windows?.describe(groups, calendar) ?? groups;
 }
 
 /** Each source's whole account, also from a database's sums. */
 export function sourcesOf(profiles: Profiles): Group[] {
-  function* parts(): Generator<GroupPart> {
+  function* slices(): Generator<[string, Slice]> {
     for (const profile of profiles.summed ? [profiles.summed.all] : opened(profiles))
       for (const [source, requests] of groupBy(profile.requests, (request) => request.source))
-        yield partOf(source, { requests, ticks: null, agents: null }, "source", profiles.prices);
+        yield [source, { requests, ticks: null, agents: null }];
   }
-  return groupsOfParts(parts(), "source");
+  return groupsOfSlices(slices(), "source", profiles.prices);
 }
 
-function partOf(key: string, slice: Slice, by: string, prices: PriceTable): GroupPart {
-  return [key, AccountSums.of(slice, !cutsAcrossTotals(by), prices)];
-}
-
-function groupsOfParts(parts: Iterable<GroupPart>, by: string): Group[] {
+function groupsOfSlices(slices: Iterable<readonly [string, Slice]>, by: string, prices: PriceTable): Group[] {
+  const whole = !cutsAcrossTotals(by);
   const sums = new Map<string, AccountSums>();
-  for (const [key, part] of parts) getOrAdd(sums, key, () => new AccountSums(!cutsAcrossTotals(by))).merge(part);
+  for (const [key, slice] of slices)
+    getOrAdd(sums, key, () => new AccountSums(whole)).merge(AccountSums.of(slice, whole, prices));
   return [...sums]
     .map(([key, own]) => ({ key, ...own.account() }))
     .sort((a, b) => (isTimeKey(by) ? 0 : costliestFirst(a, b)) || compareText(a.key, b.key));
