@@ -15,16 +15,38 @@ const PAGES = [
   ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 const commandsIn = (command) => [command, ...command.commands.flatMap(commandsIn)];
-const FLAGS = commandsIn(buildProgram({}, undefined, () => {})).flatMap(({ options }) =>
-  options.flatMap(({ short, long }) => [short, long]),
-);
+const PROGRAM = buildProgram({}, undefined, () => {});
+const namesOf = (command) => (command.parent ? [...namesOf(command.parent), command.name()] : []);
+const flagsIn = (text) => text.match(/(?<![\w-])--[a-z][a-z-]*/g) ?? [];
 
-test.each(Object.keys(EXAMPLES))("the help of %s has examples with real flags, in 80 columns", async (name) => {
+test.each(Object.keys(EXAMPLES))("the examples of %s fit in 80 columns", async (name) => {
   const { stdout } = await cli([...(name === "ccunseen" ? [] : [name]), "--help"]);
-  const examples = stdout.split("\nExamples:\n")[1].trimEnd().split("\n");
-  expect(examples.filter((line) => line.length > 80)).toEqual([]);
-  const flags = examples.flatMap((line) => line.split(/ -- | # /)[0].match(/(?<= )--?[a-z][a-z-]*/g) ?? []);
-  expect(flags.filter((flag) => ![...FLAGS, "--help"].includes(flag))).toEqual([]);
+  expect(
+    stdout
+      .split("\nExamples:\n")[1]
+      .split("\n")
+      .filter((line) => line.length > 80),
+  ).toEqual([]);
+});
+
+test.each(
+  commandsIn(PROGRAM)
+    .map(namesOf)
+    .filter(([name]) => name !== "statusline")
+    .map((names) => [names]),
+)("the help of %j names only flags that the command has", async (names) => {
+  const commandOf = (words) =>
+    words.reduce((at, word) => at.commands.find((each) => each.name() === word) ?? at, PROGRAM);
+  const foreign = (words, text) => {
+    const { options } = commandOf(commandOf(words) === PROGRAM ? ["analyze"] : words);
+    return flagsIn(text).filter((flag) => !["--help", "--version", ...options.map(({ long }) => long)].includes(flag));
+  };
+  const [options, examples = ""] = (await cli([...names, "--help"])).stdout.split("\nExamples:\n");
+  expect(foreign(names, options)).toEqual([]);
+  for (const line of examples.split("\n")) {
+    const [typed, comment = ""] = line.split(" # ");
+    expect(foreign(typed.trim().split(" ").slice(1), `${typed.split(" -- ")[0]} ${comment}`), line).toEqual([]);
+  }
 });
 
 test.each([

@@ -64,7 +64,7 @@ export function withOutputFlags(command: Command, formats: readonly Format[] = F
 }
 
 export function withKeepAttribute(command: Command): Command {
-  return command.option("--keep-attribute <key>", "keep this event attribute, for --by; repeatable", collect);
+  return command.option("--keep-attribute <key>", "keep this attribute of events; repeatable", collect);
 }
 
 export function withSelectionFlags(command: Command): Command {

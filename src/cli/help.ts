@@ -51,7 +51,7 @@ export const EXAMPLES: Record<string, [string, string][]> = {
   ],
   receive: [
     ["", "print the settings, and listen"],
-    ["--keep-attribute team", "so that analyze --by team works"],
+    ["--keep-attribute team", "for reports by team"],
     ["--retention 90d", "delete older events"],
   ],
   run: [
@@ -60,7 +60,7 @@ export const EXAMPLES: Record<string, [string, string][]> = {
   ],
   ci: [
     ["out.json --max-cost 5", "judge a claude -p result"],
-    ["events.db --max-summary-share 10%", "judge what run --store kept"],
+    ["events.db --max-summary-share 10%", "judge a store of events"],
     ["out.json", "use ccunseen.config.json"],
   ],
   compare: [

@@ -17,7 +17,7 @@ Options:
   --timezone <zone>      for the cache's time; default: this machine's
   -h, --help             display help for command
 
-Add this to ~/.claude/settings.json. ccunseen never edits that file.
+Add this to ~/.claude/settings.json:
 
   "statusLine": {
     "type": "command",
@@ -47,7 +47,11 @@ export function statusFlagsOf(args: string[], env: Environment): StatusFlags {
   const options = { show: text, width: text, format: { ...text, short: "f" }, prices: text, timezone: text };
   const { values } = parseArgs({ args, options: { ...options, help: { type: "boolean", short: "h" } } });
   const { help, width, prices, timezone } = values;
-  const show = values.show?.toLowerCase().split(/\s*,\s*/);
+  // PowerShell hands `a,b` on as `a b`.
+  const show = values.show
+    ?.toLowerCase()
+    .trim()
+    .split(/[\s,]+/);
   const format = values.format?.toLowerCase() ?? "line";
   const isPart = (name: string): name is StatusPart => STATUS_PARTS.some((part) => part === name);
   if (show && !show.every(isPart)) throw new UserError(`--show takes some of ${STATUS_PARTS.join(",")}.`);

@@ -6,9 +6,12 @@ export interface Inputs {
   flags: Readonly<Record<string, string | boolean | undefined>>;
 }
 
-/** Single quotes mean the same to a POSIX shell and to PowerShell. */
-function quoted(word: string): string {
-  return /^[\p{L}\p{N}_:./+-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+/** For a POSIX shell, or on Windows for PowerShell. Where it can, it takes the quotes that cmd.exe knows too. */
+export function quoted(word: string, isWindows = process.platform === "win32"): string {
+  if (/^[\p{L}\p{N}_:./+-]+$/u.test(word)) return word;
+  if (!isWindows) return `'${word.replaceAll("'", "'\\''")}'`;
+  // PowerShell takes typographic quotes for plain ones.
+  return /[$`"“”„%!]|\\$/.test(word) ? `'${word.replace(/['‘’‚‛]/g, "$&$&")}'` : `"${word}"`;
 }
 
 export function whyCommand({ paths, flags }: Inputs, target: string | null, more: Inputs["flags"] = {}): string {
@@ -17,7 +20,10 @@ export function whyCommand({ paths, flags }: Inputs, target: string | null, more
   );
   // The first path would be taken for the target.
   const first = target ?? (paths.length > 0 ? EVERYTHING : []);
-  return ["ccunseen", "why", first, paths, options].flat().map(quoted).join(" ");
+  return ["ccunseen", "why", first, paths, options]
+    .flat()
+    .map((word) => quoted(word))
+    .join(" ");
 }
 
 /** The target that stands for all that is selected. */

@@ -143,6 +143,8 @@ export class SqliteFile {
     this.checkHeader();
     // A restored backup can be in another journal mode, in which a reader would block every write.
     this.use(path, 0, "PRAGMA store.journal_mode = WAL", () => {
+      // Windows has no such modes, and refuses any change of an open side file.
+      if (process.platform === "win32") return;
       // SQLite gives its side files the mode of the main one.
       for (const each of [path, ...this.sideFiles().keys()]) chmodSync(each, OWNER_ONLY);
     });

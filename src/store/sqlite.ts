@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { setTimeout } from "node:timers/promises";
 import type Database from "libsql";
-import { errorText, UserError } from "../util/errors.js";
+import { errorCode, errorText, UserError } from "../util/errors.js";
 
 export type Connection = Database.Database;
 
@@ -37,10 +37,17 @@ function loadLibrary(): typeof Database {
   try {
     return createRequire(import.meta.url)("libsql");
   } catch (error) {
-    throw new UserError(
-      `it needs libsql, and no build of it for ${process.platform} on ${process.arch} could be loaded (${errorText(error).split("\n", 1)[0]}). Windows on Arm has none: use the x64 build of Node, or WSL. Elsewhere, reinstall ccunseen with its optional dependencies.`,
-    );
+    throw new UserError(`it needs libsql, ${loadProblem(error, process)}`);
   }
+}
+
+export function loadProblem(error: unknown, { platform, arch }: Pick<NodeJS.Process, "platform" | "arch">): string {
+  if (platform === "win32" && arch === "arm64")
+    return "which has no build for Windows on Arm. Use the x64 build of Node, or WSL.";
+  // The build is there, and a library that it links to is not.
+  if (platform === "win32" && errorCode(error) === "ERR_DLOPEN_FAILED")
+    return "which Windows could not load. It needs Microsoft's Visual C++ runtime: winget install Microsoft.VCRedist.2015+.x64 installs that.";
+  return `and no build of it for ${platform} on ${arch} could be loaded (${errorText(error).split("\n", 1)[0]}). Reinstall ccunseen with its optional dependencies.`;
 }
 
 export function firstValue(db: Connection, sql: string, parameters: unknown[] = []): unknown {

@@ -31,6 +31,7 @@ const FILE_PROBLEMS: Record<string, string> = {
   EEXIST: "a part of the path is a file, not a folder. Check the path.",
   EACCES: "permission denied. Change its permissions, or run as its owner.",
   EPERM: "permission denied. Change its permissions, or run as its owner.",
+  EBUSY: "another program has it open. Close that program, and try again.",
   EISDIR: "it is a folder. Name a file.",
   ELOOP: "its symbolic links form a loop. Name the real file.",
   ENOSPC: "the disk is full. Free some space and try again.",
@@ -42,5 +43,8 @@ export function fileProblem(error: unknown): string {
   if (error instanceof UserError) return error.message;
   const code = errorCode(error);
   if (code === null) return `${errorText(error)}.`;
+  // Windows gives one code for both causes.
+  if (code === "EPERM" && process.platform === "win32")
+    return "another program has it open, or permission is denied. Close that program, or check the permissions.";
   return FILE_PROBLEMS[code] ?? `the system reported ${code}. Check the file and its disk.`;
 }

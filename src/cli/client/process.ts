@@ -4,6 +4,7 @@ import spawn from "cross-spawn";
 import type { Environment } from "../../sources/locations.js";
 import { errorCode, fileProblem, UserError } from "../../util/errors.js";
 import { catchSignals, type Host } from "../host.js";
+import { programFor } from "./batch-file.js";
 
 export const PASSED_ON: NodeJS.Signals[] =
   process.platform === "win32" ? ["SIGINT", "SIGTERM"] : ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"];
@@ -15,7 +16,7 @@ export async function runClient(host: Host, [program = "", ...args]: string[], e
   const inTerminal = host.stderr.isTTY || host.stdout.isTTY || isatty(0);
   let release = (): void => {};
   try {
-    const child = spawn(program, args, { stdio: "inherit", env, cwd: host.cwd() });
+    const child = spawn(programFor(program, args, host.env), args, { stdio: "inherit", env, cwd: host.cwd() });
     release = catchSignals(host, PASSED_ON, (signal) => {
       if (!inTerminal || !FROM_KEYBOARD.includes(signal)) child.kill(signal);
     });

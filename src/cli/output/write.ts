@@ -1,5 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { outputPath } from "../../sources/io/whole-file.js";
 import { errorCode, fileProblem, UserError } from "../../util/errors.js";
 import type { Output } from "../host.js";
 
@@ -31,7 +32,7 @@ export function refuseToOverwrite(path: string, cwd: string, inputs: string[]): 
 export function checkWritable(path: string | undefined, cwd: string): void {
   if (path === undefined || path === "-") return;
   try {
-    const existing = statSync(resolve(cwd, path), { throwIfNoEntry: false });
+    const existing = statSync(outputPath(path, cwd), { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw new UserError("it is a folder. Name a file.");
     if (!existing) accessSync(dirname(resolve(cwd, path)), constants.W_OK);
   } catch (error) {

@@ -11,8 +11,14 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { devNull } from "node:os";
 import { dirname, resolve } from "node:path";
 import { errorCode, fileProblem, UserError } from "../../util/errors.js";
+
+/** Windows' NUL is in no folder. */
+export function outputPath(path: string, cwd: string): string {
+  return process.platform === "win32" && /^(?:\\\\\.\\)?nul:?$/i.test(path) ? devNull : resolve(cwd, path);
+}
 
 /** Replaces the file only once the new one is whole. It keeps the mode, and a link stays a link. */
 export function writeWholeFile(
@@ -23,9 +29,10 @@ export function writeWholeFile(
 ): void {
   let temporary: string | null = null;
   try {
-    const existing = statSync(resolve(cwd, path), { throwIfNoEntry: false });
+    const whole = outputPath(path, cwd);
+    const existing = statSync(whole, { throwIfNoEntry: false });
     // A device or a pipe, such as /dev/stdout, cannot be replaced.
-    const target = existing?.isFile() === false ? resolve(cwd, path) : behindLinks(resolve(cwd, path));
+    const target = existing?.isFile() === false ? whole : behindLinks(whole);
     if (!existing || existing.isFile()) temporary = `${target}.${process.pid}.tmp`;
     const fd = openSync(temporary ?? target, temporary ? "wx" : "w", existing?.mode ?? newMode);
     try {
