@@ -49,6 +49,8 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
     plugins: [plainForms, withoutUnused, licences],
     treeshake: { moduleSideEffects },
     external: isExternal,
+    // Its default form finds its own files only while it runs.
+    resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
     checks: { ineffectiveDynamicImport: false },
     output: {
       dir,

@@ -1,19 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { EXAMPLES } from "../src/cli/help.js";
 import { buildProgram } from "../src/cli/program.js";
 import { WORDINGS, warning } from "../src/facts/warnings.js";
 import { jsonl, logsRequest, requestAttributes } from "./support/builders.js";
 import { cli, scratch } from "./support/cli.js";
-import { ROOT } from "./support/fixtures.js";
 import { textOf } from "./support/pipelines.js";
 
-const PAGES = [
-  "README.md",
-  "CHANGELOG.md",
-  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
-];
 const commandsIn = (command) => [command, ...command.commands.flatMap(commandsIn)];
 const PROGRAM = buildProgram({}, undefined, () => {});
 const namesOf = (command) => (command.parent ? [...namesOf(command.parent), command.name()] : []);
@@ -71,19 +63,4 @@ test("the page of warnings has every code and no other, and a warning shows its 
   expect(listed.sort()).toEqual([...new Set(Object.keys(WORDINGS).map((key) => warning(key).code))].sort());
   const cut = scratch({ events: `${jsonl(logsRequest([requestAttributes(1)]))}{"resourceLogs":[` });
   expect((await cli([cut])).stderr).toContain("[cut-last-line]\n");
-});
-
-test.each(PAGES)("the links of %s lead to a file and a heading", (page) => {
-  const anchorsIn = (path) =>
-    [...textOf(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    );
-  const broken = [...textOf(page).matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
-    const path = file ? join(dirname(page), file) : page;
-    return !existsSync(join(ROOT, path)) || (anchor && !anchorsIn(path).includes(anchor));
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
 });

@@ -7,6 +7,7 @@ import { parse } from "yaml";
 import { recording, scratch } from "../support/cli.js";
 import { FIXTURES, ROOT } from "../support/fixtures.js";
 import { mockServer } from "../support/mock-server.js";
+import { newUser, outputOf } from "../support/new-user.js";
 import { commands, documented, example, runAction, shell, textOf } from "../support/pipelines.js";
 
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
@@ -17,28 +18,6 @@ const { version } = JSON.parse(textOf("package.json"));
 const TARBALL = `ccunseen-${version}.tgz`;
 const repository = scratch();
 const withUrl = (script) => script.replace("git+URL", `git+${pathToFileURL(repository)}`);
-
-/** With the user's npm settings, which say where the registry is, but with another home and another global folder. */
-function newUser(path = process.env.PATH) {
-  const HOME = scratch();
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(?:npm_(?!config)|npm_.*prefix$|XDG_|GITHUB_)/.test(name),
-  );
-  // npm puts our own build tools on the path of a script, and a user has none of them.
-  const folders = path.split(":").filter((folder) => !folder.endsWith("node_modules/.bin"));
-  return {
-    ...Object.fromEntries(inherited),
-    ...{ npm_config_prefer_offline: "true" },
-    ...{ HOME, CLAUDE_CONFIG_DIR: join(HOME, ".claude"), npm_config_prefix: HOME },
-    PATH: [join(HOME, "bin"), ...folders].join(":"),
-  };
-}
-
-async function outputOf(script, cwd, env) {
-  const { status, stdout, stderr } = await shell(script, { cwd, env });
-  expect(status, `${script}\n${stderr}`).toBe(0);
-  return stdout;
-}
 
 async function freshClone() {
   const folder = scratch();
