@@ -63,6 +63,6 @@ test("a test names every warning code", () => {
 });
 
 test("the docs have every finding and every column of the store", () => {
-  for (const { code } of [...COST_RULES, ...CONTEXT_RULES]) expect(doc("findings.md")).toContain(`### \`${code}\``);
-  for (const column of COLUMN_NAMES) expect(doc("store.md")).toContain(`\`${column}\``);
+  for (const { code } of [...COST_RULES, ...CONTEXT_RULES]) expect(doc("findings.md")).toContain(`\`${code}\``);
+  for (const column of COLUMN_NAMES) expect(doc("commands.md")).toContain(`\`${column}\``);
 });

@@ -52,7 +52,7 @@ test("each part of a prompt is written once and then read, by transcripts and by
   }
 });
 
-test("the example of docs/causes.md", async () => {
+test("the example of docs/methods.md", async () => {
   const totals = await totalsOf(first, second, reply("c", "b", { write: 15_200 }, { second: 4000 }));
   expect(micros(totals)).toEqual({ ...OF_THREE, "cache-rebuild": 15_000 * 2.4 });
 });

@@ -59,7 +59,9 @@ test("a file whose name is like a command's is read", async () => {
 });
 
 test("the page of warnings has every code and no other, and a warning shows its code", async () => {
-  const listed = [...textOf("docs", "warnings.md").matchAll(/^\| `([a-z-]+)` \|/gm)].map(([, code]) => code);
+  const listed = [...textOf("docs", "warnings.md").matchAll(/^\| (`[^|]*)/gm)].flatMap(([, cell]) =>
+    cell.match(/[a-z-]+/g),
+  );
   expect(listed.sort()).toEqual([...new Set(Object.keys(WORDINGS).map((key) => warning(key).code))].sort());
   const cut = scratch({ events: `${jsonl(logsRequest([requestAttributes(1)]))}{"resourceLogs":[` });
   expect((await cli([cut])).stderr).toContain("[cut-last-line]\n");

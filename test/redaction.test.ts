@@ -8,7 +8,7 @@ import { expectedOf, filesIn, recordedFiles } from "./support/fixtures.js";
 
 const MARKER = "ZQMARKER";
 const ACCOUNT = "123456789012";
-/** What the readers go by, and the names that docs/commands.md says are kept: of models, tools and agent types. */
+/** What the readers go by, and the names that docs/data.md says are kept: of models, tools and agent types. */
 const KEPT = new Set(
   `type subtype role stop_reason timestamp version model name key agentType attributionAgent subagent_type effort
    speed service_tier inference_geo entrypoint claude_code_version timeUnixNano observedTimeUnixNano intValue

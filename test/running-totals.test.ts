@@ -254,7 +254,7 @@ test("a period that cuts through a launch gets the remainder in proportion to it
   }
 });
 
-test("the worked example of docs/figures.md", async () => {
+test("the worked example of docs/methods.md", async () => {
   const reply = (id, usd, second, sessionId) => assistant(id, { input: usd * 500_000 }, { second, sessionId });
   const total = (usd, sessionId) => costState(usd, { input: usd * 500_000 }, { sessionId });
   const { totals, sessions } = await reportOf({

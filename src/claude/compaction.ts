@@ -1,4 +1,4 @@
-/** How the client compacts a full context. docs/plan.md says where each figure comes from. */
+/** How the client compacts a full context. docs/methods.md says where each figure comes from. */
 
 import type { ModelId } from "./model-id.js";
 

@@ -1,4 +1,4 @@
-/** What a progress summary sends, fitted on recorded runs of the client. docs/figures.md has the method. */
+/** What a progress summary sends, fitted on recorded runs of the client. docs/methods.md has the method. */
 import { CHARS_PER_TOKEN, noUsage, type Usage } from "./usage.js";
 
 export const SUMMARY_INTERVAL_SECONDS = 30;

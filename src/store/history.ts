@@ -6,7 +6,7 @@ import { type FileFormat, HISTORY_ID } from "./formats.js";
 import type { LooseRows } from "./salvage.js";
 import { type Connection, firstValue } from "./sqlite.js";
 
-/** docs/history.md describes the result. */
+/** docs/data.md describes the result. */
 const MIGRATIONS = [
   `CREATE TABLE store.records (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

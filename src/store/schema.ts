@@ -1,6 +1,6 @@
 import { type FileFormat, STORE_ID } from "./formats.js";
 
-/** docs/store.md describes the result. */
+/** docs/commands.md describes the result. */
 const MIGRATIONS = [
   `CREATE TABLE store.events (
     time_ms INTEGER NOT NULL,

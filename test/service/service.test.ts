@@ -128,6 +128,6 @@ test("the privacy section's command leaves no address in the file", async () => 
   await sqlite("UPDATE events SET attributes = json_patch(attributes, json_object('user.email', 'a@example.com'))");
   const holds = (text) => readFileSync(store).includes(text);
   expect(holds("a@example.com")).toBe(true);
-  await run(moved(documented("docs/receiver.md", "json_remove")));
+  await run(moved(documented("docs/service.md", "json_remove")));
   expect([holds("a@example.com"), holds('"team":"grpc"')]).toEqual([false, true]);
 });

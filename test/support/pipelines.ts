@@ -13,7 +13,7 @@ export const ACTION = parse(textOf("action.yml"));
 
 /** The shell blocks of a page that hold this text. */
 export function documented(page, part) {
-  const blocks = [...textOf(page).matchAll(/```sh\n([^`]*)```/g)].map(([, block]) => block);
+  const blocks = [...textOf(page).matchAll(/```(?:ba)?sh\n([^`]*)```/g)].map(([, block]) => block);
   const found = blocks.filter((block) => block.includes(part));
   if (found.length !== 1) throw new Error(`${page} has ${found.length} blocks with "${part}"`);
   return found[0];

@@ -3,7 +3,7 @@ import type { Finding } from "../../report/report.js";
 /** A finding, less what its rule and its session supply. */
 export type Evidence = Omit<Finding, "code" | "sessionId">;
 
-/** Each code has a section in docs/findings.md. */
+/** Each code has a row in docs/findings.md. */
 export interface Rule<Subject, Found extends Evidence = Evidence> {
   code: string;
   /** What its cases have in common. "in 3 sessions" can follow. */

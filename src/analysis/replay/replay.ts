@@ -1,6 +1,6 @@
 /**
  * Works out what each request would have been billed under other settings. The replies, results and pauses stay as they
- * were. docs/plan.md has the method.
+ * were. docs/methods.md has the method.
  */
 
 import { LONG_LIFETIME } from "../../claude/cache.js";

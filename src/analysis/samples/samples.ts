@@ -1,4 +1,4 @@
-/** From a profile to its samples. docs/why.md has the levels. */
+/** From a profile to its samples. */
 
 import type { PriceTable } from "../../claude/prices.js";
 import { isConversation, isMain, UNATTRIBUTED, UNKNOWN_SOURCE } from "../../claude/query-source.js";

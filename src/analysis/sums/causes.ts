@@ -1,4 +1,4 @@
-/** Gives each dollar a cause. docs/causes.md has the method. */
+/** Gives each dollar a cause. docs/methods.md has the method. */
 
 import type { RebuildReason } from "../../claude/cache.js";
 import type { PriceTable } from "../../claude/prices.js";

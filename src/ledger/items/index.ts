@@ -1,4 +1,4 @@
-/** Gives each thing that entered a context its size, from what the billed prompts grew by. docs/context.md has the method. */
+/** Gives each thing that entered a context its size, from what the billed prompts grew by. docs/methods.md has the method. */
 
 import { CHANGED_SYSTEM_PROMPT } from "../../claude/attachments.js";
 import { isConversation } from "../../claude/query-source.js";
