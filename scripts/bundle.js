@@ -55,6 +55,7 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
     output: {
       dir,
       cleanDir: true,
+      // It starts faster than ES modules.
       format: "cjs",
       strict: true,
       dynamicImportInCjs: false,
@@ -80,6 +81,7 @@ await bundle(
   (id) => !id.includes("@exodus"),
   [{ name: "core", test: isCore }],
 );
+// The status line runs every few seconds, so it has a smaller bundle of its own.
 await bundle({ statusline: "dist/cli/statusline.js" }, "dist/bundle/status", false);
 // So that threads get the cached code too.
 writeFileSync("dist/bundle/worker.js", 'require("../../bin/load.js")("thread.js");\n');

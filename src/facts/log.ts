@@ -34,6 +34,7 @@ export interface SummaryTick {
 /** An engine line prints four decimals. */
 export const ROUNDING_USD = 0.00005;
 
+/** The client's running total, from the `[engine]` line after each turn. Old clients, such as 2.1.119, write none. */
 export interface EngineTotal {
   /** Counts from 1 in each launch. */
   turn: number;

@@ -3,7 +3,7 @@ import { asBasis, type Basis } from "../claude/usage.js";
 import type { Request } from "../profile/profile.js";
 import type { JoinedRequest } from "./ledger.js";
 
-/** The released word for `complete`. */
+/** The released word for `complete`: the inputs showed every request. */
 export const COMPLETE_WORD = "watched";
 
 export function coverageWords({ complete, pooled, coverage: { total, share, countable } }: Request): string {

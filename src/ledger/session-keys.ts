@@ -3,7 +3,10 @@
 import { STAND_IN } from "../facts/input.js";
 import type { LogSegment } from "../facts/log.js";
 
-/** All events without a session id. Several conversations can run through it at once. */
+/**
+ * All events without a session id, as with `OTEL_METRICS_INCLUDE_SESSION_ID=false`. Several conversations can run
+ * through it at once, so only cache reads link its requests. Its total is exact, but no cache rebuild is found.
+ */
 export const UNNAMED_EVENTS = `${STAND_IN}events`;
 
 export function isStandIn(key: string): boolean {

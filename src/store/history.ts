@@ -6,7 +6,10 @@ import { type FileFormat, HISTORY_ID } from "./formats.js";
 import type { LooseRows } from "./salvage.js";
 import { type Connection, firstValue } from "./sqlite.js";
 
-/** docs/data.md describes the result. */
+/**
+ * docs/data.md describes the result. A file has one record, and a further one for each earlier version of it that held
+ * more, so that a transcript which is cut or damaged loses nothing.
+ */
 const MIGRATIONS = [
   `CREATE TABLE store.records (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,6 +1,10 @@
 import { type FileFormat, STORE_ID } from "./formats.js";
 
-/** docs/commands.md describes the result. */
+/**
+ * docs/commands.md describes the result. No column of the key can be NULL, so an unknown `time_ms` is 0 and an unknown
+ * `session_id` is ''. A `batch` row is a `BatchEvent`, with its own fields as JSON in `attributes`.
+ * The view `requests` leaves out what an export repeats, by the rules of `ledger/dedupe/overlaps.ts`.
+ */
 const MIGRATIONS = [
   `CREATE TABLE store.events (
     time_ms INTEGER NOT NULL,

@@ -25,6 +25,7 @@ interface Batch {
 /**
  * Where two batches of a session overlap, only the fuller one counts: the one with more priced requests, then the
  * client's own, then the longer, then the later. The store's `requests` view and the ClickHouse query do the same.
+ * The two are not merged, so if each lacks a different request, the result is too low.
  */
 export function withoutOverlaps(events: TelemetryEvent[]): TelemetryEvent[] {
   const requests = events.filter((event) => event.name === "api_request");

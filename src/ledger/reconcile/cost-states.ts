@@ -8,6 +8,7 @@ import type { JoinedSession } from "../join/joined.js";
 import type { JoinedRequest } from "../ledger.js";
 import { type ClientTotal, totalBetween } from "./client-total.js";
 
+/** One start of the client, until it exits. */
 export interface Launch {
   total: ClientTotal;
   state: CostState;

@@ -65,6 +65,7 @@ export function headlessTotal(
 /**
  * Clients that do not say what a run added still count earlier runs in its total. Those wrote a conversation to the
  * cache, which side requests do not. So it shows as writes that none of the run's own requests can have made.
+ * A subagent or a compaction can hide those writes, and the earlier runs then pass for this one's cost.
  */
 function isResumedUntold(first: HeadlessResult, { session, hasTranscript, segments }: JoinedSession): boolean {
   const { addedUsd, isFirstOfRun, mainUsage, models, apiMs, durationMs, subagents, listsAllWork } = first;

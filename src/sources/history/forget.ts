@@ -39,7 +39,8 @@ function forgetIn(records: Records, what: Forgetting): string[] {
   const changed = [...all].filter(([record, kept]) => isTouched(record, kept?.facts));
   for (const [record, kept] of changed) {
     records.remove(record);
-    // A transcript can hold the lines of several sessions.
+    // A transcript can hold the lines of several sessions, and the others' stay. A debug log's record goes whole, with
+    // any other sessions in it.
     const parts = kept?.facts.kind === "transcript" ? kept.facts.parts.filter((part) => !ids.has(part.sessionId)) : [];
     const file = record.file.replace(/[^/.]+/g, (name) => (ids.has(name) ? "forgotten" : name));
     if (kept && parts.length > 0)
