@@ -4,6 +4,10 @@ import { HOUR, MINUTE } from "../util/calendar.js";
 export const SHORT_LIFETIME = 5 * MINUTE;
 export const LONG_LIFETIME = HOUR;
 
+/**
+ * `expired`: the pause outlasted the thread's last cache write. Only transcripts record the API's own reasons, which
+ * are `tools-changed`, `system-changed` and `messages-changed`. `tool-search` and `effort-changed` are only likely.
+ */
 export const REBUILD_REASONS = [
   "expired",
   "model-changed",

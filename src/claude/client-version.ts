@@ -15,6 +15,7 @@ export const RELEASE = {
   effortPerModel: "2.1.251",
   forcedSubagentModel: "2.1.257",
   headlessTotalsCarryOver: "2.1.277",
+  /** The client compacts a large session that stays open and idle. A replay adds no such compaction. */
   idleCompaction: "2.1.290",
   haikuMeans55: "2.1.293",
   finalSubagentUsage: "2.1.307",

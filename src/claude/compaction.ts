@@ -1,4 +1,4 @@
-/** How the client compacts a full context. docs/methods.md says where each figure comes from. */
+/** How the client compacts a full context. docs/methods.md says how a replay uses these figures. */
 
 import type { ModelId } from "./model-id.js";
 
@@ -10,6 +10,7 @@ export const LARGEST_WINDOW = 1_000_000;
 /** From `RELEASE.defaultWindow` on. Before that, the model's limit was the window. */
 export const DEFAULT_WINDOW = 400_000;
 export const SMALL_LIMIT = 200_000;
+/** What a compaction's request adds to the context, to ask for the summary. */
 export const INSTRUCTION_TOKENS = 1440;
 /** The tools and the system prompt stay in the cache. They are about this much of a start-up. */
 export const CACHED_STARTUP_SHARE = 0.55;

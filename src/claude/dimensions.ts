@@ -26,6 +26,8 @@ export const DIMENSIONS: ReadonlyMap<string, Dimension> = new Map<string, Dimens
       isOptional: true,
     },
   ],
+  // A request counts for the server whose result it is the first to read. Before 2.1.222, events name the server on
+  // later requests too.
   [
     "mcp",
     {

@@ -10,6 +10,7 @@ export type { ItemKind };
 export interface CarryingCost {
   /** From the billed prompts. */
   addedTokens: number;
+  /** An item's tokens times its `timesReread`. */
   rereadTokens: number;
   costUsd: number | null;
   basis: Basis | null;
@@ -29,7 +30,9 @@ export interface ItemReport extends CarryingCost {
   request: number | null;
   /** It came in with other items, and their lengths divided the billed tokens. */
   sizeIsEstimate: boolean;
+  /** The later requests that held it, with the compaction that ended it and the requests of forked subagents. */
   timesReread: number;
+  /** The full size of an output that was saved to a file; only its preview was added. */
   spilledChars: number | null;
 }
 
@@ -115,6 +118,7 @@ export interface CompactionReport {
   agentId: string | null;
   /** The number, from 1, of the thread's last request before it. */
   afterRequest: number;
+  /** The billed prompts on either side. */
   beforeTokens: number;
   afterTokens: number;
   costUsd: number | null;
@@ -125,6 +129,7 @@ export interface DelegationReport {
   id: string;
   type: string | null;
   model: string | null;
+  /** The context saved: the agent's own growth, less `returnedTokens`. */
   keptOutTokens: number;
   /** What its launch and its report added to the thread that launched it; null if the inputs do not show that. */
   returnedTokens: number | null;
@@ -160,11 +165,15 @@ export interface ContextSession {
   prompts: PromptReport[];
   /** Costliest first. */
   results: ResultReport[];
+  /** The sums of `results`, by tool and by MCP server. */
   byTool: Cause[];
   byServer: Cause[];
   compactions: CompactionReport[];
   agents: DelegationReport[];
-  /** `savedTokens` is an estimate. Both are null without transcripts. */
+  /**
+   * Edits to a file of which the thread had read only a range, or nothing. `savedTokens` is an upper bound, since the
+   * text to change had to come from somewhere. Both are null without transcripts.
+   */
   narrowEdits: { count: number | null; savedTokens: number | null };
 }
 

@@ -13,6 +13,10 @@ export type Lever =
 /** Negative where the change costs more. */
 export interface Saving {
   usd: number;
+  /**
+   * The range covers what Claude reads again, extra requests that nothing confirms, and a sample's error. It does not
+   * cover work that goes differently, or whether a compaction falls before or after a pause.
+   */
   low: number;
   high: number;
 }
@@ -83,7 +87,10 @@ export interface Plan {
   /** The command that makes just these changes. Null without any, and for a team's database. */
   command: string | null;
   curves: Curve[];
-  /** The saving as a share of a subscription's usage, by unofficial weights. */
+  /**
+   * The saving as a share of a subscription's usage, by unofficial weights and each model's input price. Prices weigh a
+   * cache read more than a limit does, so a smaller window saves less of a limit than of the dollars.
+   */
   limitShare: { low: number; high: number } | null;
   options: PlanOption[];
   today: { clientVersion: string | null; levers: LeverToday[] };

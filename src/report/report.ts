@@ -17,6 +17,7 @@ export interface Spend {
 }
 
 export interface SourceSpend extends Spend {
+  /** The client's `query_source`, or `unattributed` for the rest of a known total. */
   source: string;
   /** True if no transcript lists any of it; null without transcripts. */
   unseen: boolean | null;
@@ -24,13 +25,18 @@ export interface SourceSpend extends Spend {
   uncostedRequests?: number;
 }
 
+/** Of progress summaries. All but `sent` need a debug log. */
 export interface SummaryCounts {
   sent: number | null;
+  /** How often one was due. */
   timerFired: number | null;
+  /** Those made from a copy of the agent's context, and those made from short notes. */
   forked: number | null;
   fromNotes: number | null;
+  /** Those left out because the agent had done nothing new, and those left out for another reason. */
   skippedUnchanged: number | null;
   skippedOther: number | null;
+  /** The messages that the copies held, added up. */
   messagesReread: number | null;
 }
 
@@ -43,7 +49,7 @@ export type CostCause =
   | "cache-rebuild"
   /** Requests outside any thread, such as summaries and titles. */
   | "side-requests"
-  /** The inputs lack the single requests or their token counts. */
+  /** The inputs lack the single requests or their token counts. Also the fees for web searches. */
   | "unexplained";
 
 export interface CauseSpend {
@@ -67,9 +73,11 @@ export interface Account extends Spend {
   /** More requests were made than `requests`, or may have been. */
   requestsIsFloor: boolean;
   bySource: SourceSpend[];
+  /** The progress summaries' share of the dollars. */
   summaryShare: number | null;
   summaryShareBasis: Basis | null;
   summaries: SummaryCounts;
+  /** Unseen spend: the requests that no transcript lists. */
   hidden: { requests: number | null; costUsd: number | null; share: number | null; basis: Basis | null };
   /** The fraction of `costUsd` for which the summaries, and the unseen spend, are known. Each share is of that part. */
   coverage: { summaries: number; hidden: number };
@@ -79,7 +87,7 @@ export interface Account extends Spend {
   agentMinutes: number | null;
   /** Adds up to `costUsd`. Costliest first. */
   byCause: CauseSpend[];
-  /** In dollars. Null if some dollars have no token counts. */
+  /** In dollars, without web searches. Null if some dollars have no token counts. */
   costByTokenKind: Tokens | null;
   /** Costliest first. Null without single requests. */
   cacheRebuilds: CacheRebuilds[] | null;
@@ -97,6 +105,7 @@ export interface AgentReport extends Spend {
   type: string | null;
   model: string | null;
   minutes: number | null;
+  /** Its progress summaries, which are not in its own figures. */
   summaries: Spend & Omit<SummaryCounts, "sent">;
 }
 
@@ -123,10 +132,14 @@ export interface Activity {
 export interface SessionReport extends Account {
   id: string | null;
   clientVersion: string | null;
+  /** The one that the user gave it, or else the client's. Null in `ci`. */
   title: string | null;
   project: string | null;
   branch: string | null;
-  /** The kept attributes that all its events share, such as `{ team: "payments" }`. Null if there are none. */
+  /**
+   * The kept attributes that all its events share, such as `{ team: "payments" }`. Null if there are none, and from
+   * ClickHouse.
+   */
   attributes: Record<string, string> | null;
   start: string | null;
   end: string | null;
@@ -157,6 +170,10 @@ export interface WindowReport {
 }
 
 export interface Group extends Account {
+  /**
+   * An hour or a window is named by its start, and a week by its Monday. With `by: "agent"` it is the agent's type, and
+   * the group holds those agents' summaries too.
+   */
   key: string;
   /** With `by: "window"`, on each group but that of the requests without a time. */
   window?: WindowReport;
@@ -165,8 +182,10 @@ export interface Group extends Account {
 }
 
 export interface Finding {
+  /** It is stable, unlike the wording of `message` and `advice`. */
   code: string;
   sessionId: string | null;
+  /** Such as the file, the command or the agent. For `cache-miss` it is the reason for the rebuilds. */
   target?: string;
   tokens: number | null;
   /** An estimate of what it adds to the plan and to the other findings. For one that is `done`: what that saves. */

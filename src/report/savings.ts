@@ -27,7 +27,10 @@ export interface SavedLever extends LeverValue {
 export interface RuleCount {
   /** How often Claude did what the rule is against. */
   cases: number;
-  /** All calls on the files, commands or tools that it names. Null for a rule that names none. */
+  /**
+   * All calls on the files, commands or tools that it names, so that a file which Claude no longer needs is no success.
+   * Null for a rule that names none.
+   */
   calls: number | null;
   /** Those with such a call. */
   sessions: number;

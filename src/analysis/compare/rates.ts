@@ -63,6 +63,7 @@ const MEASURES: Measure[] = [
   },
   { name: "contextPerRequest", of: counted("stepTokens", "steps") },
   { name: "startupTokens", of: ({ activity }) => ratio(activity?.startupTokens, 1) },
+  // The growth after a Read also holds any reminder that the client added.
   { name: "tokensPerRead", isEstimate: always, of: counted("readTokens", "measuredReads") },
   { name: "rangedReadShare", of: counted("rangedReads", "reads") },
   {

@@ -11,6 +11,7 @@ export function activityOf({ session, requests }: Profile): Activity | null {
   const readers = new Map<number | null, Calls>();
   for (const [index, request] of session.itemised ? requests.entries() : []) {
     const { parts, calls, source, previous } = request;
+    // Events do not tell the user's prompts from a subagent's reports.
     if (request.inTranscript && isMain(source)) prompts = (prompts ?? 0) + Number(request.prompted);
     counts.reads += calls?.knownReads ?? 0;
     counts.rangedReads += calls?.rangedReads ?? 0;

@@ -1,4 +1,10 @@
-/** The settings that a plan can change: what each does to a replay, when it is offered, and how it is set. */
+/**
+ * The settings that a plan can change: what each does to a replay, when it is offered, and how it is set.
+ *
+ * Most were seen to work in recordings of Claude Code 2.1.358. These follow its documentation alone: `model`,
+ * `promptSuggestionEnabled`, `autoCompactEnabled`, a model's own `autoCompactWindow`, ANTHROPIC_MODEL,
+ * DISABLE_AUTO_COMPACT, DISABLE_COMPACT and CLAUDE_CODE_AUTO_COMPACT_WINDOW.
+ */
 
 import { isAtLeast, RELEASE } from "../../claude/client-version.js";
 import { LARGEST_WINDOW, SMALLEST_WINDOW, WINDOW_MARGIN } from "../../claude/compaction.js";

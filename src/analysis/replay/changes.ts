@@ -38,6 +38,7 @@ export interface Changes {
   readersModel?: ModelChoice | undefined;
 }
 
+/** From 38 compactions in four people's published sessions. */
 export const USUAL: Assumptions = { reread: 6000, kept: 10_000, summary: 4000 };
 
 /** One way in which the unknown could have turned out. */

@@ -18,7 +18,10 @@ export class Sparing {
   /** What earlier findings have taken of each item, so that no token is saved twice. */
   private readonly taken = new Map<CostedItem, number>();
 
-  /** The compactions stay where the replay put them. */
+  /**
+   * The compactions stay where the replay put them. Really they would come a little later, which can make the saving
+   * smaller or larger.
+   */
   constructor(rows: readonly Replayed[]) {
     const steps = rows.filter(({ row }) => row.role === "step").map((replayed) => ({ replayed, later: 0, lasting: 0 }));
     for (const own of steps.toReversed()) {
