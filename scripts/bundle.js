@@ -1,5 +1,5 @@
 // The package ships this bundle of tsc's output. It starts in half the time of a hundred modules, and needs few installs.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 import { licences } from "./licences.js";
 import { plainForms } from "./plain-forms.js";
@@ -54,7 +54,6 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
     checks: { ineffectiveDynamicImport: false },
     output: {
       dir,
-      cleanDir: true,
       // It starts faster than ES modules.
       format: "cjs",
       strict: true,
@@ -69,6 +68,7 @@ const bundle = (input, dir, moduleSideEffects, groups = []) =>
     },
   });
 
+rmSync("dist/bundle", { recursive: true, force: true });
 // Of that package we use one small function; its decoders would add to every start.
 await bundle(
   {
