@@ -119,9 +119,9 @@ function countedRequests(shape: QueryShape, where = "1"): string {
     GROUP BY session`;
   return `(
     SELECT * FROM (
-      SELECT requests.*, batches, (session, request_id) IN (SELECT session, request_id FROM ${overlapping} WHERE usable AND batch = '') AS sent_by_client,
+      SELECT each_request.*, batches, (session, request_id) IN (SELECT session, request_id FROM ${overlapping} WHERE usable AND batch = '') AS sent_by_client,
         arrayFirst(each -> each.1.5 = batch, batches).1 AS own_rank
-      FROM (${distinctRequests(shape, where)}) AS requests LEFT JOIN (${ranked}) AS ranked ON session = batch_session)
+      FROM (${distinctRequests(shape, where)}) AS each_request LEFT JOIN (${ranked}) AS ranked ON session = batch_session)
     WHERE NOT arrayExists(other -> other.1 > own_rank
         AND if(other.4 AND request_id != '', sent_by_client, other.2 <= time_ms AND other.3 >= if(batch = '', time_ms, span_start)), batches)
       AND NOT (startsWith(session, 'unnamed-') AND anchor != '' AND (anchor IN (${anchors(true)})
