@@ -1,5 +1,6 @@
 # Save this as .github/workflows/claude-review.yml, and ccunseen.config.json in the repository's root.
-# Set the secret ANTHROPIC_API_KEY. Replace OWNER with the account that has ccunseen's repository.
+# Install the Claude GitHub app on the repository, and set the secret ANTHROPIC_API_KEY.
+# Replace OWNER with the account that has ccunseen's repository.
 # If that has no tag v0.2.0, name a commit in its place.
 name: Claude review
 on: pull_request

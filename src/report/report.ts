@@ -67,6 +67,7 @@ export interface CacheRebuilds {
   costUsd: number | null;
 }
 
+/** The sums of a session, a group or everything. */
 export interface Account extends Spend {
   /** More was spent than `costUsd`, or may have been. */
   costIsFloor: boolean;

@@ -29,6 +29,7 @@ export async function forgetCommand(host: Host, flags: HistoryFlags): Promise<nu
 export async function saveCommand(host: Host, { detach }: { detach?: boolean }): Promise<number> {
   if (isHistoryOff(host.env)) say(host, "note: CCUNSEEN_NO_HISTORY is set, so nothing was saved.");
   else if (detach) {
+    // A plugin's hook may take only 1.5 seconds.
     const { spawn } = await import("node:child_process");
     const options = { env: host.env, detached: true, stdio: "ignore", windowsHide: true } as const;
     spawn(process.execPath, [host.argv[1] as string, "history", "save"], options).unref();
