@@ -194,7 +194,7 @@ test("advice that a later session has followed is marked, and leaves the list", 
     [],
   );
   const { stdout } = await cli([scratch({ t: jsonl(staysAt(250_000, 41), ...compacting("auto")) })]);
-  expect([stdout.includes("autoCompactWindow"), stdout.includes("a 200k window")]).toEqual([false, true]);
+  expect([stdout.includes("autoCompactWindow"), stdout.includes("a 200k context limit")]).toEqual([false, true]);
 });
 
 test("nobody is told to update who has updated, but one person's update says nothing of a team", async () => {

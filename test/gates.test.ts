@@ -92,9 +92,18 @@ test("a warning that is not listed blocks a pass, and the manual lists the same"
   };
   const all = [...budgets.cost, ...budgets.shares, ...budgets.context];
   const manual = readFileSync(join(ROOT, "docs", "warnings.md"), "utf8");
-  const rows = [...manual.matchAll(/^\| `([a-z-]+)` \|[^|]+\|[^|]+\| ([^|]+) \|$/gm)];
-  expect(rows.map(([, code]) => code)).toEqual(expect.arrayContaining([...HARMLESS.keys()]));
-  for (const [, code, blocks] of rows) {
+  const rows = manual
+    .split("\n## Warnings of other")[0]
+    .split("\n## ")
+    .flatMap((section) =>
+      [...section.matchAll(/^\| (`[^|]+)\|[^|]+\|[^|]+\|(?: ([^|]+) \|)?$/gm)].flatMap(([, codes, blocks]) =>
+        codes
+          .match(/[a-z-]+/g)
+          .map((code) => [code, blocks ?? (section.startsWith("Warnings that block every") ? "all" : "none")]),
+      ),
+    );
+  expect(rows.map(([code]) => code)).toEqual(expect.arrayContaining([...HARMLESS.keys()]));
+  for (const [code, blocks] of rows) {
     const listed = blocks
       .toLowerCase()
       .split(", ")

@@ -186,7 +186,7 @@ test("it holds no prompt, command or output, whichever command wrote it", async 
     expect(readFileSync(here.history, "latin1")).not.toContain("SECRET");
   }
   expect(Object.keys(new ApiResponse()).filter((field) => !KEPT_FIELDS.includes(field))).toEqual(["detail"]);
-  const manual = readFileSync(join(ROOT, "docs", "history.md"), "utf8");
+  const manual = readFileSync(join(ROOT, "docs", "data.md"), "utf8");
   expect(KEPT_FIELDS.filter((field) => !(field in new ApiResponse() && manual.includes(`\`${field}\``)))).toEqual([]);
 });
 

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
@@ -41,7 +41,7 @@ describe("against the real client", () => {
       ["compact-window=400k", "cache-lifetime=5m", ...BACK],
     ],
   ];
-  const manual = readFileSync(join(ROOT, "docs", "plan.md"), "utf8");
+  const manual = readFileSync(join(ROOT, "docs", "methods.md"), "utf8");
 
   test.each(TWINS)("the twin %s is predicted closely, both ways, as the manual says", async (name, there, back) => {
     const cells = [];
@@ -55,6 +55,15 @@ describe("against the real client", () => {
       cells.push(`$${predicted.toFixed(2)}`, `$${measured.toFixed(2)}`);
     }
     expect(manual).toMatch(new RegExp(cells.join(".*").replaceAll("$", "\\$")));
+  });
+
+  test("the command to set a plan repeats its paths, and sessions that were only looked at choose no settings", async () => {
+    const folder = copyOf("2.1.312-three-agents");
+    const HOME = scratch({ ".claude/settings.json": '{ "autoCompactWindow": 300000 }' });
+    cpSync(recording("2.1.312-busy-agent", "projects"), join(HOME, ".claude", "projects"), { recursive: true });
+    const run = (...args) => cli([...args, "."], { cwd: folder, env: { HOME } });
+    expect((await run("plan")).stdout).toContain("To set it: ccunseen apply --try summaries=off .\n");
+    expect((await run("apply", "--dry-run")).stdout).toContain(join(folder, "settings.json"));
   });
 
   test("its events and its history give the plan that its transcripts give", async () => {
@@ -122,7 +131,7 @@ describe("today", () => {
       expect(plan.alreadySavedUsd).toBeCloseTo(await savedAt("400k"), 8);
       expect(plan.alreadySavedUsd + plan.saving.usd).toBeCloseTo(await savedAt("200k"), 8);
     }
-    expect((await cli([folder])).stdout).toContain("With what you have today (a 400k window)");
+    expect((await cli([folder])).stdout).toContain("With what you have today (a 400k context limit)");
   });
 
   test.each([
@@ -168,9 +177,7 @@ describe("today", () => {
 
   test("the plan says where a project's settings would win, and where it is of a selection alone", async () => {
     const cwd = scratch({ ".claude/settings.json": '{ "autoCompactWindow": 900000 }' });
-    expect((await cli([claudeFolder(longSession({ ...OLD, cwd }))])).stdout).toContain(
-      "Some projects set compact-window",
-    );
+    expect((await cli([claudeFolder(longSession({ ...OLD, cwd }))])).stdout).toContain("set compact-window themselves");
     expect((await planOf(claudeFolder(longSession(OLD)), [], "--session", "1111")).missing).toEqual([
       expect.stringContaining("selected sessions alone"),
     ]);

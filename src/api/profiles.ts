@@ -92,7 +92,7 @@ export async function readWhole(paths: string[], period: Period, depth: Depth, o
     options,
   );
   const { warnings, ...found } = await readSettings(
-    loaded.files,
+    loaded,
     paths.length === 0 || options.isOfOwnFolder === true,
     options,
   );

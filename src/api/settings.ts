@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Past } from "../analysis/plan/past.js";
 import { hasIgnoredWindow, type Settings, settingsOf } from "../claude/settings.js";
 import { type Warning, warning } from "../facts/warnings.js";
+import type { ReadFiles } from "../sources/inputs.js";
 import { locationsFor } from "../sources/locations.js";
 import { groupBy } from "../util/collections.js";
 import { UserError } from "../util/errors.js";
@@ -21,24 +22,19 @@ export interface FoundSettings {
   warnings: Warning[];
 }
 
-/** `files` are those that were read. With `defaultsToOwn`, inputs in no folder, or in several of this
- * machine's, get the one that the client uses now. */
+/** With `defaultsToOwn`, inputs in no folder, or in several of this machine's, get the one that the client uses now. */
 export async function readSettings(
-  files: string[],
+  { files, discovered }: ReadFiles,
   defaultsToOwn: boolean,
   options: ReadingOptions,
 ): Promise<FoundSettings> {
   const { cwd = process.cwd(), env = process.env } = options;
   const own = locationsFor(env).claudeFolders.map((folder) => resolve(cwd, folder));
-  const byFolder = groupBy(files, (file) => dirname(file));
-  const hasTranscript = (some: string[]): boolean => some.some((file) => /\.jsonl(?:\.gz)?$/.test(file));
-  const folders = new Set(
-    [...byFolder].flatMap(
-      ([folder, some]) =>
-        own.find((each) => (folder + sep).startsWith(each + sep)) ??
-        ((hasTranscript(some) && claudeFolderOf(folder)) || []),
-    ),
+  const asked = claudeFoldersOf(
+    files.filter((file) => !discovered.has(file)),
+    own,
   );
+  const folders = asked.size > 0 ? asked : claudeFoldersOf(files, own);
   if (
     defaultsToOwn &&
     [...folders].every((folder) => own.includes(folder)) &&
@@ -82,6 +78,17 @@ async function readPast(settingsFile: string, journalFile: string, warnings: War
     warnings.push(warning("journal-unread", { file: journalFile }));
     return undefined;
   }
+}
+
+function claudeFoldersOf(files: string[], own: string[]): Set<string> {
+  const hasTranscript = (some: string[]): boolean => some.some((file) => /\.jsonl(?:\.gz)?$/.test(file));
+  return new Set(
+    [...groupBy(files, (file) => dirname(file))].flatMap(
+      ([folder, some]) =>
+        own.find((each) => (folder + sep).startsWith(each + sep)) ??
+        ((hasTranscript(some) && claudeFolderOf(folder)) || []),
+    ),
+  );
 }
 
 /**

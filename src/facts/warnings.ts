@@ -81,7 +81,7 @@ export const WORDINGS = {
   "lost-events":
     "The events' numbers have a gap, so a batch was lost, with any requests in it. Add the session's debug log or transcript.",
   "unfinished-usage":
-    "In some sessions, replies were saved without their output count, as interrupted ones are, and subagents' before Claude Code 2.1.307. Their cost is a lower bound.",
+    "Some sessions' cost is too low, since replies were saved without their output count. That happens when you interrupt one, and to subagents before Claude Code 2.1.307.",
   "summary-lines-hidden":
     "The debug log has no [AgentSummary] lines: a filter hides them. Timer and skip counts are unknown. Log with a plain --debug-file.",
   "request-lines-hidden":

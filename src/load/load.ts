@@ -6,7 +6,7 @@ import type { Warning } from "../facts/warnings.js";
 import { byFileName } from "../ledger/warnings.js";
 import type { Session } from "../profile/profile.js";
 import type { ProfileHead, Profiles } from "../profile/profiles.js";
-import { type InputOptions, readInputs } from "../sources/inputs.js";
+import { type InputOptions, type ReadFiles, readInputs } from "../sources/inputs.js";
 import { locationsFor } from "../sources/locations.js";
 import { readOptionsOf } from "../sources/reader.js";
 import type { Period } from "../util/calendar.js";
@@ -24,10 +24,8 @@ export interface LoadOptions extends Omit<InputOptions, "detail">, ThreadOptions
   jobBytes?: number | undefined;
 }
 
-export interface Loaded {
+export interface Loaded extends ReadFiles {
   profiles: Profiles;
-  /** The files that were read, or left closed as too old. No output may replace them. */
-  files: string[];
   /** With the items: the files that hold each session's lines, by its id. */
   transcripts: Map<string | null, string[]>;
 }
@@ -62,11 +60,11 @@ export async function loadProfiles(
     const cached = cache && new FamilyCache(new Cache(cache), depthOf, spool);
     const answers = cache && cached && new Answers(new Cache(cache), spool, cached.stamps);
     const reader = new FamilyReader(pool, cached, spool, warnings, jobBytes);
-    const files = await readInputs(paths, period, { ...options, detail }, reader, warnings);
+    const { files, discovered } = await readInputs(paths, period, { ...options, detail }, reader, warnings);
     const all = unpackFamilies(await reader.finish(new Set(files)), prices, spool, answers);
     if (all.sessions.length > LONG_RUN_SESSIONS) options.onLongRun?.();
     const profiles = { ...all, warnings: [...warnings.map(byFileName), ...all.warnings] };
-    return { profiles, files, transcripts: detail ? reader.transcripts() : new Map() };
+    return { profiles, files, discovered, transcripts: detail ? reader.transcripts() : new Map() };
   } finally {
     await pool.close();
   }

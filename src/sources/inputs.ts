@@ -31,9 +31,16 @@ export interface InputOptions extends Partial<ReadOptions> {
 
 const NO_SUCH_FOLDER = "CLAUDE_CONFIG_DIR lists it, but there is no such folder. Check the list.";
 
+export interface ReadFiles {
+  /** Those that were read, or left closed as too old. No output may replace them. */
+  files: string[];
+  /** Those of them that the user did not ask for. They may turn out to be of other sessions. */
+  discovered: ReadonlySet<string>;
+}
+
 /**
  * With no paths, it reads the Claude folder, its history and the default store. `warnings` gets those about files that
- * gave no facts. Resolves to the files that were read, or left closed as too old.
+ * gave no facts.
  */
 export async function readInputs(
   paths: string[],
@@ -41,7 +48,7 @@ export async function readInputs(
   options: InputOptions,
   reader: SourceReader,
   warnings: Warning[],
-): Promise<string[]> {
+): Promise<ReadFiles> {
   const { cwd = process.cwd(), given = [], env = process.env } = options;
   const { claudeFolders, defaultStore, historyFile } = locationsFor(env);
   const results = new Results(warnings);
@@ -118,7 +125,10 @@ export async function readInputs(
   const own = usesDefaults && env.CLAUDE_CONFIG_DIR ? sessionIdsIn(results.inputs) : null;
   await read(stored.flatMap(([store, sessions]) => databases?.slicesOfStore(store, sessions, own, warnings) ?? []));
   for (const each of warningsOfStrays(results.strays, results.inputs)) warnings.push(each);
-  return [historyFile, ...[...results.inputs, ...histories, ...old].flatMap(({ path }) => path || [])];
+  return {
+    files: [historyFile, ...[...results.inputs, ...histories, ...old].flatMap(({ path }) => path || [])],
+    discovered: results.discovered,
+  };
 }
 
 function sessionIdsIn(inputs: OutlinedFile[]): Set<string | null> {
@@ -157,7 +167,7 @@ function nothingFound(paths: string[], claudeFolders: string[], [failure]: Warni
   if (failure?.file) return new UserError(`${failure.file}: ${failure.message}`);
   return new UserError(
     paths.length === 0
-      ? `no transcripts in ${claudeFolders.join(" or ")}. Set CLAUDE_CONFIG_DIR, or name a debug log: ccunseen claude-debug.log`
+      ? `no transcripts in ${claudeFolders.join(" or ")}. Work with Claude Code first, set CLAUDE_CONFIG_DIR, or name a debug log: ccunseen claude-debug.log`
       : `${paths.join(", ")}: found no debug log, transcript, OTLP file, store or headless output. Check the path.`,
   );
 }

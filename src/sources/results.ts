@@ -22,6 +22,7 @@ export function reportFault({ shownAs, named }: Source, problem: string, warning
 /** What the files turned out to be. */
 export class Results {
   readonly inputs: OutlinedFile[] = [];
+  readonly discovered = new Set<string>();
   readonly strays: StrayFile[] = [];
   readonly histories: Source[] = [];
   readonly stores = new Set<Source>();
@@ -29,6 +30,7 @@ export class Results {
   constructor(private readonly warnings: Warning[]) {}
 
   add(source: Source, result: FileOutline): void {
+    if (source.use === "discovered") this.discovered.add(source.path);
     const { path, shownAs, named, use } = source;
     const fail = (problem: string): void => reportFault(source, problem, this.warnings);
     if (use === "history") return;

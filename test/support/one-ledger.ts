@@ -22,7 +22,7 @@ export async function inputsIn(paths, detail = false) {
     }
     return outlines;
   };
-  const files = await readInputs(paths, ALL_TIME, { env: environment(), detail }, { read }, warnings);
+  const { files } = await readInputs(paths, ALL_TIME, { env: environment(), detail }, { read }, warnings);
   return { inputs: inputs.flat(), files, warnings };
 }
 

@@ -3,10 +3,11 @@ import { Readable } from "node:stream";
 import { prepareApply } from "../../api/apply.js";
 import { type Prepared, prepareUndo } from "../../api/change.js";
 import { changeView, outcomeOf } from "../../render/views/change.js";
+import { FLOOR } from "../../render/views/parts.js";
 import type { ChangeReport } from "../../report/change.js";
 import { reading } from "../flags.js";
 import { EXIT, type Host, say } from "../host.js";
-import { present } from "../output/present.js";
+import { deliver, present } from "../output/present.js";
 import type { PlanFlags } from "./plan.js";
 
 export interface ChangeFlags extends PlanFlags {
@@ -33,9 +34,18 @@ async function carryOut(
     present(
       host,
       { format },
-      { json: shown, view: async () => changeView(shown), warnings: shown.warnings, files: [] },
+      {
+        json: shown,
+        view: async () => changeView(shown),
+        warnings: format === "json" ? shown.warnings : [],
+        files: [],
+      },
     );
-  if (format !== "json") await show(report);
+  if (format !== "json") {
+    // First, so that the change stands right before the question.
+    await deliver(host, {}, [], { warnings: report.warnings.filter(({ code }) => code !== FLOOR), files: [] });
+    await show(report);
+  }
   const canAsk = host.stdin.isTTY === true && host.stdout.isTTY === true && format !== "json";
   const isWanted = write !== null && !dryRun;
   const result = isWanted && (yes || (canAsk && (await isConfirmed(host)))) ? write() : report;

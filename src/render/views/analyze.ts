@@ -51,6 +51,7 @@ const CUTS: Partial<Sizes>[] = [
   { groups: 15 },
   { groups: 10 },
 ];
+const LEADING_SOURCES = 6;
 const TITLE = "Claude Code cost report";
 /** More would not fit a line. */
 const WEEKS_SHOWN = 4;
@@ -91,8 +92,10 @@ function screenBlocks(report: Report, options: ViewOptions, sizes: Sizes): Block
   const only = onlySession(report);
   const leadsWithSummaries = Boolean(only && (totals.summaries.sent || inferredOf(totals)));
   const makesRoom = by !== undefined && !sizes.besideGroups;
+  // The summaries' own row must not give way.
+  const sourceRows = leadsWithSummaries ? Math.max(sizes.sources, LEADING_SOURCES) : sizes.sources;
   const sources = [
-    ...(by === "source" || (makesRoom && !only) ? [] : [sourceTable(totals, sizes.sources)]),
+    ...(by === "source" || (makesRoom && !only) ? [] : [sourceTable(totals, sourceRows)]),
     ...(only ? agentTable(only, sizes.agents) : []),
   ];
   const detailed = only || by || sessions.length > sizes.detailed ? [] : sessions;

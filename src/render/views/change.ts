@@ -2,11 +2,11 @@ import type { ChangeReport, Edit, RulesReport } from "../../report/change.js";
 import { formatCount, formatUsd, plural } from "../../report/format.js";
 import type { Plan } from "../../report/plan.js";
 import { type Block, type Document, text } from "../document.js";
-import { FLOOR, noteBlock } from "./parts.js";
+import { noteBlock } from "./parts.js";
 import { limitNote, savingSentence, todoOf } from "./plan-parts.js";
 
 export function changeView(report: ChangeReport): Document {
-  return { title: "Claude Code settings", blocks: blocksOf(report), statedWarnings: [FLOOR] };
+  return { title: "Claude Code settings", blocks: blocksOf(report) };
 }
 
 function blocksOf({ file, edits, notes, plan, rules }: ChangeReport): Block[] {

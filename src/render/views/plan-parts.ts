@@ -3,6 +3,7 @@
 import { formatCount, formatPercent, formatRoughUsd, formatWindow, listOf, plural } from "../../report/format.js";
 import type { Lever, LeverValue, Plan, PlanChange, Saving } from "../../report/plan.js";
 import type { Report } from "../../report/report.js";
+import { quoted } from "../../report/why-command.js";
 import { type Advice, type Block, tableOf, text } from "../document.js";
 import { adviceBlocks } from "./advice.js";
 import { noteBlock, type ViewOptions } from "./parts.js";
@@ -13,7 +14,7 @@ const lifetime = (value: string): string => (value === "1h" ? "an hour" : "five 
 const WORDS: Record<Lever, (value: string) => [todo: string, state: string]> = {
   "compact-window": (value) => [
     `Limit the context to ${formatWindow(value)} tokens`,
-    `a ${formatWindow(value)} window`,
+    `a ${formatWindow(value)} context limit`,
   ],
   "cache-lifetime": (value) => [`Keep the cache for ${lifetime(value)}`, `a cache of ${lifetime(value)}`],
   "subagent-cache-lifetime": (value) => [
@@ -96,7 +97,7 @@ export function alreadySaved({ alreadySavedUsd: usd, costUsd, today }: Plan): Bl
   const amount = `about ${formatRoughUsd(Math.abs(usd))} ${usd < 0 ? "more" : "less"}`;
   return [
     text(
-      `With what you have today (${listOf(states)}), the same work costs ${amount} already. The plan starts from there.`,
+      `With what you have today (${listOf(states)}), the same work would cost ${amount}. The plan starts from there.`,
     ),
   ];
 }
@@ -120,8 +121,11 @@ export function changeBlocks(plan: Plan): Block[] {
     : [];
 }
 
-export function commandBlocks({ command, changes }: Plan): Block[] {
-  return noteBlock(command ? [`To set ${changes.length === 1 ? "it" : "them"}: ${command}`] : []);
+/** With the paths, since they decide whose settings change. */
+export function commandBlocks({ command, changes }: Plan, { inputs }: ViewOptions): Block[] {
+  if (!command) return [];
+  const [label, paths] = [`To set ${changes.length === 1 ? "it" : "them"}:`, inputs?.paths ?? []];
+  return [{ kind: "command", label, command: [command, ...paths.map((path) => quoted(path))].join(" ") }];
 }
 
 export function limitNote({ limitShare, changes }: Plan): string[] {
@@ -133,7 +137,7 @@ export function limitNote({ limitShare, changes }: Plan): string[] {
     low < 0 && high > 0
       ? `it may not help: your usage could be ${from} higher, or ${to} lower`
       : `your usage would be ${between} ${low < 0 ? "higher" : "lower"}`;
-  return [`On Pro or Max, ${effect}. That is an estimate, from unofficial weights.`];
+  return [`On Pro or Max, ${effect}. That is an estimate: how a limit counts tokens is not published.`];
 }
 
 export function sampleNote({ sample }: Plan): string[] {
@@ -155,8 +159,13 @@ export function curveBlocks({ curves, changes, today }: Plan, { charts }: ViewOp
     .map((point) => ({ ...point, isChosen: isChosen(point.value) }))
     .filter(({ value, saving, isChosen }) => isChosen || (saving.usd !== 0 && Number(value) < current));
   if (points.every(({ saving }) => saving.usd === 0)) return [];
-  if (charts) return [{ kind: "chart", title: "What each window alone saves", chart: { type: "windows", points } }];
+  if (charts)
+    return [{ kind: "chart", title: "What each context limit alone saves", chart: { type: "windows", points } }];
   const amounts = points.map(({ saving }) => saving.usd);
+  const chosen = points.find((point) => point.isChosen);
+  const isPassedOver =
+    chosen &&
+    points.some(({ value, saving }) => Number(value) < Number(chosen.value) && saving.usd > chosen.saving.usd);
   return [
     tableOf(
       points,
@@ -172,6 +181,7 @@ export function curveBlocks({ curves, changes, today }: Plan, { charts }: ViewOp
       ],
       ({ saving, isChosen }) => ({ bar: Math.max(0, saving.usd), tone: isChosen ? "strong" : "plain" }),
     ),
+    ...noteBlock(isPassedOver ? ["A smaller limit saves more, but each compaction can harm the work."] : []),
   ];
 }
 
@@ -187,7 +197,7 @@ export function planBlocks(report: Report, options: ViewOptions, most?: number):
     ...noteBlock([...limitNote(plan), ...sampleNote(plan), ...plan.missing]),
     ...(options.charts ? curveBlocks(plan, options) : []),
     ...changeBlocks(plan),
-    ...commandBlocks(plan),
+    ...commandBlocks(plan, options),
     ...noteBlock(["For other choices and for habits: ccunseen plan"]),
     ...adviceBlocks(report, options, { title: "Habits, on top of that", most, leastUsd, isQuiet: true }),
   ];

@@ -40,7 +40,7 @@ export function planView(
     ...noteBlock([...limitNote(report), ...sampleNote(report)]),
     ...report.missing.map((note) => text(note, "warn")),
     ...changeBlocks(report),
-    ...commandBlocks(report),
+    ...commandBlocks(report, options),
     ...curveBlocks(report, options),
     ...adviceBlocks(habits, options, { title, most: MOST_HABITS }),
     ...optionBlocks(report),

@@ -35,6 +35,7 @@ export function savingsView(report: Savings): Document {
     text(leadOf(report), "strong"),
     ...changes.filter(({ undoneAt, sessions }) => undoneAt === null || sessions > 0).flatMap(changeBlocks),
     ...noticed.flatMap(noticedBlocks),
+    ...(startups.length > 0 ? [{ kind: "heading", text: "Also in these sessions" } as const] : []),
     ...startups.slice(0, MOST_STARTUPS).map(startupBlock),
     ...noteBlock(
       startups.length > MOST_STARTUPS
@@ -63,7 +64,7 @@ function leadOf({ saved, changes }: Savings): string {
   if (saved) return "It is too early to say what your changes have saved.";
   if (changes.some(({ rules, undoneAt }) => rules.length > 0 && undoneAt === null))
     return "A rule's saving cannot be measured, so this counts how often Claude broke it.";
-  return "No change of ccunseen apply is in force. ccunseen plan shows what is worth changing.";
+  return "You have applied no change, or have undone it. ccunseen plan shows what is worth changing.";
 }
 
 function changeBlocks(change: SavedChange): Block[] {

@@ -45,7 +45,7 @@ export function sourceTable(account: Account, most: number = Number.POSITIVE_INF
   const all = rowsOf(account);
   const more: SourceRow = {
     ...{ requests: null, tokens: null, tokensIsFloor: false, costUsd: null, basis: null, unseen: null },
-    ...{ source: `${formatCount(all.length - most)} more`, role: "more" },
+    ...{ source: `${formatCount(all.length - most)} more with --all`, role: "more" },
   };
   const shareOf = ({ costUsd }: SourceRow): number | null =>
     account.costUsd && costUsd !== null ? costUsd / account.costUsd : null;
