@@ -42,7 +42,7 @@ describe.each([11, 12])("with npm %d", (major) => {
 
   test("a tarball from the git address installs, and reads a log and a released store elsewhere", async () => {
     const [cwd, env] = [scratch(), newUser(path)];
-    await outputOf(withUrl(/`(npm pack [^`]*git\+URL)`/.exec(textOf("README.md"))[1]), cwd, env);
+    await outputOf(withUrl(/`(npm pack [^`]*git\+URL)`/.exec(textOf("docs", "install.md"))[1]), cwd, env);
     expect(await outputOf(documented("docs/install.md", "npm install -g"), cwd, env)).toContain(`${version}\n`);
     copyFileSync(join(FIXTURES, "saved", "store-v1.db"), join(cwd, "store-v1.db"));
     expect(await outputOf(`analyze "${recording(RUN, "claude-debug.log")}"`, cwd, env)).toContain(SHARE);
