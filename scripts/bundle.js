@@ -1,5 +1,6 @@
 // The package ships this bundle of tsc's output. It starts in half the time of a hundred modules, and needs few installs.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { build } from "rolldown";
 import { licences } from "./licences.js";
 import { plainForms } from "./plain-forms.js";
@@ -30,6 +31,8 @@ const UNUSED = {
   "commander node:child_process": "module.exports = {};",
   // Guessing whether to use colour.
   "chalk #supports-color": "export default {};",
+  // Finding emoji in every cell. Ours asks the same library, but only about text that can hold any.
+  "cli-table3 string-width": `module.exports = require(${JSON.stringify(resolve("dist/render/wrap.js"))}).widthOf;`,
   // Colouring borders.
   "cli-table3 @colors/colors/safe": "module.exports = {};",
 };
