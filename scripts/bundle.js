@@ -25,8 +25,8 @@ const CORE = [
 ];
 const isCore = (id) => CORE.some((name) => id.replaceAll("\\", "/").endsWith(`/dist/${name}.js`));
 
-/** By library: what it imports for a feature that we do not use, and what it gets instead. Each takes milliseconds to load. */
-const UNUSED = {
+/** By library: an import that would take milliseconds of each run, and what it gets instead. */
+const REPLACED = {
   // Subcommands that are programs of their own.
   "commander node:child_process": "module.exports = {};",
   // Guessing whether to use colour.
@@ -36,20 +36,20 @@ const UNUSED = {
   // Colouring borders.
   "cli-table3 @colors/colors/safe": "module.exports = {};",
 };
-const withoutUnused = {
-  name: "without-unused",
+const replacedImports = {
+  name: "replaced-imports",
   resolveId(id, importer) {
     const key = `${/.*node_modules[/\\]([^/\\]+)/.exec(importer ?? "")?.[1]} ${id}`;
-    return key in UNUSED ? `\0${key}` : null;
+    return key in REPLACED ? `\0${key}` : null;
   },
-  load: (id) => UNUSED[id.slice(1)] ?? null,
+  load: (id) => REPLACED[id.slice(1)] ?? null,
 };
 
 const bundle = (input, dir, moduleSideEffects, groups = []) =>
   build({
     input,
     platform: "node",
-    plugins: [plainForms, withoutUnused, licences],
+    plugins: [plainForms, replacedImports, licences],
     treeshake: { moduleSideEffects },
     external: isExternal,
     // Its default form finds its own files only while it runs.

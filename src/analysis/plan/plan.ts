@@ -7,6 +7,7 @@ import { type Settings, settingsOf } from "../../claude/settings.js";
 import { formatCount, formatUsd, listOf, plural } from "../../report/format.js";
 import type { Assumptions, Curve, Lever, LeverValue, Plan, PlanChange, PlanOption } from "../../report/plan.js";
 import type { Account } from "../../report/report.js";
+import { quoted } from "../../report/why-command.js";
 import { sum } from "../../util/collections.js";
 import { type Changes, USUAL } from "../replay/changes.js";
 import { takesSubagentModel } from "../replay/terms.js";
@@ -129,10 +130,10 @@ export function planOf({ sessions, setups, totals, sample, reach, prices }: Plan
 function commandFor(changes: LeverValue[], { tried, assumed }: PlanChoices, reach: PlanInputs["reach"]): string | null {
   if (changes.length === 0 || reach === "team") return null;
   const isSame = reach === "all" && !tried && Object.keys(assumed ?? {}).length === 0;
-  const quoted = (pair: string): string => (/^[\w=.:/@-]+$/.test(pair) ? pair : `'${pair.replaceAll("'", "'\\''")}'`);
+  const typed = (pair: string): string => (/^[\w=.:/@-]+$/.test(pair) ? pair : quoted(pair));
   return [
     "ccunseen apply",
-    ...(isSame ? [] : changes.map(({ lever, value }) => `--try ${quoted(`${lever}=${value}`)}`)),
+    ...(isSame ? [] : changes.map(({ lever, value }) => `--try ${typed(`${lever}=${value}`)}`)),
   ].join(" ");
 }
 
