@@ -177,7 +177,9 @@ describe("today", () => {
 
   test("the plan says where a project's settings would win, and where it is of a selection alone", async () => {
     const cwd = scratch({ ".claude/settings.json": '{ "autoCompactWindow": 900000 }' });
-    expect((await cli([claudeFolder(longSession({ ...OLD, cwd }))])).stdout).toContain("set compact-window themselves");
+    expect((await cli([claudeFolder(longSession({ ...OLD, cwd }))])).stdout.replaceAll("\n", " ")).toContain(
+      "Some projects set compact-window themselves",
+    );
     expect((await planOf(claudeFolder(longSession(OLD)), [], "--session", "1111")).missing).toEqual([
       expect.stringContaining("selected sessions alone"),
     ]);

@@ -137,7 +137,7 @@ export function limitNote({ limitShare, changes }: Plan): string[] {
     low < 0 && high > 0
       ? `it may not help: your usage could be ${from} higher, or ${to} lower`
       : `your usage would be ${between} ${low < 0 ? "higher" : "lower"}`;
-  return [`On Pro or Max, ${effect}. That is an estimate: how a limit counts tokens is not published.`];
+  return [`On Pro or Max, ${effect}. That is an estimate: how usage is counted is not published.`];
 }
 
 export function sampleNote({ sample }: Plan): string[] {
@@ -181,7 +181,7 @@ export function curveBlocks({ curves, changes, today }: Plan, { charts }: ViewOp
       ],
       ({ saving, isChosen }) => ({ bar: Math.max(0, saving.usd), tone: isChosen ? "strong" : "plain" }),
     ),
-    ...noteBlock(isPassedOver ? ["A smaller limit saves more, but each compaction can harm the work."] : []),
+    ...noteBlock(isPassedOver ? ["A smaller limit can save more, but each compaction can harm the work."] : []),
   ];
 }
 
